@@ -1,0 +1,137 @@
+"""A finished derivation as plain data. The prover writes it, and every renderer reads it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import sympy as sp
+
+from numeric.terms.nodes import Definition
+
+Prose = tuple[str | sp.Basic, ...]
+"""Words and formulas in turn. A string is plain text, except for LaTeX between dollar signs."""
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    TESTED = "tested"
+    CONDITIONAL = "conditional"
+    REFUTED = "refuted"
+    GIVEN = "given"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """Something taken as given. Renderers number these A1, A2, ... in the order of the record's items."""
+
+    words: Prose
+    fact: sp.Basic | None = None
+    """A comparison or a `ForAll`; None for a hypothesis that only words can state."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """`= expression`, continuing a chain."""
+
+    expression: sp.Expr
+    reason: Prose
+    verdict: Verdict
+    uses: tuple[Assumption, ...] = ()
+    message: str = ""
+    """Why the step is not proved."""
+
+
+@dataclass(frozen=True)
+class Chain:
+    """`start = step = step ...`, after a few words that say what it is for."""
+
+    start: sp.Expr
+    steps: tuple[Step, ...]
+    lead: Prose = ()
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One numeric check of a result."""
+
+    method: str
+    """A short phrase, such as "compiled gradient against finite differences"."""
+    samples: int
+    max_error: float
+    """The largest relative error over the samples."""
+    passed: bool
+
+
+@dataclass(frozen=True)
+class Program:
+    """A result as a NumPy function."""
+
+    name: str
+    arguments: tuple[sp.Basic, ...]
+    output: sp.Basic
+    """What `numeric.lambdify` takes: an expression, or an `Eq` that names the axes."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A statement `left = right`, with its proof."""
+
+    title: Prose
+    labels: tuple[str, ...]
+    """The book's equation numbers, such as "5.141", and exercises, such as "ex5.29"."""
+    left: sp.Expr
+    right: sp.Expr
+    verdict: Verdict
+    chains: tuple[Chain, ...]
+    """Lemmas first, then the main line."""
+    conclusion: Prose = ()
+    """The checked inference that leads from the chains to the statement, where that is not one chain of equals."""
+    uses: tuple[Assumption, ...] = ()
+    """All that the result rests on, in any step or in the conclusion."""
+    printed: Step | None = None
+    """The formula as its source prints it: a separate claim, compared with `right`."""
+    measurements: tuple[Measurement, ...] = ()
+    program: Program | None = None
+    message: str = ""
+    """Why the verdict is not `proved`; for a refutation, the counterexample."""
+    erratum: bool = False
+    """The script holds this statement to be false, so that `refuted` is its success."""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.verdict == (Verdict.REFUTED if self.erratum else Verdict.PROVED)
+
+    @property
+    def max_error(self) -> float | None:
+        return max((check.max_error for check in self.measurements), default=None)
+
+
+@dataclass(frozen=True)
+class Remark:
+    words: Prose
+
+
+@dataclass(frozen=True)
+class Defined:
+    """A definition, shown as `name(parameters) = body`."""
+
+    definition: Definition
+    words: Prose = ()
+    label: str = ""
+
+
+Item = Remark | Defined | Assumption | Result
+
+
+@dataclass
+class Record:
+    name: str
+    """Safe as a file name, such as "soft-weight-sharing"."""
+    title: str
+    items: list[Item] = field(default_factory=list)
+
+    @property
+    def results(self) -> list[Result]:
+        return [item for item in self.items if isinstance(item, Result)]

@@ -1,0 +1,1 @@
+"""The vocabulary that the prover and its numeric witness share."""

@@ -1,0 +1,171 @@
+"""Which names an expression binds and leaves free, and how to rebuild one without SymPy's side effects.
+
+A sum or product whose upper limit is below its lower limit is empty.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
+
+import sympy as sp
+from sympy.core.relational import Relational
+from sympy.functions.elementary.miscellaneous import MinMaxBase
+from sympy.functions.elementary.piecewise import ExprCondPair
+
+from numeric.terms.nodes import Array, At, AtInfinity, Call, Definition, Expectation, Head, Node, Use
+
+Limit = tuple[sp.Expr, sp.Expr, sp.Expr]
+REDUCTIONS = (sp.Sum, sp.Product)
+
+
+def reduction(kind: type[sp.Expr], body: sp.Expr, *limits: Sequence[sp.Expr]) -> sp.Expr:
+    """A `Sum` or `Product`, innermost limit first.
+
+    SymPy's constructor is bypassed: it lifts a `Piecewise` out of an inner sum, which frees the bound index.
+    """
+    if not limits:
+        return body
+    if kind is sp.Sum and body == 0:
+        return sp.S.Zero
+    inner = body.args if isinstance(body, kind) else (sp.sympify(body),)
+    result = sp.Expr.__new__(kind, *inner, *(sp.Tuple(*limit) for limit in limits))
+    result.is_commutative = True
+    return result
+
+
+def peel(expr: sp.Expr) -> tuple[sp.Expr, Limit]:
+    """A sum or product as its outermost limit and everything inside that."""
+    index, lower, upper = expr.args[-1]
+    return reduction(type(expr), *expr.args[:-1]), (index, lower, upper)
+
+
+def guarded(value: sp.Expr, *conditions: sp.Basic) -> sp.Expr:
+    """The value where all the conditions hold, and zero elsewhere, even where the value is undefined."""
+    kept = list(dict.fromkeys(condition for condition in conditions if condition != sp.true))
+    if value == 0 or sp.false in kept:
+        return sp.S.Zero
+    return sp.Piecewise((value, sp.And(*kept)), (0, True), evaluate=False) if kept else value
+
+
+def guard_of(expr: sp.Expr) -> tuple[sp.Expr, tuple[sp.Basic, ...]] | None:
+    """The inverse of `guarded`."""
+    if isinstance(expr, sp.Piecewise) and len(expr.args) == 2 and expr.args[1].args == (0, sp.true):
+        return expr.args[0].expr, tuple(sp.ordered(sp.And.make_args(expr.args[0].cond)))
+    return None
+
+
+def relation(kind: type[Relational], left: sp.Expr, right: sp.Expr) -> sp.Basic:
+    """A comparison that is not decided from an index's declared range, which a sum's limits may exceed."""
+    difference = sp.sympify(left - right)
+    return kind(difference, 0) if difference.is_Number else kind(left, right, evaluate=False)
+
+
+def rebuild(expr: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
+    """The same kind of node on other arguments."""
+    if all(new is old for new, old in zip(args, expr.args, strict=True)):
+        return expr
+    if isinstance(expr, REDUCTIONS):
+        return reduction(type(expr), *args)
+    if isinstance(expr, Relational):
+        return relation(type(expr), *args)
+    if isinstance(expr, ExprCondPair):
+        return sp.Tuple.__new__(ExprCondPair, *args)
+    if isinstance(expr, sp.Piecewise):
+        return sp.Piecewise(*args, evaluate=False) if any(pair.cond != sp.false for pair in args) else sp.nan
+    if isinstance(expr, Call):
+        return Call(args[0], sp.Tuple(*sorted(args[1], key=sp.default_sort_key)), *args[2:])
+    if isinstance(expr, sp.Function | MinMaxBase) and not isinstance(expr, sp.KroneckerDelta):
+        return apply(expr.func, *args)
+    return expr.func(*args)
+
+
+def apply(function: type[sp.Function], *args: sp.Expr) -> sp.Expr:
+    """A scalar function, evaluated by SymPy only where that cannot reach under a binder."""
+    return function(*args, evaluate=not any(arg.has(*REDUCTIONS, Node, sp.Piecewise, sp.Idx) for arg in args))
+
+
+def map_args(function: Callable[[sp.Basic], sp.Basic], expr: sp.Basic) -> sp.Basic:
+    """Rebuild a node from its mapped arguments. The function must not bring in names that a binder could capture."""
+    return expr if is_leaf(expr) else rebuild(expr, [function(arg) for arg in expr.args])
+
+
+def is_leaf(expr: sp.Basic) -> bool:
+    return not expr.args or isinstance(expr, sp.Idx | sp.IndexedBase)
+
+
+def walk(expr: sp.Basic, *, into_definitions: bool = False) -> Iterator[sp.Basic]:
+    """Each distinct part once, parents first and left to right."""
+    seen: set[sp.Basic] = set()
+    stack = [expr]
+    while stack:
+        part = stack.pop()
+        if part not in seen:
+            seen.add(part)
+            yield part
+            if into_definitions and isinstance(part, Definition):
+                stack.append(part.body)
+            elif not is_leaf(part):
+                stack.extend(reversed(part.args))
+
+
+@lru_cache(maxsize=1 << 16)
+def free(expr: sp.Basic) -> frozenset[sp.Basic]:
+    """The symbols, indices and `IndexedBase`s on which a value depends, also through definitions and ranges."""
+    if isinstance(expr, sp.Symbol | sp.IndexedBase):
+        return frozenset([expr])
+    if isinstance(expr, sp.Idx):
+        return frozenset([expr]).union(*map(free, expr.args[1:]))
+    if isinstance(expr, Definition):
+        return free(expr.body) - {parameter_name(parameter) for parameter in expr.parameters}
+    if isinstance(expr, (*REDUCTIONS, Array)):
+        names = free(expr.args[0])
+        for index, lower, upper in expr.args[1:]:
+            names = ((names | free(index)) - {index}) | free(lower) | free(upper)
+        return names
+    if isinstance(expr, At | AtInfinity | Expectation):
+        return (free(expr.body) - {expr.variable}).union(*map(free, expr.args[2:]))
+    return frozenset().union(*map(free, expr.args))
+
+
+def parameter_name(parameter: sp.Expr) -> sp.Basic:
+    """The name that a parameter of a definition binds in its body."""
+    return parameter.base if isinstance(parameter, Array) else parameter
+
+
+def bound(expr: sp.Basic) -> list[sp.Basic]:
+    """Every index that some sum, product or array in the expression binds."""
+    binders = (part for part in walk(expr) if isinstance(part, (*REDUCTIONS, Array)))
+    return list(dict.fromkeys(limit[0] for binder in binders for limit in binder.args[1:]))
+
+
+def fresh(variable: sp.Basic, taken: Collection[sp.Basic]) -> sp.Basic:
+    """The variable, with primes added until its name differs from all the taken ones."""
+    names = {str(name.name) for name in taken}
+    name = str(variable.name)
+    while name in names:
+        name += "'"
+    return variable if name == variable.name else renamed(variable, name)
+
+
+def renamed(variable: sp.Basic, name: str) -> sp.Basic:
+    """A symbol or index with the same range and assumptions under another name."""
+    if isinstance(variable, sp.Idx):
+        return sp.Idx(name, *variable.args[1:])
+    return sp.Symbol(name, **variable.assumptions0)
+
+
+def heads(*expressions: sp.Basic) -> list[Head]:
+    """The definitions and unspecified functions in use, each after those that it mentions."""
+    found: dict[Head, None] = {}
+
+    def visit(expr: sp.Basic) -> None:
+        for part in walk(expr):
+            if isinstance(part, Use | Call) and part.args[0] not in found:
+                if isinstance(part, Use):
+                    visit(part.definition.body)
+                found[part.args[0]] = None
+
+    for expr in expressions:
+        visit(expr)
+    return list(found)

@@ -1,0 +1,176 @@
+"""The boundary with plain SymPy: what users write comes in here, and what we return goes out here.
+
+Inside the boundary an expression holds only rationals, `pi` and `E`, symbols, indices, array entries, `Add`, `Mul`,
+`Pow`, `Sum`, `Product`, the functions in `functions.py`, comparisons under `And`, `Or` and `Not`, and our own nodes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
+from sympy.functions.elementary.piecewise import ExprCondPair
+
+from numeric.terms.binders import REDUCTIONS, apply, free, fresh, is_leaf, map_args, relation
+from numeric.terms.errors import ModelError
+from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
+from numeric.terms.nodes import Array, Call, ForAll, Head, Node, Partial, Remainder, Unknown
+from numeric.terms.ranges import whole
+from numeric.terms.substitution import replace
+
+_STRUCTURE = (sp.Add, sp.Mul, sp.Pow, sp.Tuple, ExprCondPair, Relational, sp.And, sp.Or, sp.Not, sp.Indexed)
+_KEPT = (*_STRUCTURE, *REDUCTIONS, *SPECIAL_FORMS, *FUNCTIONS, Node, ForAll)
+
+
+class _PlainUnknown(Unknown):
+    """An unspecified function that arrived as a SymPy `Function`, and leaves as one."""
+
+    function: Any
+
+    def __new__(cls, function: Any, parameters: Sequence[sp.Expr]) -> Any:
+        unknown = super().__new__(cls, function.name, parameters)
+        unknown.function = function
+        return unknown
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.function, self.parameters
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return *super()._hashable_content(), str(sorted(self.function._kwargs.items()))
+
+
+def from_plain(*values: Any) -> list[sp.Basic]:
+    """Validate what a user passed, and restate it in our vocabulary. Pass together all that belongs to one problem."""
+    context = [_expression(value) for value in values]
+
+    @cache
+    def convert(expr: sp.Basic) -> sp.Basic:
+        if isinstance(expr, sp.Float):
+            return sp.Rational(str(expr))
+        if isinstance(expr, AppliedUndef):
+            arguments = [whole(a, context) if isinstance(a, sp.IndexedBase) else convert(a) for a in expr.args]
+            return _plain_unknown(expr.func, arguments)(*arguments)
+        if isinstance(expr, sp.Derivative):
+            return _derivative(convert(expr.expr), expr.variable_count)
+        if isinstance(expr, sp.Subs):
+            return replace(convert(expr.expr), dict(zip(expr.variables, map(convert, expr.point), strict=True)))
+        if isinstance(expr, sp.Order):
+            return _order(expr)
+        if isinstance(expr, sp.Heaviside):
+            u, at_zero = convert(expr.args[0]), expr.args[1]
+            return sp.Piecewise((1, relation(sp.Gt, u, 0)), (0, relation(sp.Lt, u, 0)), (at_zero, True), evaluate=False)
+        if isinstance(expr, sp.binomial):
+            n, k = map(convert, expr.args)
+            return apply(sp.factorial, n) / (apply(sp.factorial, k) * apply(sp.factorial, n - k))
+        _validate(expr)
+        return map_args(convert, expr)
+
+    return [convert(expr) for expr in context]
+
+
+def _expression(value: Any) -> sp.Basic:
+    if isinstance(value, Head):
+        raise ModelError(f"{value} needs its indices or arguments: ({', '.join(map(str, value.parameters))})")
+    try:
+        return sp.sympify(value, strict=True)
+    except sp.SympifyError:
+        raise ModelError(f"expected a SymPy expression, but got {value!r}") from None
+
+
+def _validate(expr: sp.Basic) -> None:
+    if isinstance(expr, REDUCTIONS):
+        for limit in expr.args[1:]:
+            if len(limit) != 3 or limit.has(sp.oo, -sp.oo):
+                raise ModelError(f"the sum or product over {limit[0]} needs two finite limits")
+    if isinstance(expr, sp.Add | sp.Mul | sp.Pow):
+        for part in expr.args:
+            if isinstance(part, sp.IndexedBase | Array):
+                raise ModelError(f"{part} is a whole array, and needs its indices in {expr}")
+    if isinstance(expr, sp.KroneckerDelta) and len(expr.args) > 2:
+        raise ModelError(f"give the range of {expr.args[0]} in its Idx, not in KroneckerDelta")
+    known = isinstance(expr, (*_KEPT, sp.Rational, sp.Symbol, sp.Idx, sp.IndexedBase, Head))
+    if not known and expr not in (sp.pi, sp.E, sp.true, sp.false):
+        what = f"{expr} is not a finite real number" if is_leaf(expr) else f"{type(expr).__name__} is not supported"
+        raise ModelError(what if is_leaf(expr) else f"{what}, in {expr}")
+
+
+def _plain_unknown(function: Any, arguments: Sequence[sp.Expr]) -> Unknown:
+    scalars = sp.symbols(f"u_1:{len(arguments) + 1}", real=True)
+    parameters = [given if isinstance(given, Array) else u for given, u in zip(arguments, scalars, strict=True)]
+    # One function may be applied to several arrays, so its identity must not depend on their names.
+    unknown: _PlainUnknown = _PlainUnknown(function, [_anonymous(p, n) for n, p in enumerate(parameters)])
+    return unknown
+
+
+def _anonymous(parameter: sp.Expr, position: int) -> sp.Expr:
+    if not isinstance(parameter, Array):
+        return parameter
+    indices = [sp.Idx("i" + "'" * axis, tuple(limit[1:])) for axis, limit in enumerate(parameter.limits)]
+    limits = [sp.Tuple(index, index.lower, index.upper) for index in indices]
+    return Array(sp.IndexedBase(f"v_{position + 1}")[tuple(indices)], *limits)
+
+
+def _derivative(body: sp.Expr, variable_counts: Sequence[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
+    for variable, count in variable_counts:
+        if not count.is_Integer or not isinstance(variable, sp.Symbol | sp.Indexed):
+            raise ModelError(f"cannot differentiate {count} time(s) in {variable}: use a symbol or an array entry")
+        for _ in range(count):
+            body = _call_partial(body, variable) or Partial(body, variable)
+    return body
+
+
+def _call_partial(body: sp.Expr, variable: sp.Expr) -> sp.Expr | None:
+    """Read SymPy's spelling of h′(x), in which the variable is exactly one argument of the function."""
+    if not isinstance(body, Call):
+        return None
+    name = variable.base if isinstance(variable, sp.Indexed) else variable
+    positions = [position for position, argument in enumerate(body.arguments) if name in free(argument)]
+    if len(positions) != 1:
+        return None
+    argument = body.arguments[positions[0]]
+    if argument == variable:
+        return body.partial(positions[0])
+    if isinstance(argument, Array) and argument.base == name:
+        return body.partial(positions[0], *variable.indices)
+    return None
+
+
+def _order(expr: sp.Order) -> sp.Expr:
+    variable, power = expr.expr.as_base_exp()
+    if expr.variables != (variable,) or expr.point != (0,) or not (power.is_Integer and power > 0):
+        raise ModelError(f"{expr} is not supported: a remainder must be O(x**n) as one symbol tends to zero")
+    return Remainder(variable, power)
+
+
+def to_plain(expr: sp.Basic) -> sp.Basic:
+    """Give SymPy's own spelling back to each function that arrived in it."""
+    expr = map_args(to_plain, expr)
+    if isinstance(expr, Call) and isinstance(expr.unknown, _PlainUnknown):
+        return _plain_call(expr, expr.unknown.function)
+    return expr
+
+
+def _plain_call(call: Call, function: Any) -> sp.Expr:
+    arguments = [a.base if isinstance(a, Array) else a for a in call.arguments]
+    if None in arguments:
+        return call
+    variables = []
+    points: dict[sp.Symbol, sp.Expr] = {}
+    for position, *entry in call.partials:
+        argument = arguments[position]
+        shared = sum(bool(free(argument) & free(other)) for other in arguments) > 1
+        if entry and shared:
+            return call
+        if not entry and (shared or not isinstance(argument, sp.Symbol)):
+            # SymPy's Derivative in an array entry would also reach the other entries that an argument reads.
+            arguments[position] = fresh(sp.Symbol("u", real=True), {*free(call), *points})
+            points[arguments[position]] = argument
+        variables.append(arguments[position][tuple(entry)] if entry else arguments[position])
+    result = function(*arguments)
+    if variables:
+        result = sp.Derivative(result, *variables, evaluate=False)
+    return sp.Subs(result, tuple(points), tuple(points.values())) if points else result

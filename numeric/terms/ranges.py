@@ -1,0 +1,52 @@
+"""Ranges of indices, and the axes that they give to arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import sympy as sp
+
+from numeric.terms.binders import Limit, fresh, walk
+from numeric.terms.errors import ModelError
+from numeric.terms.nodes import Array
+
+
+def declared_range(index: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
+    """The first and last value of an `Idx`, where it has them."""
+    if isinstance(index, sp.Idx) and index.upper is not None and index.lower is not None:
+        return index.lower, index.upper
+    return None
+
+
+def limit_of(index: sp.Basic) -> Limit:
+    """The limits that run an index over all of its declared range."""
+    bounds = declared_range(index)
+    if bounds is None:
+        raise ModelError(f"{index} has no range; declare it as Idx('{index}', N) or Idx('{index}', (1, N))")
+    return (index, *bounds)
+
+
+def array_of(body: sp.Expr, *indices: sp.Idx) -> sp.Expr:
+    """All the values of `body` as the indices run over their declared ranges."""
+    return Array(body, *(sp.Tuple(*limit_of(index)) for index in indices))
+
+
+def whole(base: sp.IndexedBase, context: Iterable[sp.Basic]) -> sp.Expr:
+    """All of a named array, with its axes taken from its shape or from the indices that read it in the context."""
+    parts = [part for expr in context for part in walk(expr, into_definitions=True)]
+    reads = [part.indices for part in parts if isinstance(part, sp.Indexed) and part.base == base]
+    if len({len(read) for read in reads}) > 1:
+        raise ModelError(f"{base} is read with different numbers of indices")
+    rank = len(reads[0]) if reads else len(base.shape or ())
+    if not rank:
+        raise ModelError(f"cannot tell the axes of {base}; give it a shape, as in IndexedBase('{base}', shape=(N,))")
+    indices: list[sp.Idx] = []
+    for axis in range(rank):
+        readers = {declared_range(read[axis]): read[axis] for read in reads if declared_range(read[axis])}
+        if len(readers) > 1:
+            ranges = " and ".join(f"{index} from {index.lower} to {index.upper}" for index in readers.values())
+            raise ModelError(f"clashing ranges: one axis of {base} is read by {ranges}")
+        if not readers and base.shape is None:
+            raise ModelError(f"cannot tell the range of axis {axis} of {base}; read it with an Idx that has a range")
+        indices.append(fresh(next(iter(readers.values())) if readers else sp.Idx("i", base.shape[axis]), indices))
+    return array_of(base[tuple(indices)], *indices)
