@@ -1,0 +1,1 @@
+"""Formulas and proof records as LaTeX, Markdown and terminal text."""
