@@ -1,0 +1,60 @@
+"""Finds an axis that can be taken a block at a time, so that wide intermediate arrays stay in the cache."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from numeric.compiler.graph import Node, Value, in_order
+from numeric.compiler.spans import Axis, Index
+
+_SAVINGS_PER_COPY = 3
+"""A wide array that must be pieced together outweighs this many that are never held whole."""
+
+
+class Blocks(NamedTuple):
+    axis: Axis
+    before: list[Node]
+    inside: list[Node]
+    after: list[Node]
+    exports: list[Node]
+    """The nodes inside that are needed afterwards: pieced together if they have the axis, and otherwise added up."""
+
+
+def along(indices: Sequence[Index], axis: Axis) -> list[Index]:
+    return [index for index in indices if index.axis == axis]
+
+
+def plan_blocks(roots: Sequence[Value]) -> Blocks | None:
+    nodes = in_order(roots)
+    axes = dict.fromkeys(index.axis for node in nodes if len(node.indices) > 1 for index in node.indices)
+    plans = [_plan(axis, nodes, roots) for axis in axes]
+    return max((plan for plan in plans if _saving(plan) >= _SAVINGS_PER_COPY), key=_saving, default=None)
+
+
+def _saving(plan: Blocks) -> int:
+    wide = [node for node in plan.inside if len(node.indices) > 1 and along(node.indices, plan.axis)]
+    return sum(-_SAVINGS_PER_COPY if node in plan.exports else 1 for node in wide)
+
+
+def _plan(axis: Axis, nodes: Sequence[Node], roots: Sequence[Value]) -> Blocks:
+    inside: dict[Node, None] = {}
+    after: dict[Node, None] = {}
+    for node in nodes:
+        waits = any(arg.node in after or (arg.node in inside and not along(arg.indices, axis)) for arg in node.args)
+        if not waits and _streams(node, axis):
+            inside[node] = None
+        elif waits or any(arg.node in inside for arg in node.args):
+            after[node] = None
+    needed = {value.node for value in [*roots, *(arg for node in after for arg in node.args)]}
+    before = [node for node in nodes if node not in inside and node not in after]
+    return Blocks(axis, before, list(inside), list(after), [node for node in inside if node in needed])
+
+
+def _streams(node: Node, axis: Axis) -> bool:
+    """Whether a block of the node's arguments gives a block of the node, or one term of it."""
+    if len(along(node.indices + node.bound, axis)) != 1:
+        return False
+    if node.op == "call":
+        return bool(node.data.slot.elementwise)
+    return node.op in ("apply", "sum", "contract") or (node.op in ("max", "prod") and not along(node.bound, axis))

@@ -1,0 +1,303 @@
+"""From SymPy to the graph, with one case for each kind of node. The formula keeps the form in which it was written."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import NamedTuple
+
+import sympy as sp
+
+from numeric.compiler.axes import declared_axis, show_axis
+from numeric.compiler.graph import Graph, Value
+from numeric.compiler.signature import Output, Signature
+from numeric.compiler.spans import Facts, Index, Size, facts_of, hull, position_of, run_between
+from numeric.compiler.unknowns import Formula, Slot, Unknowns
+from numeric.terms.binders import REDUCTIONS, free, parameter_name, peel
+from numeric.terms.errors import ModelError
+from numeric.terms.functions import FUNCTIONS
+from numeric.terms.nodes import Array, Call, Use
+
+_NUMPY = {
+    sp.Max: "maximum",
+    sp.Min: "minimum",
+    sp.Mod: "mod",
+    sp.polygamma: "special.polygamma",
+    sp.And: "logical_and",
+    sp.Or: "logical_or",
+    sp.Eq: "equal",
+    sp.Ne: "not_equal",
+    sp.Lt: "less",
+    sp.Le: "less_equal",
+    sp.Gt: "greater",
+    sp.Ge: "greater_equal",
+}
+
+
+class Table(NamedTuple):
+    """A whole array: a value, and the indices that are its axes."""
+
+    value: Value
+    axes: tuple[Index, ...]
+
+
+class Calling(NamedTuple):
+    """The data of a `call` node. Its bound indices are the axes of the arguments, one after another."""
+
+    slot: Slot
+    ranks: tuple[int, ...]
+    integers: tuple[bool, ...]
+
+
+Meaning = sp.Expr | Value | Table
+"""What a name stands for. An expression in indices and sizes stays symbolic, so that its range is known."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    known: Mapping[sp.Basic, Meaning]
+    facts: Facts = ()
+    lowered: dict[sp.Basic, Value] = field(default_factory=dict)
+
+    def inside(self, known: Mapping[sp.Basic, Meaning], facts: Facts = ()) -> Scope:
+        return Scope({**self.known, **known}, self.facts + facts) if known or facts else self
+
+
+class Lowering:
+    def __init__(self, graph: Graph, signature: Signature, unknowns: Unknowns) -> None:
+        self.graph, self.signature, self.unknowns = graph, signature, unknowns
+        self._shared: dict[Hashable, tuple[Value, list[Index]]] = {}
+        known: dict[sp.Basic, Meaning] = dict(signature.sizes)
+        for argument in signature.arguments:
+            if argument not in known:
+                axes = tuple(map(Index.over, signature.axes.get(argument, ())))
+                value = graph.make("input", data=argument, own=axes)
+                known[argument] = Table(value, axes) if isinstance(argument, sp.IndexedBase) else value
+        self._arguments = Scope(known)
+
+    def output(self, output: Output) -> Table:
+        indices = {index: Index.over(self.signature.ranges[index]) for index in output.indices}
+        return Table(self.lower(output.expr, self._arguments.inside(indices)), tuple(indices.values()))
+
+    def lower(self, expr: sp.Basic, scope: Scope) -> Value:
+        if expr not in scope.lowered:
+            share = isinstance(expr, REDUCTIONS) and not scope.facts
+            scope.lowered[expr] = self._once(expr, scope.known) if share else self._lower(expr, scope)
+        return scope.lowered[expr]
+
+    def _lower(self, expr: sp.Basic, scope: Scope) -> Value:
+        graph = self.graph
+        if _is_constant(expr):
+            return graph.constant(expr)
+        if isinstance(expr, Size):
+            return graph.size(expr)
+        if isinstance(expr, Index):
+            return graph.total(graph.offset(expr), graph.size(expr.axis.lower))
+        if isinstance(expr, sp.Symbol | sp.Idx):
+            if expr not in scope.known:
+                raise ModelError(self.signature.missing(str(expr)))
+            return self._value(scope.known[expr])
+        if isinstance(expr, sp.Indexed):
+            return self._entry(expr, scope)
+        if isinstance(expr, REDUCTIONS):
+            return self._reduction(expr, scope)
+        if isinstance(expr, sp.Piecewise):
+            return self._piecewise(expr.args, scope)
+        if isinstance(expr, Use):
+            return self._use(expr, scope)
+        if isinstance(expr, Call):
+            return self._call(expr, scope)
+        if isinstance(expr, sp.Mul) or (isinstance(expr, sp.Pow) and expr.exp.is_Rational):
+            powers = [f.args if f.is_Pow and f.exp.is_Rational else (f, 1) for f in sp.Mul.make_args(expr)]
+            return graph.mul([(self.lower(base, scope), power) for base, power in powers])
+        if isinstance(expr, sp.floor) and position_of(expr, scope.known) is not None:
+            # In floating point, i/3 + 1/3 may fall just short of an integer.
+            return graph.apply("floor_divide", *(self.lower(part, scope) for part in expr.args[0].as_numer_denom()))
+        if isinstance(expr, sp.IndexedBase | Array):
+            raise ModelError(f"{expr} is a whole array, and needs its indices")
+        return self._operation(expr, [self.lower(part, scope) for part in expr.args])
+
+    def _operation(self, expr: sp.Basic, args: Sequence[Value]) -> Value:
+        graph = self.graph
+        if isinstance(expr, sp.Add):
+            return graph.total(*args)
+        if isinstance(expr, sp.Pow):
+            return graph.apply("power", *args)
+        if isinstance(expr, sp.KroneckerDelta):
+            return graph.apply("where", graph.apply("equal", *args), graph.one, graph.zero)
+        if isinstance(expr, sp.Not):
+            return graph.apply("logical_not", *args)
+        if expr in (sp.true, sp.false):
+            return graph.apply("equal", graph.one, graph.one if expr else graph.zero)
+        if expr.func in FUNCTIONS:
+            return graph.apply(FUNCTIONS[expr.func].numpy, *args)
+        if expr.func in _NUMPY:
+            return reduce(lambda left, right: graph.apply(_NUMPY[expr.func], left, right), args)
+        raise ModelError(f"cannot compile {expr}")
+
+    def _meaning(self, expr: sp.Expr, scope: Scope) -> Meaning:
+        if isinstance(expr, Array):
+            axes = [self._fixed_index(*limit, scope) for limit in expr.limits]
+            return Table(self.lower(expr.body, scope.inside(dict(zip(expr.indices, axes, strict=True)))), tuple(axes))
+        position = position_of(expr, scope.known)
+        return self.lower(expr, scope) if position is None else position
+
+    def _value(self, meaning: Meaning) -> Value:
+        return meaning if isinstance(meaning, Value) else self.lower(meaning, self._arguments)
+
+    def _fixed_index(self, variable: sp.Expr, lower: sp.Expr, upper: sp.Expr, scope: Scope) -> Index:
+        index, facts = run_between(position_of(lower, scope.known), position_of(upper, scope.known), None)
+        if facts or not index.axis.finite:
+            raise ModelError(f"the range of {variable}, from {lower} to {upper}, must be made of sizes")
+        return index
+
+    def _once(self, expr: sp.Basic, known: Mapping[sp.Basic, Meaning]) -> Value:
+        """Lower a sum or a definition's body only once for all places that differ just in their indices."""
+        numbers: dict[Index, int] = {}
+
+        def pattern(meaning: Meaning | None) -> Hashable:
+            if isinstance(meaning, Table):
+                return pattern(meaning.value), *map(pattern, meaning.axes)
+            if isinstance(meaning, Value):
+                return meaning.node, *map(pattern, meaning.indices)
+            if isinstance(meaning, Index):
+                return numbers.setdefault(meaning, len(numbers)), meaning.axis
+            return (meaning.func, *map(pattern, meaning.args)) if meaning is not None and meaning.args else meaning
+
+        key = expr, tuple((name, pattern(known.get(name))) for name in sorted(free(expr), key=hash))
+        if key not in self._shared:
+            self._shared[key] = self._lower(expr, Scope(known)), list(numbers)
+        value, indices = self._shared[key]
+        return value.renamed(dict(zip(indices, numbers, strict=True)))
+
+    def _entry(self, entry: sp.Indexed, scope: Scope) -> Value:
+        table = scope.known.get(entry.base)
+        if not isinstance(table, Table):
+            raise ModelError(self.signature.missing(str(entry.base)))
+        if len(table.axes) != len(entry.indices):
+            raise ModelError(f"{entry.base} has {len(table.axes)} axes, but is read as {entry}")
+        return self._read(table, [self._meaning(index, scope) for index in entry.indices], scope, entry)
+
+    def _read(self, table: Table, subscripts: Sequence[Meaning], scope: Scope, entry: sp.Expr) -> Value:
+        """A view where the subscripts are evenly spaced and known to be in range, and otherwise a checked gather."""
+        graph = self.graph
+        axes = [Index.over(index.axis) for index in table.axes]
+        value = table.value.renamed(dict(zip(table.axes, axes, strict=True)))
+        offsets: dict[Index, Value] = {}
+        for index, subscript in zip(axes, subscripts, strict=True):
+            axis = index.axis
+            if index not in value.indices:
+                continue
+            if isinstance(subscript, sp.Expr) and subscript.is_integer:
+                if view := self._view(value, index, subscript):
+                    value = view
+                    continue
+                if axis.holds(subscript, scope.facts):
+                    offsets[index] = self._value(subscript - axis.lower)
+                    continue
+            offset = graph.minus(self._value(subscript), graph.size(axis.lower))
+            message = f"{entry} reads outside the array: that axis holds the integers {show_axis(axis)}"
+            outside = graph.apply("_outside", offset, graph.size(axis.length))
+            offsets[index] = graph.make("checked", [offset, outside], message)
+        return graph.gather(value, offsets)
+
+    def _view(self, value: Value, index: Index, subscript: sp.Expr) -> Value | None:
+        running = list(subscript.atoms(Index))
+        if len(running) > 1 or value.uses(running):
+            return None
+        if isinstance(subscript, Index) and subscript.axis == index.axis:
+            return value.renamed({index: subscript})
+        step = sp.expand(subscript).coeff(running[0]) if running else sp.S.Zero
+        start = sp.expand(subscript - sum(step * (each - each.axis.lower) for each in running)) - index.axis.lower
+        if start.has(Index) or not step.is_Integer or (running and step == 0) or not index.axis.holds(subscript):
+            return None
+        return self.graph.make("slice", [value], (start, step), [index], running)
+
+    def _reduction(self, expr: sp.Expr, scope: Scope) -> Value:
+        graph, adding = self.graph, isinstance(expr, sp.Sum)
+        body, (variable, lower, upper) = peel(expr)
+        first, last = position_of(lower, scope.known), position_of(upper, scope.known)
+        if any(end is not None and end.is_number and not end.is_integer for end in (first, last)):
+            raise ModelError(f"the limits of {variable}, {lower} and {upper}, must be integers")
+        index, facts = run_between(first, last, declared_axis(variable, scope.known))
+        if not index.axis.finite:
+            raise ModelError(f"cannot bound {variable} from {lower} to {upper}; declare it as an Idx with a range")
+        if adding and not facts and first is not None and last is not None:
+            for delta in sp.Mul.make_args(body):
+                if isinstance(delta, sp.KroneckerDelta) and variable in delta.args:
+                    other = position_of(sum(delta.args) - variable, {**scope.known, variable: None})
+                    if other is not None and other.is_integer and index.axis.holds(other, scope.facts):
+                        rest = sp.Mul(*(factor for factor in sp.Mul.make_args(body) if factor is not delta))
+                        return self.lower(rest, scope.inside({variable: other}))
+        value = self.lower(body, scope.inside({variable: index}, facts))
+        gaps = [self._value(fact) for fact in facts]
+        for position, end, reach, sign in ((first, lower, index.axis.lower, 1), (last, upper, index.axis.upper, -1)):
+            if position is None or not hull(position).finite:
+                limit = self.lower(end, scope)
+                beyond = graph.apply("less", graph.times(sign, graph.minus(limit, graph.size(reach))), graph.zero)
+                message = f"the limit {end} leaves the range of {variable}, {show_axis(index.axis)}"
+                gaps.append(
+                    graph.times(sign, graph.minus(self._value(index), graph.make("checked", [limit, beyond], message)))
+                )
+        if gaps:
+            conditions = [graph.apply("greater_equal", gap, graph.zero) for gap in gaps]
+            inside = reduce(lambda left, right: graph.apply("logical_and", left, right), conditions)
+            value = graph.apply("where", inside, value, graph.zero if adding else graph.one)
+        return graph.reduce("sum" if adding else "prod", value, [index])
+
+    def _piecewise(self, cases: Sequence[sp.Tuple], scope: Scope) -> Value:
+        if not cases:
+            return self.graph.constant(sp.nan)
+        value, condition = cases[0]
+        if condition == sp.true:
+            return self.lower(value, scope)
+        chosen = self.lower(value, scope.inside({}, facts_of(condition, scope.known)))
+        rest = self._piecewise(cases[1:], scope.inside({}, facts_of(condition, scope.known, holds=False)))
+        return self.graph.apply("where", self.lower(condition, scope), chosen, rest)
+
+    def _use(self, use: Use, scope: Scope) -> Value:
+        """A use at shifted indices reads a table of the definition, so that axes do not pile up in a deep model."""
+        known, axes, subscripts = dict(scope.known), [], []
+        for parameter, argument in zip(use.definition.parameters, use.arguments, strict=True):
+            meaning = self._meaning(argument, scope)
+            if isinstance(parameter, sp.Idx) and isinstance(meaning, sp.Expr) and meaning.has(Index):
+                axis = declared_axis(parameter, scope.known)
+                if axis is None or not axis.holds(meaning, scope.facts):
+                    axis = hull(meaning)
+                if axis.finite and meaning.is_integer:
+                    subscripts.append(meaning)
+                    axes.append(meaning := Index.over(axis))
+            known[parameter_name(parameter)] = meaning
+        value = self._once(use.definition.body, known).named(use.definition.name)
+        return self._read(Table(value, tuple(axes)), subscripts, scope, use)
+
+    def _call(self, call: Call, scope: Scope) -> Value:
+        meanings = [self._meaning(argument, scope) for argument in call.arguments]
+        found = self.unknowns.resolve(call)
+        if isinstance(found, Formula):
+            return self._once(
+                found.body, {**self._arguments.known, **dict(zip(found.variables, meanings, strict=True))}
+            )
+        tables, integers, axes, subscripts = {}, [], [], []
+        for position, (parameter, meaning) in enumerate(zip(call.unknown.parameters, meanings, strict=True)):
+            if isinstance(parameter, sp.Idx):
+                axes.append(self._fixed_index(parameter, *(parameter.args[1:] or [(sp.oo, sp.oo)])[0], scope))
+                subscripts.append(meaning)
+            else:
+                tables[position] = meaning if isinstance(meaning, Table) else Table(self._value(meaning), ())
+                integers.append(isinstance(call.arguments[position], sp.Idx))
+        for position, *entry in sorted(call.partials, key=lambda partial: int(partial[0])):
+            axes += [Index.over(index.axis) for index in tables[int(position)].axes]
+            subscripts += [self._meaning(index, scope) for index in entry]
+        renamings = [{index: Index.over(index.axis) for index in table.axes} for table in tables.values()]
+        args = [table.value.renamed(names) for table, names in zip(tables.values(), renamings, strict=True)]
+        calling = Calling(found, tuple(map(len, renamings)), tuple(integers))
+        value = self.graph.make("call", args, calling, [index for names in renamings for index in names.values()], axes)
+        return self._read(Table(value, tuple(axes)), subscripts, scope, call)
+
+
+def _is_constant(expr: sp.Basic) -> bool:
+    if isinstance(expr, sp.Add | sp.Mul | sp.Pow):
+        return all(map(_is_constant, expr.args)) and bool(expr.is_real)
+    return isinstance(expr, sp.Rational | sp.NumberSymbol)

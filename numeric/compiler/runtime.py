@@ -1,0 +1,102 @@
+"""The helpers of generated code. A generated module holds a copy of each one that it uses, and needs nothing else."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+
+class ArgumentError(ValueError):
+    """An argument that does not fit the formula."""
+
+
+def _array(value: Any, name: str, rank: int) -> Any:
+    """The value as floats with this many axes."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind not in "fiubO" or value is None:
+            raise TypeError
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError):
+        raise ArgumentError(f"{name} must hold real numbers, in rows of equal length") from None
+    if array.ndim != rank:
+        wanted = f"have {rank} {'axis' if rank == 1 else 'axes'}" if rank else "be one number"
+        raise ArgumentError(f"{name} must {wanted}, but its shape is {array.shape}")
+    return array if rank else array[()]
+
+
+def _integer(value: Any, name: str) -> int:
+    number = _array(value, name, 0)
+    if not number.is_integer():
+        raise ArgumentError(f"{name} must be an integer, but it is {value}")
+    return int(number)
+
+
+def _mismatch(array: Any, name: str, shape: tuple[int, ...], reason: str) -> ArgumentError:
+    return ArgumentError(f"{name} has shape {array.shape}, but must have shape {shape}: {reason}")
+
+
+def _outside(offset: Any, length: Any) -> Any:
+    return (offset < 0) | (offset >= length) | (offset != np.floor(offset))
+
+
+def _gather(array: Any, *offsets: Any) -> Any:
+    """Read along the leading axes. An offset out of range is one that a condition excludes, so any entry will do."""
+    lengths = array.shape[: len(offsets)]
+    if 0 in lengths:
+        return np.zeros(np.broadcast_shapes(*map(np.shape, offsets)) + array.shape[len(offsets) :], array.dtype)
+    positions = map(lambda offset, length: np.clip(np.asarray(offset, np.intp), 0, length - 1), offsets, lengths)  # noqa: C417
+    return array[tuple(positions)].copy() if np.ndim(offsets[0]) == 0 else array[tuple(positions)]
+
+
+def _matmul(left: Any, right: Any, batch: int, summed: int) -> Any:
+    """A matrix product of (batch, rows, summed) and (batch, summed, columns), where each may be several axes."""
+    stack, rows, columns = left.shape[:batch], left.shape[batch:-summed], right.shape[batch + summed :]
+    inner = np.prod(left.shape[-summed:], dtype=int)
+    left = left.reshape(*stack, np.prod(rows, dtype=int), inner)
+    right = right.reshape(*stack, inner, np.prod(columns, dtype=int))
+    return (left @ right).reshape(stack + rows + columns)
+
+
+def _elementwise(function: Any, name: str, *arguments: Any) -> Any:
+    """Call a function of numbers on whole arrays of them. It gets copies, which it is free to change."""
+    arguments = np.broadcast_arrays(*arguments)
+    result = function(*map(np.copy, arguments))
+    shape = arguments[0].shape
+    if np.shape(result) not in (shape, ()):
+        raise ArgumentError(f"{name} must act entry by entry, but it turned shape {shape} into {np.shape(result)}")
+    return np.broadcast_to(_array(result, f"the result of {name}", np.ndim(result)), shape)
+
+
+def _each(function: Any, name: str, batch: tuple[int, ...], shape: tuple[int, ...], *arguments: Any) -> Any:
+    """Call a function of whole arrays once for each entry of the batch, whose axes come first in every argument."""
+    results = np.empty(batch + shape)
+    for entry in np.ndindex(batch):
+        result = function(*(argument[entry].copy() for argument in arguments))
+        if np.shape(result) != shape:
+            raise ArgumentError(f"{name} must return shape {shape}, but it returned {np.shape(result)}")
+        results[entry] = result
+    return results
+
+
+def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any) -> Any:
+    """Run a function on blocks of a long axis, small enough for the cache.
+
+    Each input is (array, axis). Each result is pieced together along its axis in `joins`, or added up if that is None.
+    """
+    step = max(256, 32768 // max(width, 1))
+    if length <= step:
+        return function(*[array for array, _ in inputs])
+    results: list[Any] = [0.0] * len(joins)
+    for start in range(0, length, step):
+        block = slice(start, start + step)
+        parts = function(*[array[(slice(None),) * axis + (block,)] for array, axis in inputs])
+        for number, (part, axis) in enumerate(zip(parts, joins, strict=True)):
+            if axis is None:
+                results[number] += part
+                continue
+            if start == 0:
+                results[number] = np.empty((*part.shape[:axis], length, *part.shape[axis + 1 :]), part.dtype)
+            results[number][(slice(None),) * axis + (block,)] = part
+    return results

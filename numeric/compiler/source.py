@@ -1,0 +1,130 @@
+"""Runs the passes on one function, and assembles functions into a module. A user's text appears only in literals."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import sympy as sp
+
+from numeric.compiler import runtime
+from numeric.compiler.contraction import order_products
+from numeric.compiler.faults import separate_faults
+from numeric.compiler.graph import Graph, Value
+from numeric.compiler.lowering import Lowering
+from numeric.compiler.names import Names, as_tuple
+from numeric.compiler.shapes import Shapes
+from numeric.compiler.signature import Signature
+from numeric.compiler.spans import Axis, Index
+from numeric.compiler.stabilise import stabilise
+from numeric.compiler.statements import Statements
+from numeric.compiler.unknowns import Slot, Unknowns
+from numeric.terms.nodes import Array
+
+
+class Function(NamedTuple):
+    text: str
+    slots: dict[Slot, str]
+    """The keyword parameter for each callable that it needs."""
+
+
+def function_text(name: str, signature: Signature, unknowns: Unknowns) -> Function:
+    graph = Graph()
+    lowering = Lowering(graph, signature, unknowns)
+    tables = [lowering.output(output) for output in signature.outputs]
+    values, faults = separate_faults(graph, [table.value for table in tables])
+    roots = order_products(graph, stabilise(graph, [*faults.values(), *values]))
+    checks, results = roots[: len(faults)], roots[len(faults) :]
+    labels = _labels(signature, results)
+    for result, label in zip(results, labels, strict=True):
+        result.named(label)
+
+    names = Names()
+    parameters = {argument: names.new(argument.name) for argument in signature.arguments}
+    names.sizes |= {size: parameters[symbol] for symbol, size in signature.sizes.items() if symbol in parameters}
+    statements = Statements(roots, names, parameters)
+    body = statements.lines
+    for message, check in zip(faults, checks, strict=True):
+        body += [f"if {statements.code(check).text}:", f"    raise ArgumentError({message!r})"]
+    returned = [_returned(statements, results[:n], results[n], table.axes) for n, table in enumerate(tables)]
+    body.append(f"return {returned[0] if signature.single else as_tuple(returned)[1:-1]}")
+    opening = Shapes(signature, names, parameters).lines()
+
+    keywords = ["*", *statements.slots.values()] if statements.slots else []
+    documentation = _documentation(signature, names, parameters, statements.slots, labels)
+    lines = [*documentation, *opening, "", *body]
+    head = f'@np.errstate(all="ignore")\ndef {name}({", ".join([*parameters.values(), *keywords])}):\n'
+    return Function(head + "".join(f"    {line}\n" if line else "\n" for line in lines), statements.slots)
+
+
+def _labels(signature: Signature, results: Sequence[Value]) -> list[str]:
+    names = Names()
+    pairs = enumerate(zip(signature.outputs, results, strict=True), start=1)
+    return [
+        names.new(output.name or result.node.name or ("result" if signature.single else f"result_{number}"))
+        for number, (output, result) in pairs
+    ]
+
+
+def _returned(statements: Statements, earlier: Sequence[Value], value: Value, axes: Sequence[Index]) -> str:
+    """A result shares no memory with an argument or with another result."""
+    if not axes:
+        return f"np.float64({statements.code(value).text})"
+    view = value.node.op in ("input", "slice", "call") or len(value.indices) < len(axes)
+    repeated = any(other.node is value.node for other in earlier)
+    return statements.spread(value, axes) + (".copy()" if view or repeated else "")
+
+
+def _documentation(
+    signature: Signature, names: Names, parameters: dict[sp.Basic, str], slots: dict[Slot, str], labels: Sequence[str]
+) -> Iterator[str]:
+    def described(axes: Sequence[Axis]) -> str:
+        if not axes:
+            return "number"
+        text = f"array of shape {as_tuple(names.integer(axis.upper - axis.lower + 1) for axis in axes)}"
+        ranges = ", ".join("..".join(map(names.integer, axis)) for axis in axes)
+        return f"{text}, for indices {ranges}" if any(axis.lower != 0 for axis in axes) else text
+
+    yield from (f'"""Compute {", ".join(labels)}.', "", "Arguments:")
+    for argument, name in parameters.items():
+        unread = isinstance(argument, sp.IndexedBase) and argument not in signature.axes
+        kind = "integer" if argument in signature.sizes else described(signature.axes.get(argument, ()))
+        yield f"    {name}: {'not used' if unread else kind}"
+    for slot, name in slots.items():
+        whole = any(isinstance(parameter, Array) for parameter in slot.unknown.parameters)
+        order = f", derivative {len(slot.positions)}" if slot.positions else ""
+        yield f"    {name}: function of {'whole arrays' if whole else 'numbers'}{order}"
+    yield from ("", "Returns:")
+    for name, output in zip(labels, signature.outputs, strict=True):
+        yield f"    {name}: {described([signature.ranges[index] for index in output.indices])}"
+    yield '"""'
+
+
+def module_text(functions: Sequence[str]) -> str:
+    """The functions, with the imports and helpers that they use."""
+    used = _names_in("\n".join(functions))
+    for name, (_, needs) in reversed(_helpers().items()):
+        used |= needs if name in used else set()
+    imports = "import numpy as np\n" + ("from scipy import special\n" if "special" in used else "")
+    opening = (
+        f'"""NumPy code generated from symbolic formulas. NaN and infinity arise without warnings."""\n\n{imports}'
+    )
+    return "\n\n".join([opening, *functions, *(text for name, (text, _) in _helpers().items() if name in used)])
+
+
+def _names_in(source: str) -> set[str]:
+    return {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
+
+
+@cache
+def _helpers() -> dict[str, tuple[str, set[str]]]:
+    """The text of each helper without its `Any` annotations, and the names that it uses. It uses only earlier ones."""
+    source = inspect.getsource(runtime)
+    lines = re.sub(r": (?:Any|list\[Any\])| -> .*(?=:\n)|  # noqa.*", "", source).splitlines(keepends=True)
+    parts = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+    texts = {node.name: "".join(lines[node.lineno - 1 : node.end_lineno]) for node in parts}
+    return {name: (text, _names_in(text)) for name, text in texts.items()}

@@ -1,0 +1,225 @@
+"""Rewrites logarithms, ratios and products of exponentials so that only a result itself can overflow.
+
+Nothing is scaled until a logarithm, a denominator or a product of large numbers asks for it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import sympy as sp
+
+from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, in_order, merged
+from numeric.compiler.scaled import Arithmetic, Scaled
+
+_EXPONENTIALS = ("exp", "cosh", "sinh", "special.gamma", "special.factorial")
+_HIGH_POWER = 8
+
+
+class Growth(IntEnum):
+    NONE = 0
+    """Moderate for moderate inputs."""
+    BOUNDED = 1
+    """May be tiny, but does not overflow: a softmax or a Gaussian."""
+    POWER = 2
+    """A high power or a long product, which is most accurate as written."""
+    EXPONENTIAL = 3
+
+
+def stabilise(graph: Graph, roots: Sequence[Value]) -> list[Value]:
+    stabiliser = _Stabiliser(graph)
+    for node in in_order(roots):
+        stabiliser.visit(node)
+    return [stabiliser.plain(root) for root in roots]
+
+
+class _Stabiliser:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.arithmetic = graph, Arithmetic(graph)
+        self._plain: dict[Node, tuple[Value, Growth]] = {}
+        self._scaled: dict[tuple[Node, bool], Scaled] = {}
+
+    def visit(self, node: Node) -> tuple[Value, Growth]:
+        if node not in self._plain:
+            value, growth = self._rewrite(node)
+            self._plain[node] = value.named(node.name), growth
+        return self._plain[node]
+
+    def plain(self, value: Value) -> Value:
+        return self.visit(value.node)[0].at(value)
+
+    def growth(self, value: Value) -> Growth:
+        return self.visit(value.node)[1]
+
+    def scaled(self, value: Value, *, strict: bool = True) -> Scaled:
+        if not self.growth(value):
+            return self.arithmetic.plain(self.plain(value))
+        if (value.node, strict) not in self._scaled:
+            result = self._scaled[value.node, strict] = self._scale(value.node, strict)
+            if value.node.name and list(result.factors.values()) == [1] and result.scale:
+                (mantissa,) = result.factors
+                if mantissa.node.op in ("sum", "add") and mantissa.node not in self._plain:
+                    mantissa.named(f"{value.node.name}_scaled")
+        return self._scaled[value.node, strict].at(value)
+
+    def _rewrite(self, node: Node) -> tuple[Value, Growth]:
+        graph = self.graph
+        if node.op == "mul":
+            return self._product(node)
+        if ratio := self._cancelled(node):
+            return self.plain(ratio), self.growth(ratio)
+        if exponent := self._exp_minus_one(node):
+            return graph.times(-node.data[0], graph.apply("expm1", self.plain(exponent))), Growth.EXPONENTIAL
+        if node.applies("log"):
+            return self._logarithm(node.args[0]), Growth.NONE
+        value = graph.rebuild(node, [self.plain(arg) for arg in node.args])
+        if node.applies("exp") and _decays(graph, node.args[0]):
+            return value, Growth.BOUNDED
+        if node.applies(*_EXPONENTIALS):
+            return value, Growth.EXPONENTIAL
+        growth = max(map(self.growth, node.args), default=Growth.NONE)
+        if node.op == "prod" or node.applies("power"):
+            return value, max(self.growth(node.args[0]), Growth.POWER)
+        linear = node.op in ("times", "add", "sum", *SELECTIONS) or node.applies("where", "abs")
+        return value, growth if linear else Growth.NONE
+
+    def _logarithm(self, argument: Value) -> Value:
+        graph, (number, inner) = self.graph, self.graph.split(argument)
+        terms = [(term, number * coefficient) for term, coefficient in inner.pairs()] if inner.node.op == "add" else []
+        if terms[:1] == [(graph.one, 1)]:
+            rest = graph.add(terms[1:])
+            if not self.growth(rest) or (self.growth(rest) == Growth.BOUNDED and all(n > 0 for _, n in terms)):
+                return graph.apply("log1p", self.plain(rest))
+        return self.arithmetic.log(self.scaled(argument))
+
+    def _product(self, node: Node) -> tuple[Value, Growth]:
+        graph, arithmetic, pairs = self.graph, self.arithmetic, node.value.pairs()
+        direct = graph.mul((self.plain(factor), power) for factor, power in pairs)
+        growing = [(factor, power) for factor, power in pairs if self.growth(factor)]
+        large = [(factor, power) for factor, power in growing if power < 0 or self.growth(factor) > Growth.BOUNDED]
+        high = Growth.POWER if max(map(abs, node.data)) > _HIGH_POWER else Growth.NONE
+        growth = max(high, *map(self.growth, node.args))
+        if all(power > 0 for _, power in large) and (len(growing) < 2 or growth < Growth.EXPONENTIAL):
+            return direct, growth
+        for chosen in (large, growing):
+            product = Scaled()
+            for factor, power in pairs:
+                if (factor, power) in chosen:
+                    product *= arithmetic.power(self.scaled(factor, strict=bool(power < 0)), power)
+                else:
+                    product *= arithmetic.power(arithmetic.plain(self.plain(factor)), power)
+            if bounded := arithmetic.bounded(product):
+                # A lone denominator, as in a sigmoid, may overflow: that gives the right limit, zero.
+                return direct if len(growing) == 1 else bounded, Growth.BOUNDED
+        return arithmetic.value(product), Growth.EXPONENTIAL
+
+    def _scale(self, node: Node, strict: bool) -> Scaled:
+        graph, arithmetic = self.graph, self.arithmetic
+        if ratio := self._cancelled(node):
+            return self.scaled(ratio, strict=strict)
+        if exponent := self._exp_minus_one(node):
+            return self._expm1(self.plain(exponent)) * Scaled(number=-node.data[0])
+        if node.applies(*_EXPONENTIALS):
+            return self._exponential(node.data, self.plain(node.args[0]))
+        if node.applies("power"):
+            return self._power(self.scaled(node.args[0]), self.plain(node.args[1]))
+        if node.op == "mul":
+            product = Scaled()
+            for factor, power in node.value.pairs():
+                base = self.scaled(factor, strict=strict or bool(power < 0))
+                high = abs(power) > _HIGH_POWER
+                product *= self._power(base, graph.constant(power)) if high else arithmetic.power(base, power)
+            return product
+        parts = [self.scaled(arg, strict=strict) for arg in node.args]
+        if node.op == "times":
+            return parts[0] * Scaled(number=node.data)
+        if node.op == "add":
+            return arithmetic.add([part * Scaled(number=n) for part, n in zip(parts, node.data, strict=True)])
+        if node.op == "sum":
+            return arithmetic.sum(parts[0], node.bound, strict=strict)
+        if node.op == "prod":
+            sign, logarithm = self._sign_and_logarithm(parts[0])
+            scale = arithmetic.exp(graph.reduce("sum", logarithm, node.bound))
+            return scale if sign == graph.one else scale * arithmetic.plain(graph.reduce("prod", sign, node.bound))
+        if node.op in SELECTIONS:
+            rest = [self.plain(arg) for arg in node.args[1:]]
+            both = (parts[0].factors, parts[0].scale)
+            factors, scale = (merged((graph.rebuild(node, [v, *rest]), n) for v, n in each.items()) for each in both)
+            return Scaled(factors, scale, parts[0].number)
+        if node.applies("abs"):
+            return arithmetic.plain(graph.apply("abs", arithmetic.mantissa(parts[0]))) * Scaled(scale=parts[0].scale)
+        condition, branches = self.plain(node.args[0]), parts[1:]
+        mantissa = graph.apply("where", condition, *map(arithmetic.mantissa, branches))
+        scale = graph.apply("where", condition, *map(arithmetic.scale, branches))
+        return arithmetic.plain(mantissa) * arithmetic.exp(scale)
+
+    def _exponential(self, function: str, u: Value) -> Scaled:
+        graph, arithmetic = self.graph, self.arithmetic
+        if function == "exp":
+            return arithmetic.exp(u)
+        half = Scaled(number=sp.S.Half)
+        if function == "cosh":
+            return arithmetic.add([arithmetic.exp(u), arithmetic.exp(graph.times(-1, u))]) * half
+        if function == "sinh":
+            return self._expm1(graph.times(2, u)) * arithmetic.exp(graph.times(-1, u)) * half
+        u = graph.total(u, graph.one) if function == "special.factorial" else u
+        return arithmetic.plain(graph.apply("special.gammasgn", u)) * arithmetic.exp(graph.apply("special.gammaln", u))
+
+    def _expm1(self, u: Value) -> Scaled:
+        graph = self.graph
+        size = graph.apply("expm1", graph.times(-1, graph.apply("abs", u)))
+        mantissa = graph.times(-1, graph.product(graph.apply("sign", u), size))
+        return self.arithmetic.plain(mantissa) * self.arithmetic.exp(graph.apply("maximum", u, graph.zero))
+
+    def _power(self, base: Scaled, exponent: Value) -> Scaled:
+        sign, logarithm = self._sign_and_logarithm(base)
+        scale = self.arithmetic.exp(self.graph.product(exponent, logarithm))
+        return (
+            scale
+            if sign == self.graph.one
+            else scale * self.arithmetic.plain(self.graph.apply("power", sign, exponent))
+        )
+
+    def _sign_and_logarithm(self, x: Scaled) -> tuple[Value, Value]:
+        """A zero has the sign 0 and a finite logarithm, so that 0 ** 0 stays 1."""
+        graph, mantissa = self.graph, self.arithmetic.mantissa(x)
+        if mantissa.node.op == "constant" and mantissa.node.data.is_positive:
+            return graph.one, self.arithmetic.log(x)
+        size = graph.apply("where", graph.apply("equal", mantissa, graph.zero), graph.one, graph.apply("abs", mantissa))
+        return graph.apply("sign", mantissa), graph.total(graph.apply("log", size), self.arithmetic.scale(x))
+
+    def _exp_minus_one(self, node: Node) -> Value | None:
+        """The u of a multiple of exp(u) - 1."""
+        if node.op == "add" and len(node.args) == 2 and node.args[0] == self.graph.one and sum(node.data) == 0:
+            other = node.args[1]
+            return other.node.args[0].at(other) if other.node.applies("exp") else None
+        return None
+
+    def _cancelled(self, node: Node) -> Value | None:
+        """c + n/d as (c d + n)/d, if that cancels a term of d exactly, as it does for one minus a sigmoid."""
+        graph = self.graph
+        if node.op != "add" or len(node.args) != 2 or node.args[0] != graph.one or not self.growth(node.args[1]):
+            return None
+        number, ratio = graph.split(node.args[1])
+        factors = dict(ratio.pairs()) if ratio.node.op == "mul" else {}
+        for denominator, power in factors.items():
+            if power == -1 and denominator.node.op == "add":
+                rest = graph.mul(pair for pair in factors.items() if pair[0] != denominator)
+                terms = [(term, node.data[0] * coefficient) for term, coefficient in denominator.pairs()]
+                terms.append((rest, node.data[1] * number))
+                if len(merged(terms)) < len(denominator.node.args):
+                    return graph.mul([(graph.add(terms), 1), (denominator, -1)])
+        return None
+
+
+def _decays(graph: Graph, exponent: Value) -> bool:
+    """Whether an exponent looks like minus a distance. This decides only how much is scaled, never a value."""
+
+    def distance(node: Node) -> bool:
+        if node.op == "mul":
+            return any(p > 0 and (p.is_even or distance(arg.node)) for arg, p in zip(node.args, node.data, strict=True))
+        return node.applies("abs") or (node.op == "sum" and distance(node.args[0].node))
+
+    number, rest = graph.split(exponent)
+    return bool(number.is_negative) and distance(rest.node)

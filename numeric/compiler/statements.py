@@ -1,0 +1,255 @@
+"""Prints the graph as NumPy statements, choosing the order of each array's axes and reusing dead arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from string import ascii_letters
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from numeric.compiler.blocking import Blocks, along, plan_blocks
+from numeric.compiler.graph import REDUCTIONS, Node, Value, count_uses, in_order, indices_of
+from numeric.compiler.names import Names, as_tuple
+from numeric.compiler.scaled import LOWEST
+from numeric.compiler.spans import Index
+from numeric.compiler.unknowns import Slot
+
+_COMPARISON, _LOGIC, _SUM, _PRODUCT, _SIGN, _ATOM = range(6)
+_INFIX = {
+    "add": ("+", _SUM),
+    "subtract": ("-", _SUM),
+    "multiply": ("*", _PRODUCT),
+    "divide": ("/", _PRODUCT),
+    "equal": ("==", _COMPARISON),
+    "not_equal": ("!=", _COMPARISON),
+    "less": ("<", _COMPARISON),
+    "less_equal": ("<=", _COMPARISON),
+    "greater": (">", _COMPARISON),
+    "greater_equal": (">=", _COMPARISON),
+}
+_LONGEST_INLINE = 44
+
+Order = tuple[Index, ...]
+
+
+class Code(NamedTuple):
+    """An expression, the indices along its axes, and how tightly it binds."""
+
+    text: str
+    order: Order = ()
+    precedence: int = _ATOM
+
+    def within(self, precedence: int) -> str:
+        return self.text if self.precedence >= precedence else f"({self.text})"
+
+    def arranged(self, order: Sequence[Index]) -> Code:
+        """A view that broadcasts against an array with these axes."""
+        present = [index for index in order if index in self.order]
+        axes = [self.order.index(index) for index in present]
+        suffix = "" if axes == sorted(axes) else ".T" if len(axes) == 2 else f".transpose{tuple(axes)}"
+        marks = [":" if index in present else "None" for index in order[order.index(present[0]) :]] if present else []
+        suffix += f"[{', '.join(marks)}]" if "None" in marks else ""
+        return Code(self.within(_ATOM) + suffix, tuple(order)) if suffix else self._replace(order=tuple(order))
+
+
+class Statements:
+    """The lines that compute the roots."""
+
+    def __init__(self, roots: Sequence[Value], names: Names, inputs: dict[sp.Basic, str]) -> None:
+        self.names, self.lines = names, list[str]()
+        self.slots: dict[Slot, str] = {}
+        self._inputs, self._uses, self._unread = inputs, count_uses(roots), count_uses(roots)
+        self._codes: dict[Node, Code] = {}
+        self._writable: set[Node] = set()
+        self._blocks = plan_blocks(roots)
+        nodes = in_order(roots)
+        # A view or a deferred expression may be read after its source's last visible use.
+        self._viewed = {arg.node for node in nodes if node.op == "slice" for arg in node.args}
+        self._stored = {root.node for root in roots}
+        if self._blocks is None:
+            self._write(nodes)
+        else:
+            self._write_blocked(self._blocks)
+
+    def code(self, value: Value) -> Code:
+        code = self._codes[value.node]
+        return code._replace(order=Value(value.node, code.order).at(value).indices)
+
+    def shape(self, indices: Sequence[Index]) -> str:
+        return as_tuple(self.names.integer(index.axis.length) for index in indices)
+
+    def spread(self, value: Value, order: Sequence[Index]) -> str:
+        """A view of a value with exactly these axes."""
+        text = self.code(value).arranged(order).within(_ATOM)
+        return text if len(value.indices) == len(order) else f"np.broadcast_to({text}, {self.shape(order)})"
+
+    def _write_blocked(self, blocks: Blocks) -> None:
+        inside = set(blocks.inside)
+        imports = list(dict.fromkeys(arg.node for node in blocks.inside for arg in node.args if arg.node not in inside))
+        self._stored |= {*blocks.exports, *(node for node in imports if node.op != "constant")}
+        self._write(blocks.before)
+        self._viewed |= set(imports)
+        start = len(self.lines)
+        self._write(blocks.inside)
+
+        def axis_in(node: Node) -> int | None:
+            order = self._codes[node].order
+            return next((order.index(index) for index in along(order, blocks.axis)), None)
+
+        cut = {self._codes[node].text: axis_in(node) for node in imports if axis_in(node) is not None}
+        function, results = self.names.new("block"), as_tuple(self._codes[node].text for node in blocks.exports)[1:-1]
+        widest = max((node.indices for node in blocks.inside if along(node.indices, blocks.axis)), key=len)
+        width = sp.Mul(*(index.axis.length for index in widest if index.axis != blocks.axis))
+        sizes = f"{self.names.integer(blocks.axis.length)}, {self.names.integer(width)}"
+        inputs, joins = ", ".join(map(as_tuple, cut.items())), list(map(axis_in, blocks.exports))
+        self.lines[start:] = [
+            *([""] if start else []),
+            f"def {function}({', '.join(cut)}):",
+            *(f"    {line}" for line in self.lines[start:]),
+            f"    return {results}",
+            "",
+            f"{results} = _in_blocks({function}, {sizes}, [{inputs}], {joins})",
+        ]
+        self._write(blocks.after)
+
+    def _write(self, nodes: Sequence[Node]) -> None:
+        for node in nodes:
+            code = self._expression(node)
+            self._unread.subtract(arg.node for arg in node.args)
+            # Only arrays of two or more axes are overwritten, so anything smaller can safely be left for later.
+            small = all(len(value.indices) < 2 for value in (node.value, *node.args))
+            private = self._uses[node] == 1 and node.name is None and node not in self._stored
+            if node.op not in ("input", "constant") and not (small and private and len(code.text) <= _LONGEST_INLINE):
+                code = Code(self._overwrite(node, code) or self._assign(node, code.text), code.order)
+            self._codes[node] = code
+            if len(node.indices) > 1 and (
+                node.op in ("contract", "sum") or node.applies("where") or _gives_floats(node)
+            ):
+                self._writable.add(node)
+
+    def _assign(self, node: Node, text: str) -> str:
+        name = self.names.new(node.name)
+        self.lines.append(f"{name} = {text}")
+        return name
+
+    def _overwrite(self, node: Node, code: Code) -> str | None:
+        """Compute in the memory of an argument that nothing else will read."""
+        for position, arg in enumerate(node.args if _gives_floats(node) else ()):
+            dead = arg.node in self._writable and not self._unread[arg.node] and arg.node not in self._viewed
+            if dead and all(self.code(a).order == code.order for a in node.args if a.node is arg.node):
+                target = self.code(arg).text
+                operands = [self.code(a).arranged(code.order).text for a in node.args]
+                call = f"np.{node.data}({', '.join(operands)}, out={target})"
+                if node.name or arg.node.name:
+                    return self._assign(node, call)
+                augmented = node.data in _INFIX and (position == 0 or node.data in ("add", "multiply"))
+                self.lines.append(f"{target} {_INFIX[node.data][0]}= {operands[1 - position]}" if augmented else call)
+                return target
+        return None
+
+    def _expression(self, node: Node) -> Code:
+        if node.op == "constant":
+            return _constant(node.data)
+        if node.op == "input":
+            return Code(self._inputs[node.data], node.own)
+        if node.op == "size":
+            return Code(f"np.float64({self.names.integer(node.data)})")
+        if node.op == "range":
+            return Code(f"np.arange({self.names.integer(node.own[0].axis.length)}, dtype=float)", node.own)
+        if node.op in REDUCTIONS:
+            return self._reduction(node)
+        cases = {"apply": self._apply, "slice": self._slice, "gather": self._gather, "contract": self._contract}
+        return (cases | {"call": self._call})[node.op](node)
+
+    def _order(self, args: Sequence[Value]) -> Order:
+        """Follow an operand that has every axis. A new array gets the blocked axis, the long one, innermost."""
+        ranked = sorted(args, key=lambda arg: (-len(arg.indices), arg.node.op == "input"))
+        order = tuple(dict.fromkeys(index for arg in ranked for index in self.code(arg).order))
+        if self._blocks is None or not ranked or len(order) == len(ranked[0].indices):
+            return order
+        long = along(order, self._blocks.axis)
+        return (*(index for index in order if index not in long), *long)
+
+    def _apply(self, node: Node) -> Code:
+        order = self._order(node.args)
+        args = [self.code(arg).arranged(order) for arg in node.args]
+        if node.data in _INFIX:
+            symbol, precedence = _INFIX[node.data]
+            return Code(f"{args[0].within(precedence)} {symbol} {args[1].within(precedence + 1)}", order, precedence)
+        if node.data == "negative":
+            return Code(f"-{args[0].within(_ATOM)}", order, _SIGN)
+        function = node.data if node.data.startswith(("special.", "_")) else f"np.{node.data}"
+        return Code(f"{function}({', '.join(arg.text for arg in args)})", order)
+
+    def _reduction(self, node: Node) -> Code:
+        body = self.code(node.args[0])
+        order = tuple(index for index in body.order if index not in node.bound)
+        axes = tuple(n for n, index in enumerate(body.order) if index in node.bound)
+        options = [f"axis={axes[0] if len(axes) == 1 else axes}"] if order else []
+        options += [f"initial={float(LOWEST)}"] if node.op == "max" else []
+        return Code(f"{body.within(_ATOM)}.{node.op}({', '.join(options)})", order)
+
+    def _slice(self, node: Node) -> Code:
+        source, (start, step) = self.code(node.args[0]), node.data
+        axis = source.order.index(node.bound[0])
+        skip, first = ":, " * axis, self.names.integer(start)
+        order = source.order[:axis] + node.own + source.order[axis + 1 :]
+        if not node.own:
+            return Code(f"{source.within(_ATOM)}[{skip}{first}]", order)
+        # Start and count are applied apart, since a computed stop could be negative and wrap around.
+        begin = "" if (start, step) == (0, 1) else f"[{skip}{first}:{'' if step == 1 else f':{step}'}]"
+        return Code(f"{source.within(_ATOM)}{begin}[{skip}:{self.names.integer(node.own[0].axis.length)}]", order)
+
+    def _gather(self, node: Node) -> Code:
+        source, order = self.code(node.args[0]), self._order(node.args[1:])
+        rest = tuple(index for index in source.order if index not in node.bound)
+        args = [source.arranged(node.bound + rest), *(self.code(arg).arranged(order) for arg in node.args[1:])]
+        return Code(f"_gather({', '.join(arg.text for arg in args)})", order + rest)
+
+    def _contract(self, node: Node) -> Code:
+        left, right = map(self.code, node.args)
+        if self._blocks and along([index for index in left.order if index not in right.order], self._blocks.axis):
+            left, right = right, left
+        summed = tuple(index for index in left.order if index in node.bound)
+        batch = tuple(index for index in left.order if index in right.order and index not in summed)
+        rows = tuple(index for index in left.order if index not in right.order)
+        columns = tuple(index for index in right.order if index not in left.order)
+        order = batch + rows + columns
+        if batch and not (rows and columns):
+            letters = dict(zip(order + summed, ascii_letters[8:], strict=False))
+            first, second, result = ("".join(map(letters.__getitem__, o)) for o in (left.order, right.order, order))
+            return Code(f'np.einsum("{first},{second}->{result}", {left.text}, {right.text})', order)
+        left, right = left.arranged(batch + rows + summed), right.arranged(batch + summed + columns)
+        if max(len(rows), len(summed), len(columns)) == 1:
+            return Code(f"{left.within(_PRODUCT)} @ {right.within(_SIGN)}", order, _PRODUCT)
+        return Code(f"_matmul({left.text}, {right.text}, {len(batch)}, {len(summed)})", order)
+
+    def _call(self, node: Node) -> Code:
+        slot, ranks, integers = node.data
+        if slot not in self.slots:
+            self.slots[slot] = self.names.new(slot.name)
+        head = f"{self.slots[slot]}, {slot.name!r}"
+        casts = [".astype(int)" if integer else "" for integer in integers]
+        if slot.elementwise and node.args:
+            order = self._order(node.args)
+            args = [self.code(a).arranged(order).within(_ATOM) + cast for a, cast in zip(node.args, casts, strict=True)]
+            return Code(f"_elementwise({head}, {', '.join(args)})", order)
+        batch = tuple(index for index in indices_of(node.args) if index not in node.bound)
+        axes, args = iter(node.bound), []
+        for arg, rank, cast in zip(node.args, ranks, casts, strict=True):
+            args.append(f"np.asarray({self.spread(arg, [*batch, *(next(axes) for _ in range(rank))])}){cast}")
+        return Code(f"_each({', '.join([head, self.shape(batch), self.shape(node.own), *args])})", batch + node.own)
+
+
+def _gives_floats(node: Node) -> bool:
+    """Whether the node is a NumPy ufunc from floats to floats, which can write into one of its arguments."""
+    function = getattr(np, node.data, None) if node.op == "apply" else None
+    return isinstance(function, np.ufunc) and f"{'d' * function.nin}->d" in function.types
+
+
+def _constant(number: sp.Expr) -> Code:
+    value = float(number)
+    text = repr(value) if np.isfinite(value) else repr(value).replace("inf", "np.inf").replace("nan", "np.nan")
+    return Code("np.pi" if number == sp.pi else text, precedence=_SIGN)

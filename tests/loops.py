@@ -1,0 +1,135 @@
+"""A slow interpreter made of loops: the independent oracle for the compiler, substitution and differentiation.
+
+It uses nothing of the project but the node classes, and works at mpmath's current precision.
+
+    evaluate(Sum(x[i] ** 2, (i, 1, N)), {N: 2, x: entries([3, 4], origin=1)})
+
+An array is a dictionary from tuples of indices to numbers, so a read outside it raises `KeyError`. An unspecified
+function is a callable on mpmath numbers and such dictionaries, under its name; its derivatives are taken numerically.
+"""
+
+import itertools
+import operator
+
+import mpmath
+import numpy as np
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from numeric.terms.nodes import Array, At, Call, Partial, Use
+
+OPERATIONS = {
+    sp.Add: lambda *terms: mpmath.fsum(terms),
+    sp.Mul: lambda *factors: mpmath.fprod(factors),
+    sp.Pow: operator.pow,
+    sp.Mod: operator.mod,
+    sp.Max: max,
+    sp.Min: min,
+    sp.Abs: abs,
+    sp.Eq: operator.eq,
+    sp.Ne: operator.ne,
+    sp.Lt: operator.lt,
+    sp.Le: operator.le,
+    sp.Gt: operator.gt,
+    sp.Ge: operator.ge,
+    sp.Not: operator.not_,
+    sp.KroneckerDelta: lambda left, right: mpmath.mpf(left == right),
+    sp.polygamma: lambda order, u: mpmath.psi(int(order), u),
+}
+
+
+def entries(array, origin=0):
+    """An array as a dictionary. The origin is one number for all axes, or one for each."""
+    array = np.asarray(array)
+    return {
+        tuple(int(k) for k in np.add(position, origin)): mpmath.mpf(array[position].item())
+        for position in np.ndindex(array.shape)
+    }
+
+
+def tabulate(expr, indices, values):
+    """The values as floats, with one axis for each `Idx` over its declared range."""
+    ranges = [_range(index.lower, index.upper, values) for index in indices]
+    points = (dict(zip(indices, point, strict=True)) for point in itertools.product(*ranges))
+    return np.reshape([float(evaluate(expr, values | point)) for point in points], [len(each) for each in ranges])
+
+
+def evaluate(expr, values):
+    """The value of an expression, given a value for each free symbol, index, array and function name."""
+    expr = sp.sympify(expr)
+    if expr in (sp.true, sp.false):
+        return bool(expr)
+    if isinstance(expr, sp.Symbol | sp.Idx):
+        return mpmath.mpf(values[expr])
+    if isinstance(expr, sp.IndexedBase):
+        return values[expr]
+    if isinstance(expr, sp.Rational):
+        return mpmath.mpf(expr.p) / expr.q
+    if isinstance(expr, sp.Float | sp.NumberSymbol):
+        return mpmath.mpf(expr.evalf(mpmath.mp.dps + 5))
+    if isinstance(expr, sp.Indexed):
+        return mpmath.mpf(values[expr.base][_integers(expr.indices, values)])
+    if isinstance(expr, sp.Sum | sp.Product):
+        combine = mpmath.fsum if isinstance(expr, sp.Sum) else mpmath.fprod
+        return combine(evaluate(expr.args[0], inner) for inner in _assignments(expr.args[:0:-1], values))
+    if isinstance(expr, Array):
+        assignments = _assignments(expr.limits, values)
+        return {_integers(expr.indices, inner): evaluate(expr.body, inner) for inner in assignments}
+    if isinstance(expr, sp.Piecewise):
+        return next((evaluate(value, values) for value, case in expr.args if evaluate(case, values)), mpmath.nan)
+    if isinstance(expr, sp.And | sp.Or):
+        return (all if isinstance(expr, sp.And) else any)(evaluate(part, values) for part in expr.args)
+    if isinstance(expr, Use):
+        names = [p.base if isinstance(p, Array) else p for p in expr.definition.parameters]
+        arguments = [evaluate(argument, values) for argument in expr.arguments]
+        return evaluate(expr.definition.body, values | dict(zip(names, arguments, strict=True)))
+    if isinstance(expr, Call):
+        partials = [(int(position), _integers(entry, values)) for position, *entry in expr.partials]
+        return _call(values[expr.unknown.name], partials, [evaluate(argument, values) for argument in expr.arguments])
+    if isinstance(expr, Partial):
+        variable = expr.variable
+        name, entry = (variable.base, variable.indices) if isinstance(variable, sp.Indexed) else (variable, ())
+        entry = _integers(entry, values)
+        return mpmath.diff(lambda step: evaluate(expr.body, values | {name: _moved(values[name], entry, step)}), 0)
+    if isinstance(expr, At):
+        return evaluate(expr.body, values | {expr.variable: evaluate(expr.value, values)})
+    arguments = [evaluate(argument, values) for argument in expr.args]
+    if isinstance(expr, AppliedUndef):
+        return values[expr.name](*arguments)
+    return (OPERATIONS.get(expr.func) or getattr(mpmath, expr.func.__name__))(*arguments)
+
+
+def _integers(expressions, values):
+    numbers = [evaluate(expr, values) for expr in expressions]
+    assert all(number == int(number) for number in numbers), f"{expressions} are not all integers"
+    return tuple(map(int, numbers))
+
+
+def _range(lower, upper, values):
+    first, last = _integers((lower, upper), values)
+    return range(first, last + 1)
+
+
+def _assignments(limits, values):
+    """The values at each step of nested loops, outermost limit first."""
+    if not limits:
+        yield values
+        return
+    index, lower, upper = limits[0]
+    for step in _range(lower, upper, values):
+        yield from _assignments(limits[1:], values | {index: step})
+
+
+def _moved(value, entry, step):
+    return value | {entry: value[entry] + step} if entry else value + step
+
+
+def _call(function, partials, arguments):
+    if not partials:
+        return function(*arguments)
+    (position, entry), *rest = partials
+
+    def moved(step):
+        return _call(function, rest, [_moved(a, entry, step) if n == position else a for n, a in enumerate(arguments)])
+
+    return mpmath.diff(moved, 0)
