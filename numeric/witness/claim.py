@@ -1,0 +1,187 @@
+"""What `left = right` asserts at one sample, remainders included, and how closely the sample bears it out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import product
+
+import sympy as sp
+from flint import arb, ctx
+
+from numeric.terms.binders import free
+from numeric.terms.nodes import AtInfinity, MomentRemainder, Remainder
+from numeric.witness.evaluate import SIGNS, evaluator
+from numeric.witness.names import notable
+from numeric.witness.numbers import (
+    Imprecise,
+    Number,
+    Undefined,
+    centre,
+    coefficient,
+    is_nonzero,
+    new_tag,
+    perturbed,
+    sign,
+)
+from numeric.witness.problem import Given, Problem, Unsatisfied
+from numeric.witness.sample import Recipe, Sample
+from numeric.witness.satisfy import satisfy
+from numeric.witness.scope import MEMO, TRUNCATION, Scope, Table, Work, bind
+
+PRECISIONS = (256, 2048)
+_AGREEMENT = arb(2) ** -80
+"""The widest relative ball that counts as agreement."""
+_ZERO = arb(2) ** -160
+"""Where both sides may be zero there is no scale to be relative to, so the ball must be far narrower."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """An informative sample: the sides either differ for certain or agree to many digits."""
+
+    sample: Sample
+    left: Number
+    right: Number
+    error: float
+    differs: bool
+    term: sp.Expr
+    """The power of a remainder's variable whose coefficients `left` and `right` are, or else 1."""
+    read: dict[sp.Basic, Table]
+    """The values that the two sides read."""
+    doubt: str
+    """Why a difference here would not be a refutation."""
+
+
+class Claim:
+    def __init__(self, left: sp.Expr, right: sp.Expr, given: list[sp.Basic]) -> None:
+        self.orders: dict[sp.Basic, int] = {}
+        self.moment_orders: dict[sp.Basic, int] = {}
+        self.sides = [self._without_remainders(side) for side in (left, right)]
+        self.poles = {variable: self._clear_poles(variable) for variable in self.orders}
+        self.problem = Problem([*self.sides, *self.orders], given)
+        self.givens = list(self.problem.givens)
+        both = sp.Tuple(*self.sides)
+        self.has_inner_remainder = any(isinstance(part, Remainder) for part in notable(both))
+        self._relevant = self._connected_givens(both) if self.orders else []
+        self._doubt = self._standing_doubt(sp.Tuple(both, *given))
+
+    def _without_remainders(self, side: sp.Expr) -> sp.Expr:
+        terms, kept = sp.Add.make_args(side), []
+        for term in terms:
+            remainder = term.as_coeff_Mul()[1]
+            if isinstance(remainder, Remainder):
+                orders = self.moment_orders if isinstance(remainder, MomentRemainder) else self.orders
+                orders[remainder.variable] = min(remainder.power, orders.get(remainder.variable, remainder.power))
+            else:
+                kept.append(term)
+        return side if len(kept) == len(terms) else sp.Add(*kept)
+
+    def _clear_poles(self, variable: sp.Basic) -> int:
+        """Multiply through by the power of the variable that terms are divided by, as in a difference quotient."""
+        terms = [sp.Add.make_args(side) for side in self.sides]
+        factors = [factor.as_base_exp() for side in terms for term in side for factor in sp.Mul.make_args(term)]
+        depth = max((-int(power) for base, power in factors if base == variable and power.is_Integer), default=0)
+        if depth <= 0:
+            return 0
+        self.sides = [sp.Add(*(term * variable**depth for term in side)) for side in terms]
+        return depth
+
+    def _connected_givens(self, sides: sp.Basic) -> list[Given]:
+        """The givens that say something about the sides, other than through a remainder's variable alone."""
+        names = self.problem.depends_on(sides).difference(self.orders)
+        for _ in self.givens:
+            names = names.union(*(given.names for given in self.givens if given.names & names)).difference(self.orders)
+        return [given for given in self.givens if given.names & names or given.names <= self.orders.keys()]
+
+    def _standing_doubt(self, everything: sp.Basic) -> str:
+        if self.moment_orders:
+            return "the Taylor polynomials differ, though the remainder might absorb that"
+        if any(isinstance(part, AtInfinity) for part in notable(everything)):
+            return "the sides differ far out, which does not settle the limit"
+        for given, variable in product(self.givens, self.problem.random_variables):
+            if variable in free(given.condition):
+                return f"the sides differ, but {given.condition} was not imposed on the outcomes of {variable}"
+        return ""
+
+    def test(self, recipe: Recipe, work: Work) -> Outcome:
+        """Raises `Undefined`, `Unsatisfied` or `TooMuchWork` where the sample says nothing."""
+        for precision in PRECISIONS[:-1]:
+            try:
+                return self._test(recipe, work, precision)
+            except Imprecise:
+                continue
+        return self._test(recipe, work, PRECISIONS[-1])
+
+    def _test(self, recipe: Recipe, work: Work, precision: int) -> Outcome:
+        with ctx.workprec(precision):
+            sample = Sample(self.problem, recipe, work)
+            satisfy(sample, self.givens)
+            read = {name: Table(sample.tables[name].__getitem__) for name in self.problem.quantities}
+            endless = [(given, name) for given in self.givens if given.is_endless for name in given.names & read.keys()]
+            constrained = [len(sample.tables[name]) for _, name in endless]
+            scope = sample.scope(read)
+            tags = self._approach_zero(scope, read)
+            scope[MEMO], scope[TRUNCATION] = {}, self.moment_orders
+            sides = [evaluator(side)(scope) for side in self.sides]
+            doubt = self._doubt
+            for (given, name), before in zip(endless, constrained, strict=True):
+                if len(sample.tables[name]) > before:
+                    doubt = f"the sides differ, but they read {name} beyond where {given.condition} was imposed"
+            return self._judge(sample, sides, tags, read, doubt)
+
+    def _approach_zero(self, scope: Scope, read: dict[sp.Basic, Table]) -> dict[sp.Basic, int]:
+        """Make each remainder's variable a series at zero, and check that the givens follow it there."""
+        tags = {variable: new_tag() for variable in self.orders}
+        for variable, tag in tags.items():
+            bind(scope, variable, perturbed(0, tag, max(self.orders[variable] + self.poles[variable] - 1, 1)))
+            read.pop(variable, None)
+        for given in self._relevant:
+            if given.is_equation and given.names & tags.keys():
+                for name, formula in (given.condition.args, given.condition.args[::-1]):
+                    if isinstance(name, sp.Symbol) and name in read and not given.indices:
+                        bind(scope, name, evaluator(formula)(scope))
+                        read[name][()] = centre(evaluator(name)(scope))
+                        break
+        for given in self._relevant:
+            if not (given.holds(scope) or _holds_beside_zero(given, scope)):
+                raise Unsatisfied(f"{given.condition} as {', '.join(map(str, tags))} tends to zero")
+        return tags
+
+    def _judge(
+        self, sample: Sample, sides: list[Number], tags: dict[sp.Basic, int], read: dict[sp.Basic, Table], doubt: str
+    ) -> Outcome:
+        lengths = [range(self.orders[variable] + self.poles[variable]) for variable in reversed(tags)]
+        errors = []
+        left = right = 0
+        for powers in product(*lengths):
+            left, right = sides
+            for tag, power in zip(reversed(tags.values()), powers, strict=True):
+                left, right = coefficient(left, tag, power), coefficient(right, tag, power)
+            errors.append(_relative_error(left, right))
+            if is_nonzero(left - right):
+                term = sp.Mul(*(v ** (power - self.poles[v]) for v, power in zip(reversed(tags), powers, strict=True)))
+                return Outcome(sample, left, right, errors[-1], True, term, read, doubt)
+        return Outcome(sample, left, right, max(errors, default=0.0), False, sp.S.One, read, doubt)
+
+
+def _holds_beside_zero(given: Given, scope: Scope) -> bool:
+    """Whether an inequality that is tight at zero, such as λ > 0, holds just to one side of it."""
+    if given.is_equation or not hasattr(given.condition, "rel_op"):
+        return False
+    try:
+        residuals = [given.residual(scope, instance) for instance in given.instances(scope)]
+        return all(centre(r) == 0 or sign(r) in SIGNS[given.condition.rel_op] for r in residuals)
+    except Undefined:
+        return False
+
+
+def _relative_error(left: Number, right: Number) -> float:
+    """A bound on the relative difference. Raises `Imprecise` if it shows neither a difference nor agreement."""
+    difference = left - right
+    if difference == 0:
+        return 0.0
+    gap, scale = arb(difference).abs_upper(), arb(left).abs_lower().max(arb(right).abs_lower())
+    error = gap / scale if scale > 0 else gap
+    if not is_nonzero(difference) and not error < (_AGREEMENT if scale > 0 else _ZERO):
+        raise Imprecise
+    return float(error.upper())

@@ -1,0 +1,169 @@
+"""Compare two formulas at random sizes and values, in exact rationals and balls.
+
+"differs" is certain: at a point where the givens hold and both sides are real, the ball of their difference excludes
+zero. "agrees" is evidence, not proof. Everything else is "unknown", with the reason.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from random import Random
+from typing import Any, Literal
+
+import sympy as sp
+
+from numeric.terms.errors import ModelError
+from numeric.terms.nodes import Array
+from numeric.terms.plain import from_plain
+from numeric.witness.claim import Claim, Outcome
+from numeric.witness.counterexample import Counterexample, describe, shrink
+from numeric.witness.integers import draw_integers
+from numeric.witness.names import in_order, mentioned
+from numeric.witness.numbers import Imprecise, Undefined
+from numeric.witness.problem import Unsatisfied
+from numeric.witness.sample import Recipe
+from numeric.witness.scope import TooMuchWork, Work
+from numeric.witness.values import Spread
+
+_SPREADS = (Spread.SIGNED, Spread.POSITIVE, Spread.NEGATIVE, Spread.TIES, Spread.WIDE, Spread.SIGNED, Spread.TIES)
+_INSIDE_DOMAINS = (Spread.POSITIVE, Spread.UNIT, Spread.ABOVE_ONE, Spread.NEGATIVE)
+_ATTEMPTS = 10
+_SAMPLE_WORK = 300_000
+_WORK_PER_SAMPLE = 100_000
+"""Operations allowed for one attempt, and on average for each sample that is asked for."""
+_KINK_FACTOR, _CHEAP = 5, 200
+"""A formula in pieces may be wrong on one piece only, so it gets more samples for as long as they are cheap."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    status: Literal["agrees", "differs", "unknown"]
+    samples: int = 0
+    """How many samples were informative."""
+    max_error: float = 0.0
+    """The largest bound on the relative difference; on the absolute one where both sides are zero."""
+    counterexample: Counterexample | None = None
+    message: str = ""
+    """Why the status is "unknown"."""
+
+    def __str__(self) -> str:
+        if self.status == "agrees":
+            return f"agrees at {self.samples} samples, to a relative error of at most {self.max_error:.0e}"
+        return f"{self.status}: {self.counterexample or self.message}"
+
+
+def compare(left: Any, right: Any, *, given: Iterable[Any] = (), seed: int = 0, samples: int = 12) -> Evidence:
+    """Test `left = right` wherever both sides are defined and the givens hold.
+
+    A definition is evaluated as if written out where it is used, so the sums, derivatives and expectations around a
+    use also act on what its body mentions beyond its parameters.
+    """
+    if not isinstance(samples, int) or samples < 1:
+        raise ModelError(f"samples must be a positive integer, but got {samples!r}")
+    left, right, *facts = from_plain(left, right, *([given] if isinstance(given, sp.Basic) else given))
+    for side in (left, right):
+        if not isinstance(side, sp.Expr) or isinstance(side, sp.IndexedBase | Array):
+            raise ModelError(f"each side must be one number, but got {side}")
+    claim = Claim(left, right, facts)
+    if claim.has_inner_remainder:
+        return Evidence("unknown", message="a remainder has a meaning only as a term of a whole side")
+    if fact := claim.problem.unusable_fact():
+        return Evidence("unknown", message=f"cannot construct a function that satisfies {fact.source}")
+
+    search = _Search(claim, Random(seed), _SAMPLE_WORK + samples * _WORK_PER_SAMPLE)
+    errors: list[float] = []
+    for number in range(samples * _KINK_FACTOR):
+        if number >= samples and not (claim.problem.has_kinks and search.spent < samples * _CHEAP):
+            break
+        outcome = search.informative(number)
+        if outcome is None:
+            if number >= 3 and not errors:
+                break
+            continue
+        errors.append(outcome.error)
+        if outcome.differs:
+            example = describe(outcome if outcome.doubt else shrink(claim, outcome))
+            if outcome.doubt:
+                return Evidence("unknown", len(errors), max(errors), message=f"{outcome.doubt}: {example}")
+            return Evidence("differs", len(errors), max(errors), example)
+    if 2 * len(errors) >= samples:
+        return Evidence("agrees", len(errors), max(errors))
+    count = f"only {len(errors)} of {samples} samples were informative: " if errors else ""
+    return Evidence("unknown", len(errors), max(errors, default=0.0), message=count + _explain(search.obstacle))
+
+
+class _Search:
+    """Looks for informative samples, and learns from each attempt that fails."""
+
+    def __init__(self, claim: Claim, random: Random, budget: int) -> None:
+        self.claim, self.random, self.budget = claim, random, budget
+        self.spent = 0
+        self.ceiling = 9
+        self.obstacle: Exception | None = None
+        self.rescue: dict[sp.Basic, Spread] = {}
+        """The spreads that last brought a sample inside the formulas' domain."""
+
+    def informative(self, number: int) -> Outcome | None:
+        problem, random = self.claim.problem, self.random
+        spread = _SPREADS[number % len(_SPREADS)]
+        if spread is Spread.TIES and not problem.has_kinks:
+            spread = Spread.WIDE
+        exceptions: dict[sp.Basic, Spread] = {}
+        for attempt in range(_ATTEMPTS):
+            work = Work(min(self.budget - self.spent, _SAMPLE_WORK))
+            try:
+                integers = draw_integers(problem, number, random, self.ceiling)
+            except Unsatisfied as error:
+                self.obstacle = error
+                return None
+            try:
+                outcome = self.claim.test(Recipe(random.getrandbits(48), integers, spread, exceptions), work)
+            except TooMuchWork as error:
+                self.obstacle = self.obstacle or error
+                largest = max((integers[size] for size in problem.sizes), default=0)
+                if largest <= 2 or work.limit < _SAMPLE_WORK:
+                    return None
+                self.ceiling = (largest + 1) // 2
+            except Unsatisfied as error:
+                self.obstacle = error
+                self._reorder_givens(error)
+                spread = random.choice((Spread.SIGNED, Spread.POSITIVE, Spread.UNIT))
+            except Undefined as error:
+                self.obstacle = error
+                if spread in (Spread.TIES, Spread.WIDE) and (attempt or not error.culprits):
+                    spread = Spread.SIGNED
+                exceptions = self._towards_domain(error, exceptions, attempt)
+            else:
+                self.rescue = exceptions or self.rescue
+                return outcome
+            finally:
+                self.spent += work.spent
+        return None
+
+    def _reorder_givens(self, error: Unsatisfied) -> None:
+        """A given that could not be added to the others may go better before them; or after, if it was first."""
+        givens = self.claim.givens
+        was_first = bool(givens) and givens[0].condition is error.given
+        givens.sort(key=lambda given: (given.condition is error.given) == was_first)
+
+    def _towards_domain(self, error: Undefined, tried: dict[sp.Basic, Spread], attempt: int) -> dict[sp.Basic, Spread]:
+        """Narrow only the names under the part that failed, so that the others keep both signs."""
+        if self.rescue and attempt == 0:
+            return self.rescue
+        blamed = in_order(frozenset().union(*map(mentioned, error.culprits)))
+        if attempt < 5:
+            steps = [_INSIDE_DOMAINS.index(tried[name]) + 1 if name in tried else 0 for name in blamed]
+            return tried | dict.fromkeys(blamed, _INSIDE_DOMAINS[min(steps, default=0) % len(_INSIDE_DOMAINS)])
+        return tried | {name: self.random.choice(_INSIDE_DOMAINS) for name in blamed}
+
+
+def _explain(error: Exception | None) -> str:
+    if isinstance(error, TooMuchWork):
+        return "the formulas take too much work to evaluate"
+    if not isinstance(error, Undefined):
+        return str(error)
+    if isinstance(error, Imprecise):
+        return "the values could not be bounded tightly enough"
+    part = error.culprits[0] if error.culprits else "a side"
+    return f"{part} is undefined, not real or not differentiable at the points tried"

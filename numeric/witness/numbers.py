@@ -1,0 +1,219 @@
+"""The numbers that formulas evaluate to. Each one is exact, or a ball that contains the exact value.
+
+A plain number is an `int`, a rational `fmpq` or a ball `arb`. A `Series` carries derivatives, and a `Linear` carries
+the dependence on unknowns that an equation is to be solved for. All of them mix under `+`, `-` and `*`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from itertools import count
+from typing import Any, TypeAlias
+
+from flint import arb, ctx, fmpq
+
+Number: TypeAlias = Any
+"""One of the five kinds above. The stubs of python-flint do not describe mixed arithmetic."""
+
+_tags = count()
+
+
+class Undefined(Exception):
+    """A formula has no real value, or no derivative, at this point."""
+
+    culprits: tuple[Any, ...] = ()
+    """The part that failed, and then the arguments that were passed down to it."""
+
+
+class Imprecise(Undefined):
+    """A ball is too wide to settle a comparison."""
+
+
+class Series:
+    """A truncated Taylor series in the perturbation `tag`. Its terms may be series in older perturbations."""
+
+    __slots__ = ("tag", "terms")
+
+    def __init__(self, tag: int, terms: list[Number]) -> None:
+        self.tag = tag
+        self.terms = terms
+
+    def __add__(self, other: Number) -> Series:
+        if type(other) is Series:
+            if other.tag == self.tag:
+                return Series(self.tag, [a + b for a, b in zip(self.terms, other.terms, strict=False)])
+            if other.tag > self.tag:
+                self, other = other, self
+        terms = self.terms.copy()
+        terms[0] = terms[0] + other
+        return Series(self.tag, terms)
+
+    def __mul__(self, other: Number) -> Series:
+        if type(other) is Series:
+            if other.tag == self.tag:
+                return Series(self.tag, _convolve(self.terms, other.terms))
+            if other.tag > self.tag:
+                self, other = other, self
+        return Series(self.tag, [term * other for term in self.terms])
+
+    def __neg__(self) -> Series:
+        return Series(self.tag, [-term for term in self.terms])
+
+    def __sub__(self, other: Number) -> Number:
+        return self + -other
+
+    def __rsub__(self, other: Number) -> Number:
+        return -self + other
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+def _convolve(a: list[Number], b: list[Number]) -> list[Number]:
+    if len(a) == 2 == len(b):
+        return [a[0] * b[0], a[0] * b[1] + a[1] * b[0]]
+    terms = []
+    for order in range(min(len(a), len(b))):
+        total = a[0] * b[order]
+        for lower in range(1, order + 1):
+            total = total + a[lower] * b[order - lower]
+        terms.append(total)
+    return terms
+
+
+def new_tag() -> int:
+    """A perturbation that is newer than all others, so that nested derivatives never confuse theirs."""
+    return next(_tags)
+
+
+def perturbed(value: Number, tag: int, order: int, slope: Number = 1) -> Series:
+    """value + slope ε, keeping powers of ε up to `order`, which is at least 1."""
+    return Series(tag, [value, slope, *[0] * (order - 1)])
+
+
+def coefficient(value: Number, tag: int, order: int) -> Number:
+    """The coefficient of one power of the newest perturbation."""
+    if type(value) is Series and value.tag == tag:
+        return value.terms[order]
+    return 0 if order else value
+
+
+class Linear:
+    """constant + Σ slope × unknown."""
+
+    __slots__ = ("constant", "slopes")
+
+    def __init__(self, constant: Number, slopes: dict[Any, Number]) -> None:
+        self.constant = constant
+        self.slopes = slopes
+
+    def __add__(self, other: Number) -> Number:
+        if type(other) is Series:
+            return NotImplemented
+        if self is NONLINEAR or other is NONLINEAR:
+            return NONLINEAR
+        if type(other) is not Linear:
+            return Linear(self.constant + other, self.slopes)
+        slopes = self.slopes.copy()
+        for unknown, slope in other.slopes.items():
+            slopes[unknown] = slopes.get(unknown, 0) + slope
+        return Linear(self.constant + other.constant, slopes)
+
+    def __mul__(self, other: Number) -> Number:
+        if type(other) is Series:
+            return NotImplemented
+        if other == 0:
+            return 0
+        if self is NONLINEAR or type(other) is Linear:
+            return NONLINEAR
+        return Linear(self.constant * other, {unknown: slope * other for unknown, slope in self.slopes.items()})
+
+    def __neg__(self) -> Number:
+        return self * -1
+
+    def __sub__(self, other: Number) -> Number:
+        return self + -other
+
+    def __rsub__(self, other: Number) -> Number:
+        return -self + other
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+NONLINEAR = Linear(0, {})
+"""Spreads like NaN and is not an error, because a square that is not linear still has a linear derivative."""
+
+
+def key(value: Number) -> Hashable:
+    """Equal for two numbers only if any formula may use one in place of the other."""
+    kind = type(value)
+    if kind is fmpq:
+        return value.p, value.q
+    if kind is arb:
+        return value.mid().man_exp(), value.rad().man_exp()
+    if kind is Series:
+        return "series", value.tag, *map(key, value.terms)
+    hashable: Hashable = value
+    return hashable
+
+
+def centre(value: Number) -> Number:
+    """The value with every perturbation at zero."""
+    while type(value) is Series:
+        value = value.terms[0]
+    return value
+
+
+def sign(value: Number) -> int:
+    """-1, 0 or 1, for certain. A perturbed zero is a kink, and has no sign."""
+    plain = centre(value)
+    if type(plain) is Linear:
+        raise Undefined
+    if plain > 0:
+        return 1
+    if plain < 0:
+        return -1
+    if not plain == 0:  # noqa: SIM201  A ball that straddles zero is neither equal nor unequal to it.
+        raise Imprecise
+    if plain is not value:
+        raise Undefined
+    return 0
+
+
+def integer(value: Number) -> int:
+    """A subscript or a limit."""
+    if type(value) is int:
+        return value
+    if type(value) is fmpq and value.q == 1:
+        return int(value.p)
+    if type(value) is arb and value.is_integer() and abs(value) < 2**62:
+        return int(value.unique_fmpz())
+    raise Undefined
+
+
+def is_nonzero(value: Number) -> bool:
+    """Whether a plain number is certainly not zero."""
+    return bool(value > 0 or value < 0)
+
+
+def vanishes(value: Number) -> bool:
+    """Whether a number is zero: exactly if it is rational, and otherwise to half the working precision."""
+    if type(value) is Series:
+        return all(map(vanishes, value.terms))
+    if type(value) is arb:
+        return bool(value.contains(0) and value.rad() < arb(2) ** (-ctx.prec // 2))
+    return bool(value == 0)
+
+
+def bounded(value: Number) -> Number:
+    """The same number, as a ball if its exact digits have grown costly."""
+    kind = type(value)
+    if kind is Series:
+        return Series(value.tag, [bounded(term) for term in value.terms])
+    if (kind is fmpq and value.height_bits() > EXACT_BITS) or (kind is int and value.bit_length() > EXACT_BITS):
+        return arb(value)
+    return value
+
+
+EXACT_BITS = 4096
