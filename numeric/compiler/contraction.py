@@ -10,7 +10,7 @@ from math import prod
 import sympy as sp
 
 from numeric.compiler.graph import REDUCTIONS, Graph, Node, Value, count_uses, in_order, indices_of
-from numeric.compiler.spans import Index
+from numeric.compiler.spans import Axis, Index
 
 _TYPICAL_LENGTH = 100
 _WRITE_COST = 4
@@ -65,6 +65,8 @@ class _Ordering:
         if node.op == "sum" and self._splits(node.args[0]):
             terms = node.args[0].pairs()
             return self._combination([(graph.reduce("sum", term, node.bound), number) for term, number in terms])
+        if running := self._running_total(node):
+            return running
         if node.op in ("times", "mul", "sum"):
             return self._product(*self._opened(node.value))
         args = [self.result(arg) for arg in node.args]
@@ -77,6 +79,23 @@ class _Ordering:
             elif node.op == "any":
                 value = graph.apply("logical_and", value, graph.apply("greater", count, graph.zero))
         return value
+
+    def _running_total(self, node: Node) -> Value | None:
+        """A sum in which only one limit moves, as a read of the running total."""
+        if node.op != "sum" or len(node.bound) != 1 or not node.args[0].node.applies("where"):
+            return None
+        graph, (condition, body, otherwise) = self.graph, node.args[0].opened()[0]
+        if otherwise != graph.zero or not condition.node.applies("less_equal", "greater_equal"):
+            return None
+        offset, end = condition.opened()[0]
+        if condition.node.data == "less_equal":
+            end = graph.total(end, graph.one)
+        if offset != graph.offset(node.bound[0]) or not body.uses(node.bound) or body.uses(end.indices):
+            return None
+        cut = Index.over(Axis(sp.S.Zero, node.bound[0].axis.length))
+        backwards = condition.node.data == "greater_equal"
+        totals = graph.make("running", [self.result(body)], backwards, node.bound, [cut])
+        return graph.gather(totals, {cut: self.result(graph.apply("ceil" if backwards else "floor", end))})
 
     def _splits(self, body: Value) -> bool:
         """Whether a sum is better taken term by term, because a term is an outer product."""
@@ -109,7 +128,8 @@ class _Ordering:
 
     def _factors(self, value: Value, power: sp.Expr, *, summed: bool) -> tuple[Factors, list[Index]]:
         node = value.node
-        if power == 1 and node.op in ("times", "mul", "sum") and not (node.op == "sum" and self._splits(node.args[0])):
+        special = node.op == "sum" and (self._splits(node.args[0]) or self._running_total(node))
+        if power == 1 and node.op in ("times", "mul", "sum") and not special:
             # Under a sum, even a shared part is reopened if it is larger than all that it is made of.
             if self.private(node) or (summed and len(node.indices) > 2 and _expands(node)):
                 return self._opened(value, summed=summed)
@@ -144,21 +164,23 @@ class _Ordering:
         groups: dict[frozenset[Index], tuple[list[Value], list[Value]]] = {}
         for value, below in powers:
             groups.setdefault(frozenset(value.indices), ([], []))[bool(below)].append(value)
+        above, divisors = groups.pop(frozenset(), ([], []))
+        scalars = above if number == 1 else [graph.constant(number), *above]
+        if divisors and (scalars or len(groups) > 1):
+            scalars, divisors = [graph.apply("divide", self._multiplied(scalars), self._multiplied(divisors))], []
         operands: list[Value] = []
-        divisors: list[Value] = []
-        if number != 1 or not groups:
-            lone = len(groups) > 0 and not next(iter(groups.values()))[0]
-            (next(iter(groups.values()))[0] if lone else operands).append(graph.constant(number))
         for indices, (above, below) in groups.items():
-            if below and not above and len(groups) <= 2 and indices.isdisjoint(bound) and len(indices) < 1:
-                divisors += below
-            elif below:
+            if below and not above and indices.isdisjoint(bound):
+                above, scalars = scalars, []
+            if below:
                 operands.append(graph.apply("divide", self._multiplied(above), self._multiplied(below)))
             elif len(above) > 1 and not indices.isdisjoint(bound):
-                operands += [self._multiplied(above[:-1]), above[-1]]
+                operands += [self._multiplied(above[:-1]), above[-1]]  # The last product may join the sum.
             else:
                 operands.append(self._multiplied(above))
-        value = self._contracted(operands or [graph.one], frozenset(bound))
+        if scalars or not operands:
+            operands.append(self._multiplied(scalars))
+        value = self._contracted(operands, frozenset(bound))
         return graph.apply("divide", value, self._multiplied(divisors)) if divisors else value
 
     def _power(self, base: Value, power: sp.Expr) -> Value:

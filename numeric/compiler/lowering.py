@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import sympy as sp
 
@@ -14,10 +14,11 @@ from numeric.compiler.graph import Graph, Value
 from numeric.compiler.signature import Output, Signature
 from numeric.compiler.spans import Facts, Index, Size, facts_of, hull, position_of, run_between
 from numeric.compiler.unknowns import Formula, Slot, Unknowns
-from numeric.terms.binders import REDUCTIONS, free, parameter_name, peel
+from numeric.terms.binders import REDUCTIONS, Limit, free, parameter_name, peel
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import Array, Call, Use
+from numeric.terms.ranges import limit_of
 
 _NUMPY = {
     sp.Max: "maximum",
@@ -50,7 +51,7 @@ class Calling(NamedTuple):
     integers: tuple[bool, ...]
 
 
-Meaning = sp.Expr | Value | Table
+Meaning: TypeAlias = sp.Expr | Value | Table
 """What a name stands for. An expression in indices and sizes stays symbolic, so that its range is known."""
 
 
@@ -77,7 +78,7 @@ class Lowering:
         self._arguments = Scope(known)
 
     def output(self, output: Output) -> Table:
-        indices = {index: Index.over(self.signature.ranges[index]) for index in output.indices}
+        indices = {index: Index.over(output.ranges[index]) for index in output.indices}
         return Table(self.lower(output.expr, self._arguments.inside(indices)), tuple(indices.values()))
 
     def lower(self, expr: sp.Basic, scope: Scope) -> Value:
@@ -108,12 +109,14 @@ class Lowering:
             return self._use(expr, scope)
         if isinstance(expr, Call):
             return self._call(expr, scope)
+        if isinstance(expr, sp.Add | sp.Mul) and position_of(expr, scope.known) is not None:
+            # One division of integers is exact where it can be, whereas i/3 + 1/3 may fall just short.
+            numerator, denominator = expr.as_numer_denom()
+            if denominator.is_Integer and denominator != 1:
+                return graph.apply("divide", self.lower(numerator, scope), graph.constant(denominator))
         if isinstance(expr, sp.Mul) or (isinstance(expr, sp.Pow) and expr.exp.is_Rational):
             powers = [f.args if f.is_Pow and f.exp.is_Rational else (f, 1) for f in sp.Mul.make_args(expr)]
             return graph.mul([(self.lower(base, scope), power) for base, power in powers])
-        if isinstance(expr, sp.floor) and position_of(expr, scope.known) is not None:
-            # In floating point, i/3 + 1/3 may fall just short of an integer.
-            return graph.apply("floor_divide", *(self.lower(part, scope) for part in expr.args[0].as_numer_denom()))
         if isinstance(expr, sp.IndexedBase | Array):
             raise ModelError(f"{expr} is a whole array, and needs its indices")
         return self._operation(expr, [self.lower(part, scope) for part in expr.args])
@@ -138,7 +141,7 @@ class Lowering:
 
     def _meaning(self, expr: sp.Expr, scope: Scope) -> Meaning:
         if isinstance(expr, Array):
-            axes = [self._fixed_index(*limit, scope) for limit in expr.limits]
+            axes = [self._fixed_index(limit, scope) for limit in expr.limits]
             return Table(self.lower(expr.body, scope.inside(dict(zip(expr.indices, axes, strict=True)))), tuple(axes))
         position = position_of(expr, scope.known)
         return self.lower(expr, scope) if position is None else position
@@ -146,7 +149,8 @@ class Lowering:
     def _value(self, meaning: Meaning) -> Value:
         return meaning if isinstance(meaning, Value) else self.lower(meaning, self._arguments)
 
-    def _fixed_index(self, variable: sp.Expr, lower: sp.Expr, upper: sp.Expr, scope: Scope) -> Index:
+    def _fixed_index(self, limit: Limit, scope: Scope) -> Index:
+        variable, lower, upper = limit
         index, facts = run_between(position_of(lower, scope.known), position_of(upper, scope.known), None)
         if facts or not index.axis.finite:
             raise ModelError(f"the range of {variable}, from {lower} to {upper}, must be made of sizes")
@@ -215,36 +219,52 @@ class Lowering:
         return self.graph.make("slice", [value], (start, step), [index], running)
 
     def _reduction(self, expr: sp.Expr, scope: Scope) -> Value:
+        """Limits that move become a condition, inside a reduction over all that they can reach."""
         graph, adding = self.graph, isinstance(expr, sp.Sum)
         body, (variable, lower, upper) = peel(expr)
         first, last = position_of(lower, scope.known), position_of(upper, scope.known)
         if any(end is not None and end.is_number and not end.is_integer for end in (first, last)):
             raise ModelError(f"the limits of {variable}, {lower} and {upper}, must be integers")
+        start = sp.S.Zero
+        if first is not None and last is not None and first.has(Index) and not (last - first).has(Index):
+            start, first, last = first, sp.S.Zero, last - first  # A sliding window needs only its own width.
         index, facts = run_between(first, last, declared_axis(variable, scope.known))
         if not index.axis.finite:
             raise ModelError(f"cannot bound {variable} from {lower} to {upper}; declare it as an Idx with a range")
-        if adding and not facts and first is not None and last is not None:
-            for delta in sp.Mul.make_args(body):
-                if isinstance(delta, sp.KroneckerDelta) and variable in delta.args:
-                    other = position_of(sum(delta.args) - variable, {**scope.known, variable: None})
-                    if other is not None and other.is_integer and index.axis.holds(other, scope.facts):
-                        rest = sp.Mul(*(factor for factor in sp.Mul.make_args(body) if factor is not delta))
-                        return self.lower(rest, scope.inside({variable: other}))
-        value = self.lower(body, scope.inside({variable: index}, facts))
-        gaps = [self._value(fact) for fact in facts]
-        for position, end, reach, sign in ((first, lower, index.axis.lower, 1), (last, upper, index.axis.upper, -1)):
+        conditions = [self._satisfies(index, fact) for fact in facts]
+        for position, limit, is_upper in ((first, lower, False), (last, upper, True)):
             if position is None or not hull(position).finite:
-                limit = self.lower(end, scope)
-                beyond = graph.apply("less", graph.times(sign, graph.minus(limit, graph.size(reach))), graph.zero)
-                message = f"the limit {end} leaves the range of {variable}, {show_axis(index.axis)}"
-                gaps.append(
-                    graph.times(sign, graph.minus(self._value(index), graph.make("checked", [limit, beyond], message)))
-                )
-        if gaps:
-            conditions = [graph.apply("greater_equal", gap, graph.zero) for gap in gaps]
+                conditions.append(self._within_limit(index, variable, limit, scope, is_upper=is_upper))
+        if adding and not conditions and start == 0 and (term := self._only_term(body, variable, index, scope)):
+            return term
+        value = self.lower(body, scope.inside({variable: start + index}, facts))
+        if conditions:
             inside = reduce(lambda left, right: graph.apply("logical_and", left, right), conditions)
             value = graph.apply("where", inside, value, graph.zero if adding else graph.one)
         return graph.reduce("sum" if adding else "prod", value, [index])
+
+    def _satisfies(self, index: Index, fact: sp.Expr) -> Value:
+        sign = fact.coeff(index)
+        end = self._value(index - sign * fact - index.axis.lower)
+        return self.graph.apply("greater_equal" if sign == 1 else "less_equal", self.graph.offset(index), end)
+
+    def _within_limit(self, index: Index, variable: sp.Expr, limit: sp.Expr, scope: Scope, *, is_upper: bool) -> Value:
+        """The condition for a limit that is found in the data, and must keep to the index's declared range."""
+        graph, axis, end = self.graph, index.axis, self.lower(limit, scope)
+        beyond = graph.apply("greater" if is_upper else "less", end, graph.size(axis[is_upper]))
+        message = f"the limit {limit} leaves the range of {variable}, {show_axis(axis)}"
+        offset = graph.make("checked", [graph.minus(end, graph.size(axis.lower)), beyond], message)
+        return graph.apply("less_equal" if is_upper else "greater_equal", graph.offset(index), offset)
+
+    def _only_term(self, body: sp.Expr, variable: sp.Expr, index: Index, scope: Scope) -> Value | None:
+        """The one term of a sum that a delta leaves, if it is certainly in range."""
+        factors = sp.Mul.make_args(body)
+        for delta in factors:
+            if isinstance(delta, sp.KroneckerDelta) and variable in delta.args:
+                other = position_of(sum(delta.args) - variable, {**scope.known, variable: None})
+                if other is not None and other.is_integer and index.axis.holds(other, scope.facts):
+                    return self.lower(sp.Mul(*(f for f in factors if f is not delta)), scope.inside({variable: other}))
+        return None
 
     def _piecewise(self, cases: Sequence[sp.Tuple], scope: Scope) -> Value:
         if not cases:
@@ -282,7 +302,7 @@ class Lowering:
         tables, integers, axes, subscripts = {}, [], [], []
         for position, (parameter, meaning) in enumerate(zip(call.unknown.parameters, meanings, strict=True)):
             if isinstance(parameter, sp.Idx):
-                axes.append(self._fixed_index(parameter, *(parameter.args[1:] or [(sp.oo, sp.oo)])[0], scope))
+                axes.append(self._fixed_index(limit_of(parameter), scope))
                 subscripts.append(meaning)
             else:
                 tables[position] = meaning if isinstance(meaning, Table) else Table(self._value(meaning), ())

@@ -46,8 +46,16 @@ def _gather(array: Any, *offsets: Any) -> Any:
     lengths = array.shape[: len(offsets)]
     if 0 in lengths:
         return np.zeros(np.broadcast_shapes(*map(np.shape, offsets)) + array.shape[len(offsets) :], array.dtype)
-    positions = map(lambda offset, length: np.clip(np.asarray(offset, np.intp), 0, length - 1), offsets, lengths)  # noqa: C417
-    return array[tuple(positions)].copy() if np.ndim(offsets[0]) == 0 else array[tuple(positions)]
+    pairs = zip(offsets, lengths, strict=True)
+    result = array[tuple(np.clip(np.asarray(offset, np.intp), 0, length - 1) for offset, length in pairs)]
+    return result.copy() if np.ndim(offsets[0]) == 0 else result
+
+
+def _running(array: Any, *, backwards: bool) -> Any:
+    """For each cut of the first axis, the total of what lies before it, or after it."""
+    totals = np.zeros((len(array) + 1, *array.shape[1:]))
+    np.cumsum(array[::-1] if backwards else array, axis=0, out=totals[1:])
+    return totals[::-1] if backwards else totals
 
 
 def _matmul(left: Any, right: Any, batch: int, summed: int) -> Any:

@@ -67,7 +67,7 @@ class Arithmetic:
 
     def power(self, x: Scaled, power: sp.Expr) -> Scaled:
         scale = {term: number * power for term, number in x.scale.items()}
-        if power.is_Integer and x.number != 0:
+        if (power.is_Integer and x.number != 0) or self._is_positive(x):
             return Scaled({factor: own * power for factor, own in x.factors.items()}, scale, x.number**power)
         return self.plain(self.graph.mul([(self.mantissa(x), power)])) * Scaled(scale=scale)
 
@@ -96,7 +96,7 @@ class Arithmetic:
         shift = reduce(lambda left, right: graph.apply("maximum", left, right), dict.fromkeys(scales + floor))
         parts = [self._shifted(*each, shift, ()) for each in zip(terms, weights, scales, strict=True)]
         total = graph.total(*parts)
-        if all(term.number.is_positive and self._positive.issuperset(f.node for f in term.factors) for term in terms):
+        if all(map(self._is_positive, terms)):
             self._positive.add(total.node)
         if len(terms) == 2 and all(self.mantissa(term) == graph.one for term in terms):
             # One of the two terms is 1, and the other may be far below the rounding error of their sum.
@@ -116,7 +116,7 @@ class Arithmetic:
         over = tuple(index for index in scale.indices if index in bound)
         shift = graph.reduce("max", scale, over)
         total = graph.reduce("sum", self._shifted(inner, weights, scale, shift, over), bound)
-        if self._positive.issuperset(factor.node for factor in inner.factors):
+        if self._is_positive(inner):
             self._positive.add(total.node)
         return outer * Scaled({total: sp.S.One}, {shift: sp.S.One})
 
@@ -150,6 +150,9 @@ class Arithmetic:
                     and all(x.factors.get(weight.renamed(names), 0) > 0 for weight in term.weights)
                 ):
                     yield scale, term.shifted.renamed(names)
+
+    def _is_positive(self, x: Scaled) -> bool:
+        return bool(x.number.is_positive) and self._positive.issuperset(factor.node for factor in x.factors)
 
     def _weights(self, x: Scaled) -> list[Value]:
         """The factors that can make the number zero."""

@@ -18,6 +18,8 @@ class Shapes:
         self._signature, self._names, self._parameters = signature, names, parameters
         self._known = {signature.sizes[argument]: "" for argument in parameters if argument in signature.sizes}
         """For each size found so far, the arrays that gave it."""
+        self._measured: dict[Size, tuple[sp.IndexedBase, int]] = {}
+        """The sizes that are simply the length of one axis."""
         self._shapes = [(base, [axis.length for axis in axes]) for base, axes in signature.axes.items()]
         self._shapes += [
             (base, declared)
@@ -51,19 +53,21 @@ class Shapes:
             yield f"    raise ArgumentError({f'{complaint} at least {least}'!r})"
 
     def _solutions(self) -> Iterator[str]:
-        sources: dict[Size, sp.IndexedBase] = {}
+        sources: dict[Size, tuple[sp.IndexedBase, int]] = {}
         equations = []
         printer = Names()
         for base, shape in self._shapes:
             for number, length in enumerate(shape):
                 measured = Size("length", integer=True)
-                printer.sizes[measured], sources[measured] = f"{self._parameters[base]}.shape[{number}]", base
+                printer.sizes[measured], sources[measured] = f"{self._parameters[base]}.shape[{number}]", (base, number)
                 unclamped = [part for part in length.args if part != 0] if isinstance(length, sp.Max) else [length]
                 equations.append(unclamped[0] - measured)
         while found := _solve_one(equations, set(self._known) | set(sources)):
             size, solution = found
-            arrays = dict.fromkeys(str(base) for measured, base in sources.items() if solution.has(measured))
+            arrays = dict.fromkeys(str(base) for measured, (base, _) in sources.items() if solution.has(measured))
             self._known[size] = " and ".join(arrays)
+            if solution in sources:
+                self._measured[size] = sources[solution]
             printer.sizes |= self._names.sizes
             yield f"{self._names.integer(size)} = {printer.integer(solution)}"
             if size.is_positive or solution not in sources:
@@ -73,16 +77,15 @@ class Shapes:
         for base, shape in self._shapes:
             name = self._parameters[base]
             sizes = [size for size in self._known if sp.Tuple(*shape).has(size)]
-            if all(self._known.get(length) == str(base) for length in shape) and len(sizes) == len(shape):
-                if sum(other == base for other, _ in self._shapes) == 1:
-                    continue
+            if len(sizes) == len(shape) and all(self._measured.get(size) == (base, n) for n, size in enumerate(shape)):
+                continue
             origins = [f"{size.name} from {self._known[size] or 'the arguments'}" for size in sizes]
             reason = ", with ".join([f"that is {as_tuple(map(show, shape))}", ", ".join(origins)][: 1 + bool(origins)])
             expected = as_tuple(map(self._names.integer, shape))
             yield f"if {name}.shape != {expected}:"
             yield f"    raise _mismatch({name}, {str(base)!r}, {expected}, {reason!r})"
         for index, axis in self._signature.ranges.items():
-            if index in self._parameters and sp.Tuple(*axis).atoms(Size) <= set(self._known):
+            if sp.Tuple(*axis).atoms(Size) <= set(self._known):
                 lower, upper = map(self._names.integer, axis)
                 yield f"if not {lower} <= {self._parameters[index]} <= {upper}:"
                 yield f"    raise ArgumentError({f'{index} must lie in {show_axis(axis)}'!r})"

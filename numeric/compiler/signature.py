@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import sympy as sp
@@ -12,7 +12,7 @@ from numeric.compiler.axes import Reads, axis_of, declared_axis, open_axis
 from numeric.compiler.spans import Axis, Index, Size, position_of
 from numeric.terms.binders import REDUCTIONS, free, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, Operator, Remainder, Use
+from numeric.terms.nodes import Array, Operator, Remainder, Unknown, Use
 from numeric.terms.plain import from_plain
 
 
@@ -22,6 +22,7 @@ class Output:
     expr: sp.Expr
     indices: tuple[sp.Expr, ...]
     shape: tuple[sp.Expr, ...] | None = None
+    ranges: dict[sp.Basic, Axis] = field(default_factory=dict)
 
 
 class Signature:
@@ -38,6 +39,7 @@ class Signature:
         parts = list(walk(sp.Tuple(*formulas), into_definitions=True))
         _reject_unevaluated(parts)
         context = [*parts, *self.arguments, *(part for t in targets if t is not None for part in walk(t))]
+        context += [part for head in parts if isinstance(head, Unknown) for part in head.parameters]
         counts = _symbols_in_ranges(context)
         subscripts = {index for part in parts if isinstance(part, sp.Indexed) for index in part.indices} - counts
         self.outputs = [self._output(*pair, subscripts) for pair in zip(targets, formulas, strict=True)]
@@ -53,7 +55,7 @@ class Signature:
                 self.sizes[name] = _stand_in(name, given=name in self.arguments)
 
         self.ranges: dict[sp.Basic, Axis] = {}
-        """The range of each index that is an axis of an output, or an argument."""
+        """The range of each index that is an argument."""
         self.axes: dict[sp.IndexedBase, tuple[Axis, ...]] = {}
         self._find_axes(counts)
 
@@ -108,16 +110,17 @@ class Signature:
             shape = self.shape(output.shape)
             for number, index in enumerate(output.indices):
                 if axis := declared_axis(index, self.sizes):
-                    self.ranges[index] = axis
+                    output.ranges[index] = axis
                 elif isinstance(index, sp.Idx) and index.upper is not None:
                     raise ModelError(f"the range of {index} must be made of sizes, since it is an axis of an output")
                 elif shape:
-                    self.ranges[index] = Axis(sp.S.Zero, shape[number] - 1)
-        reads = self._reads(counts)
-        unranged = [index for output in self.outputs for index in output.indices if index not in self.ranges]
-        if unranged:
-            self.ranges |= {index: self._range_from_reads(index, reads) for index in unranged}
-            reads = self._reads(counts)
+                    output.ranges[index] = Axis(sp.S.Zero, shape[number] - 1)
+        for output in self.outputs:
+            for index in output.indices:
+                if index not in output.ranges:
+                    own = self._reads([output], counts)
+                    output.ranges[index] = self._range_from_reads(index, own, self._reads(self.outputs, counts))
+        reads = self._reads(self.outputs, counts)
         for base in self.arguments:
             if isinstance(base, sp.IndexedBase) and (rank := reads.rank(base)):
                 found = [self._axis(base, number, reads) for number in range(rank)]
@@ -125,24 +128,24 @@ class Signature:
                     axis or open_axis(base, n, reads.found[base][n]) for n, axis in enumerate(found)
                 )
 
-    def _reads(self, counts: set[sp.Basic]) -> Reads:
+    def _reads(self, outputs: Sequence[Output], counts: set[sp.Basic]) -> Reads:
         # An integer argument that only shifts a read is data: an array's length does not change with it.
-        known = {name: size for name, size in self.sizes.items() if name in counts or name not in self.arguments}
-        known |= {index: Index.over(axis) for index, axis in self.ranges.items()}
+        sizes = {name: size for name, size in self.sizes.items() if name in counts or name not in self.arguments}
         reads = Reads()
-        for output in self.outputs:
-            reads.visit(output.expr, known)
+        for output in outputs:
+            running = {index: Index.over(axis) for index, axis in (self.ranges | output.ranges).items()}
+            reads.visit(output.expr, sizes | dict.fromkeys(output.indices) | running)
         return reads
 
     def _axis(self, base: sp.IndexedBase, number: int, reads: Reads) -> Axis | None:
         length = self.shape(base.shape)[number] if base.shape else None
         return axis_of(base, number, reads.found[base][number], length)
 
-    def _range_from_reads(self, index: sp.Basic, reads: Reads) -> Axis:
+    def _range_from_reads(self, index: sp.Basic, own: Reads, reads: Reads) -> Axis:
         """An output's index that declares no range runs over the axes that it reads."""
         places = [
             (base, number)
-            for base, axes in reads.found.items()
+            for base, axes in own.found.items()
             for number, found in axes.items()
             if any(read.subscript == index for read in found)
         ]

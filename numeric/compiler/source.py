@@ -100,7 +100,7 @@ def _documentation(
         yield f"    {name}: function of {'whole arrays' if whole else 'numbers'}{order}"
     yield from ("", "Returns:")
     for name, output in zip(labels, signature.outputs, strict=True):
-        yield f"    {name}: {described([signature.ranges[index] for index in output.indices])}"
+        yield f"    {name}: {described([output.ranges[index] for index in output.indices])}"
     yield '"""'
 
 
@@ -124,7 +124,7 @@ def _names_in(source: str) -> set[str]:
 def _helpers() -> dict[str, tuple[str, set[str]]]:
     """The text of each helper without its `Any` annotations, and the names that it uses. It uses only earlier ones."""
     source = inspect.getsource(runtime)
-    lines = re.sub(r": (?:Any|list\[Any\])| -> .*(?=:\n)|  # noqa.*", "", source).splitlines(keepends=True)
+    lines = re.sub(r": (?:Any|list\[Any\])| -> .*(?=:\n)", "", source).splitlines(keepends=True)
     parts = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     texts = {node.name: "".join(lines[node.lineno - 1 : node.end_lineno]) for node in parts}
     return {name: (text, _names_in(text)) for name, text in texts.items()}

@@ -145,14 +145,14 @@ class _Stabiliser:
         if node.op in SELECTIONS:
             rest = [self.plain(arg) for arg in node.args[1:]]
             both = (parts[0].factors, parts[0].scale)
-            factors, scale = (merged((graph.rebuild(node, [v, *rest]), n) for v, n in each.items()) for each in both)
-            return Scaled(factors, scale, parts[0].number)
+            factors, terms = (merged((graph.rebuild(node, [v, *rest]), n) for v, n in each.items()) for each in both)
+            return Scaled(factors, terms, parts[0].number)
         if node.applies("abs"):
             return arithmetic.plain(graph.apply("abs", arithmetic.mantissa(parts[0]))) * Scaled(scale=parts[0].scale)
         condition, branches = self.plain(node.args[0]), parts[1:]
         mantissa = graph.apply("where", condition, *map(arithmetic.mantissa, branches))
-        scale = graph.apply("where", condition, *map(arithmetic.scale, branches))
-        return arithmetic.plain(mantissa) * arithmetic.exp(scale)
+        exponent = graph.apply("where", condition, *map(arithmetic.scale, branches))
+        return arithmetic.plain(mantissa) * arithmetic.exp(exponent)
 
     def _exponential(self, function: str, u: Value) -> Scaled:
         graph, arithmetic = self.graph, self.arithmetic

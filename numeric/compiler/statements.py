@@ -161,7 +161,7 @@ class Statements:
         if node.op in REDUCTIONS:
             return self._reduction(node)
         cases = {"apply": self._apply, "slice": self._slice, "gather": self._gather, "contract": self._contract}
-        return (cases | {"call": self._call})[node.op](node)
+        return (cases | {"call": self._call, "running": self._running})[node.op](node)
 
     def _order(self, args: Sequence[Value]) -> Order:
         """Follow an operand that has every axis. A new array gets the blocked axis, the long one, innermost."""
@@ -201,6 +201,11 @@ class Statements:
         # Start and count are applied apart, since a computed stop could be negative and wrap around.
         begin = "" if (start, step) == (0, 1) else f"[{skip}{first}:{'' if step == 1 else f':{step}'}]"
         return Code(f"{source.within(_ATOM)}{begin}[{skip}:{self.names.integer(node.own[0].axis.length)}]", order)
+
+    def _running(self, node: Node) -> Code:
+        source = self.code(node.args[0])
+        rest = tuple(index for index in source.order if index not in node.bound)
+        return Code(f"_running({source.arranged(node.bound + rest).text}, backwards={node.data})", node.own + rest)
 
     def _gather(self, node: Node) -> Code:
         source, order = self.code(node.args[0]), self._order(node.args[1:])

@@ -58,10 +58,8 @@ class Unknowns:
         if not keys:
             raise ModelError(f"{unknown} is an unspecified function; say what it is with functions={{{unknown}: ...}}")
         value = functions[keys[0]]
-        if isinstance(value, tuple | list):
-            given, remaining = _pick(value, slot, call), ()
-        else:
-            given, remaining = value, slot.positions
+        listed = isinstance(value, tuple | list)
+        given, remaining = (_pick(value, slot, call), ()) if listed else (value, slot.positions)
         if not callable(given):
             raise ModelError(f"functions[{unknown}] must be a function or a tuple of functions, but holds {given!r}")
         scalar = not any(isinstance(parameter, Array) for parameter in unknown.parameters)

@@ -1,0 +1,137 @@
+"""Random formulas, with index names that collide, must compile to what the loop interpreter computes."""
+
+import re
+
+import numpy as np
+import sympy as sp
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from numeric import lambdify
+from numeric.terms.binders import apply, guarded, reduction, relation
+from numeric.terms.nodes import Definition
+from tests.loops import entries, tabulate
+
+N, M = sp.symbols("N M", integer=True, positive=True)
+i, j, k, m = sp.Idx("i", N), sp.Idx("j", N), sp.Idx("k", (1, M)), sp.Idx("m", (1, M))
+x, y, A, B, label, g = map(sp.IndexedBase, ["x", "y", "A", "B", "label", "g"])
+c, u = sp.symbols("c u", real=True)
+INDICES = [i, j, k, m]
+ROWS, COLUMNS = st.sampled_from([i, j]), st.sampled_from([k, m])
+# Reads every axis in full, so that a formula which reads only a part leaves no range in doubt.
+ANCHOR = sp.Sum(x[i] + y[k] + A[i, j] + B[i, k] + label[i], (i, 0, N - 1), (j, 0, N - 1), (k, 1, M))
+
+
+def within(position, index):
+    return relation(sp.Ge, position, index.lower), relation(sp.Le, position, index.upper)
+
+
+@st.composite
+def leaves(draw):
+    p, q, r, s = draw(ROWS), draw(ROWS), draw(COLUMNS), draw(COLUMNS)
+    return draw(
+        st.sampled_from(
+            [
+                *(x[p], y[r], A[p, q], B[p, r], c, sp.Rational(-3, 2), p, r, N),
+                *(x[N - 1 - p], A[0, p], y[M], x[sp.Mod(p + r, N)], B[p, label[q]], A[p, sp.floor(q / 2)]),
+                sp.KroneckerDelta(p, q),
+                sp.KroneckerDelta(r, s + 1),
+                guarded(x[p + 1], *within(p + 1, p)),
+                guarded(B[p - r, s] * y[r], *within(p - r, p)),
+                guarded(x[(p + q) / 3], relation(sp.Eq, sp.Mod(p + q, 3), 0)),
+                guarded(x[2 * p], *within(2 * p, p)),
+            ]
+        )
+    )
+
+
+@st.composite
+def limits(draw):
+    index = draw(st.sampled_from(INDICES))
+    other = {i: j, j: i, k: m, m: k}[index]
+    first, last = index.lower, index.upper
+    ends = [(first, last)] * 4 + [
+        (first + 1, last),
+        (first, last - 2),
+        (first, other),
+        (other + 1, last),
+        (other, other),
+    ]
+    ends.append((sp.Max(first, other - 1, evaluate=False), sp.Min(last, other + 1, evaluate=False)))
+    return index, *draw(st.sampled_from(ends))
+
+
+@st.composite
+def formulas(draw, depth):
+    if depth == 0:
+        return draw(leaves())
+    a, b = draw(formulas(depth - 1)), draw(formulas(draw(st.integers(0, depth - 1))))
+    limit, p, q = draw(limits()), draw(ROWS), draw(ROWS)
+    whole = (limit[0], limit[0].lower, limit[0].upper)
+    small, weight = apply(sp.sin, a), apply(sp.exp, apply(sp.tanh, b))
+    normaliser = reduction(sp.Sum, weight, whole)
+    builders = [
+        lambda: a + b,
+        lambda: a - 2 * b,
+        lambda: a * b,
+        lambda: small**2,
+        lambda: a / (1 + weight),
+        lambda: 1 - 1 / (1 + apply(sp.exp, small)),
+        lambda: reduction(sp.Sum, a, limit),
+        lambda: reduction(sp.Sum, a * b, limit),
+        lambda: reduction(sp.Sum, a * b * draw(leaves()), limit, draw(limits())),
+        lambda: reduction(sp.Product, small, limit),
+        lambda: apply(sp.log, normaliser + reduction(sp.Sum, a**2 * weight, limit)),
+        lambda: a * weight / normaliser,
+        lambda: reduction(sp.Sum, a * weight, limit) / normaliser,
+        lambda: apply(sp.log, reduction(sp.Product, 1 + weight, limit)),
+        lambda: apply(sp.cosh, small) * weight**c,
+        lambda: sp.Piecewise((a, relation(sp.Gt, x[p], c)), (b, True), evaluate=False),
+        lambda: guarded(a * b, relation(sp.Le, p, q)),
+        lambda: Definition("d", (p, u), u * a + b)(q, draw(leaves())),
+        lambda: Definition("d", (p,), a)(N - 1 - q) * b,
+        lambda: guarded(Definition("d", (p,), a)(q + 1), *within(q + 1, q)),
+    ]
+    return builders[draw(st.integers(0, len(builders) - 1))]()
+
+
+def in_blocks_of_one(function):
+    """The same source, made to split an axis even at the small sizes that the interpreter can afford."""
+    source, changes = re.subn(r"step = .*", "step = 1", function.source)
+    assert changes == ("_in_blocks" in source)
+    namespace = {}
+    exec(source, namespace)
+    return namespace["function"]
+
+
+def check(expressions, order, rows, columns, seed):
+    random = np.random.default_rng(seed)
+    shapes = {x: rows, y: columns, A: (rows, rows), B: (rows, columns)}
+    arrays = {base: random.normal(size=shape) for base, shape in shapes.items()}
+    arrays[label] = random.integers(1, columns + 1, size=rows)
+    origins = {y: 1, B: (0, 1)}
+    values = {N: rows, M: columns, c: 0.3} | {b: entries(array, origins.get(b, 0)) for b, array in arrays.items()}
+    for array in arrays.values():
+        array.flags.writeable = False
+
+    outputs = [sp.Eq(g[tuple(order)], expr, evaluate=False) for expr in expressions]
+    function = lambdify([c, *arrays], [ANCHOR, *outputs])
+    expected = [tabulate(expr, order, values) for expr in expressions]
+    for variant in (function, in_blocks_of_one(function)):
+        for result, table in zip(variant(0.3, *arrays.values())[1:], expected, strict=True):
+            np.testing.assert_allclose(result, table, rtol=1e-9, atol=1e-9, strict=True)
+
+
+CASES = (
+    st.lists(st.integers(1, 3).flatmap(formulas), min_size=1, max_size=2),
+    st.permutations(INDICES),
+    st.integers(1, 3),
+    st.integers(1, 2),
+    st.integers(0, 1000),
+)
+
+
+@settings(max_examples=80, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(st.tuples(*CASES))
+def test_random_formulas_match_the_loop_interpreter(case):
+    check(*case)

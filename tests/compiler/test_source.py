@@ -1,0 +1,128 @@
+"""The generated source: standalone, safe with any name, shared, and well ordered."""
+
+import ast
+import pickle
+import re
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sympy as sp
+from numpy.testing import assert_allclose
+
+from numeric import lambdify
+from numeric.compiler.function import module_source
+from numeric.terms.binders import reduction
+from numeric.terms.nodes import Definition, Unknown
+
+N, D, M, K = sp.symbols("N D M K", integer=True, positive=True)
+n, r, i, j, k = sp.Idx("n", N), sp.Idx("r", N), sp.Idx("i", D), sp.Idx("j", M), sp.Idx("k", K)
+x, y, X, U, V, H, g = map(sp.IndexedBase, "xyXUVHg")
+u = sp.Symbol("u", real=True)
+
+
+def total(body, *indices):
+    return reduction(sp.Sum, body, *((index, index.lower, index.upper) for index in indices))
+
+
+def peak_bytes(function, *arguments):
+    tracemalloc.start()
+    try:
+        return function(*arguments), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_module_runs_alone_and_takes_unspecified_functions_by_keyword(tmp_path):
+    h = Unknown("h", (u,))
+    programs = [("loss", [x], total(h(x[n]), n)), ("loss", [x], h(x[n]).partial(0))]
+    (tmp_path / "model.py").write_text(module_source(programs), encoding="utf-8")
+    script = (
+        "import sys, model; print(model.loss([1, 2], h=abs), model.loss_2([1, 2], d_h=lambda z: 2 * z));"
+        "assert not {'numeric', 'sympy', 'scipy'} & set(sys.modules)"
+    )
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert run.stdout == "3.0 [2. 4.]\n"
+
+
+NAMES = [
+    *(r"w^{(1)}_{\cdot 0}", "w_1_0", r"\alpha", "alpha", "α", "lambda", "np", "max", "_array", "t1", "2", "", "N"),
+    *('"""\nraise SystemExit #', "'); __import__('os').abort(); ('", "{0.__class__}", "\\", "ﬁ", "fi", "\x00", "self"),
+]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_any_name_is_only_text(name):
+    size = sp.Symbol(name, integer=True, positive=True)
+    index, array, scalar = sp.Idx(sp.Symbol(name, integer=True), size), sp.IndexedBase(sp.Symbol(name)), sp.Dummy(name)
+    unknown, definition = Unknown(name, (u,)), Definition(name, (index,), array[index] * scalar)
+    output = sp.Eq(sp.Symbol(name, real=True), total(unknown(definition[index]), index))
+    function = lambdify([array, scalar], output, name=name, functions={unknown: lambda z: np.maximum(z, 0)})
+    assert function([1, -2, 3], 10) == 40
+
+
+def test_distinct_symbols_never_collide():
+    symbols = [sp.Symbol(name) for name in NAMES] + [sp.Symbol("alpha", real=True), sp.Dummy("alpha")]
+    assert lambdify(symbols, symbols)(*range(len(symbols))) == tuple(range(len(symbols)))
+
+
+def test_names_and_shapes_come_from_the_formula():
+    weights, index = sp.IndexedBase(sp.Symbol("w^{(1)}")), sp.Idx("i", (1, D))
+    activation = Definition(r"\alpha", (j,), total(weights[j, index] * x[index], index))
+    function = lambdify([weights, x], sp.Eq(y[j], sp.tanh(activation[j])), name="layer")
+    assert "def layer(w_1, x):" in function.source
+    assert "    alpha = w_1 @ x\n    y = np.tanh(alpha)\n    return y\n" in function.source
+    assert "w_1: array of shape (M, D), for indices 0..M - 1, 1..D" in function.__doc__
+    assert not any(
+        isinstance(node, ast.For | ast.While | ast.comprehension) for node in ast.walk(ast.parse(function.source))
+    )
+    assert pickle.loads(pickle.dumps(function))(x=[0], w_1=[[1]]) == [0]
+
+
+def test_parts_are_shared_up_to_index_names_and_across_outputs():
+    outputs = [sp.log(total(sp.exp(x[n]), n)), sp.exp(x[n]) / total(sp.exp(x[r]), r)]
+    assert lambdify([x], outputs).source.count("np.exp") == 1
+
+
+def test_a_jacobian_as_printed_is_never_formed():
+    jacobian = Definition("J", (n, k, i), total(V[k, j] * H[n, j] * U[j, i], j))
+    function = lambdify([V, H, U, X], total(total(jacobian[n, k, i] * X[n, i], i) ** 2, n, k))
+    v, h, w, t = (np.random.default_rng(0).normal(size=shape) for shape in [(60, 50), (200, 50), (50, 70), (200, 70)])
+    result, peak = peak_bytes(function, v, h, w, t)
+    assert_allclose(result, (((t @ w.T * h) @ v.T) ** 2).sum())
+    assert peak < 200 * 60 * 70 * 8 / 10
+
+
+def test_causal_attention_is_a_matrix_product():
+    score = sp.exp(total(X[n, i] * X[r, i], i))
+    weight = Definition("a", (n, r), score / sp.Sum(score, (r, 0, n)))
+    function = lambdify([X, V], sp.Eq(g[n, k], sp.Sum(weight[n, r] * V[r, k], (r, 0, n))))
+    points, values = (np.random.default_rng(0).normal(size=shape) for shape in [(60, 3), (60, 200)])
+    weights = np.tril(np.exp(points @ points.T))
+    result, peak = peak_bytes(function, points, values)
+    assert_allclose(result, weights / weights.sum(axis=1, keepdims=True) @ values)
+    assert peak < 60 * 60 * 200 * 8 / 5
+
+
+def test_a_long_axis_is_taken_in_blocks():
+    kernel = sp.exp(-((x[n] - y[j]) ** 2))
+    share = kernel / total(kernel, j)
+    function = lambdify([x, y], [total(share * y[j], j), total(share, n), total(share * x[n], n, j) / N])
+    points, centres = np.linspace(-1, 1, 50_001), np.linspace(-1, 2, 32)
+    (means, counts, mean), peak = peak_bytes(function, points, centres)
+    shares = np.exp(-(np.subtract.outer(points, centres) ** 2))
+    shares /= shares.sum(axis=1, keepdims=True)
+    assert_allclose(means, shares @ centres)
+    assert_allclose(counts, shares.sum(axis=0))
+    assert mean == pytest.approx(0, abs=1e-12)
+    assert peak < shares.nbytes / 4
+
+
+def test_the_examples_in_the_manual_run():
+    page = Path(__file__).parents[2] / "docs" / "compiling.md"
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    assert blocks
+    exec("\n".join(blocks), {})

@@ -1,0 +1,153 @@
+"""Formulas built from exponentials stay accurate far into the tails, with no warning."""
+
+import mpmath
+import numpy as np
+import pytest
+import sympy as sp
+
+from numeric import lambdify
+from numeric.terms.nodes import Definition
+from numeric.terms.substitution import unfold_all
+from tests.loops import entries, tabulate
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+N, M = sp.symbols("N M", integer=True, positive=True)
+i, n, j, k = sp.Idx("i", N), sp.Idx("n", N), sp.Idx("j", M), sp.Idx("k", M)
+a, t, w, mu, pi, sigma, A, g = map(sp.IndexedBase, ["a", "t", "w", "mu", "pi", "sigma", "A", "g"])
+x, m, v = sp.symbols("x m v", real=True)
+
+
+def total(body, index):
+    return sp.Sum(body, (index, index.lower, index.upper))
+
+
+def assert_accurate(outputs, arrays, sizes, digits=60):
+    """Each output, given with its axes, agrees with exact arithmetic to 12 digits in every entry."""
+    function = lambdify(list(arrays), [sp.Eq(g[axes], expr) if axes else expr for expr, axes in outputs])
+    values = sizes | {base: entries(array) for base, array in arrays.items()}
+    for (expr, axes), result in zip(outputs, function(*arrays.values()), strict=True):
+        with mpmath.workdps(digits):
+            expected = tabulate(expr, axes, values)
+        assert np.isfinite(expected).all()
+        np.testing.assert_allclose(result, expected, rtol=1e-12, atol=1e-300)
+
+
+def soft_sharing(inline):
+    normal = Definition("N", (x, m, v), sp.exp(-((x - m) ** 2) / (2 * v)) / sp.sqrt(2 * sp.pi * v))
+    mixture = Definition("p", (x,), total(pi[k] * normal(x, mu[k], sigma[k] ** 2), k))
+    gamma = Definition("gamma", (j, x), pi[j] * normal(x, mu[j], sigma[j] ** 2) / mixture(x))(j, w[i])
+    outputs = [
+        (-total(sp.log(mixture(w[i])), i), ()),
+        (total(gamma * (w[i] - mu[j]) / sigma[j] ** 2, j), (i,)),
+        (total(gamma * (mu[j] - w[i]) / sigma[j] ** 2, i), (j,)),
+        (total(gamma * (1 / sigma[j] - (w[i] - mu[j]) ** 2 / sigma[j] ** 3), i), (j,)),
+    ]
+    return [(unfold_all(expr) if inline else expr, axes) for expr, axes in outputs]
+
+
+@pytest.mark.parametrize("inline", [False, True])
+@pytest.mark.parametrize("distance", [1, 38, 39, 1e3, 1e8])
+def test_mixture_gradients_far_from_every_mean(inline, distance):
+    arrays = {w: [0.2, 1 + distance / 2, -distance], pi: [0.3, 0.7], mu: [0.0, 1.0], sigma: [0.5, 0.25]}
+    assert_accurate(soft_sharing(inline), arrays, {N: 3, M: 2})
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_a_component_of_zero_weight_does_not_set_the_shift(inline):
+    arrays = {w: [1e4], pi: [0.0, 0.4, 0.6], mu: [1e4, 0.0, 1.0], sigma: [0.5, 0.5, 0.25]}
+    assert_accurate(soft_sharing(inline), arrays, {N: 1, M: 3})
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_weights_decide_between_components_that_are_equally_far(inline):
+    arrays = {w: [0.0], pi: [0.25, 0.75], mu: [-1e8, 1e8], sigma: [1.0, 1.0]}
+    assert_accurate(soft_sharing(inline), arrays, {N: 1, M: 2})
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_one_narrow_component(inline):
+    gradient = lambdify([w, pi, mu, sigma], soft_sharing(inline)[1][0])
+    assert gradient([3.05], [1], [3], [0.1]) == pytest.approx([5.0], rel=1e-13)
+
+
+def test_student_mixture_with_many_degrees_of_freedom():
+    density = (
+        pi[j] * (1 + (w[i] - mu[j]) ** 2 / t[j]) ** (-(t[j] + 1) / 2) * sp.gamma((t[j] + 1) / 2) / sp.gamma(t[j] / 2)
+    )
+    outputs = [(sp.log(total(density, j)), (i,)), (density / total(density, j), (i, j))]
+    assert_accurate(outputs, {w: [0.5, 1e8], pi: [0.3, 0.7], mu: [0.0, 1.0], t: [60.0, 61.0]}, {N: 2, M: 2})
+
+
+SIGMOIDS = [
+    1 / (1 + sp.exp(-a[i])),
+    sp.exp(a[i]) / (1 + sp.exp(a[i])),
+    Definition("s", (x,), 1 / (1 + sp.exp(-x)))(a[i]),
+]
+TAILS = [-800.0, -40.0, -1.0, 0.0, 2.0, 40.0, 800.0]
+
+
+@pytest.mark.parametrize("s", SIGMOIDS, ids=str)
+def test_sigmoid_and_what_is_built_from_it(s):
+    cross_entropy = -t[i] * sp.log(s) - (1 - t[i]) * sp.log(1 - s)
+    unsimplified_slope = ((1 - t[i]) / (1 - s) - t[i] / s) * s * (1 - s)
+    formulas = [s, 1 - s, s * (1 - s), sp.log(s), sp.log(1 - s), sp.log(s / (1 - s)), cross_entropy, unsimplified_slope]
+    assert_accurate([(each, (i,)) for each in formulas], {a: TAILS, t: [1, 0, 1, 0, 1, 1, 0]}, {N: 7}, digits=800)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        sp.log(1 + sp.exp(a[i])),
+        sp.log(sp.exp(a[i]) + sp.exp(2 * a[i])),
+        sp.exp(-a[i]) / (1 + sp.exp(-a[i])) ** 2,
+        (sp.exp(a[i]) - sp.exp(-a[i])) / (sp.exp(a[i]) + sp.exp(-a[i])),
+        sp.log(sp.cosh(a[i])),
+        sp.sinh(a[i]) / sp.cosh(a[i]),
+        sp.log(sp.exp(sp.Abs(a[i]) + 1) - 1),
+        sp.log(sp.sqrt(1 + sp.exp(a[i]))),
+        sp.exp(-a[i]) * total(sp.exp(a[i] + a[n] / 800), n),
+        sp.log(sp.Sum(sp.exp(a[n]), (n, 0, i))) - 1,
+        sp.exp(a[i]) / sp.Sum(sp.exp(a[n]), (n, 0, i)),
+        sp.log(sp.Product(1 / (1 + sp.exp(a[n])), (n, 0, N - 1))),
+    ],
+    ids=str,
+)
+def test_tails(formula):
+    assert_accurate([(formula, (i,))], {a: TAILS}, {N: 7}, digits=800)
+
+
+@pytest.mark.parametrize("logits", [[0.0, 800.0, 799.0], [-1e8, -1e8 + 1, -1e8 - 2]])
+def test_softmax_and_its_jacobian(logits):
+    y = Definition("y", (i,), sp.exp(a[i]) / total(sp.exp(a[n]), n))
+    outputs = [
+        (sp.log(total(sp.exp(a[i]), i)), ()),
+        (y[i], (i,)),
+        (sp.log(y[i]), (i,)),
+        (y[i] * (sp.KroneckerDelta(i, n) - y[n]), (i, n)),
+        (sp.exp(a[i]) * sp.exp(a[n]) / total(sp.exp(a[i]), i) ** 2, (i, n)),
+        (-total(y[i] * sp.log(y[i]), i), ()),
+        (sp.log(y[N - 1 - i]), (i,)),
+    ]
+    assert_accurate(outputs, {a: logits}, {N: 3})
+
+
+def test_log_of_a_matrix_product_with_zeros():
+    forward = sp.log(total(A[j, i] * sp.exp(a[i]), i))
+    assert_accurate([(forward, (j,))], {A: [[1.0, 0.0], [0.5, 0.5]], a: [-900.0, 900.0]}, {N: 2, M: 2})
+
+
+def test_masked_logits_and_sums_of_nothing():
+    function = lambdify([a, t], sp.log(total(t[i] * sp.exp(a[i]), i)))
+    assert function([-np.inf, 3.0], [1, 1]) == 3.0
+    assert function([-np.inf, -np.inf], [1, 1]) == function([1.0, 2.0], [0, 0]) == -np.inf
+
+
+def test_log_of_a_long_product():
+    function = lambdify([a], sp.log(sp.Product(a[i], (i, 0, N - 1))))
+    assert function(np.full(1000, -1e-3)) == pytest.approx(1000 * np.log(1e-3), rel=1e-13)
+
+
+def test_a_variance_is_not_expanded():
+    mean = total(a[n], n) / N
+    assert lambdify([a], total((a[i] - mean) ** 2, i) / N)([1e8 - 1, 1e8 + 1]) == 1.0
