@@ -1,0 +1,1 @@
+"""Symbolic machinery: differentiation, series, the normal form that decides, and the tidying that people read."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import sympy as sp
 
-from numeric.terms.binders import Limit, fresh, walk
+from numeric.terms.binders import REDUCTIONS, Limit, fresh, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array
 
@@ -50,3 +50,34 @@ def whole(base: sp.IndexedBase, context: Iterable[sp.Basic]) -> sp.Expr:
             raise ModelError(f"cannot tell the range of axis {axis} of {base}; read it with an Idx that has a range")
         indices.append(fresh(next(iter(readers.values())) if readers else sp.Idx("i", base.shape[axis]), indices))
     return array_of(base[tuple(indices)], *indices)
+
+
+def integer_symbols(*expressions: sp.Basic) -> tuple[frozenset[sp.Symbol], frozenset[sp.Symbol]]:
+    """The symbols that their place makes whole numbers: sizes, and those in subscripts.
+
+    A size is a symbol in a range or a limit. It is at least 1, unless it was declared with another sign.
+    """
+    limits: list[sp.Expr] = []
+    subscripts: list[sp.Expr] = []
+    indices: set[sp.Basic] = set()
+    for part in (part for expr in expressions for part in walk(expr, into_definitions=True)):
+        if isinstance(part, sp.Idx):
+            limits.extend(declared_range(part) or ())
+        elif isinstance(part, (*REDUCTIONS, Array)):
+            limits.extend(end for limit in part.args[1:] for end in limit[1:])
+            indices.update(limit[0] for limit in part.args[1:])
+        elif isinstance(part, sp.Indexed):
+            subscripts.extend(part.indices)
+        elif isinstance(part, sp.KroneckerDelta):
+            subscripts.extend(part.args)
+    return _polynomial_symbols(limits) - indices, _polynomial_symbols(subscripts)
+
+
+def _polynomial_symbols(expressions: Iterable[sp.Expr]) -> frozenset[sp.Symbol]:
+    found: set[sp.Symbol] = set()
+    for expr in expressions:
+        if isinstance(expr, sp.Symbol):
+            found.add(expr)
+        elif isinstance(expr, sp.Add | sp.Mul | sp.Pow):
+            found |= _polynomial_symbols(expr.args)
+    return frozenset(found)

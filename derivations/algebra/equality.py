@@ -1,0 +1,98 @@
+"""Decide exact claims: convert to the normal form, as lightly as will do, and test for zero."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+import sympy as sp
+
+from derivations.algebra.derivative import carry_out
+from derivations.algebra.functional import apply_facts
+from derivations.algebra.normal.convert import Converter, Depth
+from derivations.algebra.normal.facts import Contradiction, Facts
+from derivations.algebra.normal.polynomial import ONE, Kind, Poly, Trait, Undefined, atom, multiply
+from derivations.algebra.normal.zero import ZeroTest
+from derivations.algebra.work import TooHard, limited
+from numeric.terms.binders import Limit, relation, walk
+from numeric.terms.nodes import ForAll, Use
+
+_QUICK_WORK, _THOROUGH_WORK = 60_000, 400_000
+_EXPANDABLE = (sp.tanh, sp.sinh, sp.cosh, sp.sin, sp.cos, sp.tan, sp.asinh, sp.atanh)
+NO_ANSWER = (TooHard, Undefined, Contradiction, RecursionError)
+
+
+def are_equal(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, thorough: bool = True) -> bool:
+    """True only if the sides are equal for all sizes, wherever both are defined and the facts hold."""
+    return _are_equal(left, right, tuple(given), thorough)
+
+
+@lru_cache(maxsize=1 << 12)
+def _are_equal(left: sp.Expr, right: sp.Expr, given: tuple[sp.Basic, ...], thorough: bool) -> bool:
+    sides, given = _prepared([left, right], given)
+    parts = list(walk(sp.Tuple(*sides, *given), into_definitions=True))
+    depths = [Depth.FOLDED] * any(isinstance(part, Use) for part in parts) + [Depth.UNFOLDED]
+    depths += [Depth.EXPANDED] * any(isinstance(part, _EXPANDABLE) for part in parts)
+    attempts = [(depth, False) for depth in depths] + [(depth, True) for depth in depths if thorough]
+    for depth, search in attempts:
+        with suppress(*NO_ANSWER), limited(_THOROUGH_WORK if thorough and depth else _QUICK_WORK):
+            (a, b), facts = _normal_forms(sides, given, depth)
+            if ZeroTest(facts, thorough=search)(a - b):
+                return True
+    return False
+
+
+def _prepared(
+    expressions: Sequence[sp.Expr], given: Sequence[sp.Basic]
+) -> tuple[tuple[sp.Expr, ...], tuple[sp.Basic, ...]]:
+    functional = [fact for fact in given if isinstance(fact, ForAll)]
+
+    def prepare(expr: sp.Basic) -> sp.Basic:
+        return apply_facts(carry_out(expr), functional)
+
+    return tuple(map(prepare, expressions)), tuple(prepare(fact) for fact in given if fact not in functional)
+
+
+@lru_cache(maxsize=256)
+def _normal_forms(
+    expressions: tuple[sp.Expr, ...], given: tuple[sp.Basic, ...], depth: Depth
+) -> tuple[list[Poly], Facts]:
+    convert = Converter([*expressions, *given], depth)
+    facts = Facts(given, convert)
+    if facts.condition != ONE and ZeroTest(facts, thorough=False)(ONE):
+        raise Contradiction
+    return [convert(expr) for expr in expressions], facts
+
+
+def normal_form(expr: sp.Expr, given: Sequence[sp.Basic] = ()) -> tuple[Poly, Facts] | None:
+    """The unfolded normal form under the facts, if the expression is defined and small enough to have one."""
+    with suppress(*NO_ANSWER), limited(_QUICK_WORK):
+        (poly,), facts = _normal_forms(*_prepared([expr], given), Depth.UNFOLDED)
+        return facts.rewrite(poly), facts
+    return None
+
+
+def is_positive(expr: sp.Expr, given: Sequence[sp.Basic] = ()) -> bool:
+    found = normal_form(expr, given)
+    return found is not None and found[1].sign(found[0]) is Trait.POSITIVE
+
+
+@lru_cache(maxsize=1 << 12)
+def must_hold(condition: sp.Basic, limits: tuple[Limit, ...], problem: tuple[sp.Basic, ...]) -> bool:
+    """Whether a condition on indices and sizes follows from their ranges, inside sums that have these limits."""
+    if condition in (sp.true, sp.false):
+        return bool(condition)
+    with suppress(*NO_ANSWER), limited(_QUICK_WORK):
+        convert = _converter(problem)
+        # A bound index is known only to lie within its limits, whatever range it was declared with.
+        scope = {index: atom(Kind.SYMBOL, head=("bound", index), traits=Trait.INTEGER) for index, _, _ in limits}
+        inside = [relation(sp.Ge, *pair) for index, lower, upper in limits for pair in ((index, lower), (upper, index))]
+        ranges = multiply(convert(part, scope) for part in inside if not part.has(sp.Max, sp.Min))
+        return ZeroTest(Facts((), convert), thorough=False)(ranges * (ONE - convert(condition, scope)))
+    return False
+
+
+@lru_cache(maxsize=16)
+def _converter(problem: tuple[sp.Basic, ...]) -> Converter:
+    return Converter(problem, Depth.FOLDED)

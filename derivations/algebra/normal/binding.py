@@ -1,0 +1,379 @@
+"""Sums, expectations and rewriting, which need each other: a rewritten sum is summed afresh.
+
+A bound index is labelled by its binder's nesting height and its position, so that sums which differ only in their
+letters are one atom. A binder is always opened with fresh indices before anything is done inside it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice, permutations, product
+from math import prod
+from typing import NamedTuple
+
+from derivations.algebra.normal import integers, powers
+from derivations.algebra.normal.factors import evident_sign
+from derivations.algebra.normal.integers import fresh_index, implies, indices_in, positive, within
+from derivations.algebra.normal.polynomial import (
+    GUARDS,
+    ONE,
+    ZERO,
+    Atom,
+    Kind,
+    Monomial,
+    Number,
+    Poly,
+    Trait,
+    add,
+    atom,
+    is_natural,
+    multiply,
+    term,
+)
+from derivations.algebra.normal.scalars import applied
+from derivations.algebra.work import TooHard, spend
+
+_MOST_LABELLINGS = 120
+_MOST_INDICES = 24
+
+
+class Label(NamedTuple):
+    height: int
+    position: int
+
+
+def is_closed(part: Poly | Atom) -> bool:
+    """Whether something found inside an atom has a meaning outside it."""
+    return not any(isinstance(name.head, Label | Random) for name in part.free)
+
+
+class Random(NamedTuple):
+    """The head of a symbol where an expectation binds it, which no fact about the free symbol may touch."""
+
+    variable: object
+
+
+# Rewriting
+
+
+def rewrite(poly: Poly, touches: Callable[[Atom], bool], rule: Callable[[Atom], Poly | None]) -> Poly:
+    """Replace atoms at any depth, outer ones first. `touches` says whether an atom may hold anything to replace."""
+    done: dict[Atom, Poly] = {}
+
+    def of_atom(base: Atom) -> Poly:
+        if base not in done:
+            result = rule(base)
+            done[base] = _rebuilt(base, of_poly) if result is None else result
+        return done[base]
+
+    def of_poly(part: Poly) -> Poly:
+        return _mapped(part, touches, of_atom, of_poly)
+
+    return of_poly(poly)
+
+
+def substitute(poly: Poly, values: Mapping[Atom, Poly]) -> Poly:
+    """Put values for free symbols and indices. The caller guards any index value that may leave its box."""
+
+    def of_atom(base: Atom) -> Poly:
+        return _substituted(base, frozenset((name, value) for name, value in values.items() if name in base.free))
+
+    return _mapped(poly, lambda base: not base.free.isdisjoint(values), of_atom, lambda part: substitute(part, values))
+
+
+@lru_cache(maxsize=1 << 15)
+def _substituted(base: Atom, pairs: frozenset[tuple[Atom, Poly]]) -> Poly:
+    values = dict(pairs)
+    return values[base] if base in values else _rebuilt(base, lambda part: substitute(part, values))
+
+
+def _mapped(
+    poly: Poly, touches: Callable[[Atom], bool], of_atom: Callable[[Atom], Poly], of_poly: Callable[[Poly], Poly]
+) -> Poly:
+    touched = {base for base in poly.atoms if touches(base)}
+    if not touched:
+        return poly
+
+    def of_term(monomial: Monomial, coefficient: Number) -> Poly:
+        result = Poly({tuple(pair for pair in monomial if pair[0] not in touched): coefficient})
+        # Guards go first: where one fails, the other factors need not be defined.
+        for base, exponent in sorted(monomial, key=lambda pair: pair[0].kind not in GUARDS):
+            if base not in touched:
+                continue
+            if base.kind is Kind.EXP:
+                result *= powers.exp(of_poly(base.args[0]) * exponent)
+            elif (value := of_atom(base)) == base.poly or (base.kind is Kind.GROUP and value is base.args[0]):
+                result *= term({base: exponent})
+            elif not value and base.kind in GUARDS:
+                return ZERO
+            else:
+                result *= powers.power(value, exponent)
+        return result
+
+    return add(of_term(monomial, coefficient) for monomial, coefficient in poly.terms.items())
+
+
+_CONSTRUCTORS: dict[Kind, Callable[..., Poly]] = {
+    Kind.GROUP: lambda poly: poly,
+    Kind.LOG: powers.log,
+    Kind.FORMAL_LOG: powers.formal_log,
+    Kind.ABS: powers.absolute,
+    Kind.POSITIVE: integers.positive,
+    Kind.ZERO: integers.zero,
+    Kind.MOD: integers.modulo,
+}
+
+
+def _rebuilt(base: Atom, function: Callable[[Poly], Poly]) -> Poly:
+    spend(1)
+    if base.bound:
+        indices, body = opened(base)
+        new_indices = [function(index.poly).atoms[0] for index in indices]
+        new_body = function(body)
+        if new_body == body and new_indices == indices:
+            return base.poly
+        return summation(new_indices, new_body) if base.kind is Kind.SUM else array(new_indices, new_body)
+    args = [function(arg) for arg in base.args]
+    if tuple(args) == base.args:
+        return base.args[0] if base.kind is Kind.GROUP else base.poly
+    if base.kind is Kind.INDEX:
+        if any(map(indices_in, args)):
+            raise TooHard("a range came to depend on an index")
+        return integers.index(base.head, *args).poly
+    if base.kind is Kind.ENTRY:
+        return atom(Kind.ENTRY, *args, head=base.head, traits=base.traits).poly
+    if base.kind is Kind.APPLY:
+        return applied(base.head, *args)
+    if isinstance(base.head, Atom):
+        return mean(base.head, args[0], args[1:])
+    return _CONSTRUCTORS[base.kind](*args)
+
+
+# Opening and closing binders
+
+
+def opened(binder: Atom) -> tuple[list[Atom], Poly]:
+    indices = [fresh_index(*label.args) for label in binder.bound]
+    return indices, substitute(binder.args[0], {old: new.poly for old, new in zip(binder.bound, indices, strict=True)})
+
+
+def opened_sums(monomial: Monomial, wanted: Callable[[Atom], bool]) -> tuple[list[Atom], Poly]:
+    """Write a monomial as one sum over the indices of all the wanted sums that multiply it."""
+    indices: list[Atom] = []
+    kept, bodies = [], []
+    for base, exponent in monomial:
+        if base.kind is Kind.SUM and is_natural(exponent) and wanted(base):
+            for _ in range(int(exponent)):
+                more, body = opened(base)
+                indices += more
+                bodies.append(body)
+                if len(indices) > _MOST_INDICES:
+                    raise TooHard("too many nested sums")
+        else:
+            kept.append((base, exponent))
+    return indices, multiply([Poly({tuple(kept): 1}), *bodies])
+
+
+def _labelled(indices: Sequence[Atom], body: Poly) -> tuple[tuple[Atom, ...], Poly]:
+    height = 1 + max((base.height for base in body.atoms), default=0)
+    while any(isinstance(name.head, Label) and name.head.height == height for name in body.free):
+        height += 1
+    labels = tuple(integers.index(Label(height, place), *index.args) for place, index in enumerate(indices))
+    return labels, substitute(body, {index: label.poly for index, label in zip(indices, labels, strict=True)})
+
+
+def array(indices: Sequence[Atom], body: Poly) -> Poly:
+    labels, body = _labelled(indices, body)
+    return atom(Kind.ARRAY, body, bound=labels).poly
+
+
+def _outline(poly: Poly, chosen: Atom, others: frozenset[Atom]) -> int:
+    """A hash of the part that one index plays, blind to the names of bound indices and to orientation."""
+
+    def of_atom(base: Atom) -> int:
+        if base.kind is Kind.INDEX and (base in others or isinstance(base.head, Label)):
+            return hash((base is chosen, base.args[0].key, base.args[1].key))
+        if not indices_in(base) and not base.height:
+            return base.key
+        return hash((int(base.kind), base.name_key, *(_outline(arg, chosen, others) for arg in base.args)))
+
+    spend(len(poly.terms))
+    return sum(hash((abs(c), sum(hash((of_atom(base), 2 * e)) for base, e in m))) for m, c in poly.terms.items())
+
+
+def _connected_sum(indices: Sequence[Atom], body: Poly) -> Poly:
+    classes: dict[int, list[Atom]] = {}
+    for index in indices:
+        role = _outline(body, index, frozenset(indices)) if len(indices) > 1 else 0
+        classes.setdefault(role, []).append(index)
+    choices = [list(islice(permutations(classes[role]), _MOST_LABELLINGS)) for role in sorted(classes)]
+    orders = islice(product(*choices), _MOST_LABELLINGS)
+    candidates = [_labelled([index for part in order for index in part], body) for order in orders]
+    labels, body = min(candidates, key=lambda candidate: sorted(Poly({m: 1}).key for m in candidate[1].terms))
+    sign = Trait.POSITIVE if all(implies((), upper - lower) for lower, upper in (i.args for i in labels)) else Trait.NONNEGATIVE
+    summands = ((Poly({monomial: 1}), coefficient) for monomial, coefficient in body.terms.items())
+    return add(atom(Kind.SUM, part, bound=labels, traits=evident_sign(part) & sign).poly * c for part, c in summands)
+
+
+# Summing
+
+
+def summation(indices: Iterable[Atom], body: Poly) -> Poly:
+    """The sum of the body over the boxes of the indices."""
+    listed = tuple(indices)
+    return add(_summed(listed, monomial) * c for monomial, c in body.terms.items()) if listed else body
+
+
+@lru_cache(maxsize=1 << 14)
+def _summed(indices: tuple[Atom, ...], monomial: Monomial) -> Poly:
+    spend(5)
+    if any(implies((), lower - upper - 1) for lower, upper in (index.args for index in indices)):
+        return ZERO
+    for rule in (_contract, _tighten, _count, _merge, _cancel):
+        if (result := rule(indices, monomial)) is not None:
+            return result
+    return _separate(indices, monomial)
+
+
+def _except(indices: Sequence[Atom], dropped: Atom) -> list[Atom]:
+    return [index for index in indices if index is not dropped]
+
+
+def _without(monomial: Monomial, *dropped: Atom) -> Poly:
+    return Poly({tuple(pair for pair in monomial if pair[0] not in dropped): 1})
+
+
+def _contract(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
+    """Σ_i δ(i, v) f(i) = [v is in range] f(v); and likewise for a range of one value."""
+    for index in indices:
+        if index.args[0] == index.args[1]:
+            return summation(_except(indices, index), substitute(_without(monomial), {index: index.args[0]}))
+    for (guard, _), index in product(monomial, reversed(indices)):
+        if guard.kind is Kind.ZERO and (solution := _solved(guard.args[0], index)) is not None:
+            value, condition = solution
+            rest = substitute(_without(monomial, guard), {index: value}) if condition else ZERO
+            return summation(_except(indices, index), condition * rest)
+    return None
+
+
+def _solved(form: Poly, index: Atom) -> tuple[Poly, Poly] | None:
+    """The one value of an index that makes the form zero, and the guard that there is one."""
+    if not form.is_integer:
+        return None
+    if (slope := form.slope(index)) in (1, -1):
+        value = index.poly - form * slope
+        return value, within(value, *index.args)
+    for base in form.atoms:
+        if base.kind is Kind.MOD and index.args == (ZERO, base.args[1] - 1):
+            outer, inner = form.slope(base), base.args[0].slope(index)
+            if outer in (1, -1) and inner in (1, -1) and index not in (target := base.poly - form * outer).free:
+                value = index.poly + (target - base.args[0]) * inner
+                return integers.modulo(value, base.args[1]), within(target, *index.args)
+    return None
+
+
+def _limit(guard: Atom, index: Atom) -> tuple[int, Poly] | None:
+    """(0, v) if the guard says index >= v, and (1, v) if it says index <= v."""
+    if guard.kind is Kind.POSITIVE and guard.args[0].is_integer and (slope := guard.args[0].slope(index)) in (1, -1):
+        return int(slope < 0), index.poly - (guard.args[0] - 1) * slope
+    return None
+
+
+def _tighten(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
+    """A guard that only cuts an end off a box becomes that end."""
+    for (guard, _), index in product(monomial, indices):
+        if (limit := _limit(guard, index)) is not None and not indices_in(limit[1]):
+            side, end = limit
+            if implies((), (end - index.args[side]) * (-1 if side else 1)):
+                narrower = fresh_index(*((index.args[0], end) if side else (end, index.args[1])))
+                if implies((), narrower.args[0] - narrower.args[1] - 1):
+                    return ZERO
+                rest = substitute(_without(monomial, guard), {index: narrower.poly})
+                return summation([*_except(indices, index), narrower], rest)
+    return None
+
+
+def _ends(index: Atom, guards: Iterable[Atom]) -> tuple[list[Poly], list[Poly]]:
+    ends = [index.args[0]], [index.args[1]]
+    for side, end in filter(None, (_limit(guard, index) for guard in guards)):
+        ends[side].append(end)
+    return ends
+
+
+def _count(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
+    """An index that occurs only in its limits multiplies the term by the number of its values."""
+    for index in indices:
+        users = [base for base, _ in monomial if index in base.free]
+        if all(_limit(base, index) is not None for base in users):
+            return summation(_except(indices, index), _length(*_ends(index, users)) * _without(monomial, *users))
+    return None
+
+
+def _length(lowers: list[Poly], uppers: list[Poly]) -> Poly:
+    if len(lowers) > 1:
+        a, b, *rest = lowers
+        return positive(a - b) * _length([a, *rest], uppers) + positive(b - a + 1) * _length([b, *rest], uppers)
+    if len(uppers) > 1:
+        return _length([-upper for upper in uppers], [-lowers[0]])
+    length = uppers[0] - lowers[0] + 1
+    return length * positive(length)
+
+
+def _merge(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
+    """Σ_i f(i) Σ_j g(i, j) = Σ_{i, j} f(i) g(i, j), so that the order of summation is forgotten."""
+    inner, body = opened_sums(monomial, lambda base: not base.free.isdisjoint(indices))
+    return summation([*indices, *inner], body) if inner else None
+
+
+def _cancel(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
+    """Σ_n Σ_k f(n, k) / Σ_j f(n, j) = Σ_n 1: sum first over what a denominator does not mention."""
+    for base, exponent in monomial:
+        outer = [index for index in indices if index in base.free]
+        if base.kind is Kind.SUM and 0 < len(outer) < len(indices):
+            inner = summation((index for index in indices if index not in outer), _without(monomial))
+            if all(dict(part).get(base) != exponent for part in inner.terms):
+                return summation(outer, inner)
+    return None
+
+
+def _separate(indices: Sequence[Atom], monomial: Monomial) -> Poly:
+    """Take out the factors that mention no index, and split the rest into sums that share none."""
+    outside = [pair for pair in monomial if pair[0].free.isdisjoint(indices)]
+    groups: list[tuple[set[Atom], dict[Atom, Number]]] = []
+    for base, exponent in monomial:
+        if mentioned := set(indices) & base.free:
+            linked = [group for group in groups if group[0] & mentioned]
+            groups = [group for group in groups if not group[0] & mentioned]
+            factors = {b: e for _, others in linked for b, e in others.items()} | {base: exponent}
+            groups.append((mentioned.union(*(names for names, _ in linked)), factors))
+    sums = [_connected_sum([index for index in indices if index in names], term(f)) for names, f in groups]
+    if any(exponent < 0 and Trait.NONZERO not in base.traits for base, exponent in outside):
+        # An empty sum is defined even where its summand's denominator is zero, so its emptiness must stay in view.
+        for index in indices:
+            for lower, upper in product(*_ends(index, (base for base, _ in monomial))):
+                if (upper - lower).free.isdisjoint(indices):
+                    sums.append(positive(upper - lower + 1))
+        tests = {b: 1 for _, f in groups for b in f if b.kind in GUARDS and not b.args[0].is_integer}
+        if tests:
+            sums.append(positive(summation(indices, term(tests))))
+    return prod(sums, start=Poly({tuple(outside): 1}))
+
+
+# Expectations
+
+
+def mean(variable: Atom, body: Poly, conditions: Sequence[Poly]) -> Poly:
+    """Expectation is linear: it passes constant factors and finite sums, and that of 1 is 1."""
+    parts = []
+    for monomial, coefficient in body.terms.items():
+        indices, summand = opened_sums(monomial, lambda base: variable in base.free)
+        if indices:
+            parts.append(summation(indices, mean(variable, summand, conditions)) * coefficient)
+            continue
+        random = term({base: e for base, e in monomial if variable in base.free})
+        fixed = term({base: e for base, e in monomial if variable not in base.free}, coefficient)
+        if random != ONE:
+            fixed *= atom(Kind.MEAN, random, *conditions, head=variable, traits=evident_sign(random)).poly
+        parts.append(fixed)
+    return add(parts)

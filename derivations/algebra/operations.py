@@ -1,0 +1,164 @@
+"""The operations that users call on plain SymPy expressions. No result binds a name that is also free in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import sympy as sp
+from sympy.core.function import AppliedUndef, UndefinedFunction
+
+from derivations.algebra.derivative import carry_out, check_variable
+from derivations.algebra.equality import are_equal
+from derivations.algebra.functional import apply_facts, check_fact, facts_of
+from derivations.algebra.rules import Differentiator
+from derivations.algebra.tidy.cost import cost
+from derivations.algebra.tidy.letters import indices_used, with_clear_letters
+from derivations.algebra.tidy.shortest import Tidier
+from numeric.terms.binders import free, fresh, heads, relation, walk
+from numeric.terms.errors import ModelError
+from numeric.terms.nodes import Array, Call, Definition, ForAll, Head, Partial, Unknown, Use
+from numeric.terms.plain import from_plain, to_plain
+from numeric.terms.ranges import declared_range
+from numeric.terms.substitution import replace
+
+
+def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[Any] = ()) -> sp.Expr:
+    """The derivative in symbols or array entries, in turn; a whole number repeats the variable before it.
+
+    The result is written in terms of the definitions in `expr` and in `using`, and shortened by the `given` facts.
+    """
+    facts = facts_of(given)
+    expr, *converted = from_plain(expr, *_repeated(variables), *facts)
+    variables, facts = tuple(converted[: len(converted) - len(facts)]), converted[len(converted) - len(facts) :]
+    _check_number(expr)
+    tidy = Tidier([expr, *variables], definitions_in(using), facts)
+    for variable in variables:
+        check_variable(variable)
+        claim = Partial(expr, variable)
+        short = Differentiator(tidy).work(claim).end
+        expr = short if are_equal(claim, short, facts) else tidy.contract(carry_out(claim))
+    return to_plain(tidy.lettered(expr, free(sp.Tuple(*variables))))
+
+
+def _repeated(variables: Sequence[Any]) -> list[Any]:
+    listed: list[Any] = []
+    for item in (part for group in variables for part in (group if isinstance(group, tuple) else [group])):
+        if not isinstance(item, int | sp.Integer):
+            listed.append(item)
+        elif listed and item >= 0:
+            listed[-1:] = listed[-1:] * int(item)
+        else:
+            raise ModelError(f"cannot differentiate in {item}: use a symbol or an array entry")
+    if not variables:
+        raise ModelError("name a symbol or an array entry to differentiate in")
+    return listed
+
+
+def _check_number(expr: sp.Basic) -> None:
+    if not isinstance(expr, sp.Expr) or isinstance(expr, sp.IndexedBase | Array):
+        raise ModelError(f"expected a formula for one number, but got {expr}")
+
+
+def definitions_in(using: Any) -> list[Definition]:
+    found = []
+    for item in [using] if isinstance(using, sp.Basic) else using:
+        if not isinstance(item, Definition | Use):
+            raise ModelError(f"{item} is not a definition; make one with define()")
+        found.append(item.definition if isinstance(item, Use) else item)
+    return found
+
+
+def simplify(expr: Any, *, using: Iterable[Any] = (), given: Iterable[Any] = ()) -> sp.Expr:
+    """A short form that is proved equal to `expr`, with its derivatives carried out and its deltas used up."""
+    expr, *facts = from_plain(expr, *facts_of(given))
+    _check_number(expr)
+    tidy = Tidier([expr], definitions_in(using), facts)
+    start = carry_out(expr)
+    short = tidy.thoroughly(Differentiator(tidy).work(expr).end if start != expr else expr)
+    if not are_equal(start, short, facts):
+        short = min(start, tidy.contract(start), key=cost)
+    return to_plain(tidy.lettered(short))
+
+
+def substitute(expr: Any, replacements: Any, new: Any = None) -> sp.Expr:
+    """Substitute all at once, under sums and inside definitions, and never capture an index.
+
+    Give a dictionary, pairs, or one old and one new value. `{w[j, i]: 17 * w[j, i]}` changes every entry of w, and
+    `{h: tanh}` or `{h(u): u**2}` says what an unspecified function is, also under its derivatives.
+    """
+    pairs = [(replacements, new)] if new is not None else replacements
+    pairs = list(pairs.items() if isinstance(pairs, Mapping) else pairs)
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise ModelError(f"expected a dictionary or (old, new) pairs, but got {replacements!r}")
+    functions = [pair for pair in pairs if isinstance(pair[0], UndefinedFunction | Unknown | AppliedUndef | Call)]
+    expr, *flat = from_plain(expr, *(part for pair in pairs if pair not in functions for part in pair))
+    values = values_for(list(zip(flat[::2], flat[1::2], strict=True)))
+    if functions or _reaches_derivative(expr, values):
+        expr = carry_out(expr)
+    result = apply_facts(replace(expr, values), [fact for pair in functions for fact in _function_facts(expr, *pair)])
+    return to_plain(with_clear_letters(result, indices_used([expr, *values.values()])))
+
+
+def _reaches_derivative(expr: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> bool:
+    names = set(values).union(*map(free, values.values()))
+    derivatives = (part for part in walk(expr, into_definitions=True) if isinstance(part, Partial))
+    return any(part.variable.is_Indexed and part.variable.base in names for part in derivatives)
+
+
+def values_for(pairs: Sequence[tuple[sp.Basic, sp.Basic]]) -> dict[sp.Basic, sp.Basic]:
+    """Restate each rule for array entries as a value for the whole array."""
+    values: dict[sp.Basic, sp.Basic] = {}
+    for old, new in reversed(pairs):
+        if isinstance(old, sp.Indexed):
+            values[old.base] = _array_with(old, new, values.get(old.base))
+        elif not isinstance(old, sp.Symbol | sp.Idx | sp.IndexedBase):
+            raise ModelError(f"cannot substitute for {old}: use a symbol, an index, an array or its entry, or a function")
+        elif isinstance(old, sp.IndexedBase) != isinstance(new, sp.IndexedBase | Array):
+            raise ModelError(f"cannot put {new} for {old}: one is a whole array and the other is not")
+        else:
+            values[old] = new
+    return values
+
+
+def _array_with(old: sp.Indexed, new: sp.Expr, otherwise: sp.Basic | None) -> sp.Expr:
+    """A plain index stands for every value; any other subscript, such as the 0 of w[j, 0], picks out entries."""
+    _check_number(new)
+    indices: list[sp.Expr] = []
+    conditions = []
+    for subscript in old.indices:
+        if isinstance(subscript, sp.Idx | sp.Symbol) and subscript not in indices and not _is_size(subscript):
+            indices.append(subscript)
+        elif any(isinstance(name, sp.Idx) and name not in indices for name in free(subscript)):
+            raise ModelError(f"cannot substitute for {old}: write the rule for unshifted indices")
+        else:
+            indices.append(fresh(sp.Idx("p"), {*free(new), *free(old), *indices, *free(otherwise or sp.S.Zero)}))
+            conditions.append(relation(sp.Eq, indices[-1], subscript))
+    if conditions:
+        kept = replace(old.base[tuple(indices)], {} if otherwise is None else {old.base: otherwise})
+        new = sp.Piecewise((new, sp.And(*conditions)), (kept, True), evaluate=False)
+    return Array(new, *(sp.Tuple(index, *(declared_range(index) or (0, 0))) for index in indices))
+
+
+def _is_size(subscript: sp.Expr) -> bool:
+    """x[N] is one entry, whereas x[i] with a plain symbol i is all of them. Capitals are the convention for sizes."""
+    return isinstance(subscript, sp.Symbol) and subscript.name[:1].isupper()
+
+
+def _function_facts(expr: sp.Basic, old: Any, new: Any) -> list[ForAll]:
+    if isinstance(old, sp.Expr):
+        equations = [from_plain(old, new, expr)[:2]]
+    elif not callable(new):
+        raise ModelError(f"cannot put {new} for the function {old}: give a function, or a rule such as {old}(u): u**2")
+    else:
+        unknowns = [head for head in heads(expr) if isinstance(head, Unknown) and head.name == old.name]
+        equations = [from_plain(u(*u.parameters), new(*_as_arguments(u, new))) for u in unknowns]
+    facts = [ForAll(sp.Eq(*equation, evaluate=False)) for equation in equations]
+    for fact in facts:
+        check_fact(fact)
+    return facts
+
+
+def _as_arguments(unknown: Unknown, function: Any) -> list[sp.Basic]:
+    by_name = not isinstance(function, Head)
+    return [p.base if by_name and isinstance(p, Array) else p for p in unknown.parameters]

@@ -1,0 +1,221 @@
+"""Differentiation as a person would show it: one named rule at a time, on the author's own form.
+
+These steps are proposals. The prover checks each of them.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import sympy as sp
+
+from derivations.algebra.derivative import apart_from, carry_out, name_of, one_rule
+from derivations.algebra.functional import apply_facts
+from derivations.algebra.tidy.cost import cost
+from derivations.algebra.tidy.letters import anonymous
+from derivations.algebra.tidy.shortest import Tidier
+from numeric.terms.binders import REDUCTIONS, free, heads, is_leaf, map_args, peel, relation, walk
+from numeric.terms.nodes import Array, At, Call, Definition, Expectation, Partial, Use
+from numeric.terms.substitution import replace, unfold, unfold_all
+
+Reason = tuple[str | sp.Basic, ...]
+
+
+@dataclass(frozen=True)
+class Move:
+    expression: sp.Expr
+    reason: Reason
+
+
+@dataclass
+class Working:
+    """`start = move = move ...`."""
+
+    start: sp.Expr
+    moves: list[Move] = field(default_factory=list)
+
+    @property
+    def end(self) -> sp.Expr:
+        return self.moves[-1].expression if self.moves else self.start
+
+    def add(self, expression: sp.Expr, *reason: str | sp.Basic) -> None:
+        if anonymous(expression) != anonymous(self.end):
+            self.moves.append(Move(expression, reason))
+
+
+def listed(parts: list[Reason], separator: str = "; ") -> Reason:
+    return tuple(piece for part in dict.fromkeys(parts) for piece in (separator, *part))[1:]
+
+
+def mention(definition: Definition) -> sp.Expr:
+    return definition(*definition.parameters)
+
+
+class Differentiator:
+    """Works out derivatives. That of each definition is worked once, as a lemma, so deep models stay small."""
+
+    def __init__(self, tidy: Tidier) -> None:
+        self.tidy = tidy
+        self.lemmas: dict[sp.Expr, Working] = {}
+
+    def work(self, start: sp.Expr) -> Working:
+        """Carry out the derivatives in an expression, innermost first."""
+        working = Working(start)
+        while (inner := _innermost(working.end)) is not None:
+            piece = Working(inner)
+            if isinstance(inner, At):
+                piece.add(carry_out(inner), "set ", sp.Eq(inner.variable, inner.value, evaluate=False))
+                piece.add(apply_functional_facts(piece.end, self.tidy), "by assumption")
+            else:
+                self._differentiate(piece)
+            self.finish(piece)
+            around = working.end
+            working.moves += [Move(_put(around, inner, move.expression), move.reason) for move in piece.moves]
+        if not isinstance(start, Partial | At):
+            self.finish(working)
+        return working
+
+    def finish(self, working: Working) -> None:
+        """Shorten the last line: first without the definitions, and then with them."""
+        end = working.end
+        plain, folded = self.tidy(end, fold=False), self.tidy(end)
+        new = [head for head in heads(folded) if isinstance(head, Definition) and _count(head, folded) > _count(head, plain)]
+        if cost(folded) >= cost(plain):
+            folded, new = plain, []
+        contracting = _deltas(plain) < _deltas(end)
+        if contracting or (folded != plain and cost(plain) < 0.8 * cost(end)) or folded == plain:
+            working.add(plain, "sum over the deltas" if contracting else "collect terms")
+        named: list[Reason] = [(mention(head),) for head in new]
+        working.add(folded, *(("recognise ", *listed(named, ", ")) if named else ("simplify",)))
+
+    def _differentiate(self, working: Working) -> None:
+        variable = working.start.variable
+        expr = self._spread(working.start.body, variable)
+        if not expr.has(Partial):
+            working.moves.append(Move(expr, ("differentiate",)))
+        first = True
+        while expr.has(Partial):
+            reasons: list[Reason] = []
+            pending = [part for part in walk(expr) if isinstance(part, Partial)]
+            # Lemmas are put in together at the end, where a reader can see them all at once.
+            lemmas = [part for part in pending if isinstance(part.body, Use) and part.body.arguments and not first]
+            if len(lemmas) < len(pending):
+                results = {part: self._rule(part.body, variable, reasons) for part in pending if part not in lemmas}
+            else:
+                results = {part: self._lemma(part) for part in lemmas}
+                names: list[Reason] = [(mention(part.body.definition),) for part in lemmas]
+                reasons.append(("derivative of ", *listed(names, ", ")))
+            expr = _put_all(expr, results)
+            working.moves.append(Move(expr, listed(reasons)))
+            first = False
+
+    def _spread(self, body: sp.Expr, variable: sp.Expr) -> sp.Expr:
+        """The rules that need no comment: sums of terms, constant factors, and what is plain at a glance."""
+        name = name_of(variable)
+        if name not in free(body):
+            return sp.S.Zero
+        if isinstance(body, sp.Add):
+            return sp.Add(*(self._spread(term, variable) for term in body.args))
+        varying = [factor for factor in sp.Mul.make_args(body) if name in free(factor)]
+        if len(varying) < len(sp.Mul.make_args(body)):
+            fixed = sp.Mul(*(factor for factor in body.args if factor not in varying))
+            return fixed * self._spread(sp.Mul(*varying), variable)
+        if _is_plain(body, name):
+            return self.tidy(carry_out(Partial(body, variable)), fold=False)
+        return Partial(body, variable)
+
+    def _rule(self, body: sp.Expr, variable: sp.Expr, reasons: list[Reason]) -> sp.Expr:
+        if isinstance(body, Use):
+            reasons.append(("definition of ", mention(body.definition)))
+            return self._spread(self._without_derivatives(unfold(body)), variable)
+        if isinstance(body, sp.Sum) and (survivor := self._survivor(body, variable)) is not None:
+            reasons.append(("only one term depends on ", variable))
+            return self._spread(survivor, variable)
+        names = {sp.Sum: "term by term", sp.Mul: "product rule", sp.Product: "product rule", sp.Piecewise: "case by case"}
+        reasons.append(("linearity" if isinstance(body, Expectation) else names.get(body.func, "chain rule"),))
+        return one_rule(body, variable, lambda part: self._spread(part, variable))
+
+    def _without_derivatives(self, expr: sp.Expr) -> sp.Expr:
+        return self.work(expr).end if expr.has(Partial, At) else expr
+
+    def _lemma(self, claim: Partial) -> sp.Expr:
+        if claim not in self.lemmas:
+            working = Working(claim)
+            self._differentiate(working)
+            self.finish(working)
+            self.lemmas[claim] = working
+        return self.lemmas[claim].end
+
+    def _survivor(self, total: sp.Sum, variable: sp.Expr) -> sp.Expr | None:
+        """∂/∂x_i Σ_k f(x_k) = ∂/∂x_i f(x_i), where term k reads no other entry and i is in the range."""
+        if not isinstance(variable, sp.Indexed):
+            return None
+        body, (index, lower, upper) = peel(total)
+        body, index = apart_from(variable, body, index)
+        for axis, value in enumerate(variable.indices):
+            if all(read[axis : axis + 1] == (index,) for read in _reads(body, variable.base)):
+                ends = relation(sp.Ge, value, lower), relation(sp.Le, value, upper)
+                if all(self.tidy.splitter.holds(end, ()) for end in ends):
+                    inner = replace(body, {index: value})
+                    deeper = self._survivor(inner, variable) if isinstance(inner, sp.Sum) else None
+                    return inner if deeper is None else deeper
+        return None
+
+
+def apply_functional_facts(expr: sp.Expr, tidy: Tidier) -> sp.Expr:
+    """Apply those facts about unspecified functions that change something, without unfolding needlessly."""
+    for fact in tidy.functional:
+        if (changed := apply_facts(expr, [fact])) != unfold_all(expr):
+            expr = changed
+    return expr
+
+
+def _innermost(expr: sp.Expr) -> sp.Expr | None:
+    """The first derivative or evaluation that holds no other."""
+    operators = (part for part in walk(expr) if isinstance(part, Partial | At))
+    return next((part for part in operators if not part.body.has(Partial, At)), None)
+
+
+def _put_all(expr: sp.Basic, results: dict[sp.Basic, sp.Basic]) -> sp.Basic:
+    """Put equals for equals, in place: a result mentions only the indices of the part that it replaces."""
+    if expr in results:
+        return results[expr]
+    return map_args(lambda part: _put_all(part, results), expr)
+
+
+def _put(expr: sp.Basic, old: sp.Basic, new: sp.Basic) -> sp.Basic:
+    return _put_all(expr, {old: new})
+
+
+def _is_plain(body: sp.Expr, name: sp.Basic) -> bool:
+    """Arithmetic on entries and symbols, or an unspecified function of exactly the variable."""
+    if isinstance(body, Call):
+        varying = [argument for argument in body.arguments if name in free(argument)]
+        return all(is_leaf(a) or a.is_Indexed or (isinstance(a, Array) and a.base is not None) for a in varying)
+    varying = [part for part in walk(body) if name in free(part) and not is_leaf(part)]
+    return cost(body) < 14 and all(isinstance(part, sp.Add | sp.Mul | sp.Pow | sp.Indexed) for part in varying)
+
+
+@lru_cache(maxsize=1 << 12)
+def _reads(expr: sp.Basic, base: sp.IndexedBase) -> frozenset[tuple[sp.Expr | None, ...]]:
+    """The subscripts at which an array is read, with None for any that involves an index bound inside."""
+    if base not in free(expr):
+        return frozenset()
+    if isinstance(expr, Use):
+        return _reads(unfold(expr), base)
+    if isinstance(expr, sp.Indexed) and expr.base == base:
+        return frozenset([tuple(expr.indices)])
+    reads = frozenset().union(*(_reads(arg, base) for arg in expr.args if not is_leaf(arg)))
+    if isinstance(expr, (*REDUCTIONS, Array)):
+        own = {limit[0] for limit in expr.args[1:]}
+        return frozenset(tuple(None if i is None or own & free(i) else i for i in read) for read in reads)
+    return reads
+
+
+def _count(definition: Definition, expr: sp.Expr) -> int:
+    return sum(isinstance(part, Use) and part.definition == definition for part in walk(expr))
+
+
+def _deltas(expr: sp.Expr) -> int:
+    return sum(isinstance(part, sp.KroneckerDelta) for part in walk(expr))

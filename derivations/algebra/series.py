@@ -1,0 +1,122 @@
+"""Taylor polynomials, and the approximations that may be made under an expectation or in a limit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+
+import sympy as sp
+
+from derivations.algebra.derivative import carry_out, derivative
+from derivations.algebra.equality import is_positive, normal_form
+from derivations.algebra.work import TooHard
+from numeric.terms.binders import free, is_leaf, map_args, walk
+from numeric.terms.functions import FUNCTIONS
+from numeric.terms.nodes import AtInfinity, Expectation, Use
+from numeric.terms.ranges import whole
+from numeric.terms.substitution import replace, unfold, unfold_all
+
+
+def taylor_coefficients(expr: sp.Expr, variable: sp.Symbol, count: int) -> list[sp.Expr]:
+    """The first coefficients at zero of an expression that is smooth there."""
+    expr = carry_out(expr)
+    _require_smooth(expr, variable)
+    coefficients = []
+    for power in range(count):
+        expr = derivative(expr, variable) if power else expr
+        coefficients.append(replace(expr, {variable: 0}) / sp.factorial(power))
+    return coefficients
+
+
+def _require_smooth(expr: sp.Expr, variable: sp.Symbol) -> None:
+    for part in walk(unfold_all(expr)):
+        if variable not in free(part) or not isinstance(part, sp.Function | sp.Pow | sp.Max | sp.Min):
+            continue
+        if isinstance(part, sp.Pow):
+            if part.exp.is_Integer and part.exp > 0:
+                continue
+            probe = sp.Pow(replace(part.base, {variable: 0}), -1, evaluate=False)
+        elif part.func in FUNCTIONS and FUNCTIONS[part.func].smooth:
+            at_zero = replace(part.args[0], {variable: 0})
+            probe = part.func(at_zero, evaluate=False) + FUNCTIONS[part.func].derivative(at_zero)
+        else:
+            probe = sp.nan
+        if normal_form(probe) is None:
+            raise TooHard(f"{part} may not be smooth where {variable} is zero")
+
+
+def taylor_polynomial(expr: sp.Expr, variable: sp.Basic, count: int) -> sp.Expr:
+    """All terms below the given degree in a symbol, or in the entries of an array together."""
+    if isinstance(variable, sp.Symbol):
+        return sp.Add(*(c * variable**power for power, c in enumerate(taylor_coefficients(expr, variable, count))))
+    scale, entries = sp.Dummy("scale", real=True), whole(variable, [expr])
+    scaled = replace(carry_out(expr), {variable: entries.func(scale * entries.body, *entries.limits)})
+    return sp.Add(*taylor_coefficients(scaled, scale, count))
+
+
+def truncate_expectations(expr: sp.Expr, variable: sp.Basic, count: int, small: Collection[sp.Basic] = ()) -> sp.Expr:
+    """Put its Taylor polynomial for the body of each expectation over the variable. `small` holds its moments."""
+
+    def is_target(part: sp.Basic) -> bool:
+        return isinstance(part, Expectation) and part.variable == variable
+
+    def truncated(part: sp.Expr) -> sp.Expr:
+        if not is_target(part):
+            return part
+        body = _in_polynomial_places(part.body, lambda inner: inner in small, lambda inner: inner)
+        if any(map(is_target, walk(body, into_definitions=True))):
+            raise TooHard(f"one expectation over {variable} lies inside another")
+        return Expectation(taylor_polynomial(body, variable, count), *part.args[1:])
+
+    return _in_polynomial_places(carry_out(expr), lambda part: is_target(part) or part in small, truncated)
+
+
+def _in_polynomial_places(
+    expr: sp.Expr, is_target: Callable[[sp.Basic], bool], change: Callable[[sp.Expr], sp.Expr]
+) -> sp.Expr:
+    """Change the targets, which must occur only where a small change in them is a small change in the whole."""
+
+    def visit(part: sp.Basic) -> sp.Basic:
+        if is_target(part):
+            return change(part)
+        if not any(map(is_target, walk(part, into_definitions=True))):
+            return part
+        if isinstance(part, Use):
+            return visit(unfold(part))
+        if isinstance(part, sp.Add | sp.Mul):
+            return map_args(visit, part)
+        whole_power = isinstance(part, sp.Pow) and part.exp.is_Integer and part.exp > 0
+        elsewhere = any(is_target(inner) for arg in part.args[1:] for inner in walk(arg, into_definitions=True))
+        if (whole_power or isinstance(part, sp.Sum | Expectation)) and not elsewhere:
+            return map_args(visit, part)
+        raise TooHard(f"the approximation would have to pass through {part}")
+
+    return visit(expr)
+
+
+def take_limits(expr: sp.Basic, given: Sequence[sp.Basic]) -> sp.Basic:
+    """Evaluate each limit of a polynomial in geometric sequences and negative powers that tend to zero."""
+    if is_leaf(expr) or not expr.has(AtInfinity):
+        return expr
+    if not isinstance(expr, AtInfinity):
+        return map_args(lambda part: take_limits(part, given), expr)
+    variable = expr.variable
+    steady = [fact for fact in given if variable not in free(fact)]
+
+    def tends_to_zero(part: sp.Basic) -> bool:
+        if not isinstance(part, sp.Pow):
+            return False
+        if part.base == variable:
+            return bool(part.exp.is_Rational and part.exp < 0)
+        rate = sp.diff(part.exp, variable) if part.exp.is_polynomial(variable) else sp.S.Zero
+        geometric = rate.is_Rational and rate > 0 and variable not in free(part.base)
+        return bool(geometric and is_positive(1 - part.base, steady) and is_positive(1 + part.base, steady))
+
+    def vanish(part: sp.Expr) -> sp.Expr:
+        if part == variable:
+            raise TooHard(f"the limit of {expr.body} is not one of the known kinds")
+        return sp.S.Zero
+
+    body = unfold_all(carry_out(expr.body))
+    if any(isinstance(part, Expectation) for part in walk(body)):
+        raise TooHard("a limit need not pass through an expectation")
+    return _in_polynomial_places(body, lambda part: part == variable or tends_to_zero(part), vanish)

@@ -1,0 +1,208 @@
+"""From a list of terms back to one expression, with shared factors and shared sums taken out where that is shorter."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+import sympy as sp
+
+from derivations.algebra.tidy.cost import cost
+from derivations.algebra.tidy.terms import Factors, Splitter, Term, is_condition, linear_part, raised
+from derivations.algebra.work import spend
+from numeric.terms.binders import Limit, apply, free, guard_of, guarded, reduction, relation
+
+_BRANCHES = 3
+_MOST_TERMS_TO_FACTOR = 8
+
+
+class Collector:
+    def __init__(self, splitter: Splitter) -> None:
+        self.splitter = splitter
+        self._best = cache(self._search)
+
+    def __call__(self, terms: Sequence[Term]) -> sp.Expr:
+        return self._best(tuple(terms)) if terms else sp.S.Zero
+
+    def _search(self, terms: tuple[Term, ...]) -> sp.Expr:
+        spend(20)
+        if len(terms) == 1:
+            return self._nested(terms[0])
+        options = []
+        shares = Counter(feature for term in terms for feature in _features(term))
+        if everywhere := [feature for feature, count in shares.items() if count == len(terms)]:
+            options.append(self._taken_out(terms, everywhere))
+            rest = [feature for feature in everywhere if not isinstance(feature[0], sp.Tuple) and not feature[1]]
+            if rest and rest != everywhere:  # A shared denominator often reads better left inside.
+                options.append(self._taken_out(terms, rest))
+        elif len(terms) > 2:
+            repeated = sorted((f for f in shares if shares[f] > 1), key=lambda f: -(shares[f] - 1) * cost(f[0]))
+            groups = dict.fromkeys(tuple(t for t in terms if feature in _features(t)) for feature in repeated)
+            for group in list(groups)[: _BRANCHES if len(terms) < 10 else 1]:
+                options.append(self(group) + self([term for term in terms if term not in group]))
+        options.append(sp.Add(*(self([term]) for term in terms)))
+        if not everywhere:
+            options.extend(_as_fraction(terms))
+        return min(options, key=cost)
+
+    def _taken_out(self, terms: Sequence[Term], features: Sequence[tuple[sp.Basic, bool]]) -> sp.Expr:
+        shared = {}
+        for base, negative in features:
+            if not isinstance(base, sp.Tuple):
+                exponents = [term.factors[base] for term in terms]
+                shared[base] = (max if negative else min)(exponents) if len(set(exponents)) > 1 else exponents[0]
+        if not shared:
+            limit = tuple(features[0][0])
+            return self._sum(self([term.without(indices=limit[:1]) for term in terms]), limit)
+        scale = sp.gcd([term.coefficient for term in terms])
+        common = Term(scale if _mostly_same_size(terms) else sp.S.One, frozenset(shared.items()))
+        inside = self([term.times(common, -1) for term in terms])
+        conditions = [base for base in shared if is_condition(base)]
+        return times(common.coefficient, common.without(conditions).factors, guarded(inside, *conditions))
+
+    def _sum(self, body: sp.Expr, limit: Limit) -> sp.Expr:
+        """A sum, with the sign in front, and with any guard on its index turned into limits."""
+        coefficient, body = body.as_coeff_Mul(rational=True)
+        if isinstance(body, sp.Add) and len(sizes := {abs(term.as_coeff_Mul()[0]) for term in body.args}) == 1:
+            scale = sizes.pop() * (-1 if all(term.as_coeff_Mul()[0] < 0 for term in body.args) else 1)
+            coefficient, body = coefficient * scale, body / scale
+        index, lower, upper = limit
+        ends, factors = ([lower], [upper]), []
+        for factor in sp.Mul.make_args(body):
+            value, conditions = guard_of(factor) or (factor, ())
+            found = {condition: _as_end(condition, index) for condition in conditions}
+            for side, end in filter(None, found.values()):
+                ends[side].append(end)
+            factors.append(guarded(value, *(condition for condition in conditions if found[condition] is None)))
+        limit = (index, self._extreme(sp.Max, sp.Ge, ends[0]), self._extreme(sp.Min, sp.Le, ends[1]))
+        return times(coefficient, {}, reduction(sp.Sum, sp.Mul(*factors), limit))
+
+    def _extreme(self, function: type[sp.Expr], beats: type[sp.Rel], ends: list[sp.Expr]) -> sp.Expr:
+        for end in list(ends):
+            if any(self.splitter.holds(relation(beats, other, end), ()) for other in ends if other is not end):
+                ends.remove(end)
+        return ends[0] if len(ends) == 1 else apply(function, *ends)
+
+    def _nested(self, term: Term) -> sp.Expr:
+        """Each factor outside as many sums as it can be."""
+        if not term.limits:
+            return times(term.coefficient, term.factors)
+        inner = {base for index in term.indices for base in term.using(index)}
+        outer = {base: exponent for base, exponent in term.factors.items() if base not in inner}
+        sums = [self._outermost_chosen(part) for part in _components(term.without(outer))]
+        conditions = [base for base in outer if is_condition(base)]
+        values = {base: exponent for base, exponent in outer.items() if base not in conditions}
+        if conditions:
+            return times(term.coefficient, {}, guarded(times(sp.S.One, values, *sums), *conditions))
+        return times(term.coefficient, values, *sums)
+
+    def _outermost_chosen(self, term: Term) -> sp.Expr:
+        limits = [limit for limit in term.limits if (free(limit[1]) | free(limit[2])).isdisjoint(term.indices)]
+        limits.sort(key=lambda limit: -len(term.using(limit[0])))
+        options = [self._sum(self([term.without(indices=limit[:1])]), limit) for limit in limits[:2]]
+        return min(options, key=cost)
+
+
+def _mostly_same_size(terms: Sequence[Term]) -> bool:
+    scale = sp.gcd([term.coefficient for term in terms])
+    return sum(abs(term.coefficient) == scale for term in terms) >= sum(abs(term.coefficient) == 1 for term in terms)
+
+
+def _features(term: Term) -> list[tuple[sp.Basic, bool]]:
+    """What could be taken out of a term: factors (marked if they divide) and outermost limits."""
+    bound = set(term.indices)
+    conditions = [base for base in term.factors if is_condition(base)]
+    watched = {name for condition in conditions for name in free(condition) if not isinstance(name, sp.Symbol)}
+    found = []
+    for base, exponent in term.factors.items():
+        # A factor must not leave the guard that keeps it defined.
+        if bound.isdisjoint(free(base) | free(exponent)) and (base in conditions or watched.isdisjoint(free(base))):
+            if exponent.is_Rational:
+                found.append((base, bool(exponent < 0)))
+    limits = (sp.Tuple(*limit) for limit in term.limits)
+    return found + [(limit, False) for limit in limits if bound.isdisjoint(free(limit[1]) | free(limit[2]))]
+
+
+def _components(term: Term) -> list[Term]:
+    groups: list[set[sp.Basic]] = []
+    links = [free(base) | free(exponent) for base, exponent in term.pairs]
+    for names in [*links, *(free(sp.Tuple(*limit)) for limit in term.limits)]:
+        if mentioned := set(term.indices) & names:
+            joined = mentioned.union(*(group for group in groups if group & mentioned))
+            groups = [group for group in groups if not group & mentioned] + [joined]
+    return [
+        Term(
+            sp.S.One,
+            frozenset(pair for index in group for pair in term.using(index).items()),
+            tuple(limit for limit in term.limits if limit[0] in group),
+        )
+        for group in groups
+    ]
+
+
+def _as_end(condition: sp.Basic, index: sp.Basic) -> tuple[int, sp.Expr] | None:
+    """(0, v) for a condition that says index >= v, and (1, v) for index <= v."""
+    if not isinstance(condition, sp.Ge | sp.Gt | sp.Le | sp.Lt):
+        return None
+    line = linear_part(condition.gts - condition.lts - int(isinstance(condition, sp.Gt | sp.Lt)), index)
+    return None if line is None or not line[1].is_integer else (int(line[0] < 0), -line[0] * line[1])
+
+
+def times(coefficient: sp.Rational, factors: Factors, *others: sp.Expr) -> sp.Expr:
+    """A product, with a minus sign absorbed by a difference where there is one."""
+    conditions = [base for base in factors if is_condition(base)]
+    value = sp.Mul(*(raised(base, e) for base, e in factors.items() if base not in conditions), *others)
+    sign, value = value.as_coeff_Mul(rational=True)
+    coefficient *= sign
+    if coefficient < 0 and (opposite := _opposite(value)) is not None:
+        coefficient, value = -coefficient, opposite
+    return coefficient * guarded(value, *conditions)
+
+
+def _opposite(expr: sp.Expr) -> sp.Expr | None:
+    if isinstance(expr, sp.Add):
+        negative = [term.as_coeff_Mul()[0] < 0 for term in expr.args]
+        leads_with_one = any(term.is_Rational or isinstance(term, sp.KroneckerDelta) for term in expr.args if term.as_coeff_Mul()[0] > 0)
+        return -expr if 2 * sum(negative) >= len(negative) and not leads_with_one else None
+    if isinstance(expr, sp.Sum) and (body := _opposite(expr.args[0])) is not None:
+        return reduction(sp.Sum, body, *expr.args[1:])
+    for place, factor in enumerate(expr.args if isinstance(expr, sp.Mul) else ()):
+        if (opposite := _opposite(factor)) is not None:
+            return sp.Mul(*expr.args[:place], opposite, *expr.args[place + 1 :])
+    return None
+
+
+def _as_fraction(terms: Sequence[Term]) -> list[sp.Expr]:
+    """Terms with brackets below the line, over one denominator: factored, and divided out."""
+    pairs = [pair for term in terms for pair in term.pairs]
+    if len(terms) > _MOST_TERMS_TO_FACTOR or any(term.limits for term in terms):
+        return []
+    if not any(isinstance(base, sp.Add) and exponent.is_Integer and exponent < 0 for base, exponent in pairs):
+        return []
+    if any(is_condition(base) for base, _ in pairs):
+        return []
+    stand_ins: dict[sp.Expr, sp.Symbol] = {}
+
+    def hidden(expr: sp.Expr) -> sp.Expr:
+        """SymPy gets a rational function of plain symbols, with no binder in sight."""
+        if expr.is_Rational:
+            return expr
+        if isinstance(expr, sp.Add | sp.Mul):
+            return expr.func(*map(hidden, expr.args))
+        if isinstance(expr, sp.Pow) and expr.exp.is_Integer:
+            return hidden(expr.base) ** expr.exp
+        if isinstance(expr, sp.exp) and abs(multiple := expr.args[0].as_content_primitive()[0]) != 1 and multiple.is_Integer:
+            return hidden(raised(expr, 1 / multiple)) ** multiple
+        return stand_ins.setdefault(expr, sp.Symbol(f"k{len(stand_ins)}"))
+
+    total = sp.Add(*(hidden(times(term.coefficient, term.factors)) for term in terms))
+    if len(stand_ins) > _MOST_TERMS_TO_FACTOR or cost(total) > 150:
+        return []
+    spend(500)
+    numerator, denominator = sp.fraction(sp.cancel(total))
+    options = [sp.factor(numerator) / sp.factor(denominator)]
+    for symbol in sorted(denominator.free_symbols, key=str)[:2]:
+        quotient, remainder = sp.div(numerator, denominator, symbol)
+        options.append(sp.factor(quotient) + sp.factor(remainder) / sp.factor(denominator))
+    return [option.xreplace({symbol: expr for expr, symbol in stand_ins.items()}) for option in options]

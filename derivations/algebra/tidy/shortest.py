@@ -1,0 +1,134 @@
+"""Try a few ways to multiply out, fold and collect, and keep the shortest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import sympy as sp
+
+from derivations.algebra.derivative import carry_out
+from derivations.algebra.equality import are_equal
+from derivations.algebra.functional import apply_facts
+from derivations.algebra.tidy.collect import Collector
+from derivations.algebra.tidy.cost import cost
+from derivations.algebra.tidy.fold import Folder, Pattern, patterns_of
+from derivations.algebra.tidy.letters import with_clear_letters
+from derivations.algebra.tidy.terms import Opens, Splitter, Term, holds_delta, sums_and_deltas
+from derivations.algebra.work import TooHard, limited
+from numeric.terms.binders import free, heads, is_leaf, map_args
+from numeric.terms.nodes import Definition, Expectation, ForAll, Partial, Use
+
+_WORK = 40_000
+_MOST_TERMS = 48
+
+
+def _fractions(base: sp.Basic, exponent: sp.Expr) -> bool:
+    """Also brackets that hold a fraction or a bracket; a plain difference such as y − t stays whole."""
+    factors = (factor for term in base.args for factor in sp.Mul.make_args(term)) if base.is_Add else ()
+    nested = any(factor.is_Add or (factor.is_Pow and factor.exp.is_negative) for factor in factors)
+    return sums_and_deltas(base, exponent) or bool(nested and exponent == 1)
+
+
+def _brackets(base: sp.Basic, exponent: sp.Expr) -> bool:
+    return sums_and_deltas(base, exponent) or bool(base.is_Add and exponent == 1)
+
+
+def everything(base: sp.Basic, exponent: sp.Expr) -> bool:
+    return sums_and_deltas(base, exponent) or bool(isinstance(base, sp.Add | sp.Sum) and exponent in (1, 2, 3, 4))
+
+
+class Tidier:
+    """Shortens the expressions of one problem, in terms of its definitions and under its given facts."""
+
+    def __init__(
+        self, problem: Sequence[sp.Basic], definitions: Iterable[Definition] = (), given: Sequence[sp.Basic] = (), *, without: Sequence[sp.Basic] = ()
+    ) -> None:
+        """Nothing is folded into the definitions that are used at the top of `without`."""
+        uses = [definition(*definition.parameters) for definition in definitions]
+        self.splitter = Splitter([*problem, *uses])
+        self.collect = Collector(self.splitter)
+        self.given = tuple(given)
+        self.functional = [fact for fact in given if isinstance(fact, ForAll)]
+        patterns: list[Pattern] = []
+        for head in heads(*self.splitter.problem):
+            if isinstance(head, Definition) and head not in [use.args[0] for use in without if isinstance(use, Use)]:
+                patterns += self._patterns(head, patterns)
+        for fact in given:
+            if isinstance(fact, sp.Eq) and cost(fact.rhs) < cost(fact.lhs):
+                wild = tuple(name for name in sp.ordered(free(fact.lhs)) if isinstance(name, sp.Idx))
+                patterns.append(Pattern(fact.lhs, fact.rhs, wild))
+        self.fold = Folder(self.collect, patterns, self.given)
+
+    def _patterns(self, definition: Definition, earlier: Sequence[Pattern]) -> list[Pattern]:
+        body = definition.body
+        if (evaluated := carry_out(body)) != body:
+            body = self.contract(evaluated)
+            if any(fact.equation.lhs.unknown in heads(body) for fact in self.functional):
+                body = apply_facts(body, self.functional)
+        folded = Folder(self.collect, earlier, ()).whole(body)
+        return [pattern for form in dict.fromkeys([body, folded]) for pattern in patterns_of(definition, form)]
+
+    def lettered(self, expr: sp.Expr, outside: Iterable[sp.Basic] = ()) -> sp.Expr:
+        return with_clear_letters(expr, self.splitter.letters, outside)
+
+    def contract(self, expr: sp.Expr) -> sp.Expr:
+        """Use up the deltas and change little else. This needs no search, and is safe on its own."""
+        if isinstance(expr, Expectation):
+            return Expectation(self.contract(expr.body), *expr.args[1:])
+        return sp.Add(*(self.collect([term]) for term in self.splitter.split(expr)))
+
+    def __call__(self, expr: sp.Expr, *, fold: bool = True, powers: bool = False) -> sp.Expr:
+        """The shortest form found. With `powers`, squares and cubes of brackets may be multiplied out too."""
+        expr = self._inside_expectations(expr, fold)
+        expr = self.fold.whole(expr) if fold else expr
+        outside = free(expr)
+        terms = self.splitter.split(expr)
+        options = [sp.Add(*(self.collect([term]) for term in terms))]
+        seen: list[list[Term]] = []
+        for opens in (sums_and_deltas, _fractions, _brackets, *[everything] * powers):
+            with suppress(TooHard), limited(_WORK):
+                terms = self._expanded(terms, opens, outside, fold)
+                if terms not in seen and len(terms) <= _MOST_TERMS:
+                    seen.append(terms)
+                    options.append(self.fold.whole(self.collect(terms)) if fold else self.collect(terms))
+        if not holds_delta(expr):
+            options.append(expr)
+        return min([*options[1:], options[0]], key=cost)
+
+    def thoroughly(self, expr: sp.Expr, *, fold: bool = True) -> sp.Expr:
+        """Shorten the arguments of functions too, from the inside out, and notice what is a constant in disguise."""
+
+        def inside(part: sp.Basic, *, whole: bool = False) -> sp.Basic:
+            if is_leaf(part) or isinstance(part, sp.Indexed | sp.KroneckerDelta | sp.Tuple | sp.Rel):
+                return part
+            if isinstance(part, sp.Add | sp.Mul | sp.Sum | Expectation):
+                part = map_args(inside, part)
+                return self._shortest_of_all(part, fold) if whole else part
+            if isinstance(part, sp.Pow) and part.exp.is_Integer and part.exp > 0:
+                return inside(part.base, whole=True) ** part.exp
+            return map_args(lambda arg: inside(arg, whole=True), part)
+
+        return self._shortest_of_all(inside(expr), fold)
+
+    def _shortest_of_all(self, expr: sp.Expr, fold: bool) -> sp.Expr:
+        short = self(expr, fold=fold, powers=True)
+        value = self.fold.constant(short) if fold else None
+        if value is None and fold and not is_leaf(short):
+            value = next((sp.Integer(n) for n in (0, 1) if are_equal(short, sp.Integer(n), self.given)), None)
+        return short if value is None else min(short, value, key=cost)
+
+    def _expanded(self, terms: list[Term], opens: Opens, outside: frozenset[sp.Basic], fold: bool) -> list[Term]:
+        terms = self.splitter.expand(terms, opens, outside)
+        if fold and (self.fold.patterns or self.given) and len(terms) <= _MOST_TERMS:
+            terms = self.splitter.expand(map(self.fold.term, terms), opens, outside)
+        return terms
+
+    def _inside_expectations(self, expr: sp.Basic, fold: bool) -> sp.Basic:
+        if is_leaf(expr) or isinstance(expr, Partial) or not expr.has(Expectation):
+            return expr
+        if not isinstance(expr, Expectation):
+            return map_args(lambda part: self._inside_expectations(part, fold), expr)
+        body = self(expr.body, fold=fold)
+        scale, body = body.primitive() if body.is_Add else body.as_coeff_Mul(rational=True)
+        return scale * (Expectation(body, *expr.args[1:]) if body != 1 else 1)
