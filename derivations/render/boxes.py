@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from derivations.render.symbols import LARGE, OPERATIONS, RELATIONS
+from derivations.render.symbols import ACCENTS, LARGE, OPERATIONS, RELATIONS
 
 TIMES = "\N{INVISIBLE TIMES}"
 """Between two factors. A line may break here."""
@@ -161,6 +161,8 @@ def spell(box: Box, dialect: Callable[[str], str] = portable) -> str:
     return _Speller(dialect).spell(box, tight=False)
 
 
+_ACCENT = re.compile("|".join(map(re.escape, ACCENTS)))
+_ACCENTED_LETTER = re.compile(rf"(?:{_ACCENT.pattern})\{{[A-Za-z]\}}")
 _ENDS_IN_COMMAND = re.compile(r"\\[A-Za-z]+$")
 
 
@@ -184,7 +186,7 @@ class _Speller:
             case Choice():
                 return self.spell(box.compact, tight)
             case Macro():
-                return self.dialect(box.command) + "".join(f"{{{self.spell(a, tight)}}}" for a in box.arguments)
+                return self._macro(box, tight)
             case Fence():
                 return self._fence(box, tight)
             case HalfFence():
@@ -208,6 +210,13 @@ class _Speller:
             parts.append(text)
         return _concatenate(parts)
 
+    def _macro(self, box: Macro, tight: bool) -> str:
+        arguments = [self.spell(argument, tight) for argument in box.arguments]
+        if box.command in ACCENTS and _ACCENT.search(arguments[0]) and not _ACCENTED_LETTER.fullmatch(arguments[0]):
+            # amsmath's code for an accent upon an accent fails on much besides a single letter.
+            return rf"\overset{{{box.command}{{}}}}{{{arguments[0]}}}"
+        return self.dialect(box.command) + "".join(f"{{{argument}}}" for argument in arguments)
+
     def _fence(self, box: Fence, tight: bool) -> str:
         left, body, right = self.dialect(box.left), self.spell(box.body, tight), self.dialect(box.right)
         # Bars have no direction of their own, so nested ones can only be paired by \left and \right.
@@ -228,4 +237,4 @@ class _Speller:
 
     def _attach(self, mark: str, script: Box) -> str:
         text = self.spell(script, tight=True)
-        return text and self.dialect(mark) + (text if len(text) == 1 and text.isalnum() else f"{{{text}}}")
+        return text and mark + (text if len(text) == 1 and text.isalnum() else f"{{{text}}}")

@@ -161,7 +161,7 @@ def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
         if place == 3:
             weight = -sum(map(_index_count, factors)), -_degree(factors)
         else:
-            weight = _degree(symbols) if place == 2 else 0, sum(map(_size, factors))
+            weight = _degree(symbols) if place == 2 else len(factors), sum(map(_size, factors))
         order = _degree(factor for factor in symbols if _base(factor) in small)
         return isinstance(term, Remainder), order, bool(coefficient < 0), place, weight, _spelling(term)
 
@@ -200,11 +200,13 @@ def arranged(term: sp.Expr) -> Arrangement:
     if not lower:
         return Arrangement(bool(coefficient < 0), [], [], [], upper)
     kinds = _kinds_above(upper, lower)
-    above = [factor for factor in upper if kind_of(factor) in kinds]
-    rest = [factor for factor in upper if kind_of(factor) not in kinds]
-    weighted = any(kind_of(factor) == Kind.BRACKET for factor in above)
-    before = [factor for factor in rest if weighted and kind_of(factor) == Kind.NAMED]
-    return Arrangement(bool(coefficient < 0), before, above, lower, [f for f in rest if f not in before])
+    present = {kind_of(factor) for factor in upper}
+    # Weights lead, as in γ (w − μ)/σ².
+    weights = {Kind.ENTRY, Kind.NAMED} if Kind.BRACKET in present & kinds and Kind.NAMED in present - kinds else set()
+    before = [factor for factor in upper if kind_of(factor) in weights]
+    above = [factor for factor in upper if kind_of(factor) in kinds - weights]
+    after = [factor for factor in upper if kind_of(factor) not in kinds | weights]
+    return Arrangement(bool(coefficient < 0), before, above, lower, after)
 
 
 def _kinds_above(upper: list[sp.Expr], lower: list[sp.Expr]) -> set[Kind]:

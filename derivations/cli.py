@@ -1,0 +1,87 @@
+"""The `derivations` command. Each command imports its own machinery, so that help and listing start at once.
+
+The exit status is 0 when all is well, 1 when a derivation fails, and 2 for bad usage or input.
+"""
+
+from __future__ import annotations
+
+import io
+import signal
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"derivations {version('derivations')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Derive formulas with sums over indices, prove them for every size, and typeset the proofs."""
+
+
+@app.command("list")
+def list_catalogue() -> None:
+    """Show the derivations that come with the toolkit."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from derivations.catalogue import CATALOGUE
+
+    table = Table(box=None, pad_edge=False)
+    table.add_column("Name", style="cyan", no_wrap=True)
+    table.add_column("Title")
+    table.add_column("Equations and exercises")
+    for entry in CATALOGUE:
+        table.add_row(entry.name, entry.title, ", ".join(entry.labels))
+    Console(markup=False).print(table)
+
+
+@app.command()
+def run(
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME | SCRIPT.py]...", help="What to run. The default is the whole catalogue."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each proof here as LaTeX and Markdown, with its NumPy.")
+    ] = None,
+    pdf: Annotated[bool, typer.Option("--pdf", help="Also compile PDFs with pdflatex; DIR defaults to ./out.")] = False,
+    output: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.TEXT,
+) -> None:
+    """Derive, prove and check, and show the proofs."""
+    from derivations.commands.run import run
+
+    folder = out or (Path("out") if pdf else None)
+    raise typer.Exit(run(targets or [], folder=folder, pdf=pdf, as_json=output == Format.JSON))
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Mathematics must not crash a terminal that lacks Unicode.
+    # Being told to stop then cleans up just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    app(prog_name="derivations")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""Run one script, and make everything that the command will show or write for it, as data that pickles."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy as sp
+from rich.console import RenderableType
+
+from derivations.commands.errors import CommandError
+from derivations.commands.files import marked
+from derivations.commands.pdf import compile_tex
+from derivations.commands.scripts import execute, locate
+from derivations.proofs.record import Record, Result
+from derivations.render import terminal
+from derivations.render.blocks import Spans
+from derivations.render.latex import latex
+from derivations.render.layout import plain_text, summary
+from derivations.render.markdown import markdown
+from derivations.render.tex import tex
+from numeric.terms.errors import ModelError
+
+
+@dataclass(frozen=True)
+class Request:
+    columns: int | None
+    """The width of the terminal, or None for JSON."""
+    files: bool
+    pdf: bool
+
+
+@dataclass
+class Report:
+    """One derivation, or else only the error that stopped a script."""
+
+    name: str = ""
+    succeeded: bool = True
+    display: list[RenderableType] = field(default_factory=list)
+    summary: tuple[tuple[Spans, ...], ...] = ()
+    results: list[dict[str, Any]] = field(default_factory=list)
+    errata: list[dict[str, Any]] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)
+
+
+def reports_of(request: Request, target: str) -> list[Report]:
+    try:
+        return [_report(record, request) for record in execute(locate(target))]
+    except CommandError as error:
+        return [Report(errors=[str(error)])]
+    except ModelError as error:
+        return [Report(errors=[f"{target}: {error}"])]
+
+
+def _report(record: Record, request: Request) -> Report:
+    report = Report(record.name, all(result.succeeded for result in record.results))
+    if request.columns is None:
+        for result in record.results:
+            (report.errata if result.erratum else report.results).append(_as_json(record, result))
+    else:
+        report.display, report.summary = terminal.rendered(record, request.columns), summary(record.results)
+    if request.files:
+        source = tex(record)
+        report.files[f"{record.name}.tex"] = marked(source, ".tex")
+        report.files[f"{record.name}.md"] = marked(markdown(record), ".md")
+        try:
+            if request.pdf:
+                report.files[f"{record.name}.pdf"] = compile_tex(source).pdf
+        except CommandError as error:
+            report.errors.append(f"{record.name}.tex: {error}")
+        report.files |= _module(record)
+    return report
+
+
+def _module(record: Record) -> dict[str, bytes]:
+    """The NumPy of what was proved. A formula that failed is not handed out as code."""
+    from numeric.compiler.function import module_source
+
+    programs = [r.program for r in record.results if r.program and r.succeeded and not r.erratum]
+    if not programs:
+        return {}
+    source = module_source([(program.name, program.arguments, program.output) for program in programs])
+    return {f"{record.name.replace('-', '_')}.py": marked(source, ".py")}
+
+
+def _as_json(record: Record, result: Result) -> dict[str, Any]:
+    printed = result.printed
+    return {
+        "derivation": record.name,
+        "title": plain_text(result.title),
+        "labels": list(result.labels),
+        "verdict": result.verdict,
+        "message": result.message,
+        "latex": latex(result.right),
+        "statement": latex(sp.Eq(result.left, result.right, evaluate=False)),
+        "assumptions": [
+            {"words": plain_text(use.words), "latex": None if use.fact is None else latex(use.fact)}
+            for use in result.uses
+        ],
+        "printed": printed and {"latex": latex(printed.expression), "verdict": printed.verdict},
+        "max_error": _number(result.max_error),
+        "checks": [
+            {"method": c.method, "samples": c.samples, "max_error": _number(c.max_error), "passed": bool(c.passed)}
+            for c in result.measurements
+        ],
+    }
+
+
+def _number(error: float | None) -> float | None:
+    """JSON has no infinity and no NaN."""
+    return float(error) if error is not None and math.isfinite(error) else None

@@ -1,0 +1,97 @@
+"""`derivations run`: show each script's derivations in order, write their files, and sum up.
+
+A script that fails costs only its own results. JSON goes alone to standard output.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from derivations.catalogue import CATALOGUE
+from derivations.commands.errors import CommandError
+from derivations.commands.files import write
+from derivations.commands.pdf import require_tex
+from derivations.commands.report import Report, Request, reports_of
+from derivations.commands.workers import in_order
+from derivations.render.markup import visible
+from derivations.render.terminal import summary_table
+
+
+def run(targets: Sequence[str], *, folder: Path | None, pdf: bool, as_json: bool) -> int:
+    """Returns the exit status."""
+    console = Console(markup=False, highlight=False, emoji=False)
+    errors: list[str] = []
+    try:
+        if pdf:
+            require_tex()
+    except CommandError as error:
+        errors.append(str(error))
+    request = Request(None if as_json else console.width, files=folder is not None, pdf=pdf and not errors)
+    reports: list[Report] = []
+    written: list[Path] = []
+    with closing(_reports(list(dict.fromkeys(targets)) or [entry.name for entry in CATALOGUE], request)) as arriving:
+        for report in arriving:
+            reports.append(report)
+            if report.display:
+                console.print(*report.display, sep="\n")
+            errors += report.errors
+            if folder:
+                _write_files(report, folder, written, errors)
+    if as_json:
+        results, errata = [r for each in reports for r in each.results], [e for each in reports for e in each.errata]
+        print(
+            json.dumps(
+                {"results": results, "errata": errata, "files": list(map(str, written)), "errors": errors}, indent=2
+            )
+        )
+    else:
+        _sum_up(console, reports)
+        if written:
+            console.print(f"Wrote {_count(len(written), 'file')} to {folder}", soft_wrap=True)
+    for message in errors:
+        lines = "\n  ".join(visible(line.strip()) for line in message.splitlines())
+        Console(stderr=True).print(Text.assemble(("error: ", "bold red"), lines), soft_wrap=True)
+    return 2 if errors else 0 if all(report.succeeded for report in reports) else 1
+
+
+def _reports(targets: Sequence[str], request: Request) -> Generator[Report]:
+    if len(targets) == 1:
+        yield from reports_of(request, targets[0])
+        return
+    with closing(in_order(partial(reports_of, request), targets)) as outcomes:
+        for target, reports in zip(targets, outcomes, strict=True):
+            yield from reports or [Report(errors=[f"{target}: the process that ran it ended without a result"])]
+
+
+def _write_files(report: Report, folder: Path, written: list[Path], errors: list[str]) -> None:
+    if any(folder / name in written for name in report.files):
+        errors.append(f"two derivations are named {report.name!r}; only the files of the first were written")
+        return
+    for name, content in report.files.items():
+        try:
+            write(folder / name, content)
+            written.append(folder / name)
+        except CommandError as error:
+            errors.append(str(error))
+
+
+def _sum_up(console: Console, reports: Sequence[Report]) -> None:
+    sections = [report.summary for report in reports if report.summary]
+    if not sections:
+        return
+    console.print(summary_table(sections))
+    failed = [report.name for report in reports if not report.succeeded]
+    counts = f"{_count(sum(map(len, sections)), 'result')} in {_count(len(sections), 'derivation')}"
+    verdict = (f"Failed: {', '.join(failed)}.", "bold red") if failed else ("None failed.", "bold green")
+    console.print(Text.assemble(f"\n{counts}. ", verdict))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,218 @@
+"""What a proof says, and in what order. Every back end shows exactly this.
+
+Nothing is called a proof, and no step is shown with a bare equals sign, unless its verdict is `proved`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, is_dataclass
+
+import sympy as sp
+
+from derivations.proofs.record import Assumption, Chain, Defined, Item, Prose, Record, Remark, Result, Step, Verdict
+from derivations.render.blocks import Block, Equations, Heading, Link, Math, Paragraph, Spans, Style, Table, Words
+from derivations.render.boxes import Box, Script, joined, row, spell
+from derivations.render.indices import clashing, ranges
+from derivations.render.latex import Printer
+from derivations.render.markup import read, visible
+from derivations.render.symbols import QUESTIONED
+
+# Dollar signs with a space on just one side, as in "$5 or $6", are not mathematics.
+_MATH = re.compile(r"(\$(?:[^$\s](?:[^$]*[^$\s])?|\s[^$]+\s)\$(?!\d))")
+_MEANINGS = {
+    Verdict.PROVED: "for every size, wherever both sides are defined",
+    Verdict.TESTED: "at every informative sample, but not proved",
+    Verdict.CONDITIONAL: "on a fact that was not stated",
+    Verdict.REFUTED: "",
+    Verdict.GIVEN: "and not proved",
+    Verdict.SKIPPED: "and so not proved",
+}
+
+
+def document(record: Record) -> list[Block]:
+    layout = _Layout(record.items)
+    return [Heading(layout.prose((record.title,)), 1), *layout.ranges(), *layout.items(record.items)]
+
+
+def excerpt(part: Result | Chain) -> list[Block]:
+    """One result or chain alone, after the assumptions that it cites."""
+    layout = _Layout(part)
+    if isinstance(part, Result):
+        return [*layout.ranges(), *layout.items([part])]
+    return [*layout.ranges(), *layout.assumptions(part), *layout.chain(part)]
+
+
+def summary(results: Iterable[Result]) -> tuple[tuple[Spans, ...], ...]:
+    """A row for each result: its title, labels, verdict and largest numeric error."""
+    return tuple(
+        (
+            _Layout(result.title).prose(result.title),
+            (Words(visible(", ".join(result.labels))),),
+            (Words(result.verdict + " (erratum)" * result.erratum, Style.GOOD if result.succeeded else Style.BAD),),
+            () if result.max_error is None else (Words(f"{result.max_error:.1e}"),),
+        )
+        for result in results
+    )
+
+
+def plain_text(prose: Prose) -> str:
+    """Prose as one string, with its formulas between dollar signs."""
+    return "".join(s.text if isinstance(s, Words) else f"${spell(s.box)}$" for s in _Layout(prose).prose(prose))
+
+
+def _contents(value: object) -> Iterator[object]:
+    """Everything inside part of a record, down to its formulas."""
+    yield value
+    if is_dataclass(value):
+        value = [getattr(value, field.name) for field in fields(value) if field.name != "program"]
+    if isinstance(value, tuple | list):
+        for part in value:
+            yield from _contents(part)
+
+
+class _Layout:
+    def __init__(self, whole: object) -> None:
+        self._formulas = [part for part in _contents(whole) if isinstance(part, sp.Basic)]
+        self._printer = Printer(clashing(self._formulas))
+        self._numbers: dict[Assumption, int] = {}
+
+    def prose(self, prose: Prose, style: Style = Style.PLAIN) -> Spans:
+        spans: list[Words | Math] = []
+        for before, part, after in zip(["(", *prose], prose, [*prose[1:], ")"], strict=False):
+            if isinstance(part, str):
+                opens = not isinstance(before, str) and re.match(r"[\w($]", part)
+                closes = not isinstance(after, str) and re.search(r"[^\s(\[]$", part)
+                spans.extend(_words(" " * bool(opens) + part + " " * bool(closes), style))
+            else:
+                spans.extend([Words(" ")] * (not isinstance(before, str)) + [Math(self._printer.mention(part))])
+        return tuple(spans)
+
+    def ranges(self) -> Iterator[Block]:
+        groups: dict[tuple[sp.Expr, sp.Expr], list[sp.Idx]] = {}
+        for _, declared in sorted(ranges(self._formulas).items()):
+            for bounds, index in declared.items():
+                groups.setdefault(bounds, []).append(index)
+        show = self._printer.formula
+        spans: list[Words | Math] = []
+        for (lower, upper), indices in groups.items():
+            values = joined(",", [show(lower), r"\ldots", show(upper)])
+            spans += [Words("; " if spans else "Indices: "), Math((joined(",", map(show, indices)), "=", values))]
+        if spans:
+            yield Paragraph((*spans, Words(". A sum or product with no limits runs over the whole range.")))
+
+    def items(self, items: Sequence[Item]) -> Iterator[Block]:
+        for item in items:
+            yield from self.assumptions(item)
+            if isinstance(item, Remark | Defined) and item.words:
+                yield Paragraph(self.prose(item.words))
+            if isinstance(item, Defined):
+                left, body = self._printer.mention(item.definition), self._printer.formula(item.definition.body)
+                yield Equations(left, (Link("=", body),), visible(item.label))
+            elif isinstance(item, Result):
+                yield from self._result(item)
+
+    def assumptions(self, part: object) -> Iterator[Block]:
+        """Number and state each assumption in or under a part that has not been stated yet."""
+        for assumption in _contents(part):
+            if isinstance(assumption, Assumption) and assumption not in self._numbers:
+                self._numbers[assumption] = len(self._numbers) + 1
+                name = Words(f"Assumption A{len(self._numbers)}.", Style.STRONG)
+                yield Paragraph((name, Words(" "), *_sentence(self.prose(assumption.words))))
+                if assumption.fact is not None:
+                    yield Equations(self._printer.formula(assumption.fact), tag=f"A{len(self._numbers)}")
+
+    def _cited(self, uses: Iterable[Assumption]) -> str:
+        return ", ".join(f"A{number}" for number in sorted({self._numbers[assumption] for assumption in uses}))
+
+    def _result(self, result: Result) -> Iterator[Block]:
+        proved = result.verdict == Verdict.PROVED
+        kind = "Erratum: " if result.erratum and result.succeeded else "" if proved else "Not proved: "
+        labels = visible(", ".join(re.sub(r"^ex(?=\d)", "exercise ", label) for label in result.labels))
+        yield Heading((Words(kind), *self.prose(result.title or ("Result",)), Words(f" ({labels})" * bool(labels))), 2)
+        numbers = [label for label in result.labels if label[:1].isdigit()]
+        link = Link(_relation(result.verdict), self._printer.formula(result.right))
+        yield Equations(self._printer.formula(result.left), (link,), visible(numbers[0]) if len(numbers) == 1 else "")
+        opening: Spans = (Words("Proof." if proved else "Working.", Style.EMPHASIS), Words(" "))
+        for chain in result.chains:
+            yield from self.chain(chain, opening)
+            opening = ()
+        if result.conclusion:
+            yield Paragraph((*opening, *_sentence(self.prose(result.conclusion))))
+        yield Paragraph(self._verdict(result))
+        if result.printed:
+            yield from self._printed(result, result.printed)
+        if result.measurements:
+            rows = tuple(
+                (
+                    _words(check.method),
+                    (Words(str(check.samples)),),
+                    (Math(_scientific(check.max_error)),),
+                    (Words("passed", Style.GOOD) if check.passed else Words("failed", Style.BAD),),
+                )
+                for check in result.measurements
+            )
+            yield Table(("Numeric check", "Samples", "Largest relative error", "Outcome"), rows)
+
+    def chain(self, chain: Chain, opening: Spans = ()) -> Iterator[Block]:
+        if opening or chain.lead:
+            yield Paragraph((*opening, *self.prose(chain.lead)))
+        yield Equations(self._printer.formula(chain.start), tuple(map(self._link, chain.steps)))
+
+    def _link(self, step: Step) -> Link:
+        reason = self.prose(step.reason)
+        if step.uses:
+            reason += (Words(f"{' ' * bool(reason)}({self._cited(step.uses)})"),)
+        if step.verdict != Verdict.PROVED:
+            style = Style.PLAIN if step.verdict == Verdict.GIVEN else Style.BAD
+            note = f"[{step.verdict}: {visible(step.message)}]" if step.message else f"[{step.verdict}]"
+            reason += (Words(" " * bool(reason)), Words(note, style))
+        return Link(_relation(step.verdict), self._printer.formula(step.expression), reason)
+
+    def _verdict(self, result: Result) -> Spans:
+        meaning = _MEANINGS[result.verdict]
+        words = f" {meaning}" if meaning else ""
+        if result.uses:
+            words += f", given {self._cited(result.uses)}"
+        if result.erratum and not result.succeeded:
+            words += ". It was expected to be refuted"
+        verdict = Words(result.verdict.capitalize(), Style.GOOD if result.succeeded else Style.BAD)
+        return _sentence((verdict, Words(words + ": " * bool(result.message)), *_words(result.message)))
+
+    def _printed(self, result: Result, printed: Step) -> Iterator[Block]:
+        agrees = printed.verdict == Verdict.PROVED
+        formula = self._printer.formula(printed.expression)
+        if agrees and spell(formula) == spell(self._printer.formula(result.right)):
+            yield Paragraph((Words("The formula that the source prints is the same, term for term."),))
+            return
+        outcome = "is proved equal to this one" if agrees else "is not proved equal to this one"
+        yield Paragraph((Words(f"The formula that the source prints {outcome}:"),))
+        yield Equations(self._printer.formula(result.right), (self._link(printed),))
+
+
+def _words(text: str, style: Style = Style.PLAIN) -> Spans:
+    spans: list[Words | Math] = []
+    for position, piece in enumerate(_MATH.split(text)):
+        box = read(piece[1:-1]) if position % 2 else None
+        if piece:
+            spans.append(Math(box) if box and row(box) else Words(visible(piece), style))
+    return tuple(spans)
+
+
+def _sentence(spans: Spans) -> Spans:
+    """With a stop at the end."""
+    if not spans or (isinstance(spans[-1], Words) and spans[-1].text.rstrip().endswith((".", ":", "?", "!"))):
+        return spans
+    return (*spans, Words("."))
+
+
+def _relation(verdict: Verdict) -> str:
+    return "=" if verdict in (Verdict.PROVED, Verdict.GIVEN) else r"\neq" if verdict == Verdict.REFUTED else QUESTIONED
+
+
+def _scientific(error: float) -> Box:
+    digits, _, exponent = f"{error:.1e}".partition("e")
+    if not exponent or not error:
+        return "0" if not error else r"\infty" if digits == "inf" else "?"
+    return (*digits, r"\times", "1", Script("0", above=tuple(str(int(exponent)))))

@@ -1,0 +1,168 @@
+"""A document as standalone LaTeX, which pdflatex compiles with every line inside the margins."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from derivations.proofs.record import Record
+from derivations.render.blocks import (
+    Block,
+    Equations,
+    Heading,
+    Line,
+    Math,
+    Paragraph,
+    Spans,
+    Style,
+    Table,
+    Words,
+    aligned,
+)
+from derivations.render.boxes import Box, code_point, is_accented_latin, spell
+from derivations.render.breaking import broken
+from derivations.render.layout import document
+from derivations.render.symbols import TYPED
+from derivations.render.widths import TEXT, text_width, width
+
+# In points. Reasons stand in a column at the right, and go below a formula that reaches into it.
+_PAGE, _REASONS, _GUTTER, _MARGIN = 470, 125, 12, 15
+
+PREAMBLE = rf"""\documentclass[a4paper,fleqn]{{article}}
+\usepackage[T1]{{fontenc}}
+\usepackage{{lmodern,amsmath,amssymb,booktabs,tabularx,graphicx,xcolor,parskip}}
+\usepackage[textwidth={_PAGE}pt,vmargin=25mm]{{geometry}}
+\setlength{{\mathindent}}{{{_MARGIN}pt}}
+\setlength{{\jot}}{{4pt}}
+\setlength{{\emergencystretch}}{{\textwidth}}
+\AtBeginDocument{{\setlength{{\abovedisplayskip}}{{6pt}}\setlength{{\belowdisplayskip}}{{4pt}}}}
+\allowdisplaybreaks
+\raggedbottom
+\newcommand{{\good}}[1]{{\textcolor{{green!40!black}}{{\bfseries #1}}}}
+\newcommand{{\bad}}[1]{{\textcolor{{red!70!black}}{{\bfseries #1}}}}
+\newcommand{{\reason}}[2][{_REASONS}pt]{{\parbox[t]{{#1}}{{\raggedright\footnotesize\textcolor{{black!70}}{{#2}}}}}}
+\newcommand{{\shrunk}}[2]{{\resizebox{{#1}}{{!}}{{$\displaystyle #2$}}}}
+"""
+
+_STYLES = {Style.STRONG: r"\textbf", Style.EMPHASIS: r"\emph", Style.GOOD: r"\good", Style.BAD: r"\bad"}
+_ESCAPES = {character: "\\" + character for character in "{}_#$%&"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "`": r"\textasciigrave{}",
+    "<": "{<}",
+    ">": "{>}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "‘": "`",
+    "’": "'",
+    "“": "``",
+    "”": "''",
+    "–": "--",
+    "—": "---",
+    "§": r"\S{}",
+}
+
+
+def tex(record: Record) -> str:
+    return f"{PREAMBLE}\\begin{{document}}\n\n{body(document(record))}\n\\end{{document}}\n"
+
+
+def body(blocks: Iterable[Block]) -> str:
+    text = ""
+    previous: Block | None = None
+    for block in blocks:
+        if previous is not None:
+            # A blank line before a display would leave an empty line on the page, and let the page end there.
+            text += "\n" if isinstance(block, Equations) else "\n\n"
+        if isinstance(block, Equations) and isinstance(previous, Heading):
+            text += "\\noindent\n"
+        text += _block(block)
+        previous = block
+    return text + "\n"
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading():
+            command = r"\section*" if block.level == 1 else r"\subsection*"
+            return rf"{command}{{\raggedright\boldmath {_spans(block.spans, _PAGE / 2)}}}"
+        case Paragraph():
+            return _spans(block.spans, _PAGE * 0.8)
+        case Equations():
+            return _equations(block)
+    return _table(block)
+
+
+def _equations(block: Equations) -> str:
+    short = text_width(block.tag) < _REASONS / 2
+    room = _PAGE - _MARGIN
+    lines = aligned(block, room - (text_width(block.tag) + 2 * _GUTTER if block.tag and short else 0), width)
+    if not short:
+        lines[-1] = replace(lines[-1], reason=(Words(f"({block.tag})"),))
+    rows = [_line(line, room - width(lines[0].left)) for line in lines]
+    tag = rf" \tag{{{_escaped(block.tag)}}}" if block.tag and short else ""
+    return "\\begin{align*}\n" + " \\\\\n".join(rows) + tag + "\n\\end{align*}"
+
+
+def _line(line: Line, room: float) -> str:
+    opening = r"\qquad {}" if line.continued else f"{line.relation} " if line.relation else ""
+    room -= width((r"\qquad", "+") if line.continued else ("1", "="))
+    text = f"{spell(line.left)} &{opening}{_fitted(line.right, room + 8 * line.continued)}".lstrip()
+    if not line.reason:
+        return text
+    length = sum(text_width(s.text) if isinstance(s, Words) else width(s.box, TEXT) for s in line.reason)
+    if length > 4 * _REASONS:
+        return rf"{text} \\*" + "\n" + rf"&\qquad \reason[{room - 30:.0f}pt]{{{_spans(line.reason, room - 30)}}}"
+    reason = rf"\tag*{{\reason{{{_spans(line.reason, _REASONS)}}}}}"
+    return f"{text} {reason}" if width(line.right) + _GUTTER + _REASONS <= room else f"{text} \\\\*[-\\jot]\n& {reason}"
+
+
+def _fitted(box: Box, room: float) -> str:
+    return spell(box) if width(box) <= room else rf"\shrunk{{{room:.0f}pt}}{{{spell(box)}}}"
+
+
+def _table(table: Table) -> str:
+    header, *rows = (
+        " & ".join(_spans(cell, _REASONS) for cell in cells) + r" \\"
+        for cells in (tuple((Words(name),) for name in table.header), *table.rows)
+    )
+    columns = r"@{}>{\raggedright\arraybackslash}X" + "r" * (len(table.header) - 1) + "@{}"
+    begin = rf"{{\small\begin{{tabularx}}{{\linewidth}}{{{columns}}}"
+    return "\n".join([begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabularx}}"])
+
+
+def _spans(spans: Spans, room: float) -> str:
+    """Running text, in which nothing unbreakable is wider than the room."""
+    parts = []
+    for before, span in zip([Words(""), *spans], spans, strict=False):
+        if _is_solid(before, r"\S{3}$") and _is_solid(span, r"^\S{3}"):
+            parts.append(r"\allowbreak{}")
+        if isinstance(span, Math):
+            lines = broken(span.box, room - _MARGIN, width)
+            parts.append(" ".join(f"${_fitted(line, room - _MARGIN)}$" for line in lines))
+        else:
+            text = _escaped(span.text)
+            parts.append(f"{_STYLES[span.style]}{{{text}}}" if span.style in _STYLES else text)
+    return "".join(parts).strip()
+
+
+def _is_solid(span: Words | Math, edge: str) -> bool:
+    """Whether an edge of a span is more than a space or a little punctuation."""
+    return isinstance(span, Math) or bool(re.search(edge, span.text))
+
+
+def _escaped(text: str) -> str:
+    # A run this long is no word, and TeX would not find a place to break it.
+    pieces = re.split(r"(\S{18,})", text)
+    return "".join(
+        (r"\allowbreak{}" if position % 2 else "").join(map(_character, piece)) for position, piece in enumerate(pieces)
+    )
+
+
+def _character(character: str) -> str:
+    if character in _ESCAPES or character.isascii() or is_accented_latin(character):
+        return _ESCAPES.get(character, character)
+    return f"${TYPED[character]}$" if character in TYPED else f"{{{code_point(character)}}}\\allowbreak{{}}"
