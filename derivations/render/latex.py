@@ -30,10 +30,21 @@ from derivations.render.boxes import (
     row,
     spell,
 )
+from derivations.render.calls import as_derivative, by_role
 from derivations.render.indices import clashing
 from derivations.render.markup import is_single
-from derivations.render.ordering import Kind, arranged, differentiated, has_primes, is_named, kind_of, ordered_terms
-from numeric.terms.binders import REDUCTIONS, free, fresh, guard_of, parameter_name, peel
+from derivations.render.ordering import (
+    Kind,
+    arranged,
+    differentiated,
+    has_primes,
+    is_named,
+    kind_of,
+    open_indices,
+    ordered_terms,
+)
+from derivations.render.products import side_by_side
+from numeric.terms.binders import free, guard_of, parameter_name, peel
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import (
@@ -186,7 +197,7 @@ class Printer:
             sign, *rest = row(box)
             negative = sign == "-"
             body = tuple(rest) if negative else box
-            reach = _open_indices(term)
+            reach = open_indices(term)
             if reach and any(reach & free(later) for later in terms[position + 1 :]):
                 body = bracketed(body)
             parts.append(("-" if negative else "+" if position else (), body))
@@ -199,10 +210,10 @@ class Printer:
             above, below = self._side(layout.above), self._side(layout.below)
             slashed = bracketed((above if is_single(above) else bracketed(above), "/", bracketed(below)))
             parts.append(Choice(Macro(r"\frac", (above, below)), slashed))
-        return "-" if layout.negative else (), _side_by_side(parts + self._factors(layout.after))
+        return "-" if layout.negative else (), side_by_side(parts + self._factors(layout.after))
 
     def _side(self, factors: Sequence[sp.Expr]) -> Box:
-        return self._box(factors[0]) if len(factors) == 1 else _side_by_side(self._factors(factors))
+        return self._box(factors[0]) if len(factors) == 1 else side_by_side(self._factors(factors))
 
     def _factors(self, factors: Sequence[sp.Expr]) -> list[Box]:
         several = sum(kind_of(factor) == Kind.OPERATOR for factor in factors) > 1
@@ -276,7 +287,7 @@ class Printer:
         """Indices as subscripts, and then the other arguments, unless `bare` leaves those understood."""
         if names.is_template(head.name):
             return names.filled(head.name, [self._box(argument) for argument in arguments])
-        indices, others = _by_role(head, arguments)
+        indices, others = by_role(head, arguments)
         box = names.subscripted(name or names.named(head.name, array=bool(indices)), self._indices(indices))
         return (box, self._arguments(others)) if others and not bare else box
 
@@ -285,7 +296,7 @@ class Printer:
             return self._box(array.base)
         body = array.body
         if isinstance(body, Use | Call) and is_named(body) and not names.is_template(body.args[0].name):
-            indices, others = _by_role(body.args[0], body.arguments)
+            indices, others = by_role(body.args[0], body.arguments)
             if tuple(indices) == array.indices and not any(free(other) & set(indices) for other in others):
                 name = names.bold(names.named(body.args[0].name, array=True))
                 return (name, self._arguments(others)) if others else name
@@ -313,18 +324,8 @@ class Printer:
             indexed = any(isinstance(parameter, sp.Idx) for parameter in head.parameters)
             name = names.primed(names.named(head.name, array=indexed), len(call.partials))
             return self._applied(head, call.arguments, name)
-        arguments, point = list(call.arguments), []
-        for position in sorted({int(partial[0]) for partial in call.partials}):
-            given = arguments[position]
-            elsewhere = frozenset().union(*(free(other) for n, other in enumerate(arguments) if n != position))
-            if not isinstance(parameter_name(given), sp.Symbol | sp.IndexedBase) or parameter_name(given) in elsewhere:
-                arguments[position] = _stand_in(head.parameters[position], elsewhere)
-                point.append((arguments[position], given))
-        variables = [
-            parameter_name(arguments[position])[tuple(entry)] if entry else arguments[position]
-            for position, *entry in call.partials
-        ]
-        declared, actual = (map(parameter_name, _by_role(head, given)[1]) for given in (head.parameters, arguments))
+        arguments, variables, point = as_derivative(call)
+        declared, actual = (map(parameter_name, by_role(head, given)[1]) for given in (head.parameters, arguments))
         box = self._derivative(self._applied(head, arguments, bare=list(declared) == list(actual)), variables)
         return self._at(box, point) if point else box
 
@@ -342,52 +343,3 @@ class Printer:
             size = Fence("|", size, "|")
         size = size if expr.power == 1 else names.raised(size, tuple(str(expr.power)))
         return "O", parenthesised((_MEAN, size) if isinstance(expr, MomentRemainder) else size)
-
-
-def _by_role(head: Head, arguments: Sequence[sp.Expr]) -> tuple[list[sp.Expr], list[sp.Expr]]:
-    """The arguments that are subscripts, and the others."""
-    pairs = [(isinstance(p, sp.Idx), argument) for p, argument in zip(head.parameters, arguments, strict=True)]
-    return [a for is_index, a in pairs if is_index], [a for is_index, a in pairs if not is_index]
-
-
-def _stand_in(parameter: sp.Expr, taken: Collection[sp.Basic]) -> sp.Basic:
-    """A variable to differentiate in, before the argument's value is put for it."""
-    name = parameter_name(parameter)
-    if not isinstance(name, sp.IndexedBase):
-        return fresh(name, taken)
-    base = sp.IndexedBase(fresh(name.label, taken))
-    return parameter if base.name == name.name else Array(base[parameter.indices], *parameter.limits)
-
-
-def _open_indices(term: sp.Expr) -> set[sp.Basic]:
-    """The indices of the sums whose reach ends only where this term does."""
-    reductions = (factor for factor in arranged(term).after[-1:] if isinstance(factor, REDUCTIONS))
-    return {index for r in reductions for index in {limit[0] for limit in r.limits} | _open_indices(r.function)}
-
-
-def _side_by_side(factors: Sequence[Box]) -> Box:
-    parts: list[Box] = []
-    for factor in factors:
-        if parts:
-            parts.extend(_between(row(parts[-1])[-1], _leading(factor)))
-        parts.append(factor)
-    return tuple(parts) or "1"
-
-
-def _leading(box: Box) -> Box:
-    match row(box):
-        case [Script(base=inner) | Choice(compact=inner), *_]:
-            return _leading(inner)
-        case [first, *_]:
-            return first
-    return ()
-
-
-def _between(left: Box, right: Box) -> tuple[Box, ...]:
-    """A dot keeps digits from running together, and a thin space keeps a product from looking like a call."""
-    if isinstance(right, str) and right.isdigit():
-        return (r"\cdot",)
-    number = isinstance(left, str) and left.isdigit()
-    call = isinstance(right, Fence) and right.left == "(" and not number and not isinstance(left, Fence)
-    upright = any(isinstance(s, Text) or (isinstance(s, Macro) and s.command == r"\mathrm") for s in (left, right))
-    return (r"\,", TIMES) if call or upright else (TIMES,)

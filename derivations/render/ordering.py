@@ -234,3 +234,9 @@ def _one_root(factors: list[sp.Expr]) -> list[sp.Expr]:
         return factors
     root = sp.Pow(sp.Mul(*(root.base for root in roots)), sp.S.Half, evaluate=False)
     return [root, *(factor for factor in factors if factor not in roots)]
+
+
+def open_indices(term: sp.Expr) -> set[sp.Basic]:
+    """The indices of the sums whose reach ends only where this term does."""
+    reductions = (factor for factor in arranged(term).after[-1:] if isinstance(factor, REDUCTIONS))
+    return {index for r in reductions for index in {limit[0] for limit in r.limits} | open_indices(r.function)}

@@ -1,9 +1,12 @@
 """The printer writes the book's notation, in a form that has one reading."""
 
+import random
+
 import pytest
 import sympy as sp
 
 from derivations.render.latex import latex
+from derivations.render.ordering import arranged
 from numeric.terms.binders import guarded, reduction, relation
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
@@ -171,3 +174,15 @@ def test_an_unknown_node_raises():
         latex(Novel(a) + 1)
     with pytest.raises(ModelError, match="besselj is not supported"):
         latex(sp.besselj(0, a))
+
+
+def test_arranging_a_product_keeps_its_value():
+    rng = random.Random(0)
+    pool = [a, b + 1, x[i], h(a), sp.exp(b), sp.pi, sp.Integer(2), sp.Integer(3), sp.Rational(5, 6), total(x[i], i)]
+    for _ in range(300):
+        powers = (base ** rng.choice([1, 1, 2, -1, -2, half, -half]) for base in rng.sample(pool, rng.randint(1, 6)))
+        term = rng.choice([1, -1]) * sp.Mul(*powers)
+        parts = arranged(term)
+        value = (-1) ** parts.negative * sp.Mul(*parts.before, *parts.above, *parts.after) / sp.Mul(*parts.below)
+        point = {total(x[i], i): 1.3, h(a): 0.7, x[i]: 1.9, a: 0.4, b: 2.1}
+        assert float(value.xreplace(point)) == pytest.approx(float(term.xreplace(point)), rel=1e-12)

@@ -1,0 +1,44 @@
+"""How the arguments of a named function are shown, and what its derivatives are taken in."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+import sympy as sp
+
+from numeric.terms.binders import free, fresh, parameter_name
+from numeric.terms.nodes import Array, Call, Head
+
+
+def as_derivative(call: Call) -> tuple[list[sp.Expr], list[sp.Expr], list[tuple[sp.Expr, sp.Expr]]]:
+    """A partial derivative as arguments, the variables to differentiate in, and values to put in afterwards.
+
+    An argument serves as its own variable only if it is a plain name that no other argument mentions.
+    """
+    arguments, point = list(call.arguments), []
+    for position in sorted({int(partial[0]) for partial in call.partials}):
+        given = arguments[position]
+        elsewhere = frozenset().union(*(free(other) for n, other in enumerate(arguments) if n != position))
+        if not isinstance(parameter_name(given), sp.Symbol | sp.IndexedBase) or parameter_name(given) in elsewhere:
+            arguments[position] = _stand_in(call.unknown.parameters[position], elsewhere)
+            point.append((arguments[position], given))
+    variables = [
+        parameter_name(arguments[position])[tuple(entry)] if entry else arguments[position]
+        for position, *entry in call.partials
+    ]
+    return arguments, variables, point
+
+
+def by_role(head: Head, arguments: Sequence[sp.Expr]) -> tuple[list[sp.Expr], list[sp.Expr]]:
+    """The arguments that are subscripts, and the others."""
+    pairs = [(isinstance(p, sp.Idx), argument) for p, argument in zip(head.parameters, arguments, strict=True)]
+    return [a for is_index, a in pairs if is_index], [a for is_index, a in pairs if not is_index]
+
+
+def _stand_in(parameter: sp.Expr, taken: Collection[sp.Basic]) -> sp.Basic:
+    """A variable to differentiate in, before the argument's value is put for it."""
+    name = parameter_name(parameter)
+    if not isinstance(name, sp.IndexedBase):
+        return fresh(name, taken)
+    base = sp.IndexedBase(fresh(name.label, taken))
+    return parameter if base.name == name.name else Array(base[parameter.indices], *parameter.limits)
