@@ -254,14 +254,11 @@ def _expands(node: Node) -> bool:
     """Whether a product, or a sum of products, has more axes than each of its factors."""
 
     def widest(part: Node) -> int:
-        opened = part.op in ("times", "mul") or (part is node and part.op == "sum")
-        return (
-            max(widest(arg.node) if arg.node.name is None else len(arg.indices) for arg in part.args)
-            if opened
-            else len(part.indices)
-        )
+        if part is node or (part.op in ("times", "mul") and part.name is None):
+            return max(widest(arg.node) for arg in part.args)
+        return len(part.indices)
 
-    return widest(node) < len(node.indices)
+    return node.op in ("times", "mul", "sum") and widest(node) < len(node.indices)
 
 
 def _keeps_finite(node: Node) -> bool:

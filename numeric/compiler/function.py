@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from numeric.compiler.names import Names, identifier
-from numeric.compiler.signature import Signature
 from numeric.compiler.source import function_text, module_text
 from numeric.compiler.unknowns import Unknowns
 from numeric.terms.errors import ModelError
@@ -47,7 +46,7 @@ def lambdify(
     if not isinstance(functions, Mapping | None):
         raise ModelError(f"functions must be a dictionary, but it is {functions!r}")
     unknowns, name = Unknowns(functions or {}), identifier(name)
-    text, slots = function_text(name, Signature(arguments, outputs), unknowns)
+    text, slots = function_text(name, arguments, outputs, unknowns)
     return Compiled(name, module_text([text]), {keyword: unknowns.callables[slot] for slot, keyword in slots.items()})
 
 
@@ -59,7 +58,7 @@ def module_source(programs: Sequence[tuple[str, Sequence[Any], Any]]) -> str:
     names = Names()
     return module_text(
         [
-            function_text(names.new(name), Signature(arguments, outputs), Unknowns(None)).text
+            function_text(names.new(name), arguments, outputs, Unknowns(None)).text
             for name, arguments, outputs in programs
         ]
     )

@@ -228,8 +228,9 @@ class Graph:
     def gather(self, source: Value, offsets: Mapping[Index, Value]) -> Value:
         """The source at computed offsets along some of its indices. An offset beyond an end reads that end."""
         offsets = {index: offset for index, offset in offsets.items() if index in source.indices}
-        if not offsets:
-            return source
+        kept = {i: o.indices[0] for i, o in offsets.items() if o.node.op == "range" and o.indices[0].axis == i.axis}
+        if len(set(kept.values()) - set(source.indices)) == len(offsets):
+            return source.renamed(kept)
         # An index that both the source and an offset use is gathered too, as the n of a[n, label[n]].
         shared = {i: Index.over(i.axis) for i in indices_of(offsets.values()) if i in source.indices}
         offsets |= {inner: self.offset(outer) for outer, inner in shared.items()}

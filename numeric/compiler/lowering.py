@@ -12,7 +12,7 @@ import sympy as sp
 from numeric.compiler.axes import declared_axis, show_axis
 from numeric.compiler.graph import Graph, Value
 from numeric.compiler.signature import Output, Signature
-from numeric.compiler.spans import Facts, Index, Size, facts_of, hull, position_of, run_between
+from numeric.compiler.spans import Axis, Facts, Index, Size, facts_of, hull, position_of, run_between
 from numeric.compiler.unknowns import Formula, Slot, Unknowns
 from numeric.terms.binders import REDUCTIONS, Limit, free, parameter_name, peel
 from numeric.terms.errors import ModelError
@@ -277,20 +277,19 @@ class Lowering:
         return self.graph.apply("where", self.lower(condition, scope), chosen, rest)
 
     def _use(self, use: Use, scope: Scope) -> Value:
-        """A use at shifted indices reads a table of the definition, so that axes do not pile up in a deep model."""
-        known, axes, subscripts = dict(scope.known), [], []
-        for parameter, argument in zip(use.definition.parameters, use.arguments, strict=True):
-            meaning = self._meaning(argument, scope)
-            if isinstance(parameter, sp.Idx) and isinstance(meaning, sp.Expr) and meaning.has(Index):
-                axis = declared_axis(parameter, scope.known)
-                if axis is None or not axis.holds(meaning, scope.facts):
-                    axis = hull(meaning)
-                if axis.finite and meaning.is_integer:
-                    subscripts.append(meaning)
-                    axes.append(meaning := Index.over(axis))
-            known[parameter_name(parameter)] = meaning
-        value = self._once(use.definition.body, known).named(use.definition.name)
-        return self._read(Table(value, tuple(axes)), subscripts, scope, use)
+        """A use reads a table of the definition, so that shifted uses share it and axes do not pile up with depth."""
+        definition = use.definition
+        given = {
+            parameter_name(parameter): self._meaning(argument, scope)
+            for parameter, argument in zip(definition.parameters, use.arguments, strict=True)
+        }
+        known = {name: scope.known[name] for name in free(definition) if name in scope.known} | given
+        axes = {}
+        for name in given:
+            if isinstance(name, sp.Idx) and (axis := _table_axis(name, known, scope)):
+                axes[name] = Index.over(axis)
+        value = self._once(definition.body, {**scope.known, **given, **axes}).named(definition.name)
+        return self._read(Table(value, tuple(axes.values())), [given[name] for name in axes], scope, use)
 
     def _call(self, call: Call, scope: Scope) -> Value:
         meanings = [self._meaning(argument, scope) for argument in call.arguments]
@@ -315,6 +314,28 @@ class Lowering:
         calling = Calling(found, tuple(map(len, renamings)), tuple(integers))
         value = self.graph.make("call", args, calling, [index for names in renamings for index in names.values()], axes)
         return self._read(Table(value, tuple(axes)), subscripts, scope, call)
+
+
+def _table_axis(parameter: sp.Idx, known: Mapping[sp.Basic, Meaning], scope: Scope) -> Axis | None:
+    """The axis on which to tabulate a definition for one subscript, or None to put the subscript into its body."""
+    subscript, declared = known[parameter], declared_axis(parameter, scope.known)
+    others = [meaning for name, meaning in known.items() if name != parameter]
+    if isinstance(subscript, Value):
+        others = [meaning for meaning in others if not isinstance(meaning, Index)]
+    # For d(i + 1, x[i]) a table would be a square, of which only a diagonal is read.
+    if not _indices_in(subscript) or any(_indices_in(subscript) & _indices_in(other) for other in others):
+        return None
+    if isinstance(subscript, Value) or (declared and declared.holds(subscript, scope.facts)):
+        return declared
+    return (
+        hull(subscript) if isinstance(subscript, sp.Expr) and subscript.is_integer and hull(subscript).finite else None
+    )
+
+
+def _indices_in(meaning: Meaning) -> set[Index]:
+    if isinstance(meaning, Table):
+        return set(meaning.value.indices) - set(meaning.axes)
+    return set(meaning.indices if isinstance(meaning, Value) else meaning.atoms(Index))
 
 
 def _is_constant(expr: sp.Basic) -> bool:

@@ -93,7 +93,8 @@ def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any) 
 
     Each input is (array, axis). Each result is pieced together along its axis in `joins`, or added up if that is None.
     """
-    step = max(256, 32768 // max(width, 1))
+    np.setbufsize(512)  # Rows shorter than the buffer get copied into it. The caller's errstate restores the size.
+    step = max(250, 60000 // max(width, 1))  # Rows whose length is a power of two would collide in the cache.
     if length <= step:
         return function(*[array for array, _ in inputs])
     results: list[Any] = [0.0] * len(joins)

@@ -59,6 +59,16 @@ class Arithmetic:
         number, rest = self.graph.split(exponent)
         return Scaled(scale=merged([(rest, number)]))
 
+    def expm1(self, u: Value) -> Scaled:
+        """exp(u) - 1, as sign(u) (1 - exp(-|u|)) exp(max(u, 0))."""
+        graph = self.graph
+        falling = graph.times(-1, graph.apply("abs", u))
+        size = graph.apply("abs", graph.apply("expm1", falling))
+        small = graph.apply("less", size, graph.constant(sp.S.Half))
+        near_one = graph.apply("log1p", graph.times(-1, graph.apply("exp", falling)))
+        self._logarithms[size.node] = size, graph.apply("where", small, graph.apply("log", size), near_one)
+        return self.plain(graph.apply("sign", u)) * self.plain(size) * self.exp(graph.apply("maximum", u, graph.zero))
+
     def mantissa(self, x: Scaled) -> Value:
         return self.graph.times(x.number, self.graph.mul(x.factors.items()))
 
@@ -78,6 +88,8 @@ class Arithmetic:
             if factor.node in self._logarithms:
                 place, logarithm = self._logarithms[factor.node]
                 logarithms.append((logarithm.renamed(dict(zip(place.indices, factor.indices, strict=True))), power))
+            elif factor.node in self._positive:
+                logarithms.append((graph.apply("log", factor), power))
             else:
                 rest[factor] = power
         mantissa = self.mantissa(Scaled(rest, number=x.number))
@@ -157,7 +169,8 @@ class Arithmetic:
     def _weights(self, x: Scaled) -> list[Value]:
         """The factors that can make the number zero."""
         factors = [factor for factor, power in x.factors.items() if power > 0]
-        return [factor for factor in factors if factor.node not in self._positive and factor.node.op != "size"]
+        reciprocals = [factor for factor in factors if factor.node.op == "mul" and max(factor.node.data) < 0]
+        return [factor for factor in factors if factor.node not in self._positive and factor not in reciprocals]
 
     def _masked(self, x: Scaled, weights: Sequence[Value]) -> Value:
         """A term of zero weight must not set the shift, or the rest underflow."""

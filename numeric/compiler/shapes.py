@@ -80,7 +80,8 @@ class Shapes:
             if len(sizes) == len(shape) and all(self._measured.get(size) == (base, n) for n, size in enumerate(shape)):
                 continue
             origins = [f"{size.name} from {self._known[size] or 'the arguments'}" for size in sizes]
-            reason = ", with ".join([f"that is {as_tuple(map(show, shape))}", ", ".join(origins)][: 1 + bool(origins)])
+            symbolic = f"that is {as_tuple(map(show, shape))}, with {', '.join(origins)}"
+            reason = symbolic if origins else "that is what the formulas read or declare"
             expected = as_tuple(map(self._names.integer, shape))
             yield f"if {name}.shape != {expected}:"
             yield f"    raise _mismatch({name}, {str(base)!r}, {expected}, {reason!r})"

@@ -5,9 +5,11 @@ from __future__ import annotations
 import ast
 import inspect
 import re
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -32,7 +34,23 @@ class Function(NamedTuple):
     """The keyword parameter for each callable that it needs."""
 
 
-def function_text(name: str, signature: Signature, unknowns: Unknowns) -> Function:
+@contextmanager
+def _room_for_depth() -> Iterator[None]:
+    """A layer of a model takes some twenty frames to lower, so Python's usual limit would stop at forty layers."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, 10_000))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def function_text(name: str, arguments: Sequence[Any], outputs: Any, unknowns: Unknowns) -> Function:
+    with _room_for_depth():
+        return _function_text(name, Signature(arguments, outputs), unknowns)
+
+
+def _function_text(name: str, signature: Signature, unknowns: Unknowns) -> Function:
     graph = Graph()
     lowering = Lowering(graph, signature, unknowns)
     tables = [lowering.output(output) for output in signature.outputs]

@@ -119,7 +119,7 @@ class _Stabiliser:
         if ratio := self._cancelled(node):
             return self.scaled(ratio, strict=strict)
         if exponent := self._exp_minus_one(node):
-            return self._expm1(self.plain(exponent)) * Scaled(number=-node.data[0])
+            return arithmetic.expm1(self.plain(exponent)) * Scaled(number=-node.data[0])
         if node.applies(*_EXPONENTIALS):
             return self._exponential(node.data, self.plain(node.args[0]))
         if node.applies("power"):
@@ -162,15 +162,9 @@ class _Stabiliser:
         if function == "cosh":
             return arithmetic.add([arithmetic.exp(u), arithmetic.exp(graph.times(-1, u))]) * half
         if function == "sinh":
-            return self._expm1(graph.times(2, u)) * arithmetic.exp(graph.times(-1, u)) * half
+            return arithmetic.expm1(graph.times(2, u)) * arithmetic.exp(graph.times(-1, u)) * half
         u = graph.total(u, graph.one) if function == "special.factorial" else u
         return arithmetic.plain(graph.apply("special.gammasgn", u)) * arithmetic.exp(graph.apply("special.gammaln", u))
-
-    def _expm1(self, u: Value) -> Scaled:
-        graph = self.graph
-        size = graph.apply("expm1", graph.times(-1, graph.apply("abs", u)))
-        mantissa = graph.times(-1, graph.product(graph.apply("sign", u), size))
-        return self.arithmetic.plain(mantissa) * self.arithmetic.exp(graph.apply("maximum", u, graph.zero))
 
     def _power(self, base: Scaled, exponent: Value) -> Scaled:
         sign, logarithm = self._sign_and_logarithm(base)

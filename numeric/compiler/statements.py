@@ -222,7 +222,10 @@ class Statements:
         rows = tuple(index for index in left.order if index not in right.order)
         columns = tuple(index for index in right.order if index not in left.order)
         order = batch + rows + columns
-        if batch and not (rows and columns):
+        long_rows = self._blocks and list(summed) == along(left.order[-1:], self._blocks.axis)
+        if batch and long_rows and left.order == right.order:
+            return Code(f"np.vecdot({left.text}, {right.text})", order)
+        if (batch and not (rows and columns)) or (len(summed) > 1 and not order):
             letters = dict(zip(order + summed, ascii_letters[8:], strict=False))
             first, second, result = ("".join(map(letters.__getitem__, o)) for o in (left.order, right.order, order))
             return Code(f'np.einsum("{first},{second}->{result}", {left.text}, {right.text})', order)

@@ -74,7 +74,7 @@ class Unknowns:
             raise ModelError(f"{unknown} takes a whole array, so functions[{unknown}] must be a callable on arrays")
         if remaining:
             raise ModelError(_needs_derivative(slot))
-        self.callables[slot] = given
+        self.callables[slot] = _on_arrays(given, len(unknown.parameters)) if slot.elementwise else given
         return slot
 
 
@@ -106,10 +106,21 @@ def _is_symbolic(function: Any) -> bool:
     return isinstance(function, sp.Lambda | sp.FunctionClass)
 
 
+def _on_arrays(function: Callable[..., Any], count: int) -> Callable[..., Any]:
+    """A function such as `math.tanh`, which takes only single numbers, is called once for each."""
+    try:
+        with np.errstate(all="ignore"):
+            function(*np.tile([0.5, 0.625], (count, 1)))
+    except (TypeError, ValueError, IndexError):
+        return np.vectorize(function, otypes=[float])
+    return function
+
+
 def _as_formula(function: Any, unknown: Unknown) -> Formula | None:
     variables = tuple(sp.Dummy("u", real=True) for _ in unknown.parameters)
     if isinstance(function, np.ufunc):
-        function = next((known for known, row in FUNCTIONS.items() if row.numpy == function.__name__), function)
+        known = {row.numpy.removeprefix("special."): symbolic for symbolic, row in FUNCTIONS.items()}
+        function = known.get(function.__name__, function)
     if _is_symbolic(function):
         if len(variables) not in function.nargs:
             raise ModelError(f"{unknown} takes {len(variables)} argument(s), but {function} does not")

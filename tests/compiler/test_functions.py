@@ -1,5 +1,7 @@
 """Known functions, definitions and unspecified functions."""
 
+import math
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -58,6 +60,11 @@ def test_ways_to_give_a_scalar_function(key, value):
 def test_a_callable_that_treats_symbols_differently_is_not_traced():
     function = lambdify([x], h(x[i]), functions={h: lambda z: 2 * np.where(z == 0, 7, z)})
     assert_allclose(function([0, 1]), [14, 2])
+
+
+@pytest.mark.parametrize("value", [math.sqrt, lambda z: z**0.5 if z > 0 else 0])
+def test_a_callable_that_takes_only_single_numbers(value):
+    assert_allclose(lambdify([x], h(x[i]), functions={h: value})([0, 4]), [0, 2])
 
 
 def test_a_callable_cannot_change_an_argument():
@@ -132,12 +139,12 @@ def test_a_binder_around_a_use_binds_what_its_body_mentions():
 @pytest.mark.parametrize("shifted", [False, True])
 def test_a_deep_model_grows_by_a_few_lines_a_layer(shifted):
     layer, expected, matrix = x, POINTS, np.eye(3)[::-1] / 2
-    for depth in range(24):
+    for depth in range(64):
         other = layer[sp.Mod(i + j, N) if shifted else j]
         layer = Definition(f"h{depth}", (i,), sp.tanh(total(X[i, j] * other, j)) + layer[i] / 2)
         others = expected[np.add.outer(range(3), range(3)) % 3] if shifted else expected
         expected = np.tanh((matrix * others).sum(axis=1)) + expected / 2
     function = lambdify([x, X], layer[i])
     assert_allclose(function(POINTS, matrix), expected)
-    assert function.source.count("np.tanh") == 24
-    assert all(f"h{depth} = " in function.source for depth in range(24))
+    assert function.source.count("np.tanh") == 64
+    assert all(f"h{depth} = " in function.source for depth in range(64))

@@ -107,11 +107,22 @@ def test_causal_attention_is_a_matrix_product():
     assert peak < 60 * 60 * 200 * 8 / 5
 
 
+def test_arguments_of_a_definition_that_share_an_index_make_no_square():
+    logit = Definition("a", (n, k), total(X[n, i] * V[k, i], i))
+    scaled = Definition("s", (n, u), u * sp.exp(logit[n, y[n]]) / total(sp.exp(logit[n, k]), k))
+    labels = np.arange(2000) % 2
+    function = lambdify([X, V, x, y], scaled(n, x[n]))
+    result, peak = peak_bytes(function, np.ones((2000, 1)), np.log([[1], [3]]), np.full(2000, 4), labels)
+    assert_allclose(result, 1 + 2 * labels)
+    assert peak < 2000 * 2000 * 8 / 20
+
+
 def test_a_long_axis_is_taken_in_blocks():
     kernel = sp.exp(-((x[n] - y[j]) ** 2))
     share = kernel / total(kernel, j)
     function = lambdify([x, y], [total(share * y[j], j), total(share, n), total(share * x[n], n, j) / N])
-    points, centres = np.linspace(-1, 1, 50_001), np.linspace(-1, 2, 32)
+    points, centres = np.linspace(-1, 1, 100_001), np.linspace(-1, 2, 32)
+    buffer_size = np.getbufsize()
     (means, counts, mean), peak = peak_bytes(function, points, centres)
     shares = np.exp(-(np.subtract.outer(points, centres) ** 2))
     shares /= shares.sum(axis=1, keepdims=True)
@@ -119,6 +130,7 @@ def test_a_long_axis_is_taken_in_blocks():
     assert_allclose(counts, shares.sum(axis=0))
     assert mean == pytest.approx(0, abs=1e-12)
     assert peak < shares.nbytes / 4
+    assert np.getbufsize() == buffer_size
 
 
 def test_the_examples_in_the_manual_run():

@@ -105,6 +105,7 @@ def test_sigmoid_and_what_is_built_from_it(s):
         sp.log(sp.cosh(a[i])),
         sp.sinh(a[i]) / sp.cosh(a[i]),
         sp.log(sp.exp(sp.Abs(a[i]) + 1) - 1),
+        sp.log(1 - sp.exp(-(a[i] ** 2) / 10 - sp.Rational(1, 10**20))),
         sp.log(sp.sqrt(1 + sp.exp(a[i]))),
         sp.exp(-a[i]) * total(sp.exp(a[i] + a[n] / 800), n),
         sp.log(sp.Sum(sp.exp(a[n]), (n, 0, i))) - 1,
