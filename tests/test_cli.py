@@ -12,9 +12,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from derivations.catalogue import CATALOGUE
 from typer.testing import CliRunner
 
+from derivations.catalogue import CATALOGUE
 from derivations.cli import app
 from derivations.commands.errors import CommandError
 from derivations.commands.files import marked, write

@@ -83,12 +83,12 @@ def _write_files(report: Report, folder: Path, written: list[Path], errors: list
 
 
 def _sum_up(console: Console, reports: Sequence[Report]) -> None:
-    sections = [report.summary for report in reports if report.summary]
+    sections = [(report.name, report.summary) for report in reports if report.summary]
     if not sections:
         return
     console.print(summary_table(sections))
     failed = [report.name for report in reports if not report.succeeded]
-    counts = f"{_count(sum(map(len, sections)), 'result')} in {_count(len(sections), 'derivation')}"
+    counts = f"{_count(sum(len(rows) for _, rows in sections), 'result')} in {_count(len(sections), 'derivation')}"
     verdict = (f"Failed: {', '.join(failed)}.", "bold red") if failed else ("None failed.", "bold green")
     console.print(Text.assemble(f"\n{counts}. ", verdict))
 

@@ -104,9 +104,11 @@ def bracketed(body: Box) -> Fence:
 
 
 def _nesting(box: Box) -> int:
-    if isinstance(box, Fence) and box.left in ("(", r"\{", "["):
-        return ("(", r"\{", "[").index(box.left) + 1
-    return max(map(_nesting, _on_the_line(box)), default=0)
+    if isinstance(box, Fence) and box.left in ("(", r"\{"):
+        return 1 if box.left == "(" else 2
+    inner = max(map(_nesting, _on_the_line(box)), default=0)
+    # Square brackets with no curly ones inside are notation, as in an expectation, and count as round.
+    return (3 if inner == 2 else 1) if isinstance(box, Fence) and box.left == "[" else inner
 
 
 def _on_the_line(box: Box) -> tuple[Box, ...]:

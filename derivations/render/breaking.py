@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from derivations.render.boxes import APPLY, TIMES, Box, Choice, Fence, HalfFence, Script, with_roles
 from derivations.render.symbols import RELATIONS
@@ -38,8 +39,13 @@ def broken(box: Box, room: float, measure: Measure) -> list[Box]:
             pieces[-1].boxes.append(part)
         elif pieces[-1].boxes:
             pieces.append(part)
-    starts = _best_starts(pieces, room, measure)
-    return [_line(pieces[start:end]) for start, end in zip(starts, [*starts[1:], len(pieces)], strict=True)]
+    # A line can be a little wider than the sum of its pieces, and then we aim shorter.
+    for share in (1, 0.95, 0.9, 0.8):
+        starts = _best_starts(pieces, share * room, measure)
+        lines = [_line(pieces[start:end]) for start, end in pairwise([*starts, len(pieces)])]
+        if all(measure(line) <= room for line in lines):
+            break
+    return lines
 
 
 def _parts(box: Box, depth: int, room: float, measure: Measure) -> Iterator[Box | _Piece]:
@@ -54,7 +60,8 @@ def _parts(box: Box, depth: int, room: float, measure: Measure) -> Iterator[Box 
             yield from _parts(fence.body, depth + 1, room, measure)
             yield from (_Piece(_LAST_RESORT), replace(item, base=closing) if isinstance(item, Script) else closing)
         elif infix or item == "/":
-            yield from (_Piece(_DEPTH * depth + (_RELATION if item in RELATIONS else _SIGN)), item)
+            cost = _PRODUCT if item == r"\mid" else _RELATION if item in RELATIONS else _SIGN
+            yield from (_Piece(_DEPTH * depth + cost), item)
         elif item == TIMES:
             yield from (_Piece(_DEPTH * depth + _PRODUCT, resumed_by=r"\times"), item)
         elif item in (",", APPLY, "\\ ", r"\quad"):

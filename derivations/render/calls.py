@@ -6,8 +6,9 @@ from collections.abc import Collection, Sequence
 
 import sympy as sp
 
+from derivations.render.names import is_template
 from numeric.terms.binders import free, fresh, parameter_name
-from numeric.terms.nodes import Array, Call, Head
+from numeric.terms.nodes import Array, Call, Head, Use
 
 
 def as_derivative(call: Call) -> tuple[list[sp.Expr], list[sp.Expr], list[tuple[sp.Expr, sp.Expr]]]:
@@ -27,6 +28,21 @@ def as_derivative(call: Call) -> tuple[list[sp.Expr], list[sp.Expr], list[tuple[
         for position, *entry in call.partials
     ]
     return arguments, variables, point
+
+
+def as_whole(array: Array) -> tuple[str, list[sp.Expr], list[sp.Expr]] | None:
+    """The name, remaining subscripts and arguments of an array that runs over the last subscripts of one name."""
+    body = array.body
+    others: list[sp.Expr]
+    if isinstance(body, sp.Indexed):
+        name, indices, others = body.base.name, list(body.indices), []
+    elif isinstance(body, Use) or (isinstance(body, Call) and not body.partials):
+        name, (indices, others) = body.args[0].name, by_role(body.args[0], body.arguments)
+    else:
+        return None
+    kept, axes = indices[: -len(array.indices)], tuple(indices[-len(array.indices) :])
+    independent = not free(sp.Tuple(*kept, *others)) & set(axes)
+    return (name, kept, others) if axes == array.indices and independent and not is_template(name) else None
 
 
 def by_role(head: Head, arguments: Sequence[sp.Expr]) -> tuple[list[sp.Expr], list[sp.Expr]]:

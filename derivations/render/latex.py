@@ -6,7 +6,7 @@ term, and are bracketed when anything else follows. `\sum_i` runs over the whole
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
@@ -30,7 +30,7 @@ from derivations.render.boxes import (
     row,
     spell,
 )
-from derivations.render.calls import as_derivative, by_role
+from derivations.render.calls import as_derivative, as_whole, by_role
 from derivations.render.indices import clashing
 from derivations.render.markup import is_single
 from derivations.render.ordering import (
@@ -44,7 +44,7 @@ from derivations.render.ordering import (
     ordered_terms,
 )
 from derivations.render.products import side_by_side
-from numeric.terms.binders import free, guard_of, parameter_name, peel
+from numeric.terms.binders import free, guard_of, parameter_name, peel, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import (
@@ -71,14 +71,15 @@ _MEAN = Macro(r"\mathbb", ("E",))
 
 def latex(expr: Any) -> str:
     """The LaTeX of an expression, a comparison or a definition."""
-    return spell(Printer(clashing([expr]) if isinstance(expr, sp.Basic) else ()).formula(expr))
+    return spell(Printer([expr] if isinstance(expr, sp.Basic) else []).formula(expr))
 
 
 class Printer:
-    """Sums over the indices named in `explicit` always show their limits."""
+    """Prints formulas that appear together, so that each index and each series is treated alike in all of them."""
 
-    def __init__(self, explicit: Collection[str] = ()) -> None:
-        self._explicit = explicit
+    def __init__(self, together: Sequence[sp.Basic] = ()) -> None:
+        self._clashing = clashing(together)
+        self._small = {part.variable for part in walk(sp.Tuple(*together)) if isinstance(part, Remainder)}
         self._printed: dict[sp.Basic, Box] = {}
 
     def formula(self, value: Any) -> Box:
@@ -190,7 +191,7 @@ class Printer:
         return box if is_named(expr) or (expr.is_Integer and expr >= 0) else bracketed(box)
 
     def _sum_of_terms(self, expr: sp.Expr) -> Box:
-        terms = ordered_terms(expr)
+        terms = ordered_terms(expr, self._small)
         parts: list[Box] = []
         for position, term in enumerate(terms):
             box = self._term(term)
@@ -232,7 +233,7 @@ class Printer:
         """What an operator acts on. With `whole`, a product is bracketed too, since ∂/∂x f g has two readings."""
         box = self._box(body)
         loose = body.is_Add or isinstance(body, sp.Mod) or row(box)[0] == "-"
-        return bracketed(box) if loose or (whole and TIMES in row(box)) else box
+        return bracketed(box) if loose or (whole and (TIMES in row(box) or kind_of(body) == Kind.DERIVATIVE)) else box
 
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> Box:
         inner = self._box(base)
@@ -268,7 +269,7 @@ class Printer:
     def _reduction(self, expr: sp.Expr) -> Box:
         body, (index, lower, upper) = peel(expr)
         sign = r"\sum" if isinstance(expr, sp.Sum) else r"\prod"
-        if declared_range(index) == (lower, upper) and index.name not in self._explicit:
+        if declared_range(index) == (lower, upper) and index.name not in self._clashing:
             return Script(sign, below=self._box(index)), APPLY, self._operand(body)
         return self._with_limits(sign, index, lower, upper), APPLY, self._operand(body)
 
@@ -292,15 +293,11 @@ class Printer:
         return (box, self._arguments(others)) if others and not bare else box
 
     def _array(self, array: Array) -> Box:
-        if array.base is not None:
-            return self._box(array.base)
-        body = array.body
-        if isinstance(body, Use | Call) and is_named(body) and not names.is_template(body.args[0].name):
-            indices, others = by_role(body.args[0], body.arguments)
-            if tuple(indices) == array.indices and not any(free(other) & set(indices) for other in others):
-                name = names.bold(names.named(body.args[0].name, array=True))
-                return (name, self._arguments(others)) if others else name
-        box = self._box(body)
+        if whole := as_whole(array):
+            name, indices, others = whole
+            box = names.subscripted(names.bold(names.named(name, array=True)), self._indices(indices))
+            return (box, self._arguments(others)) if others else box
+        box = self._box(array.body)
         for limit in reversed(array.limits):
             box = self._with_limits(parenthesised(box), *limit)
         return box

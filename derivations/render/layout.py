@@ -14,7 +14,7 @@ import sympy as sp
 from derivations.proofs.record import Assumption, Chain, Defined, Item, Prose, Record, Remark, Result, Step, Verdict
 from derivations.render.blocks import Block, Equations, Heading, Link, Math, Paragraph, Spans, Style, Table, Words
 from derivations.render.boxes import Box, Script, joined, row, spell
-from derivations.render.indices import clashing, ranges
+from derivations.render.indices import ranges
 from derivations.render.latex import Printer
 from derivations.render.markup import read, visible
 from derivations.render.symbols import QUESTIONED
@@ -51,7 +51,7 @@ def summary(results: Iterable[Result]) -> tuple[tuple[Spans, ...], ...]:
             _Layout(result.title).prose(result.title),
             (Words(visible(", ".join(result.labels))),),
             (Words(result.verdict + " (erratum)" * result.erratum, Style.GOOD if result.succeeded else Style.BAD),),
-            () if result.max_error is None else (Words(f"{result.max_error:.1e}"),),
+            () if result.max_error is None else (Words(f"{result.max_error:.1e}" if result.max_error else "0"),),
         )
         for result in results
     )
@@ -75,7 +75,7 @@ def _contents(value: object) -> Iterator[object]:
 class _Layout:
     def __init__(self, whole: object) -> None:
         self._formulas = [part for part in _contents(whole) if isinstance(part, sp.Basic)]
-        self._printer = Printer(clashing(self._formulas))
+        self._printer = Printer(self._formulas)
         self._numbers: dict[Assumption, int] = {}
 
     def prose(self, prose: Prose, style: Style = Style.PLAIN) -> Spans:
@@ -105,9 +105,11 @@ class _Layout:
     def items(self, items: Sequence[Item]) -> Iterator[Block]:
         for item in items:
             yield from self.assumptions(item)
-            if isinstance(item, Remark | Defined) and item.words:
+            if isinstance(item, Remark):
                 yield Paragraph(self.prose(item.words))
-            if isinstance(item, Defined):
+            elif isinstance(item, Defined):
+                if item.words:
+                    yield Paragraph(_sentence(self.prose(item.words), ":"))
                 left, body = self._printer.mention(item.definition), self._printer.formula(item.definition.body)
                 yield Equations(left, (Link("=", body),), visible(item.label))
             elif isinstance(item, Result):
@@ -119,8 +121,9 @@ class _Layout:
             if isinstance(assumption, Assumption) and assumption not in self._numbers:
                 self._numbers[assumption] = len(self._numbers) + 1
                 name = Words(f"Assumption A{len(self._numbers)}.", Style.STRONG)
-                yield Paragraph((name, Words(" "), *_sentence(self.prose(assumption.words))))
-                if assumption.fact is not None:
+                words = self.prose(assumption.words or (assumption.fact,))
+                yield Paragraph((name, Words(" "), *_sentence(words)))
+                if assumption.words and assumption.fact is not None:
                     yield Equations(self._printer.formula(assumption.fact), tag=f"A{len(self._numbers)}")
 
     def _cited(self, uses: Iterable[Assumption]) -> str:
@@ -140,9 +143,7 @@ class _Layout:
             opening = ()
         if result.conclusion:
             yield Paragraph((*opening, *_sentence(self.prose(result.conclusion))))
-        yield Paragraph(self._verdict(result))
-        if result.printed:
-            yield from self._printed(result, result.printed)
+        yield from self._closing(result)
         if result.measurements:
             rows = tuple(
                 (
@@ -180,15 +181,21 @@ class _Layout:
         verdict = Words(result.verdict.capitalize(), Style.GOOD if result.succeeded else Style.BAD)
         return _sentence((verdict, Words(words + ": " * bool(result.message)), *_words(result.message)))
 
-    def _printed(self, result: Result, printed: Step) -> Iterator[Block]:
-        agrees = printed.verdict == Verdict.PROVED
-        formula = self._printer.formula(printed.expression)
-        if agrees and spell(formula) == spell(self._printer.formula(result.right)):
-            yield Paragraph((Words("The formula that the source prints is the same, term for term."),))
+    def _closing(self, result: Result) -> Iterator[Block]:
+        """The verdict, and how the formula compares with the one that its source prints."""
+        verdict, show = self._verdict(result), self._printer.formula
+        if result.printed is None:
+            yield Paragraph(verdict)
             return
-        outcome = "is proved equal to this one" if agrees else "is not proved equal to this one"
-        yield Paragraph((Words(f"The formula that the source prints {outcome}:"),))
-        yield Equations(self._printer.formula(result.right), (self._link(printed),))
+        agrees = result.printed.verdict == Verdict.PROVED
+        if agrees and spell(show(result.printed.expression)) == spell(show(result.right)):
+            yield Paragraph((*verdict, Words(" The source prints the same formula.")))
+            return
+        outcome = "is proved equal" if agrees else "is not proved equal"
+        yield Paragraph((*verdict, Words(f" The formula that the source prints {outcome} to this one:")))
+        yield Equations(
+            show(result.left if result.verdict == Verdict.PROVED else result.right), (self._link(result.printed),)
+        )
 
 
 def _words(text: str, style: Style = Style.PLAIN) -> Spans:
@@ -200,11 +207,11 @@ def _words(text: str, style: Style = Style.PLAIN) -> Spans:
     return tuple(spans)
 
 
-def _sentence(spans: Spans) -> Spans:
+def _sentence(spans: Spans, stop: str = ".") -> Spans:
     """With a stop at the end."""
     if not spans or (isinstance(spans[-1], Words) and spans[-1].text.rstrip().endswith((".", ":", "?", "!"))):
         return spans
-    return (*spans, Words("."))
+    return (*spans, Words(stop))
 
 
 def _relation(verdict: Verdict) -> str:

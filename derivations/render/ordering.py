@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
 import sympy as sp
 
+from derivations.render.calls import as_derivative
 from numeric.terms.binders import REDUCTIONS, guard_of, guarded, walk
-from numeric.terms.nodes import At, AtInfinity, Call, Partial, Remainder, Use
+from numeric.terms.nodes import At, AtInfinity, Call, Expectation, Partial, Remainder, Use
 
 
 class Kind(IntEnum):
@@ -83,13 +84,24 @@ def is_named(expr: sp.Expr) -> bool:
 
 
 def _is_tall(expr: sp.Expr) -> bool:
+    return _has_fraction(expr) or expr.has(*REDUCTIONS)
+
+
+def _has_fraction(expr: sp.Expr) -> bool:
     return any(
-        isinstance(part, (*REDUCTIONS, Partial))
+        isinstance(part, Partial)
         or (isinstance(part, Call) and bool(part.partials) and not has_primes(part))
         or _is_divisor(part)
         or (part.is_Rational and not part.is_Integer)
         for part in walk(expr)
     )
+
+
+def _is_evaluated(factor: sp.Expr) -> bool:
+    """Whether it ends in a bar, which would seem to take in any derivative written before it."""
+    if isinstance(factor, Call) and kind_of(factor) == Kind.DERIVATIVE:
+        return bool(as_derivative(factor)[2])
+    return isinstance(factor, At)
 
 
 def _is_divisor(factor: sp.Basic) -> bool:
@@ -115,8 +127,11 @@ def factors_of(term: sp.Expr) -> tuple[sp.Rational, list[sp.Expr]]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _size(expr: sp.Basic) -> int:
-    return sum(1 for _ in walk(expr))
+def _bulk(factor: sp.Expr) -> int:
+    """Short things come first. What has a name goes by its name, so that it keeps its place from step to step."""
+    if kind_of(factor) <= Kind.NAMED or kind_of(factor) == Kind.DERIVATIVE:
+        return 0
+    return sum(1 for _ in walk(_base(factor)))
 
 
 @lru_cache(maxsize=1 << 14)
@@ -128,23 +143,20 @@ def _spelling(expr: sp.Basic) -> tuple[str, ...]:
 
 def _index_count(factor: sp.Expr) -> int:
     base = _base(factor)
-    if kind_of(factor) != Kind.ENTRY:
-        return 0
-    return len(base.indices if isinstance(base, sp.Indexed) else base.arguments)
+    if isinstance(base, Use | Call) and kind_of(factor) <= Kind.NAMED:
+        return sum(isinstance(parameter, sp.Idx) for parameter in base.args[0].parameters)
+    return len(base.indices) if isinstance(base, sp.Indexed) else 0
 
 
 def _in_order(factors: Iterable[sp.Expr]) -> list[sp.Expr]:
     def key(factor: sp.Expr) -> tuple[object, ...]:
-        kind = kind_of(factor)
-        size = _size(_base(factor)) if kind > Kind.ENTRY else 0
-        return kind, -_index_count(factor), size, _spelling(factor)
+        return kind_of(factor), not _is_evaluated(factor), -_index_count(factor), _bulk(factor), _spelling(factor)
 
     return sorted(factors, key=key)
 
 
-def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
-    """A series rises to its remainder; otherwise what is added comes before what is taken away."""
-    small = {term.variable for term in total.args if isinstance(term, Remainder)}
+def ordered_terms(total: sp.Expr, small: Collection[sp.Basic]) -> list[sp.Expr]:
+    """A series rises in the small variables to its remainder; otherwise positive terms come first."""
     parts = {term: factors_of(term) for term in total.args}
     linear = all(kind_of(f) <= Kind.ENTRY and not f.is_Pow for _, factors in parts.values() for f in factors)
 
@@ -161,8 +173,9 @@ def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
         if place == 3:
             weight = -sum(map(_index_count, factors)), -_degree(factors)
         else:
-            weight = _degree(symbols) if place == 2 else len(factors), sum(map(_size, factors))
-        order = _degree(factor for factor in symbols if _base(factor) in small)
+            weight = _degree(symbols) if place == 2 else len(factors), sum(map(_bulk, factors))
+        powers = (factor.body if isinstance(factor, Expectation) else factor for factor in factors)
+        order = _degree(power for power in powers if _base(power) in small)
         return isinstance(term, Remainder), order, bool(coefficient < 0), place, weight, _spelling(term)
 
     return sorted(total.args, key=key)
@@ -216,7 +229,7 @@ def _kinds_above(upper: list[sp.Expr], lower: list[sp.Expr]) -> set[Kind]:
         lone = len(upper) == 1 and kind_of(upper[0]) == Kind.ENTRY
         return plain if lone else {Kind.NUMBER, Kind.SYMBOL}
     if any(factor.has(*REDUCTIONS) for factor in lower):
-        return set(Kind) - {Kind.GUARD, Kind.DERIVATIVE}
+        return set(Kind) - {Kind.GUARD} - {kind_of(f) for f in upper if kind_of(f) > Kind.BRACKET and _has_fraction(f)}
     if divisor in (Kind.NAMED, Kind.FUNCTION) or any(factor.has(sp.exp) for factor in lower):
         return plain | {Kind.NAMED, Kind.FUNCTION}
     return plain | {Kind.NAMED} if [kind_of(factor) for factor in upper] == [Kind.NAMED] else plain

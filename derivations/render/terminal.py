@@ -33,7 +33,7 @@ def show(record: Record) -> None:
     console = Console()
     console.print(*rendered(record, console.width), sep="\n")
     if record.results:
-        console.print(summary_table([summary(record.results)]))
+        console.print(summary_table([(record.name, summary(record.results))]))
 
 
 def rendered(record: Record, columns: int) -> list[RenderableType]:
@@ -41,19 +41,21 @@ def rendered(record: Record, columns: int) -> list[RenderableType]:
     parts: list[RenderableType] = []
     previous: Block | None = None
     for block in document(record):
-        if previous and not (isinstance(block, Equations) and isinstance(previous, Paragraph | Equations)):
+        after_chain = isinstance(previous, Equations) and any(link.reason for link in previous.links)
+        if previous and (after_chain or not isinstance(block, Equations)):
             parts.append(Text())
         parts.extend(_block(block, columns))
         previous = block
     return [*parts, Text()]
 
 
-def summary_table(sections: Iterable[Sequence[Sequence[Spans]]]) -> RichTable:
-    """The rows of `layout.summary`, in one section for each derivation."""
+def summary_table(sections: Iterable[tuple[str, Sequence[Sequence[Spans]]]]) -> RichTable:
+    """The rows of `layout.summary`, under the name of each derivation."""
     table = RichTable(box=borders.HORIZONTALS, show_edge=False, pad_edge=False, border_style="dim")
     for name in ("Result", "Labels", "Verdict", "Max error"):
         table.add_column(name, overflow="fold", no_wrap=name in ("Verdict", "Max error"))
-    for rows in sections:
+    for name, rows in sections:
+        table.add_row(Text(name, "cyan"))
         for cells in rows:
             table.add_row(*map(_text, cells))
         table.add_section()
@@ -84,7 +86,7 @@ def _measure(box: Box) -> float:
 
 
 def _equations(block: Equations, columns: int) -> Iterator[RenderableType]:
-    lines = aligned(block, max(columns - _INDENT - 2, 20), _measure)
+    lines = aligned(block, max(columns - _INDENT - 3, 20), _measure)
     left = unicode(lines[0].left)
     margin = _INDENT + cell_len(left) + bool(left)
     formulas = [
@@ -97,15 +99,16 @@ def _equations(block: Equations, columns: int) -> Iterator[RenderableType]:
     notes = [_text(line.reason, "dim") for line in lines]
     if block.tag:
         notes[-1] = Text(f"({block.tag})", "dim")
-    column = max(formula.cell_len for formula in formulas) + 3
-    beside = column + max(note.cell_len for note in notes) <= columns
+    # Reasons share a column; one that does not fit beside its formula goes under it.
+    room = columns - max(note.cell_len for note in notes)
+    column = max(min(max(formula.cell_len for formula in formulas) + 3, room), min(margin + 6, columns // 3))
     for formula, note in zip(formulas, notes, strict=True):
-        if note and beside:
+        if note and formula.cell_len + 3 <= column <= room:
             yield Text.assemble(formula, " " * (column - formula.cell_len), note)
         else:
             yield formula
             if note:
-                yield Padding(note, (0, 0, 0, min(margin + 6, columns // 3)), expand=False)
+                yield Padding(note, (0, 0, 0, column), expand=False)
 
 
 def _text(spans: Spans, style: str = "") -> Text:

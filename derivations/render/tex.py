@@ -131,7 +131,7 @@ def _table(table: Table) -> str:
     )
     columns = r"@{}>{\raggedright\arraybackslash}X" + "r" * (len(table.header) - 1) + "@{}"
     begin = rf"{{\small\begin{{tabularx}}{{\linewidth}}{{{columns}}}"
-    return "\n".join([begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabularx}}"])
+    return "\n".join([begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabularx}}\par\medskip"])
 
 
 def _spans(spans: Spans, room: float) -> str:

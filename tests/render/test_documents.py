@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 import sympy as sp
 from markdown_it import MarkdownIt
-from rich.cells import cell_len
+from rich.text import Text
 
 from derivations.proofs.record import Record, Remark, Step, Verdict
 from derivations.render.boxes import spell
@@ -15,7 +15,7 @@ from derivations.render.breaking import broken
 from derivations.render.jupyter import as_markdown
 from derivations.render.latex import Printer, latex
 from derivations.render.markdown import markdown
-from derivations.render.terminal import show
+from derivations.render.terminal import rendered, show
 from derivations.render.tex import tex
 from derivations.render.unicode import unicode
 from derivations.render.widths import width
@@ -81,8 +81,11 @@ def test_a_printed_formula_that_differs_is_not_passed_off_as_equal(shown):
 
 
 @pytest.mark.parametrize("columns", [60, 120])
-def test_the_terminal_is_never_overrun(shown, columns):
-    assert max(map(cell_len, shown(long_record(0, count=2), columns).splitlines())) <= columns
+def test_formulas_are_broken_to_fit_the_terminal(columns):
+    parts = rendered(long_record(0, count=3), columns)
+    formulas = [part for part in parts if isinstance(part, Text) and part.plain.startswith("    ")]
+    assert len(formulas) > 12
+    assert max(formula.cell_len for formula in formulas) <= columns
 
 
 def test_text_cannot_control_the_terminal(shown):

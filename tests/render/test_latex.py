@@ -85,6 +85,14 @@ NOTATION = [
     (y(moved), r"y(\mathbf{s}(\mathbf{x}, \xi))"),
     (y(scaled), r"y(\tilde{\mathbf{x}})"),
     (y(array_of(a * x[i], i)), r"y((a x_i)_{i=1}^D)"),
+    (y(array_of(w1[j, i], i)), r"y(\mathbf{w}^{(1)}_j)"),
+    (y(array_of(w1[i, i], i)), r"y((w^{(1)}_{ii})_{i=1}^D)"),
+    (omega() + error(w), r"E(\mathbf{w}) + \Omega"),
+    ((y(x) - Expectation(t, t)) ** 2, r"\{y(\mathbf{x}) - \mathbb{E}[t]\}^2"),
+    (
+        Expectation(xi**2 * a - xi * b + t, xi) + MomentRemainder(xi, 3),
+        r"\mathbb{E}_{\xi}[t - b \xi + a \xi^2] + O(\mathbb{E}|\xi|^3)",
+    ),
     (h(a).partial(0).partial(0), "h''(a)"),
     (
         y(moved).partial(0, i).partial(0, i2),
@@ -111,6 +119,11 @@ ONE_READING = [
     (reduction(sp.Sum, x[i], (i, 2, D)), r"\sum_{i=2}^D x_i"),
     (total(x[i], i) - total(mu[sp.Idx("i", (1, M))], sp.Idx("i", (1, M))), r"\sum_{i=1}^D x_i - \sum_{i=1}^M \mu_i"),
     (sp.log(a) * sp.log(b), r"\ln(a) \ln b"),
+    (
+        y(moved).partial(0, i) * s(i, x, xi).partial(2),
+        r"\left.\frac{\partial y}{\partial x_i}\right|_{\mathbf{x}=\mathbf{s}(\mathbf{x},\xi)} "
+        r"\frac{\partial s_i}{\partial \xi}",
+    ),
     (sp.log(a) ** 2, r"(\ln a)^2"),
     (Partial(a * b, a), r"\frac{\partial}{\partial a} (a b)"),
     (sp.Mul(-1, a + b, evaluate=False), "-(a + b)"),
