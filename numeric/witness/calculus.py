@@ -107,7 +107,10 @@ def whole_power(base: Number, exponent: int) -> Number:
         base = arb(base)
     # Arb's own power is NaN on a ball around zero.
     if type(base) is arb and not base.contains(0):
-        return base**exponent
+        result = base**exponent
+        if not result.is_finite():
+            raise Imprecise
+        return result
     half = whole_power(base, exponent // 2)
     return half * half * base if exponent % 2 else half * half
 

@@ -7,6 +7,7 @@ from itertools import product
 
 import sympy as sp
 from flint import arb, ctx
+from sympy.core.relational import Relational
 
 from numeric.terms.binders import free
 from numeric.terms.nodes import AtInfinity, MomentRemainder, Remainder
@@ -69,7 +70,8 @@ class Claim:
         terms, kept = sp.Add.make_args(side), []
         for term in terms:
             remainder = term.as_coeff_Mul()[1]
-            if isinstance(remainder, Remainder):
+            variables = sp.Symbol | sp.IndexedBase if isinstance(remainder, MomentRemainder) else sp.Symbol
+            if isinstance(remainder, Remainder) and isinstance(remainder.variable, variables):
                 orders = self.moment_orders if isinstance(remainder, MomentRemainder) else self.orders
                 orders[remainder.variable] = min(remainder.power, orders.get(remainder.variable, remainder.power))
             else:
@@ -101,6 +103,9 @@ class Claim:
         for given, variable in product(self.givens, self.problem.random_variables):
             if variable in free(given.condition):
                 return f"the sides differ, but {given.condition} was not imposed on the outcomes of {variable}"
+        for given in self.givens:
+            if given.is_endless and not given.names.isdisjoint(self.problem.unknowns):
+                return f"the sides differ, but {given.condition} was imposed only for small indices"
         return ""
 
     def test(self, recipe: Recipe, work: Work) -> Outcome:
@@ -142,6 +147,7 @@ class Claim:
                         bind(scope, name, evaluator(formula)(scope))
                         read[name][()] = centre(evaluator(name)(scope))
                         break
+        scope[MEMO] = {}
         for given in self._relevant:
             if not (given.holds(scope) or _holds_beside_zero(given, scope)):
                 raise Unsatisfied(f"{given.condition} as {', '.join(map(str, tags))} tends to zero")
@@ -166,7 +172,7 @@ class Claim:
 
 def _holds_beside_zero(given: Given, scope: Scope) -> bool:
     """Whether an inequality that is tight at zero, such as λ > 0, holds just to one side of it."""
-    if given.is_equation or not hasattr(given.condition, "rel_op"):
+    if given.is_equation or not isinstance(given.condition, Relational):
         return False
     try:
         residuals = [given.residual(scope, instance) for instance in given.instances(scope)]

@@ -32,6 +32,7 @@ _ATTEMPTS = 10
 _SAMPLE_WORK = 300_000
 _WORK_PER_SAMPLE = 100_000
 """Operations allowed for one attempt, and on average for each sample that is asked for."""
+_COSTLY = 2500
 _KINK_FACTOR, _CHEAP = 5, 200
 """A formula in pieces may be wrong on one piece only, so it gets more samples for as long as they are cheap."""
 
@@ -67,7 +68,7 @@ def compare(left: Any, right: Any, *, given: Iterable[Any] = (), seed: int = 0, 
             raise ModelError(f"each side must be one number, but got {side}")
     claim = Claim(left, right, facts)
     if claim.has_inner_remainder:
-        return Evidence("unknown", message="a remainder has a meaning only as a term of a whole side")
+        return Evidence("unknown", message="a remainder has a meaning only in a symbol, and as a term of a whole side")
     if fact := claim.problem.unusable_fact():
         return Evidence("unknown", message=f"cannot construct a function that satisfies {fact.source}")
 
@@ -136,6 +137,9 @@ class _Search:
                 exceptions = self._towards_domain(error, exceptions, attempt)
             else:
                 self.rescue = exceptions or self.rescue
+                if work.spent > _COSTLY and number >= 2 * len(problem.sizes) - 1:
+                    # Each size has been large once, and doing that again would cost too much.
+                    self.ceiling = min(self.ceiling, 3)
                 return outcome
             finally:
                 self.spent += work.spent

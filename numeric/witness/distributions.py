@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple
 
 import sympy as sp
 from flint import fmpq
@@ -16,17 +15,18 @@ from numeric.witness.unknowns import Wave
 from numeric.witness.values import domain_of
 
 
-class Outcomes(NamedTuple):
+@dataclass(frozen=True)
+class Outcomes:
     """Names the table of a variable's outcomes, by (number of the outcome, *entry)."""
 
     variable: sp.Basic
 
 
-class Scale(NamedTuple):
+@dataclass(frozen=True)
+class Scale:
     """Names a positive factor on all outcomes, with which a given can set a variance and leave a zero mean alone."""
 
     variable: sp.Basic
-    is_scale: bool = True
 
 
 class Distribution:
@@ -38,10 +38,9 @@ class Distribution:
 
     def outcomes(self, scope: Scope, conditions: Point) -> list[tuple[Number, Table]]:
         """Each probability, with the variable's entries at that outcome."""
-        identity: Hashable = (self, len(self.weights))
-        if identity not in conditions.known:
-            conditions.known[identity] = self._outcomes(scope, conditions)
-        found: list[tuple[Number, Table]] = conditions.known[identity]
+        if self not in conditions.known:
+            conditions.known[self] = self._outcomes(scope, conditions)
+        found: list[tuple[Number, Table]] = conditions.known[self]
         return found
 
     def _outcomes(self, scope: Scope, conditions: Point) -> list[tuple[Number, Table]]:

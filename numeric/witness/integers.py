@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from random import Random
+from typing import Any
 
 import sympy as sp
 
@@ -37,8 +38,8 @@ def values_of(index: sp.Idx, integers: Mapping[sp.Basic, int]) -> range:
     return range(lower, upper + 1)
 
 
-def violation(problem: Problem, integers: Mapping[sp.Basic, int]) -> object | None:
-    """An assumption or a given that the integers do not satisfy."""
+def violation(problem: Problem, integers: Mapping[sp.Basic, int]) -> Any:
+    """An assumption or a given that the integers do not satisfy, or else None."""
     for name in (*problem.sizes, *problem.other_integers):
         if not domain_of(name).admits(integers[name]):
             return f"the assumptions on {name}"

@@ -174,7 +174,7 @@ def sign(value: Number) -> int:
         return 1
     if plain < 0:
         return -1
-    if not plain == 0:  # noqa: SIM201  A ball that straddles zero is neither equal nor unequal to it.
+    if type(plain) is arb and not plain.is_zero():
         raise Imprecise
     if plain is not value:
         raise Undefined
@@ -188,7 +188,8 @@ def integer(value: Number) -> int:
     if type(value) is fmpq and value.q == 1:
         return int(value.p)
     if type(value) is arb and value.is_integer() and abs(value) < 2**62:
-        return int(value.unique_fmpz())
+        mantissa, exponent = value.man_exp()
+        return int(mantissa) << int(exponent)
     raise Undefined
 
 

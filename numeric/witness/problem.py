@@ -107,7 +107,7 @@ class Problem:
         indices = {name for name in names if isinstance(name, sp.Idx)}
         discrete = {*self.sizes, *self.other_integers, *indices}
         self.index_conditions = [condition for condition in conditions if mentioned(condition) <= discrete]
-        self.indices = in_order(indices & (free_in([*expressions, *self.index_conditions]) | parameters))
+        self.indices = in_order(indices & (free_in([*expressions, *self.index_conditions])))
         self.quantities = in_order(names - discrete)
         """The real symbols and the arrays."""
         self.unknowns = in_order(unknowns(everything))
@@ -131,13 +131,15 @@ class Problem:
         return names
 
     def unusable_fact(self) -> Fact | None:
-        """A fact that is a differential equation, or that defines functions through each other."""
+        """A fact that is a differential equation, has an index that is no argument, or closes a cycle of facts."""
         needs: dict[sp.Basic, set[sp.Basic]] = {}
         for fact in self.facts:
             needs.setdefault(fact.unknown, set()).update(unknowns(fact.source) - {fact.unknown})
             try:
                 TopologicalSorter(needs).prepare()
             except CycleError:
+                return fact
+            if any(isinstance(name, sp.Idx) for name in _parameters(fact)):
                 return fact
             if any(partial[0] in fact.variables.values() for partial in fact.call.partials):
                 return fact

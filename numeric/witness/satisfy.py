@@ -12,8 +12,9 @@ import sympy as sp
 from flint import fmpq
 from sympy.core.relational import Relational
 
+from numeric.terms.nodes import Unknown
 from numeric.witness.distributions import Outcomes, Scale
-from numeric.witness.evaluate import SIGNS, evaluator
+from numeric.witness.evaluate import SIGNS
 from numeric.witness.names import in_order
 from numeric.witness.numbers import Linear, Number, Undefined, vanishes
 from numeric.witness.problem import Given, Unsatisfied
@@ -45,15 +46,12 @@ def _obeys(sample: Sample, fact: Fact) -> bool:
     """Test a fact at a random point. One alone holds by construction, but several may contradict each other."""
     if not fact.is_recursive and sum(other.unknown == fact.unknown for other in sample.problem.facts) == 1:
         return True
-    scope = sample.scope()
+    scope = sample.scope() | {ROOT: sample.scope()}
     for name in fact.variables:
-        table = Table(partial(_draw, sample, name))
-        if isinstance(name, sp.Idx):
-            bind(scope, name, 1 if name.lower is None or name.lower.is_infinite else evaluator(name.lower)(scope))
-        else:
+        if not isinstance(name, sp.Idx):
+            table = Table(partial(_draw, sample, name))
             bind(scope, name, table if isinstance(name, sp.IndexedBase) else table[()])
-    scope[ROOT] = sample.scope()
-    return vanishes(evaluator(fact.call)(scope) - evaluator(fact.formula)(scope))
+    return Given(fact.source.equation, frozenset()).holds(scope)
 
 
 def _draw(sample: Sample, name: sp.Basic, _: Entry) -> Number:
@@ -88,17 +86,13 @@ def _moves(sample: Sample, givens: Sequence[Given]) -> Iterator[Callable[[], boo
     blocks += [name for name in names if name in sample.problem.unknowns]
     if not givens[-1].is_equation:
         yield from (partial(_adjust, sample, givens, [block]) for block in blocks)
+        if len(blocks) > 1:
+            yield partial(_adjust, sample, givens, blocks)
     else:
         yield from (partial(_solve, sample, givens, block) for block in blocks)
         yield from (partial(_whiten, sample, givens, variable, blocks) for variable in variables)
-        yield from (partial(_adjust, sample, givens, [block]) for block in blocks if _is_free_form(block))
+        yield from (partial(_adjust, sample, givens, [block]) for block in blocks if not isinstance(block, Unknown))
         yield from (partial(_solve, sample, givens, block, allow_zero=True) for block in blocks)
-    if len(blocks) > 1 and not givens[-1].is_equation:
-        yield partial(_adjust, sample, givens, blocks)
-
-
-def _is_free_form(block: Block) -> bool:
-    return isinstance(block, sp.Expr | Scale | Outcomes)
 
 
 def _touching(givens: Sequence[Given], blocks: Sequence[Block]) -> list[Given]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy as sp
 
-from numeric.witness.numbers import Number, integer, key
+from numeric.witness.numbers import Number, Series, integer, key
 
 Entry = tuple[Any, ...]
 Scope = dict[int, Any]
@@ -60,17 +60,21 @@ class Table(dict[Entry, Number]):
 class Point:
     """Where a random function is read: numbers by (position of the argument, *entry), and what is known there."""
 
-    __slots__ = ("coordinates", "known")
+    __slots__ = ("coordinates", "known", "plain_first")
 
     def __init__(self, coordinates: dict[Entry, Number]) -> None:
         self.coordinates = coordinates
+        # A sum is cheaper if it becomes a series as late as possible.
+        self.plain_first = sorted(coordinates.items(), key=lambda item: type(item[1]) is Series)
         self.known: dict[Hashable, Any] = {}
 
 
 def point_at(scope: Scope, coordinates: dict[Entry, Number]) -> Point:
     """The one `Point` with these coordinates."""
     identity = (Point, *coordinates, *map(key, coordinates.values()))
-    point: Point = scope[MEMO].setdefault(identity, Point(coordinates))
+    point: Point | None = scope[MEMO].get(identity)
+    if point is None:
+        point = scope[MEMO][identity] = Point(coordinates)
     return point
 
 

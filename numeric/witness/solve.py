@@ -15,6 +15,7 @@ from numeric.witness.numbers import (
     Undefined,
     bounded,
     coefficient,
+    integer,
     is_nonzero,
     new_tag,
     perturbed,
@@ -77,7 +78,7 @@ def roots(function: Callable[[Number], Number], start: Number) -> list[Number]:
 
 
 def _rational_near(value: Number) -> Number:
-    return fmpq(int((value * 4096).mid().floor().unique_fmpz()), 4096) if type(value) is arb else value
+    return fmpq(integer((value * 4096).mid().floor()), 4096) if type(value) is arb else value
 
 
 def _taylor(function: Callable[[Number], Number], at: Number, order: int) -> list[Number]:

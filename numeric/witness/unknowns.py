@@ -43,9 +43,9 @@ class Wave:
             angle = known.get(self)
             if angle is None:
                 scope[WORK].spend(3 + len(point.coordinates))
-                angle = self.phase
-                for coordinate, value in point.coordinates.items():
-                    angle = angle + self.frequencies[coordinate] * value
+                angle, frequencies = self.phase, self.frequencies
+                for coordinate, value in point.plain_first:
+                    angle = angle + value * frequencies[coordinate]
                 known[self] = angle
             result = known[self, order % 2] = cos(angle) if order % 2 else sin(angle)
         factor: Number = -1 if order % 4 >= 2 else 1

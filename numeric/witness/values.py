@@ -56,7 +56,7 @@ class Domain:
         for attempt in range(200):
             value = _draw(random, spread if attempt < 8 else Spread.WIDE, constants)
             if self.whole:
-                value = int((fmpq(value) * (1 if spread is Spread.TIES else 3)).round())
+                value = round(float(value) * (1 if spread is Spread.TIES else 3))
             for candidate in (value, -value, 0) if self.signs == (0,) else (value, -value):
                 if self.admits(candidate):
                     return candidate

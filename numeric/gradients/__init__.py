@@ -1,0 +1,1 @@
+"""Gradients of NumPy callables, checked against their functions. Nothing here imports SymPy."""

@@ -1,0 +1,185 @@
+"""Check the gradient of any NumPy callable, with a tolerance that is measured at the point.
+
+"failed" means that real differences contradict the gradient by more than all the noise that was seen. "passed" means
+that they agree, and closely enough to have shown a relative error of one in a million. The rest is "inconclusive".
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numeric.gradients.callables import Callables
+from numeric.gradients.probes import RESOLUTION, ROUNDING, Finding, Probe, Site
+
+Status = Literal["passed", "failed", "inconclusive"]
+
+_EVERY_ENTRY = 64
+"""Larger points are screened along random directions."""
+_DIRECTIONS = 4
+
+
+@dataclass(frozen=True)
+class GradientCheck:
+    status: Status
+    max_error: float
+    """The largest difference between the claimed and measured slopes, relative to the largest slope; after a failure,
+    relative to the slope that failed."""
+    entry: tuple[int, ...] | None
+    """Where in the gradient the worst difference is; None if it was along a random direction."""
+    claimed: float
+    measured: float
+    tolerance: float
+    reason: str = ""
+    """Why the check is inconclusive."""
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "passed"
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        where = "along a random direction " if self.entry is None else f"at {list(self.entry)} " if self.entry else ""
+        return (
+            f"{self.status}: {self.reason + '; ' if self.reason else ''}{where}the gradient is {self.claimed:.12g} and "
+            f"the function's slope is {self.measured:.12g} ± {self.tolerance:.1g} (relative error {self.max_error:.1e})"
+        )
+
+
+def gradcheck(
+    function: Callable[[Any], Any], gradient: Callable[[Any], Any], point: Any, *, seed: int = 0
+) -> GradientCheck:
+    """Compare `gradient(point)` with the slopes of `function` there.
+
+    The point is a number or an array of any shape. The gradient has the shape of the function's value followed by the
+    shape of the point. Both callables get a fresh float64 copy at each call, and `function` may get a complex one.
+    """
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        callables = Callables(function, gradient, point)
+        if not np.isfinite(callables.value).all():
+            return GradientCheck("inconclusive", np.nan, (), np.nan, np.nan, np.inf, "the function is not finite here")
+        return _check(
+            Site(callables, callables.point, callables.value, callables.jacobian), np.random.default_rng(seed)
+        )
+
+
+def _check(site: Site, random: np.random.Generator) -> GradientCheck:
+    size = site.point.size
+    if size <= _EVERY_ENTRY:
+        probes = [Probe.along(site, coordinate) for coordinate in range(size)]
+    else:
+        weights = random.uniform(0.5, 1, (_DIRECTIONS, size)) * random.choice((-1, 1), (_DIRECTIONS, size))
+        probes = [Probe(site, np.maximum(site.lengths, site.typical / 1000) * row) for row in weights]
+    findings = [probe.quick() for probe in probes]
+    scale = _largest([finding.claimed for finding in findings])
+    excused = None
+    for number in sorted(range(len(probes)), key=lambda n: -np.nan_to_num(findings[n].gap).max()):
+        if _is_cleared(findings[number], scale):
+            continue
+        finding = findings[number] = probes[number].thorough()
+        if finding.wrong.any():
+            output = int(np.where(finding.wrong, finding.gap, 0).argmax())
+            if _persists(finding, output, random):
+                return _report("failed", _locate(finding, output), output, findings)
+            excused = excused or (finding, output)
+    if excused:
+        return _report("inconclusive", *excused, findings, "the difference may be cancellation in the gradient")
+    return _verdict(findings, scale)
+
+
+def _largest(slopes: Sequence[NDArray[np.float64]]) -> float:
+    return float(np.nan_to_num(np.abs(slopes), posinf=0).max())
+
+
+def _is_cleared(finding: Finding, scale: float) -> bool:
+    """Whether a closer look could show nothing more."""
+    sharp = finding.tolerance <= RESOLUTION * abs(finding.claimed)
+    confirmed = finding.confirmed & ((finding.tolerance <= RESOLUTION * scale) | (finding.secant == 0) & (scale > 0))
+    return bool(((finding.gap <= finding.tolerance) & (sharp | confirmed)).all())
+
+
+def _verdict(findings: list[Finding], scale: float) -> GradientCheck:
+    """No slope is wrong. Decide whether that means anything."""
+    claimed, gap, tolerance, secant, confirmed = (
+        np.array([getattr(finding, name) for finding in findings])
+        for name in ("claimed", "gap", "tolerance", "secant", "confirmed")
+    )
+    # At a stationary point the slopes nearby set the scale.
+    stationary = bool((abs(claimed) <= tolerance).all())
+    resolved = (tolerance <= RESOLUTION * (_largest([secant]) if stationary else scale)) & (gap <= tolerance)
+    # The largest slope must be resolved by real differences, for only they could have failed it.
+    unsettled = ~(resolved | (confirmed & ((abs(claimed) < scale) | (claimed == 0))))
+    if not unsettled.any():
+        number, output = np.unravel_index(np.nan_to_num(gap).argmax(), gap.shape)
+        return _report("passed", findings[number], int(output), findings)
+    number, output = np.unravel_index(np.where(unsettled, tolerance, -1).argmax(), gap.shape)
+    finding = findings[number]
+    if not np.isfinite(finding.tolerance[output]):
+        reason = "the function is not defined on both sides of the point"
+    elif finding.kinked[output]:
+        reason = "the function has a kink or a jump here"
+    else:
+        reason = "differences cannot resolve the slope"
+    return _report("inconclusive", finding, int(output), findings, reason)
+
+
+def _persists(finding: Finding, output: int, random: np.random.Generator) -> bool:
+    """Whether a difference is more than cancellation, as in sigmoid(x) - 1 far out, which no local test can see.
+
+    The gradient at points nearer the origin shows how large its terms are. A difference below their rounding counts
+    only if there is also one at the point where the gradient is largest.
+    """
+    probe, callables = finding.probe, finding.probe.site.callables
+    points = probe.site.point * 10 ** random.uniform(-3, 0, (6, probe.site.point.size))
+    points[:2] = probe.site.point * np.array([[1 / 30], [1 / 3000]])
+    sizes = [_largest([probe.project(callables.jacobian_at(point))[output]]) for point in points]
+    if finding.gap[output] > ROUNDING * callables.gradient_epsilon * max(sizes):
+        return True
+    point = points[np.argmax(sizes)]
+    site = Site(callables, point, callables.value_at(point), callables.jacobian_at(point))
+    return bool(Probe(site, probe.direction, probe.coordinate).thorough().wrong[output])
+
+
+def _locate(finding: Finding, output: int) -> Finding:
+    """Narrow a difference along a random direction to one entry, by halving the entries that move."""
+    site, direction = finding.probe.site, finding.probe.direction
+    if finding.probe.coordinate is not None:
+        return finding
+    moving = np.arange(direction.size)
+    while moving.size > 1:
+        halves = np.array_split(moving, 2)
+        excess = []
+        for half in halves:
+            part = np.zeros_like(direction)
+            part[half] = direction[half]
+            quick = Probe(site, part).quick()
+            excess.append(np.nan_to_num(quick.gap[output] - quick.tolerance[output]))
+        moving = halves[int(np.argmax(excess))]
+    single = Probe.along(site, int(moving[0])).thorough()
+    return single if single.wrong[output] else finding
+
+
+def _report(status: Status, worst: Finding, output: int, findings: list[Finding], reason: str = "") -> GradientCheck:
+    callables, coordinate = worst.probe.site.callables, worst.probe.coordinate
+    entry = None
+    if coordinate is not None:
+        place = np.unravel_index(
+            output * callables.point.size + coordinate, callables.output_shape + callables.input_shape
+        )
+        entry = tuple(map(int, place))
+    scale = _largest([finding.claimed for finding in findings] + [worst.measured])
+    if (abs(worst.claimed) <= worst.tolerance).all() and scale <= worst.tolerance.max():
+        scale = max(scale, _largest([finding.secant for finding in findings]))
+    if status == "failed":
+        scale = _largest([worst.claimed[output], worst.measured[output]])
+    error = float(np.divide(worst.gap[output], scale)) if worst.gap[output] else 0.0
+    claimed, measured, tolerance = (float(field[output]) for field in (worst.claimed, worst.measured, worst.tolerance))
+    return GradientCheck(status, error, entry, claimed, measured, tolerance, reason)
