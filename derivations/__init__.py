@@ -1,0 +1,46 @@
+"""Derivations with sums over indices: proved for every size, compiled to NumPy, and typeset as proofs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from derivations.api import *  # noqa: F403
+
+__all__ = [  # noqa: F405
+    "Derivation",
+    "ModelError",
+    "Normal",
+    "Verdict",
+    "array",
+    "arrays",
+    "at",
+    "define",
+    "diff",
+    "expect",
+    "for_all",
+    "indices",
+    "latex",
+    "limit",
+    "partial",
+    "product",
+    "prove",
+    "reals",
+    "remainder",
+    "sigmoid",
+    "simplify",
+    "sizes",
+    "substitute",
+    "total",
+    "unknown",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that the command can print its help without importing SymPy.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("derivations.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -34,12 +34,26 @@ def check_variable(variable: sp.Basic) -> None:
         raise ModelError(f"cannot differentiate in {variable}, which is a whole number")
 
 
+class _CarriedOut(Definition):
+    original: Definition
+
+
+@lru_cache(maxsize=1 << 14)
+def as_written(expr: sp.Basic) -> sp.Basic:
+    """Give back the author's own definitions, where `carry_out` put equivalent ones."""
+    return expr.original if isinstance(expr, _CarriedOut) else map_args(as_written, expr)
+
+
 @lru_cache(maxsize=1 << 14)
 def carry_out(expr: sp.Basic) -> sp.Basic:
     """The expression with every `Partial` and `At` evaluated, also inside the definitions that it uses."""
     if isinstance(expr, Definition):
         body = carry_out(expr.body)
-        return expr if body == expr.body else Definition(expr.name, expr.parameters, body)
+        if body == expr.body:
+            return expr
+        carried_out = _CarriedOut(expr.name, expr.parameters, body)
+        carried_out.original = expr
+        return carried_out
     if isinstance(expr, Partial):
         return derivative(carry_out(expr.body), expr.variable)
     if isinstance(expr, At):
@@ -73,7 +87,9 @@ def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
         return sp.Add(*map(d, expr.args))
     if isinstance(expr, sp.Mul):
         factors = expr.args
-        return sp.Add(*(sp.Mul(*factors[:n], d(f), *factors[n + 1 :]) for n, f in enumerate(factors) if name in free(f)))
+        return sp.Add(
+            *(sp.Mul(*factors[:n], d(f), *factors[n + 1 :]) for n, f in enumerate(factors) if name in free(f))
+        )
     if isinstance(expr, sp.Pow):
         return _power_rule(expr, d)
     if isinstance(expr, sp.Sum | sp.Product):
@@ -87,7 +103,8 @@ def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
     if isinstance(expr, sp.Piecewise):
         return rebuild(expr, [rebuild(pair, [d(pair.expr), pair.cond]) for pair in expr.args])
     if isinstance(expr, sp.Max | sp.Min):
-        first, others = expr.args[0], apply(expr.func, *expr.args[1:])
+        first, *rest = sorted(expr.args, key=lambda part: name not in free(part))
+        others = apply(expr.func, *rest)
         wins = relation(sp.Gt if isinstance(expr, sp.Max) else sp.Lt, first, others)
         return sp.Piecewise((d(first), wins), (d(others), True), evaluate=False)
     if isinstance(expr, sp.polygamma) and name not in free(expr.args[0]):

@@ -75,7 +75,12 @@ def normal_form(expr: sp.Expr, given: Sequence[sp.Basic] = ()) -> tuple[Poly, Fa
 
 def is_positive(expr: sp.Expr, given: Sequence[sp.Basic] = ()) -> bool:
     found = normal_form(expr, given)
-    return found is not None and found[1].sign(found[0]) is Trait.POSITIVE
+    if found is None:
+        return False
+    poly, facts = found
+    with suppress(*NO_ANSWER), limited(_QUICK_WORK):
+        return Trait.POSITIVE in (facts.sign(poly), facts.convert.written_sign(carry_out(expr), {}))
+    return False
 
 
 @lru_cache(maxsize=1 << 12)

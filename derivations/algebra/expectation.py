@@ -34,7 +34,9 @@ def by_linearity(expr: sp.Basic, variable: sp.Basic, tidy: Tidier) -> sp.Basic:
         return tidy.collect([averaged(term) for term in tidy.splitter.split(body, opens)])
 
     def opens(base: sp.Basic, exponent: sp.Expr) -> bool:
-        return bool(isinstance(base, sp.Sum | sp.Add) and exponent.is_Integer and exponent > 0 and variable in free(base))
+        return bool(
+            isinstance(base, sp.Sum | sp.Add) and exponent.is_Integer and exponent > 0 and variable in free(base)
+        )
 
     def averaged(term: Term) -> Term:
         random = term.using(variable)

@@ -9,15 +9,15 @@ from typing import Any
 import sympy as sp
 
 from derivations.algebra.derivative import carry_out, derivative
-from numeric.terms.binders import REDUCTIONS, free, fresh, is_leaf, map_args, parameter_name
+from numeric.terms.binders import REDUCTIONS, free, fresh, heads, is_leaf, map_args, parameter_name
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, AtInfinity, Call, Expectation, ForAll
-from numeric.terms.substitution import instantiate, unfold_all
+from numeric.terms.nodes import Array, AtInfinity, Call, Expectation, ForAll, Use
+from numeric.terms.substitution import instantiate, unfold
 
 
 def facts_of(given: Any) -> list[sp.Basic]:
     """Validate given facts, and split conjunctions."""
-    facts = []
+    facts: list[sp.Basic] = []
     for fact in [given] if isinstance(given, sp.Basic | bool) else given:
         if isinstance(fact, ForAll):
             check_fact(fact)
@@ -41,12 +41,12 @@ def check_fact(fact: ForAll) -> None:
 def apply_facts(expr: sp.Expr, facts: Sequence[ForAll]) -> sp.Expr:
     """Rewrite with each fact in turn. The expression holds no derivative that is still to be taken."""
     for fact in facts:
-        expr = _rewritten(unfold_all(expr), fact)
+        expr = _rewritten(expr, fact)
     return expr
 
 
 def _rewritten(expr: sp.Expr, fact: ForAll) -> sp.Expr:
-    pattern, body = fact.equation.lhs, unfold_all(carry_out(fact.equation.rhs))
+    pattern, body = fact.equation.lhs, carry_out(fact.equation.rhs)
     constants = free(body) - {parameter_name(argument) for argument in pattern.arguments}
 
     @cache
@@ -54,6 +54,9 @@ def _rewritten(expr: sp.Expr, fact: ForAll) -> sp.Expr:
         if is_leaf(part) or not constants.isdisjoint(_bound_by(part)):
             return part
         part = map_args(visit, part)
+        if isinstance(part, Use) and pattern.unknown in heads(part.definition.body):
+            written_out = unfold(part)
+            return part if visit(written_out) == written_out else visit(written_out)
         if isinstance(part, Call) and part.unknown == pattern.unknown:
             value = _value(part, pattern, body)
             return part if value is None else value

@@ -8,11 +8,10 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
-from derivations.algebra.derivative import carry_out, check_variable
+from derivations.algebra.derivative import as_written, carry_out, check_variable
 from derivations.algebra.equality import are_equal
 from derivations.algebra.functional import apply_facts, check_fact, facts_of
 from derivations.algebra.rules import Differentiator
-from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.letters import indices_used, with_clear_letters
 from derivations.algebra.tidy.shortest import Tidier
 from numeric.terms.binders import free, fresh, heads, relation, walk
@@ -37,7 +36,7 @@ def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[
         check_variable(variable)
         claim = Partial(expr, variable)
         short = Differentiator(tidy).work(claim).end
-        expr = short if are_equal(claim, short, facts) else tidy.contract(carry_out(claim))
+        expr = _checked(short, carry_out(claim), tidy)
     return to_plain(tidy.lettered(expr, free(sp.Tuple(*variables))))
 
 
@@ -76,9 +75,15 @@ def simplify(expr: Any, *, using: Iterable[Any] = (), given: Iterable[Any] = ())
     tidy = Tidier([expr], definitions_in(using), facts)
     start = carry_out(expr)
     short = tidy.thoroughly(Differentiator(tidy).work(expr).end if start != expr else expr)
-    if not are_equal(start, short, facts):
-        short = min(start, tidy.contract(start), key=cost)
-    return to_plain(tidy.lettered(short))
+    return to_plain(tidy.lettered(_checked(short, start, tidy)))
+
+
+def _checked(short: sp.Expr, exact: sp.Expr, tidy: Tidier) -> sp.Expr:
+    """A proposal is returned only once it is proved; failing that, a more modest one, or the raw form."""
+    if are_equal(exact, short, tidy.given):
+        return short
+    modest = tidy.contract(exact)
+    return modest if are_equal(exact, modest) else as_written(exact)
 
 
 def substitute(expr: Any, replacements: Any, new: Any = None) -> sp.Expr:
@@ -113,7 +118,9 @@ def values_for(pairs: Sequence[tuple[sp.Basic, sp.Basic]]) -> dict[sp.Basic, sp.
         if isinstance(old, sp.Indexed):
             values[old.base] = _array_with(old, new, values.get(old.base))
         elif not isinstance(old, sp.Symbol | sp.Idx | sp.IndexedBase):
-            raise ModelError(f"cannot substitute for {old}: use a symbol, an index, an array or its entry, or a function")
+            raise ModelError(
+                f"cannot substitute for {old}: use a symbol, an index, an array or its entry, or a function"
+            )
         elif isinstance(old, sp.IndexedBase) != isinstance(new, sp.IndexedBase | Array):
             raise ModelError(f"cannot put {new} for {old}: one is a whole array and the other is not")
         else:

@@ -10,14 +10,15 @@ from functools import lru_cache
 
 import sympy as sp
 
-from derivations.algebra.derivative import apart_from, carry_out, name_of, one_rule
-from derivations.algebra.functional import apply_facts
+from derivations.algebra.derivative import apart_from, as_written, carry_out, name_of, one_rule
+from derivations.algebra.equality import is_positive
+from derivations.algebra.logarithms import split_logs
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.shortest import Tidier
-from numeric.terms.binders import REDUCTIONS, free, heads, is_leaf, map_args, peel, relation, walk
+from numeric.terms.binders import REDUCTIONS, free, heads, is_leaf, peel, put, reduction, relation, walk
 from numeric.terms.nodes import Array, At, Call, Definition, Expectation, Partial, Use
-from numeric.terms.substitution import replace, unfold, unfold_all
+from numeric.terms.substitution import instantiate, replace, unfold
 
 Reason = tuple[str | sp.Basic, ...]
 
@@ -40,8 +41,8 @@ class Working:
         return self.moves[-1].expression if self.moves else self.start
 
     def add(self, expression: sp.Expr, *reason: str | sp.Basic) -> None:
-        if anonymous(expression) != anonymous(self.end):
-            self.moves.append(Move(expression, reason))
+        if anonymous(as_written(expression)) != anonymous(self.end):
+            self.moves.append(Move(as_written(expression), reason))
 
 
 def listed(parts: list[Reason], separator: str = "; ") -> Reason:
@@ -58,6 +59,7 @@ class Differentiator:
     def __init__(self, tidy: Tidier) -> None:
         self.tidy = tidy
         self.lemmas: dict[sp.Expr, Working] = {}
+        self.worked: dict[sp.Expr, sp.Expr] = {}
 
     def work(self, start: sp.Expr) -> Working:
         """Carry out the derivatives in an expression, innermost first."""
@@ -66,21 +68,29 @@ class Differentiator:
             piece = Working(inner)
             if isinstance(inner, At):
                 piece.add(carry_out(inner), "set ", sp.Eq(inner.variable, inner.value, evaluate=False))
-                piece.add(apply_functional_facts(piece.end, self.tidy), "by assumption")
+                piece.add(self.tidy.with_functional_facts(piece.end), "by assumption")
+            elif inner in self.worked:
+                piece.add(self.worked[inner], "from above")
             else:
                 self._differentiate(piece)
-            self.finish(piece)
+            awaited = any(isinstance(part, At) and part.body == inner for part in walk(working.end))
+            self.finish(piece, fold=not awaited)
+            self.worked[inner] = piece.end
             around = working.end
-            working.moves += [Move(_put(around, inner, move.expression), move.reason) for move in piece.moves]
+            working.moves += [Move(put(around, {inner: move.expression}), move.reason) for move in piece.moves]
         if not isinstance(start, Partial | At):
             self.finish(working)
         return working
 
-    def finish(self, working: Working) -> None:
+    def finish(self, working: Working, *, fold: bool = True) -> None:
         """Shorten the last line: first without the definitions, and then with them."""
         end = working.end
-        plain, folded = self.tidy(end, fold=False), self.tidy(end)
-        new = [head for head in heads(folded) if isinstance(head, Definition) and _count(head, folded) > _count(head, plain)]
+        plain, folded = self.tidy(end, fold=False), self.tidy(end, fold=fold)
+        new = [
+            head
+            for head in heads(folded)
+            if isinstance(head, Definition) and _count(head, folded) > _count(head, plain)
+        ]
         if cost(folded) >= cost(plain):
             folded, new = plain, []
         contracting = _deltas(plain) < _deltas(end)
@@ -106,7 +116,7 @@ class Differentiator:
                 results = {part: self._lemma(part) for part in lemmas}
                 names: list[Reason] = [(mention(part.body.definition),) for part in lemmas]
                 reasons.append(("derivative of ", *listed(names, ", ")))
-            expr = _put_all(expr, results)
+            expr = put(expr, results)
             working.moves.append(Move(expr, listed(reasons)))
             first = False
 
@@ -128,19 +138,40 @@ class Differentiator:
     def _rule(self, body: sp.Expr, variable: sp.Expr, reasons: list[Reason]) -> sp.Expr:
         if isinstance(body, Use):
             reasons.append(("definition of ", mention(body.definition)))
-            return self._spread(self._without_derivatives(unfold(body)), variable)
+            return self._spread(as_written(self._written_out(body)), variable)
         if isinstance(body, sp.Sum) and (survivor := self._survivor(body, variable)) is not None:
             reasons.append(("only one term depends on ", variable))
             return self._spread(survivor, variable)
-        names = {sp.Sum: "term by term", sp.Mul: "product rule", sp.Product: "product rule", sp.Piecewise: "case by case"}
+        if isinstance(body, sp.log) and (factors := _factors_of(self.tidy.lettered(body, free(variable)).args[0])):
+            reasons.append(("the logarithm of a product is a sum",))
+            return sp.Add(*(reduction(sp.Sum, self._log_slope(f, variable), *limits) for f, limits in factors))
+        if isinstance(body, sp.Product) and is_positive(body.function, self.tidy.given):
+            reasons.append(("product rule",))
+            return body * self._rule(sp.log(body, evaluate=False), variable, [])
+        names = {
+            sp.Sum: "term by term",
+            sp.Mul: "product rule",
+            sp.Product: "product rule",
+            sp.Piecewise: "case by case",
+        }
         reasons.append(("linearity" if isinstance(body, Expectation) else names.get(body.func, "chain rule"),))
         return one_rule(body, variable, lambda part: self._spread(part, variable))
 
-    def _without_derivatives(self, expr: sp.Expr) -> sp.Expr:
-        return self.work(expr).end if expr.has(Partial, At) else expr
+    def _log_slope(self, factor: sp.Expr, variable: sp.Expr) -> sp.Expr:
+        """f′/f, which is written as the derivative of ln f only where f is known to be positive."""
+        if is_positive(factor, self.tidy.given):
+            return self._spread(split_logs(sp.log(factor, evaluate=False), self.tidy.given), variable)
+        return self._spread(factor, variable) / factor
+
+    def _written_out(self, use: Use) -> sp.Expr:
+        if not use.definition.body.has(Partial, At):
+            return unfold(use)
+        body = self.work(use.definition.body).end
+        return instantiate(use.definition.parameters, body, use.arguments)
 
     def _lemma(self, claim: Partial) -> sp.Expr:
         if claim not in self.lemmas:
+            self.tidy.fold.notice(claim.body, self._written_out(claim.body))
             working = Working(claim)
             self._differentiate(working)
             self.finish(working)
@@ -163,12 +194,11 @@ class Differentiator:
         return None
 
 
-def apply_functional_facts(expr: sp.Expr, tidy: Tidier) -> sp.Expr:
-    """Apply those facts about unspecified functions that change something, without unfolding needlessly."""
-    for fact in tidy.functional:
-        if (changed := apply_facts(expr, [fact])) != unfold_all(expr):
-            expr = changed
-    return expr
+def _factors_of(value: sp.Expr) -> list[tuple[sp.Expr, tuple[sp.Tuple, ...]]]:
+    """Each factor with the limits of the product around it; nothing unless some factor is such a product."""
+    factors = sp.Mul.make_args(value)
+    found = [(f.function, f.limits) if isinstance(f, sp.Product) else (f, ()) for f in factors]
+    return found if any(limits for _, limits in found) else []
 
 
 def _innermost(expr: sp.Expr) -> sp.Expr | None:
@@ -177,24 +207,13 @@ def _innermost(expr: sp.Expr) -> sp.Expr | None:
     return next((part for part in operators if not part.body.has(Partial, At)), None)
 
 
-def _put_all(expr: sp.Basic, results: dict[sp.Basic, sp.Basic]) -> sp.Basic:
-    """Put equals for equals, in place: a result mentions only the indices of the part that it replaces."""
-    if expr in results:
-        return results[expr]
-    return map_args(lambda part: _put_all(part, results), expr)
-
-
-def _put(expr: sp.Basic, old: sp.Basic, new: sp.Basic) -> sp.Basic:
-    return _put_all(expr, {old: new})
-
-
 def _is_plain(body: sp.Expr, name: sp.Basic) -> bool:
     """Arithmetic on entries and symbols, or an unspecified function of exactly the variable."""
     if isinstance(body, Call):
         varying = [argument for argument in body.arguments if name in free(argument)]
         return all(is_leaf(a) or a.is_Indexed or (isinstance(a, Array) and a.base is not None) for a in varying)
     varying = [part for part in walk(body) if name in free(part) and not is_leaf(part)]
-    return cost(body) < 14 and all(isinstance(part, sp.Add | sp.Mul | sp.Pow | sp.Indexed) for part in varying)
+    return cost(body) < 20 and all(isinstance(part, sp.Add | sp.Mul | sp.Pow | sp.Indexed) for part in varying)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -44,16 +44,24 @@ def _require_smooth(expr: sp.Expr, variable: sp.Symbol) -> None:
             raise TooHard(f"{part} may not be smooth where {variable} is zero")
 
 
-def taylor_polynomial(expr: sp.Expr, variable: sp.Basic, count: int) -> sp.Expr:
-    """All terms below the given degree in a symbol, or in the entries of an array together."""
+def taylor_terms(
+    expr: sp.Expr, variable: sp.Basic, count: int, shorten: Callable[[sp.Expr], sp.Expr] = lambda term: term
+) -> list[sp.Expr]:
+    """The terms of each degree below `count`, in a symbol or in the entries of an array together."""
     if isinstance(variable, sp.Symbol):
-        return sp.Add(*(c * variable**power for power, c in enumerate(taylor_coefficients(expr, variable, count))))
+        return [shorten(c) * variable**power for power, c in enumerate(taylor_coefficients(expr, variable, count))]
     scale, entries = sp.Dummy("scale", real=True), whole(variable, [expr])
     scaled = replace(carry_out(expr), {variable: entries.func(scale * entries.body, *entries.limits)})
-    return sp.Add(*taylor_coefficients(scaled, scale, count))
+    return [shorten(term) for term in taylor_coefficients(scaled, scale, count)]
 
 
-def truncate_expectations(expr: sp.Expr, variable: sp.Basic, count: int, small: Collection[sp.Basic] = ()) -> sp.Expr:
+def truncate_expectations(
+    expr: sp.Expr,
+    variable: sp.Basic,
+    count: int,
+    small: Collection[sp.Basic] = (),
+    shorten: Callable[[sp.Expr], sp.Expr] = lambda term: term,
+) -> sp.Expr:
     """Put its Taylor polynomial for the body of each expectation over the variable. `small` holds its moments."""
 
     def is_target(part: sp.Basic) -> bool:
@@ -65,7 +73,7 @@ def truncate_expectations(expr: sp.Expr, variable: sp.Basic, count: int, small: 
         body = _in_polynomial_places(part.body, lambda inner: inner in small, lambda inner: inner)
         if any(map(is_target, walk(body, into_definitions=True))):
             raise TooHard(f"one expectation over {variable} lies inside another")
-        return Expectation(taylor_polynomial(body, variable, count), *part.args[1:])
+        return Expectation(sp.Add(*taylor_terms(body, variable, count, shorten)), *part.args[1:])
 
     return _in_polynomial_places(carry_out(expr), lambda part: is_target(part) or part in small, truncated)
 

@@ -1,4 +1,4 @@
-"""Propose the solution of an equation that is linear in an unknown, or in one power of it."""
+"""Propose solutions: of a linear equation, of a linear recurrence, and of a quadratic by completing the square."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from derivations.algebra.expectation import by_linearity
+from derivations.algebra.series import taylor_coefficients
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.algebra.tidy.terms import Term, sums_and_deltas
-from numeric.terms.binders import is_leaf
+from numeric.terms.binders import free, is_leaf, map_args, put
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Use
+from numeric.terms.nodes import Expectation, Use
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,39 @@ def root_of(expr: sp.Expr, unknown: sp.Expr, tidy: Tidier) -> Root:
         raise ModelError(f"cannot solve {expr} = 0 for {unknown}: it is not linear in it")
     slope, offset = (tidy(tidy.collect(by_power[exponent])) for exponent in (low + power, low))
     return Root(tidy(slope * base**low), tidy(-offset / slope))
+
+
+def coefficients_in(expr: sp.Expr, part: sp.Expr, count: int, tidy: Tidier) -> list[sp.Expr]:
+    """The first coefficients of an expression as a polynomial in one of its parts."""
+    stand_in = sp.Dummy("u", real=True)
+    return [tidy(c) for c in taylor_coefficients(put(expr, {part: stand_in}), stand_in, count)]
+
+
+def closed_form(following: sp.Expr, term: sp.Expr, start: sp.Expr, steps: sp.Expr, tidy: Tidier) -> sp.Expr:
+    """The value after some steps of term → following, which is linear with constant coefficients."""
+    offset, ratio = coefficients_in(following, term, 2, tidy)
+    if any(isinstance(name, sp.Idx) for name in free(steps) & free(sp.Tuple(offset, ratio))):
+        raise ModelError(f"the recurrence for {term} must have constant coefficients, but it gives {following}")
+    if ratio == 1:
+        return start + steps * offset
+    fixed = tidy(offset / (1 - ratio))
+    return tidy(fixed + ratio**steps * (start - fixed))
+
+
+def quadratic_in(expr: sp.Basic, part: sp.Expr, tidy: Tidier) -> sp.Basic:
+    """Multiply out squares, so that the part comes out of the expectations that do not bind it."""
+    expr = map_args(lambda inner: quadratic_in(inner, part, tidy), expr)
+    if not isinstance(expr, Expectation) or not shows(expr.body, part):
+        return expr
+    terms = tidy.splitter.split(expr.body, lambda base, power: base.is_Add and power in (1, 2))
+    expanded = Expectation(sp.Add(*(tidy.collect([term]) for term in terms)), *expr.args[1:])
+    return by_linearity(expanded, expr.variable, tidy)
+
+
+def completed_square(quadratic: sp.Expr, part: sp.Expr, tidy: Tidier) -> tuple[Root, sp.Expr]:
+    """quadratic = factor × (part − value)² + rest."""
+    constant, linear, factor = coefficients_in(quadratic, part, 3, tidy)
+    if factor == 0:
+        raise ModelError(f"{quadratic} is not quadratic in {part}")
+    value = tidy(-linear / (2 * factor))
+    return Root(factor, value), tidy(constant - factor * value**2)

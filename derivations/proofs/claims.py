@@ -91,14 +91,14 @@ def follows(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, th
         left, right = take_limits(left, given), take_limits(right, given)
         if lost is not None and not _absorbs(kept, lost):
             return False
-        if kept is None or lost is not None and are_equal(left, right, given, thorough=thorough):
+        if kept is None or (lost is not None and are_equal(left, right, given, thorough=thorough)):
             return are_equal(left, right, given, thorough=thorough)
         if isinstance(kept, MomentRemainder):
             moments = [fact for fact in given if _mentions_law(fact, kept.variable)]
             small = {name for fact in moments for name in free(fact) if isinstance(name, sp.Symbol | sp.IndexedBase)}
             small = {name for name in small if not name.is_integer}
-            sides = (truncate_expectations(side, kept.variable, kept.power, small) for side in (left, right))
-            return are_equal(*sides, given=given, thorough=thorough)
+            left, right = (truncate_expectations(side, kept.variable, kept.power, small) for side in (left, right))
+            return are_equal(left, right, given, thorough=thorough)
         # A fact about the variable's present value says nothing as it tends to zero.
         functional = [fact for fact in given if isinstance(fact, ForAll)]
         steady = [fact for fact in given if kept.variable not in free(fact)]

@@ -5,7 +5,7 @@ A sum or product whose upper limit is below its lower limit is empty.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import sympy as sp
@@ -88,6 +88,11 @@ def apply(function: type[sp.Function], *args: sp.Expr) -> sp.Expr:
 def map_args(function: Callable[[sp.Basic], sp.Basic], expr: sp.Basic) -> sp.Basic:
     """Rebuild a node from its mapped arguments. The function must not bring in names that a binder could capture."""
     return expr if is_leaf(expr) else rebuild(expr, [function(arg) for arg in expr.args])
+
+
+def put(expr: sp.Basic, equals: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """Put equals for whole parts, in place. Unlike substitution, each means its indices as they are bound there."""
+    return equals[expr] if expr in equals else map_args(lambda part: put(part, equals), expr)
 
 
 def is_leaf(expr: sp.Basic) -> bool:

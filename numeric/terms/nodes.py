@@ -90,7 +90,7 @@ class Head(sp.Atom):  # type: ignore[misc]
                 raise ModelError(f"{self.name} takes an array shaped like {parameter}, but was given {argument}")
         elif isinstance(argument, Array | sp.IndexedBase | Head):
             raise ModelError(f"{self.name} takes one number for {parameter}, but was given all of {argument}")
-        elif isinstance(parameter, sp.Idx) and isinstance(argument, sp.Idx) and _clash(parameter, argument):
+        elif isinstance(parameter, sp.Idx) and isinstance(argument, sp.Idx) and clash(parameter, argument):
             raise ModelError(
                 f"the index {parameter} of {self.name} runs from {parameter.lower} to {parameter.upper}, "
                 f"but {argument} runs from {argument.lower} to {argument.upper}"
@@ -105,7 +105,8 @@ def _ranges(array: Array) -> list[tuple[sp.Expr, ...]]:
     return [tuple(limit[1:]) for limit in array.limits]
 
 
-def _clash(parameter: sp.Idx, argument: sp.Idx) -> bool:
+def clash(parameter: sp.Idx, argument: sp.Idx) -> bool:
+    """Whether two ranges are unrelated. One that is a few entries narrower or wider is not."""
     if parameter.upper is None or argument.upper is None:
         return False
     return not ((argument.lower - parameter.lower).is_number and (argument.upper - parameter.upper).is_number)

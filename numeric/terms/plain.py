@@ -55,7 +55,7 @@ def from_plain(*values: Any) -> list[sp.Basic]:
             arguments = [whole(a, context) if isinstance(a, sp.IndexedBase) else convert(a) for a in expr.args]
             return _plain_unknown(expr.func, arguments)(*arguments)
         if isinstance(expr, sp.Derivative):
-            return _derivative(convert(expr.expr), expr.variable_count)
+            return derivative_of(convert(expr.expr), expr.variable_count)
         if isinstance(expr, sp.Subs):
             return replace(convert(expr.expr), dict(zip(expr.variables, map(convert, expr.point), strict=True)))
         if isinstance(expr, sp.Order):
@@ -114,7 +114,8 @@ def _anonymous(parameter: sp.Expr, position: int) -> sp.Expr:
     return Array(sp.IndexedBase(f"v_{position + 1}")[tuple(indices)], *limits)
 
 
-def _derivative(body: sp.Expr, variable_counts: Sequence[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
+def derivative_of(body: sp.Expr, variable_counts: Sequence[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
+    """A derivative, written down and not carried out."""
     for variable, count in variable_counts:
         if not count.is_Integer or not isinstance(variable, sp.Symbol | sp.Indexed):
             raise ModelError(f"cannot differentiate {count} time(s) in {variable}: use a symbol or an array entry")

@@ -211,7 +211,11 @@ def _connected_sum(indices: Sequence[Atom], body: Poly) -> Poly:
     orders = islice(product(*choices), _MOST_LABELLINGS)
     candidates = [_labelled([index for part in order for index in part], body) for order in orders]
     labels, body = min(candidates, key=lambda candidate: sorted(Poly({m: 1}).key for m in candidate[1].terms))
-    sign = Trait.POSITIVE if all(implies((), upper - lower) for lower, upper in (i.args for i in labels)) else Trait.NONNEGATIVE
+    sign = (
+        Trait.POSITIVE
+        if all(implies((), upper - lower) for lower, upper in (i.args for i in labels))
+        else Trait.NONNEGATIVE
+    )
     summands = ((Poly({monomial: 1}), coefficient) for monomial, coefficient in body.terms.items())
     return add(atom(Kind.SUM, part, bound=labels, traits=evident_sign(part) & sign).poly * c for part, c in summands)
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from enum import IntEnum
 from fractions import Fraction
 from functools import cache, reduce
+from operator import and_, or_
 
 import sympy as sp
 
@@ -29,7 +30,7 @@ from derivations.algebra.normal.polynomial import (
 from derivations.algebra.normal.scalars import applied, cosine_and_sine
 from derivations.algebra.work import TooHard, spend
 from numeric.terms.binders import free, peel
-from numeric.terms.functions import FUNCTIONS
+from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
 from numeric.terms.nodes import Array, Call, Expectation, Use
 from numeric.terms.ranges import declared_range, integer_symbols
 from numeric.terms.substitution import unfold
@@ -163,7 +164,29 @@ class Converter:
         return value
 
     def _power(self, expr: sp.Pow, scope: Scope) -> Poly:
-        return powers.symbolic_power(self(expr.base, scope), self(expr.exp, scope), self.signs)
+        base, exponent = self(expr.base, scope), self(expr.exp, scope)
+        if not exponent.is_constant and self.written_sign(expr.base, scope) is Trait.POSITIVE:
+            return powers.exp(exponent * powers.log(base, self.signs))
+        return powers.symbolic_power(base, exponent, self.signs)
+
+    def written_sign(self, expr: sp.Expr, scope: Scope) -> Trait:
+        """The sign that shows in a sum of squares as it is written, and is lost when that is multiplied out."""
+        if isinstance(expr, sp.Add | sp.Mul):
+            signs = [self.written_sign(part, scope) for part in expr.args]
+            if all(signs):
+                return reduce(or_ if isinstance(expr, sp.Add) else and_, signs)
+        elif isinstance(expr, sp.Pow) and expr.exp.is_Rational:
+            if sign := self.written_sign(expr.base, scope) or (Trait.NONNEGATIVE if expr.exp.is_even else Trait.NONE):
+                return Trait.POSITIVE if expr.exp < 0 else sign
+        elif isinstance(expr, sp.Sum):
+            body, (variable, lower, upper) = peel(expr)
+            with suppress(TooHard):
+                index = self._index(lower, upper, scope, None)
+                if sign := self.written_sign(body, {**scope, variable: index}):
+                    return sign if integers.implies((), index.args[1] - index.args[0]) else Trait.NONNEGATIVE
+        elif isinstance(expr, Use):
+            return self.written_sign(unfold(expr), scope)
+        return self.signs(self(expr, scope))
 
     def _reduction(self, expr: sp.Expr, scope: Scope) -> Poly:
         """Limits that mention other indices become guards inside a box that does not."""
@@ -263,7 +286,7 @@ class Converter:
         return ONE if self.signs(difference) else above + equal
 
     def _function(self, expr: sp.Expr, each: Callable[[Sequence[sp.Basic]], list[Poly]]) -> Poly:
-        if not isinstance(expr, (*FUNCTIONS, sp.KroneckerDelta, sp.Mod, sp.Max, sp.Min, sp.polygamma)):
+        if expr.func not in (*FUNCTIONS, *SPECIAL_FORMS):
             raise TooHard(f"{type(expr).__name__} has no normal form here")
         args = each(expr.args)
         if isinstance(expr, sp.exp):

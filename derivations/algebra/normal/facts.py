@@ -49,6 +49,7 @@ class _Rule:
 
 class Facts:
     def __init__(self, given: Sequence[sp.Basic], convert: Converter) -> None:
+        self.convert = convert
         self.rules: list[_Rule] = []
         self.known_signs: list[tuple[Poly, Trait]] = []
         self.condition = ONE
@@ -76,7 +77,9 @@ class Facts:
         difference = left - right
         if Trait.POSITIVE in (self.sign(difference), self.sign(-difference)):
             raise Contradiction
-        tallest_first = sorted(difference.atoms, key=lambda base: (base not in left.atoms, -base.height, -len(base.free)))
+        tallest_first = sorted(
+            difference.atoms, key=lambda base: (base not in left.atoms, -base.height, -len(base.free))
+        )
         for base in tallest_first:
             if (rule := _solved_for(base, difference)) is not None:
                 self.rules.append(_averaged(rule))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from fractions import Fraction
 from functools import lru_cache
 from itertools import count, product
 from math import floor
@@ -83,7 +84,7 @@ def _tightened(row: Poly) -> Poly:
     if row.is_constant:
         return row
     scale, form = primitive(row - row.offset)
-    return form * (1 if scale > 0 else -1) + floor(row.offset / abs(scale))
+    return form * (1 if scale > 0 else -1) + floor(row.offset / abs(Fraction(scale)))
 
 
 def implies(constraints: Iterable[Poly], claim: Poly) -> bool:

@@ -78,9 +78,7 @@ def _by_sign(poly: Poly, signs: Signs) -> tuple[Factors, Poly]:
     for factor, exponent in factors:
         if Kind.FORMAL_LOG in factor.kinds:
             unknown.append((factor, exponent))
-        elif factor.is_constant:
-            known.append((factor, exponent))
-        elif exponent.denominator != 1 or signs(factor):
+        elif factor.is_constant or exponent.denominator != 1 or signs(factor):
             known.append((factor, exponent))
         elif signs(-factor):
             known.append((-factor, exponent))
@@ -103,14 +101,14 @@ def _absolute_factor(factor: Poly) -> Poly:
 def absolute(poly: Poly, signs: Signs = evident_sign) -> Poly:
     coefficient, factors = factorise(poly)
     if Kind.FORMAL_LOG in poly.kinds and coefficient:
-        return _absolute_factor(poly) * abs(primitive(poly)[0])
+        return _absolute_factor(poly) * abs(Fraction(primitive(poly)[0]))
     parts = []
     for factor, exponent in factors:
         if exponent % 2 != 1 or signs(factor):
             parts.append(_raised(factor, exponent))
         else:
             parts.append(_raised(-factor if signs(-factor) else _absolute_factor(factor), exponent))
-    return multiply(parts) * abs(coefficient)
+    return multiply(parts) * abs(Fraction(coefficient))
 
 
 def exp(poly: Poly) -> Poly:

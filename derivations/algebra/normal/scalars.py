@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from fractions import Fraction
 from math import floor
+from typing import Any
 
 import sympy as sp
 
@@ -17,9 +17,9 @@ from numeric.terms.functions import FUNCTIONS
 _LONGEST_SHIFT = 200
 
 
-def applied(head: Hashable, *args: Poly) -> Poly:
+def applied(head: Any, *args: Poly) -> Poly:
     """head(args), using only an elementary function's symmetry and its exact values."""
-    row = FUNCTIONS.get(head)  # type: ignore[arg-type]
+    row = FUNCTIONS.get(head)
     if row is None:
         return atom(Kind.APPLY, *args, head=head).poly
     (argument,) = args
@@ -28,7 +28,7 @@ def applied(head: Hashable, *args: Poly) -> Poly:
     if head is sp.floor:
         return argument if argument.is_integer else _floor(argument)
     if not argument and row.parity:
-        return ZERO if row.parity < 0 else ONE * int(head(0))  # type: ignore[operator]
+        return ZERO if row.parity < 0 else ONE * int(head(0))
     if row.parity and primitive(argument)[0] < 0:
         return applied(head, -argument) * row.parity
     return atom(Kind.APPLY, argument, head=head, traits=Trait.POSITIVE if head is sp.cosh else Trait.NONE).poly
@@ -51,7 +51,9 @@ def _gamma(argument: Poly) -> Poly:
         argument = argument - 1
         factors.append(argument)
     traits = Trait.POSITIVE if evident_sign(argument) is Trait.POSITIVE else Trait.NONZERO
-    return multiply([*factors, ONE if argument == ONE else atom(Kind.APPLY, argument, head=sp.gamma, traits=traits).poly])
+    return multiply(
+        [*factors, ONE if argument == ONE else atom(Kind.APPLY, argument, head=sp.gamma, traits=traits).poly]
+    )
 
 
 def cosine_and_sine(angle: Poly) -> tuple[Poly, Poly]:

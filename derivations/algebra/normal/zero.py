@@ -68,7 +68,10 @@ class Case:
 
     def equation(self, poly: Poly) -> tuple[Atom, Poly] | None:
         """A name in the polynomial whose value the case fixes, and that value."""
-        rows = [*self.bounds, *(row for name in ordered(poly.free) if name.is_integer for row in integers.own_bounds(name))]
+        rows = [
+            *self.bounds,
+            *(row for name in ordered(poly.free) if name.is_integer for row in integers.own_bounds(name)),
+        ]
         forms = [row for row in rows if self.bounds and implies(self.bounds, -row)]
         for form in [*forms, *(form for form, sign in self.signs if sign == 0)]:
             for name in sorted(form.atoms, key=lambda base: base.kind is not Kind.INDEX):

@@ -9,12 +9,12 @@ from functools import cache
 import sympy as sp
 
 from derivations.algebra.tidy.cost import cost
+from derivations.algebra.tidy.rational import rational_forms
 from derivations.algebra.tidy.terms import Factors, Splitter, Term, is_condition, linear_part, raised
 from derivations.algebra.work import spend
 from numeric.terms.binders import Limit, apply, free, guard_of, guarded, reduction, relation
 
 _BRANCHES = 3
-_MOST_TERMS_TO_FACTOR = 8
 
 
 class Collector:
@@ -28,7 +28,7 @@ class Collector:
     def _search(self, terms: tuple[Term, ...]) -> sp.Expr:
         spend(20)
         if len(terms) == 1:
-            return self._nested(terms[0])
+            return min([self._nested(terms[0]), *self._as_fraction(terms)], key=cost)
         options = []
         shares = Counter(feature for term in terms for feature in _features(term))
         if everywhere := [feature for feature, count in shares.items() if count == len(terms)]:
@@ -42,8 +42,7 @@ class Collector:
             for group in list(groups)[: _BRANCHES if len(terms) < 10 else 1]:
                 options.append(self(group) + self([term for term in terms if term not in group]))
         options.append(sp.Add(*(self([term]) for term in terms)))
-        if not everywhere:
-            options.extend(_as_fraction(terms))
+        options.extend(self._as_fraction(terms))
         return min(options, key=cost)
 
     def _taken_out(self, terms: Sequence[Term], features: Sequence[tuple[sp.Basic, bool]]) -> sp.Expr:
@@ -55,8 +54,7 @@ class Collector:
         if not shared:
             limit = tuple(features[0][0])
             return self._sum(self([term.without(indices=limit[:1]) for term in terms]), limit)
-        scale = sp.gcd([term.coefficient for term in terms])
-        common = Term(scale if _mostly_same_size(terms) else sp.S.One, frozenset(shared.items()))
+        common = Term(_common_scale(terms), frozenset(shared.items()))
         inside = self([term.times(common, -1) for term in terms])
         conditions = [base for base in shared if is_condition(base)]
         return times(common.coefficient, common.without(conditions).factors, guarded(inside, *conditions))
@@ -103,10 +101,23 @@ class Collector:
         options = [self._sum(self([term.without(indices=limit[:1])]), limit) for limit in limits[:2]]
         return min(options, key=cost)
 
+    def _as_fraction(self, terms: Sequence[Term]) -> list[sp.Expr]:
+        """Terms with brackets below the line, over one denominator: factored, and divided out."""
+        pairs = [pair for term in terms for pair in term.pairs]
+        brackets = [exponent for base, exponent in pairs if base.is_Add and exponent.is_Integer]
+        if min(brackets, default=0) >= 0 or (len(terms) == 1 and max(brackets) < 0):
+            return []
+        if any(term.limits for term in terms) or any(is_condition(base) for base, _ in pairs):
+            return []
+        return rational_forms(sp.Add(*(times(term.coefficient, term.factors) for term in terms)), self.splitter)
 
-def _mostly_same_size(terms: Sequence[Term]) -> bool:
-    scale = sp.gcd([term.coefficient for term in terms])
-    return sum(abs(term.coefficient) == scale for term in terms) >= sum(abs(term.coefficient) == 1 for term in terms)
+
+def _common_scale(terms: Sequence[Term]) -> sp.Rational:
+    """The number to take out with a shared factor, if that leaves fewer numbers inside."""
+    sizes = [abs(term.coefficient) for term in terms]
+    scale = sp.gcd(sizes)
+    sign = -1 if all(term.coefficient < 0 for term in terms) else 1
+    return sign * (scale if sizes.count(scale) >= sizes.count(1) else sp.S.One)
 
 
 def _features(term: Term) -> list[tuple[sp.Basic, bool]]:
@@ -117,9 +128,9 @@ def _features(term: Term) -> list[tuple[sp.Basic, bool]]:
     found = []
     for base, exponent in term.factors.items():
         # A factor must not leave the guard that keeps it defined.
-        if bound.isdisjoint(free(base) | free(exponent)) and (base in conditions or watched.isdisjoint(free(base))):
-            if exponent.is_Rational:
-                found.append((base, bool(exponent < 0)))
+        unguarded = base in conditions or watched.isdisjoint(free(base))
+        if exponent.is_Rational and bound.isdisjoint(free(base)) and unguarded:
+            found.append((base, bool(exponent < 0)))
     limits = (sp.Tuple(*limit) for limit in term.limits)
     return found + [(limit, False) for limit in limits if bound.isdisjoint(free(limit[1]) | free(limit[2]))]
 
@@ -162,47 +173,16 @@ def times(coefficient: sp.Rational, factors: Factors, *others: sp.Expr) -> sp.Ex
 
 def _opposite(expr: sp.Expr) -> sp.Expr | None:
     if isinstance(expr, sp.Add):
-        negative = [term.as_coeff_Mul()[0] < 0 for term in expr.args]
-        leads_with_one = any(term.is_Rational or isinstance(term, sp.KroneckerDelta) for term in expr.args if term.as_coeff_Mul()[0] > 0)
+        negative = [term.as_coeff_Mul()[0].is_negative for term in expr.args]
+        leads_with_one = any(
+            term.is_Rational or isinstance(term, sp.KroneckerDelta) for term in expr.args if term.as_coeff_Mul()[0] > 0
+        )
         return -expr if 2 * sum(negative) >= len(negative) and not leads_with_one else None
+    if isinstance(expr, sp.sign) and (argument := _opposite(expr.args[0])) is not None:
+        return apply(sp.sign, argument)
     if isinstance(expr, sp.Sum) and (body := _opposite(expr.args[0])) is not None:
         return reduction(sp.Sum, body, *expr.args[1:])
     for place, factor in enumerate(expr.args if isinstance(expr, sp.Mul) else ()):
         if (opposite := _opposite(factor)) is not None:
             return sp.Mul(*expr.args[:place], opposite, *expr.args[place + 1 :])
     return None
-
-
-def _as_fraction(terms: Sequence[Term]) -> list[sp.Expr]:
-    """Terms with brackets below the line, over one denominator: factored, and divided out."""
-    pairs = [pair for term in terms for pair in term.pairs]
-    if len(terms) > _MOST_TERMS_TO_FACTOR or any(term.limits for term in terms):
-        return []
-    if not any(isinstance(base, sp.Add) and exponent.is_Integer and exponent < 0 for base, exponent in pairs):
-        return []
-    if any(is_condition(base) for base, _ in pairs):
-        return []
-    stand_ins: dict[sp.Expr, sp.Symbol] = {}
-
-    def hidden(expr: sp.Expr) -> sp.Expr:
-        """SymPy gets a rational function of plain symbols, with no binder in sight."""
-        if expr.is_Rational:
-            return expr
-        if isinstance(expr, sp.Add | sp.Mul):
-            return expr.func(*map(hidden, expr.args))
-        if isinstance(expr, sp.Pow) and expr.exp.is_Integer:
-            return hidden(expr.base) ** expr.exp
-        if isinstance(expr, sp.exp) and abs(multiple := expr.args[0].as_content_primitive()[0]) != 1 and multiple.is_Integer:
-            return hidden(raised(expr, 1 / multiple)) ** multiple
-        return stand_ins.setdefault(expr, sp.Symbol(f"k{len(stand_ins)}"))
-
-    total = sp.Add(*(hidden(times(term.coefficient, term.factors)) for term in terms))
-    if len(stand_ins) > _MOST_TERMS_TO_FACTOR or cost(total) > 150:
-        return []
-    spend(500)
-    numerator, denominator = sp.fraction(sp.cancel(total))
-    options = [sp.factor(numerator) / sp.factor(denominator)]
-    for symbol in sorted(denominator.free_symbols, key=str)[:2]:
-        quotient, remainder = sp.div(numerator, denominator, symbol)
-        options.append(sp.factor(quotient) + sp.factor(remainder) / sp.factor(denominator))
-    return [option.xreplace({symbol: expr for expr, symbol in stand_ins.items()}) for option in options]

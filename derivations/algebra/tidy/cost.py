@@ -16,7 +16,7 @@ _NAME, _SUM, _FUNCTION, _EXPONENTIAL = 2.0, 2.5, 3.0, 7.0
 @lru_cache(maxsize=1 << 15)
 def cost(expr: sp.Basic) -> float:
     if expr.is_Rational:
-        return 0.25 * bool(expr < 0) + (abs(expr.p) != 1) + (expr.q != 1)
+        return float(0.25 * (expr.p < 0) + (abs(expr.p) != 1) + (expr.q != 1))
     if isinstance(expr, sp.Idx):
         return 0.0
     if is_leaf(expr) or isinstance(expr, sp.KroneckerDelta):
@@ -43,4 +43,4 @@ def cost(expr: sp.Basic) -> float:
 def exponent_cost(exponent: sp.Expr) -> float:
     if not exponent.is_Rational:
         return 1 + cost(exponent)
-    return 0.5 * bool(exponent < 0) + 0.75 * (abs(exponent) != 1) + (exponent.q != 1)
+    return float(0.5 * (exponent.p < 0) + 0.75 * (abs(exponent) != 1) + (exponent.q != 1))

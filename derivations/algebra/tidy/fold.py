@@ -9,7 +9,7 @@ from itertools import islice, product
 
 import sympy as sp
 
-from derivations.algebra.equality import normal_form
+from derivations.algebra.equality import is_positive, normal_form
 from derivations.algebra.normal.polynomial import Kind, Poly
 from derivations.algebra.tidy.collect import Collector
 from derivations.algebra.tidy.cost import cost
@@ -20,7 +20,7 @@ from numeric.terms.binders import free, is_leaf, map_args, parameter_name, walk
 from numeric.terms.nodes import Array, Definition, Expectation, Use
 from numeric.terms.substitution import replace
 
-_MOST_GUESSES = 4
+_MOST_GUESSES, _BRANCHES = 4, 4
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,29 @@ class Pattern:
             for choice in product(*choices) if all(isinstance(name, sp.Idx) for name in missing) else ():
                 yield self._at(guess | dict(zip(missing, choice, strict=True)))
 
+    def rewrite(self, target: sp.Basic) -> sp.Expr | None:
+        """The short form of the target, if it is the long form or its negative."""
+        if self.long.func == target.func:
+            for signed, sign in ((target, 1), (-target, -1)) if target.is_Add else ((target, 1),):
+                for found in self.instances(self.long, signed):
+                    if anonymous(found.long) == anonymous(signed):
+                        return found.short * sign
+        return None
+
     def _at(self, values: Guess) -> Pattern:
         values = {name: (v.base or v) if isinstance(v, Array) else v for name, v in values.items()}
         return Pattern(replace(self.long, values), replace(self.short, values), ())
+
+
+def pattern_of(fact: sp.Eq) -> Pattern:
+    return Pattern(fact.lhs, fact.rhs, tuple(name for name in sp.ordered(free(fact.lhs)) if isinstance(name, sp.Idx)))
+
+
+def with_facts(expr: sp.Basic, facts: Sequence[sp.Eq]) -> sp.Basic:
+    """Put the right side of each fact for its left side, once, wherever that stands."""
+    shorts = (pattern_of(fact).rewrite(expr) for fact in facts)
+    short = next((short for short in shorts if short is not None), None)
+    return map_args(lambda part: with_facts(part, facts), expr) if short is None else short
 
 
 def patterns_of(definition: Definition, body: sp.Expr) -> list[Pattern]:
@@ -67,30 +87,34 @@ def _solutions(body: sp.Expr, use: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
 
 class Folder:
     def __init__(self, collect: Collector, patterns: Sequence[Pattern], given: Sequence[sp.Basic]) -> None:
-        self.collect, self.patterns, self.given = collect, patterns, given
+        self.collect, self.patterns, self.given = collect, list(patterns), given
         self.splitter: Splitter = collect.splitter
-        self.whole = cache(self._whole)
+        self.whole, self.term = cache(self._whole), cache(self._term)
+
+    def notice(self, use: Use, body: sp.Expr) -> None:
+        """Look out for this very use, whose arguments could be hard to guess once they are worked into its body."""
+        if (pattern := Pattern(body, use, ())) not in self.patterns:
+            self.patterns.append(pattern)
+            self.whole.cache_clear()
+            self.term.cache_clear()
 
     def _whole(self, expr: sp.Basic) -> sp.Basic:
         """Replace each part, at any depth, that is exactly a long form."""
         if is_leaf(expr) or isinstance(expr, sp.Tuple):
             return expr
         for candidate in dict.fromkeys([expr, inner := map_args(self.whole, expr)]):
-            for pattern in (pattern for pattern in self.patterns if pattern.long.func == candidate.func):
-                for target, sign in ((candidate, 1), (-candidate, -1)) if candidate.is_Add else ((candidate, 1),):
-                    for found in pattern.instances(pattern.long, target):
-                        if anonymous(found.long) == anonymous(target) and cost(found.short) < cost(candidate):
-                            return found.short * sign
+            for pattern in self.patterns:
+                if (short := pattern.rewrite(candidate)) is not None and cost(short) < cost(candidate):
+                    return short
         return inner
 
-    def term(self, term: Term) -> Term:
-        """Make the move that shortens the term most, for as long as there is one."""
-        while term.coefficient != 0:
-            best = min(self._moves(term), key=lambda move: (move.coefficient != 0, move.cost), default=term)
-            if best.coefficient != 0 and best.cost >= term.cost:
-                break
-            term = best
-        return term
+    def _term(self, term: Term) -> Term:
+        """The shortest term that a run of shortening moves reaches."""
+        moves = sorted(dict.fromkeys(self._moves(term)), key=lambda move: move.cost)
+        if any(move.coefficient == 0 for move in moves):
+            return Term(sp.S.Zero)
+        shorter = [move for move in moves if move.cost < term.cost][:_BRANCHES]
+        return min(map(self.term, shorter), key=lambda end: (end.coefficient != 0, end.cost), default=term)
 
     def _moves(self, term: Term) -> Iterator[Term]:
         yield from self._cancellations(term, list(term.factors))
@@ -105,7 +129,9 @@ class Folder:
                 if any(base in rest.factors for base in closed.factors):
                     yield rest.times(closed)
                 yield from self._cancellations(rest.times(closed), list(closed.factors))
-                promising = len(factors) <= 2 and (total.has(Use) or self.given or any(e < 0 for e in factors.values() if e.is_Rational))
+                promising = len(factors) <= 2 and (
+                    total.has(Use) or self.given or any(e < 0 for e in factors.values() if e.is_Rational)
+                )
                 if promising and (value := self.constant(total)) is not None:
                     yield rest.times(self.splitter.product(value))
 
@@ -119,12 +145,19 @@ class Folder:
                     continue
                 for target in (base, -base) if base.is_Add else (base,):
                     for found in pattern.instances(anchor, target, scope):
-                        long = self.splitter.product(found.long)
-                        ratio = term.factors[base] / long.factors[base] if base in long.factors else sp.S.Zero
-                        short = self.splitter.product(found.short)
-                        for power in {ratio, sp.sign(ratio)} if ratio.is_Rational else {1}:
-                            if power and power == int(power) and (power > 0 or short.coefficient != 0):
-                                yield term.times(long, -int(power)).times(short, int(power))
+                        yield from self._powers_exchanged(term, base, found)
+
+    def _powers_exchanged(self, term: Term, base: sp.Basic, found: Pattern) -> Iterator[Term]:
+        long, short = self.splitter.product(found.long), self.splitter.product(self.whole(found.short))
+        if base not in long.factors or (term.factors[base].is_Rational and not long.factors[base].is_Rational):
+            return
+        ratio = term.factors[base] / long.factors[base]
+        for power in dict.fromkeys([int(ratio), 1 if ratio > 0 else -1] if ratio.is_Rational else [1]):
+            if power > 0 or (power < 0 and short.coefficient != 0):
+                rest = term.times(long, -power)
+                # A shorter formula is no better if it divides by something that may be zero.
+                if all(is_positive(new, self.given) for new in _denominators(rest) - _denominators(term)):
+                    yield rest.times(short, power)
 
     def constant(self, total: sp.Expr) -> sp.Expr | None:
         """The value of a sum such as Σ_j γ_j, if it depends on sizes alone."""
@@ -142,6 +175,10 @@ class Folder:
                     if own[0] * ratio.q == other[0] * ratio.p:
                         return ratio * pattern.short
         return None
+
+
+def _denominators(term: Term) -> set[sp.Basic]:
+    return {base for base, exponent in term.pairs if exponent.is_Rational and exponent < 0}
 
 
 def _in_sizes(poly: Poly) -> sp.Expr | None:

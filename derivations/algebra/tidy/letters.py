@@ -7,21 +7,31 @@ from functools import lru_cache
 
 import sympy as sp
 
-from numeric.terms.binders import REDUCTIONS, free, fresh, is_leaf, map_args, peel, reduction, renamed, walk
+from numeric.terms.binders import REDUCTIONS, free, fresh, is_leaf, map_args, peel, rebuild, reduction, renamed, walk
+from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import Array, Definition
 from numeric.terms.substitution import replace
 
 
 @lru_cache(maxsize=1 << 14)
 def anonymous(expr: sp.Basic) -> sp.Basic:
-    """The same for all expressions that differ only in the letters of their bound indices."""
-    if is_leaf(expr) or not _height(expr):
+    """The same for all expressions that differ only in the letters of bound indices, or in |a − b| and |b − a|."""
+    if is_leaf(expr):
         return expr
+    if is_even(expr):
+        inside = anonymous(expr.args[0])
+        return rebuild(expr, [-inside if inside.could_extract_minus_sign() else inside, *expr.args[1:]])
     if not isinstance(expr, (*REDUCTIONS, Array)):
         return map_args(anonymous, expr)
     body, limits = _opened(expr)
     labels = [sp.Symbol(f"#{_height(expr)}.{place}", integer=True) for place in range(len(limits))]
     return _closed(expr, anonymous(_relettered(body, limits, labels)), limits, labels)
+
+
+def is_even(expr: sp.Basic) -> bool:
+    """Whether this is an even function of a difference."""
+    even = expr.exp.is_even if isinstance(expr, sp.Pow) else expr.func in FUNCTIONS and FUNCTIONS[expr.func].parity > 0
+    return bool(even and expr.args[0].is_Add)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -76,9 +86,12 @@ def with_clear_letters(expr: sp.Basic, letters: Sequence[sp.Idx] = (), outside: 
         body, limits = _opened(part)
         if any(isinstance(inner, Definition) and limits[0][0] in free(inner) for inner in walk(body)):
             return part  # A definition mentions this index by name.
+        if isinstance(part, Array):  # Its indices are seldom printed, so they need not use up letters.
+            taken = loose | free(part)
         indices: list[sp.Expr] = []
         for limit in limits:
             indices.append(best_letter(limit[0], taken.union(indices), letters))
         return _closed(part, visit(_relettered(body, limits, indices), taken.union(indices)), limits, indices)
 
-    return visit(expr, free(expr).union(outside))
+    loose = free(expr)
+    return visit(expr, loose.union(outside))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import sympy as sp
 
+from derivations.algebra.tidy.letters import is_even
 from derivations.algebra.work import spend
 from numeric.terms.binders import REDUCTIONS, free, is_leaf
 from numeric.terms.nodes import Array
@@ -20,6 +21,8 @@ def guesses(pattern: sp.Basic, target: sp.Basic, wild: Collection[sp.Basic], kno
             yield known | {pattern: target}
     elif isinstance(pattern, Array) and pattern.base in wild and isinstance(target, Array):
         yield known | {pattern.base: target}
+    elif _is_reciprocal(pattern, wild):
+        yield from guesses(pattern.base, 1 / target, wild, known) if target != 0 else ()
     elif isinstance(pattern, sp.Add | sp.Mul):
         yield from _in_any_order(pattern.func, pattern.args, pattern.func.make_args(target), wild, known)
     elif is_leaf(pattern):
@@ -33,6 +36,12 @@ def guesses(pattern: sp.Basic, target: sp.Basic, wild: Collection[sp.Basic], kno
                 yield {name: value for name, value in guess.items() if name not in own} | known
         else:
             yield from _in_order(pattern.args, target.args, wild, known)
+            if is_even(pattern):
+                yield from _in_order(pattern.args, [-target.args[0], *target.args[1:]], wild, known)
+
+
+def _is_reciprocal(pattern: sp.Basic, wild: Collection[sp.Basic]) -> bool:
+    return isinstance(pattern, sp.Pow) and pattern.exp == -1 and pattern.base in wild
 
 
 def _fits(name: sp.Basic, value: sp.Basic) -> bool:
@@ -52,10 +61,16 @@ def _in_order(
 
 
 def _in_any_order(
-    kind: type[sp.Expr], patterns: Sequence[sp.Expr], targets: Sequence[sp.Expr], wild: Collection[sp.Basic], known: Guess
+    kind: type[sp.Expr],
+    patterns: Sequence[sp.Expr],
+    targets: Sequence[sp.Expr],
+    wild: Collection[sp.Basic],
+    known: Guess,
 ) -> Iterator[Guess]:
     # Plain names go last, so that one of them can take whatever is left over.
-    first, *others = sorted(patterns, key=lambda part: (part in wild, not free(part).isdisjoint(wild)))
+    first, *others = sorted(
+        patterns, key=lambda part: (part in wild or _is_reciprocal(part, wild), not free(part).isdisjoint(wild))
+    )
     if not others:
         yield from guesses(first, kind(*targets), wild, known) if targets else ()
     elif first.is_Rational:

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 
 import sympy as sp
 
-from derivations.algebra.derivative import carry_out
+from derivations.algebra.derivative import as_written, carry_out
 from derivations.algebra.equality import are_equal
 from derivations.algebra.functional import apply_facts
+from derivations.algebra.logarithms import split_logs
 from derivations.algebra.tidy.collect import Collector
 from derivations.algebra.tidy.cost import cost
-from derivations.algebra.tidy.fold import Folder, Pattern, patterns_of
-from derivations.algebra.tidy.letters import with_clear_letters
+from derivations.algebra.tidy.fold import Folder, Pattern, pattern_of, patterns_of
+from derivations.algebra.tidy.letters import anonymous, with_clear_letters
 from derivations.algebra.tidy.terms import Opens, Splitter, Term, holds_delta, sums_and_deltas
 from derivations.algebra.work import TooHard, limited
-from numeric.terms.binders import free, heads, is_leaf, map_args
-from numeric.terms.nodes import Definition, Expectation, ForAll, Partial, Use
+from numeric.terms.binders import free, heads, is_leaf, map_args, walk
+from numeric.terms.nodes import Array, At, Definition, Expectation, ForAll, Partial, Use
 
 _WORK = 40_000
 _MOST_TERMS = 48
@@ -38,11 +40,20 @@ def everything(base: sp.Basic, exponent: sp.Expr) -> bool:
     return sums_and_deltas(base, exponent) or bool(isinstance(base, sp.Add | sp.Sum) and exponent in (1, 2, 3, 4))
 
 
+def _brackets_below(expr: sp.Expr) -> set[sp.Basic]:
+    return {anonymous(part.base) for part in walk(expr) if part.is_Pow and part.base.is_Add and part.exp.is_negative}
+
+
 class Tidier:
     """Shortens the expressions of one problem, in terms of its definitions and under its given facts."""
 
     def __init__(
-        self, problem: Sequence[sp.Basic], definitions: Iterable[Definition] = (), given: Sequence[sp.Basic] = (), *, without: Sequence[sp.Basic] = ()
+        self,
+        problem: Sequence[sp.Basic],
+        definitions: Iterable[Definition] = (),
+        given: Sequence[sp.Basic] = (),
+        *,
+        without: Sequence[sp.Basic] = (),
     ) -> None:
         """Nothing is folded into the definitions that are used at the top of `without`."""
         uses = [definition(*definition.parameters) for definition in definitions]
@@ -54,20 +65,18 @@ class Tidier:
         for head in heads(*self.splitter.problem):
             if isinstance(head, Definition) and head not in [use.args[0] for use in without if isinstance(use, Use)]:
                 patterns += self._patterns(head, patterns)
-        for fact in given:
-            if isinstance(fact, sp.Eq) and cost(fact.rhs) < cost(fact.lhs):
-                wild = tuple(name for name in sp.ordered(free(fact.lhs)) if isinstance(name, sp.Idx))
-                patterns.append(Pattern(fact.lhs, fact.rhs, wild))
+        patterns += [pattern_of(fact) for fact in given if isinstance(fact, sp.Eq) and cost(fact.rhs) < cost(fact.lhs)]
         self.fold = Folder(self.collect, patterns, self.given)
 
     def _patterns(self, definition: Definition, earlier: Sequence[Pattern]) -> list[Pattern]:
         body = definition.body
-        if (evaluated := carry_out(body)) != body:
-            body = self.contract(evaluated)
-            if any(fact.equation.lhs.unknown in heads(body) for fact in self.functional):
-                body = apply_facts(body, self.functional)
+        if body.has(Partial, At):
+            body = self.contract(self.with_functional_facts(body))
         folded = Folder(self.collect, earlier, ()).whole(body)
         return [pattern for form in dict.fromkeys([body, folded]) for pattern in patterns_of(definition, form)]
+
+    def with_functional_facts(self, expr: sp.Expr) -> sp.Expr:
+        return as_written(apply_facts(carry_out(expr), self.functional))
 
     def lettered(self, expr: sp.Expr, outside: Iterable[sp.Basic] = ()) -> sp.Expr:
         return with_clear_letters(expr, self.splitter.letters, outside)
@@ -76,11 +85,11 @@ class Tidier:
         """Use up the deltas and change little else. This needs no search, and is safe on its own."""
         if isinstance(expr, Expectation):
             return Expectation(self.contract(expr.body), *expr.args[1:])
-        return sp.Add(*(self.collect([term]) for term in self.splitter.split(expr)))
+        return sp.Add(*(self.collect([term]) for term in self.splitter.split(as_written(expr))))
 
     def __call__(self, expr: sp.Expr, *, fold: bool = True, powers: bool = False) -> sp.Expr:
         """The shortest form found. With `powers`, squares and cubes of brackets may be multiplied out too."""
-        expr = self._inside_expectations(expr, fold)
+        expr = self._inside_expectations(as_written(expr), fold)
         expr = self.fold.whole(expr) if fold else expr
         outside = free(expr)
         terms = self.splitter.split(expr)
@@ -94,29 +103,43 @@ class Tidier:
                     options.append(self.fold.whole(self.collect(terms)) if fold else self.collect(terms))
         if not holds_delta(expr):
             options.append(expr)
-        return min([*options[1:], options[0]], key=cost)
+        best = min([*options[1:], options[0]], key=cost)
+        # Clearing a compound fraction can free a factor that cancels further out.
+        again = cost(best) < cost(expr) and _brackets_below(best) - _brackets_below(expr)
+        return self(best, fold=fold) if again else best
 
     def thoroughly(self, expr: sp.Expr, *, fold: bool = True) -> sp.Expr:
         """Shorten the arguments of functions too, from the inside out, and notice what is a constant in disguise."""
 
-        def inside(part: sp.Basic, *, whole: bool = False) -> sp.Basic:
+        def inside(part: sp.Basic) -> sp.Basic:
             if is_leaf(part) or isinstance(part, sp.Indexed | sp.KroneckerDelta | sp.Tuple | sp.Rel):
                 return part
             if isinstance(part, sp.Add | sp.Mul | sp.Sum | Expectation):
-                part = map_args(inside, part)
-                return self._shortest_of_all(part, fold) if whole else part
-            if isinstance(part, sp.Pow) and part.exp.is_Integer and part.exp > 0:
-                return inside(part.base, whole=True) ** part.exp
-            return map_args(lambda arg: inside(arg, whole=True), part)
+                return map_args(inside, part)
+            return map_args(shortest, part)
 
-        return self._shortest_of_all(inside(expr), fold)
+        @cache
+        def shortest(part: sp.Basic) -> sp.Basic:
+            if is_leaf(part) or not isinstance(part, sp.Expr) or isinstance(part, Array):
+                return inside(part)
+            start = inside(part)
+            forms = dict.fromkeys([start, split_logs(start, self.given)])
+            short = min((self(form, fold=fold, powers=True) for form in forms), key=cost)
+            return min(short, self._constant(short), key=cost) if fold else short
 
-    def _shortest_of_all(self, expr: sp.Expr, fold: bool) -> sp.Expr:
-        short = self(expr, fold=fold, powers=True)
-        value = self.fold.constant(short) if fold else None
-        if value is None and fold and not is_leaf(short):
-            value = next((sp.Integer(n) for n in (0, 1) if are_equal(short, sp.Integer(n), self.given)), None)
-        return short if value is None else min(short, value, key=cost)
+        return shortest(expr)
+
+    def _constant(self, expr: sp.Expr) -> sp.Expr:
+        if (value := self.fold.constant(expr)) is not None:
+            return value
+        sizes = (
+            limit[2] - limit[1] + 1
+            for part in sp.Add.make_args(expr)
+            if isinstance(part, sp.Sum)
+            for limit in part.limits
+        )
+        guesses = dict.fromkeys([sp.S.Zero, sp.S.One, *sizes])
+        return next((guess for guess in guesses if are_equal(expr, guess, self.given)), expr)
 
     def _expanded(self, terms: list[Term], opens: Opens, outside: frozenset[sp.Basic], fold: bool) -> list[Term]:
         terms = self.splitter.expand(terms, opens, outside)

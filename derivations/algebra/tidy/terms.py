@@ -91,7 +91,9 @@ def holds_delta(expr: sp.Basic) -> bool:
 
 
 def sums_and_deltas(base: sp.Basic, exponent: sp.Expr) -> bool:
-    return bool(exponent == 1 and (isinstance(base, sp.Sum) or holds_delta(base)))
+    return bool(
+        exponent == 1 and (isinstance(base, sp.Sum) or (isinstance(base, sp.Add | sp.Piecewise) and holds_delta(base)))
+    )
 
 
 class Splitter:
@@ -134,7 +136,8 @@ class Splitter:
 
     def _scaled(self, expr: sp.Expr) -> tuple[sp.Rational, sp.Expr]:
         if not isinstance(expr, sp.Add):
-            return expr.as_coeff_Mul(rational=True)
+            scale, rest = expr.as_coeff_Mul(rational=True)
+            return scale, rest
         if anonymous(expr) in self._spellings:
             return sp.S.One, self._spelled(expr)
         scale, rest = expr.primitive()
@@ -180,14 +183,18 @@ class Splitter:
 
     def _contracted(self, term: Term) -> Term | None:
         """One move: use up a delta, count an index that nothing mentions, or drop a guard that is decided."""
-        options = []
+        options: list[tuple[int, int, Term, dict[sp.Basic, sp.Expr], list[tuple[sp.Basic, sp.Expr]]]] = []
         for delta in (base for base in term.factors if isinstance(base, sp.KroneckerDelta)):
             for index, lower, upper in term.limits:
                 solution = _solve(delta, index, lower, upper)
                 if solution is not None and term.is_innermost(index):
                     value, checked = solution
                     rest = term.without([delta], [index])
-                    ends = relation(sp.Ge, checked, lower), relation(sp.Le, checked, upper)
+                    shift = checked.as_coeff_Add()[0]
+                    ends = (
+                        relation(sp.Ge, checked - shift, lower - shift),
+                        relation(sp.Le, checked - shift, upper - shift),
+                    )
                     guards = [(end, sp.S.One) for end in ends if not self.holds(end, rest.limits)]
                     options.append((len(guards), len(options), rest, {index: value}, guards))
         if options:

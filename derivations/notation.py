@@ -1,0 +1,170 @@
+"""Short ways to write a model, so that a script reads like the book."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy as sp
+
+from derivations.algebra.derivative import check_variable
+from derivations.algebra.functional import check_fact
+from numeric.terms.binders import free, parameter_name, reduction
+from numeric.terms.errors import ModelError
+from numeric.terms.nodes import (
+    Array,
+    At,
+    AtInfinity,
+    Definition,
+    Expectation,
+    ForAll,
+    Remainder,
+    Unknown,
+)
+from numeric.terms.plain import derivative_of, from_plain
+from numeric.terms.ranges import array_of, limit_of
+
+
+def _one_or_all(items: Sequence[Any]) -> Any:
+    return items[0] if len(items) == 1 else tuple(items)
+
+
+def _names(names: str | Sequence[str]) -> Sequence[str]:
+    return names.split() if isinstance(names, str) else names
+
+
+def sizes(names: str | Sequence[str]) -> Any:
+    """Positive whole numbers: `N, K = sizes("N K")`."""
+    return _one_or_all([sp.Symbol(name, integer=True, positive=True) for name in _names(names)])
+
+
+def indices(names: str | Sequence[str], last: Any, *, first: Any = 1) -> Any:
+    """Indices that run from 1, as in the book: `j, k = indices("j k", M)`."""
+    ends = from_plain(first, last)
+    if not all(end.is_integer for end in ends):
+        raise ModelError(f"the range of {names} must be whole numbers, but it is {first} to {last}; see sizes()")
+    return _one_or_all([sp.Idx(name, tuple(ends)) for name in _names(names)])
+
+
+def reals(names: str | Sequence[str], **assumptions: bool) -> Any:
+    """Real numbers, with any of SymPy's assumptions: `reals("lambda", positive=True)`."""
+    return _one_or_all([sp.Symbol(name, real=True, **assumptions) for name in _names(names)])
+
+
+def arrays(names: str | Sequence[str], **assumptions: bool) -> Any:
+    """Arrays of real numbers: `w, mu = arrays("w mu")`. Give a list where a name holds a space."""
+    return _one_or_all([sp.IndexedBase(sp.Symbol(name, real=True, **assumptions)) for name in _names(names)])
+
+
+def _limits(over: Sequence[Any]) -> list[tuple[sp.Expr, ...]]:
+    if not over:
+        raise ModelError("name at least one index to run over")
+    return [tuple(from_plain(*index)) if isinstance(index, tuple) else limit_of(index) for index in reversed(over)]
+
+
+def total(body: Any, *over: Any) -> sp.Expr:
+    """The sum over indices, outermost first. Each is an `Idx`, for its whole range, or `(index, first, last)`."""
+    return from_plain(reduction(sp.Sum, from_plain(body)[0], *_limits(over)))[0]
+
+
+def product(body: Any, *over: Any) -> sp.Expr:
+    """The product over indices, given as for `total`."""
+    return from_plain(reduction(sp.Product, from_plain(body)[0], *_limits(over)))[0]
+
+
+def array(body: Any, *over: sp.Idx) -> sp.Expr:
+    """A whole array, to pass to a function: `y(array(s(i, x, xi), i))`."""
+    return array_of(from_plain(body)[0], *over)
+
+
+def _parameters(name: str, parameters: Sequence[Any]) -> list[sp.Expr]:
+    if not isinstance(name, str) or not name:
+        raise ModelError(f"a name must be a string, but it is {name!r}")
+    converted = [array_of(p, *p.indices) if isinstance(p, sp.Indexed) else p for p in parameters]
+    for parameter in converted:
+        if not isinstance(parameter, sp.Idx | sp.Symbol | Array) or parameter_name(parameter) is None:
+            raise ModelError(
+                f"a parameter of {name} must be an index, a symbol, or x[i] for a whole array, but one is {parameter}"
+            )
+    if len(set(map(parameter_name, converted))) < len(converted):
+        raise ModelError(f"{name} has the same parameter twice")
+    return converted
+
+
+def unknown(name: str, *parameters: Any) -> Unknown:
+    """An unspecified smooth function. `unknown("y", k, x[i])` is y_k(x), of the whole array x."""
+    function: Unknown = Unknown(name, _parameters(name, parameters))
+    return function
+
+
+def define(name: str, parameters: Any, body: Any) -> Any:
+    """A name for a formula: `gamma = define("gamma", (j, w), ...)`, used as `gamma(j, w[i])`.
+
+    With no parameters, the result is an expression already.
+    """
+    listed = _parameters(name, parameters if isinstance(parameters, tuple | list) else [parameters])
+    body = from_plain(body, *listed)[0]
+    if loose := sorted(n.name for n in free(body) if isinstance(n, sp.Idx) and n not in listed):
+        raise ModelError(f"the index {loose[0]} in {name} is neither summed over nor one of its parameters")
+    definition = Definition(name, listed, body)
+    return definition if listed else definition()
+
+
+def partial(body: Any, *variables: sp.Expr) -> sp.Expr:
+    """A derivative, written down and not yet carried out."""
+    result, *converted = from_plain(body, *variables)
+    for variable in converted:
+        check_variable(variable)
+    return derivative_of(result, [(variable, sp.S.One) for variable in converted])
+
+
+def _symbol(variable: Any, purpose: str) -> sp.Symbol:
+    if not isinstance(variable, sp.Symbol):
+        raise ModelError(f"{purpose} needs a symbol, but was given {variable}")
+    return variable
+
+
+def at(body: Any, variable: sp.Symbol, value: Any) -> sp.Expr:
+    """The body, with its derivatives taken, where a symbol has this value."""
+    body, value = from_plain(body, value)
+    return At(body, _symbol(variable, "at"), value)
+
+
+def limit(body: Any, variable: sp.Symbol) -> sp.Expr:
+    """The limit as a whole number grows without bound."""
+    return AtInfinity(from_plain(body)[0], _symbol(variable, "limit"))
+
+
+def expect(body: Any, variable: sp.Basic, *, given: Any = ()) -> sp.Expr:
+    """The mean over a random symbol or array. `expect(t, t, given=x[i])` is E[t | x], given the whole array x."""
+    if not isinstance(variable, sp.Symbol | sp.IndexedBase):
+        raise ModelError(f"a random variable must be a symbol or a whole array, but it is {variable}")
+    conditions = _parameters("the expectation", given if isinstance(given, tuple | list) else [given])
+    return Expectation(from_plain(body)[0], variable, *conditions)
+
+
+def remainder(variable: sp.Symbol, power: int = 1) -> sp.Expr:
+    """O(variable ** power), as the variable tends to zero."""
+    if not isinstance(power, int) or power < 1:
+        raise ModelError(f"the power of a remainder must be a positive whole number, but it is {power!r}")
+    return Remainder(_symbol(variable, "remainder"), power)
+
+
+def for_all(call: Any, value: Any) -> ForAll:
+    """A fact about an unspecified function at all its arguments: `for_all(s(i, x, 0), x[i])`."""
+    fact: ForAll = ForAll(sp.Eq(*from_plain(call, value), evaluate=False))
+    check_fact(fact)
+    return fact
+
+
+_x, _mean, _a = reals("x mu a")
+_variance = sp.Symbol("v", positive=True)
+
+Normal: Definition = define(
+    r"\mathcal{N}(#1 \mid #2, #3)",
+    (_x, _mean, _variance),
+    sp.exp(-((_x - _mean) ** 2) / (2 * _variance)) / sp.sqrt(2 * sp.pi * _variance),
+)
+"""The Gaussian density, `Normal(x, mean, variance)`."""
+
+sigmoid: Definition = define(r"\sigma", _a, 1 / (1 + sp.exp(-_a)))

@@ -1,0 +1,191 @@
+"""A chain of equal expressions, grown one rule at a time. Every step is checked when the chain is concluded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import sympy as sp
+
+from derivations.algebra.derivative import carry_out, derivative
+from derivations.algebra.expectation import by_linearity, separated
+from derivations.algebra.logarithms import split_logs
+from derivations.algebra.operations import definitions_in
+from derivations.algebra.rules import Differentiator, Working, listed, mention
+from derivations.algebra.series import taylor_terms, truncate_expectations
+from derivations.algebra.tidy.fold import with_facts
+from derivations.algebra.tidy.letters import anonymous
+from derivations.algebra.tidy.shortest import Tidier
+from derivations.algebra.tidy.terms import holds_delta
+from derivations.algebra.work import TooHard
+from derivations.notation import define
+from derivations.proofs.claims import follows
+from derivations.proofs.ledger import Ledger
+from derivations.proofs.record import Assumption, Chain, Defined, Result
+from derivations.proofs.results import Heading, equation
+from numeric.terms.binders import free, map_args, walk
+from numeric.terms.errors import ModelError
+from numeric.terms.nodes import At, Definition, Expectation, MomentRemainder, Partial, Remainder, Use
+from numeric.terms.plain import from_plain
+from numeric.terms.substitution import replace, unfold
+
+_HIGHEST_DEGREE = 12
+
+
+class Calculation:
+    def __init__(self, ledger: Ledger, start: sp.Expr) -> None:
+        ledger.introduce(start)
+        self._ledger = ledger
+        self._working = Working(start)
+        self._lemmas: list[Working] = []
+
+    @property
+    def value(self) -> sp.Expr:
+        """The last line so far, without its remainder."""
+        return self._working.end - self._remainder
+
+    @property
+    def _remainder(self) -> sp.Expr:
+        return sp.Add(*(term for term in sp.Add.make_args(self._working.end) if isinstance(term, Remainder)))
+
+    def _tidier(self) -> Tidier:
+        return self._ledger.tidier(self._working.start, self.value, without=[self._working.start])
+
+    def _add(self, value: sp.Expr, *reason: str | sp.Basic) -> Self:
+        self._working.add(value + self._remainder, *reason)
+        return self
+
+    def _extend(self, working: Working) -> Self:
+        for move in working.moves:
+            self._add(move.expression, *move.reason)
+        return self
+
+    def equals(self, expr: Any, reason: str = "") -> Self:
+        """A step of your own."""
+        self._working.add(from_plain(expr, self.value)[0], reason)
+        return self
+
+    def unfold(self, *definitions: Any) -> Self:
+        """Write out these definitions; with none named, the outermost ones."""
+        wanted = definitions_in(definitions)
+        seen: dict[Definition, None] = {}
+
+        def visit(part: sp.Basic) -> sp.Basic:
+            if isinstance(part, Use) and (not wanted or part.definition in wanted):
+                seen[part.definition] = None
+                return visit(unfold(part)) if wanted else unfold(part)
+            return map_args(visit, part)
+
+        unfolded = visit(self.value)
+        if not seen:
+            raise ModelError(f"there is no such definition to unfold in {self.value}")
+        return self._add(unfolded, "definition of ", *listed([(mention(head),) for head in seen], ", "))
+
+    def use(self, assumption: Assumption) -> Self:
+        """Put the right side of an assumed equation for its left side."""
+        if not isinstance(assumption.fact, sp.Eq) or (used := with_facts(self.value, [assumption.fact])) == self.value:
+            raise ModelError(f"the assumption {assumption.fact} is not an equation about any part of {self.value}")
+        return self._add(used, "by assumption")
+
+    def differentiate(self) -> Self:
+        """Carry out the derivatives that are written down."""
+        worker = Differentiator(self._tidier())
+        self._extend(worker.work(self.value))
+        self._lemmas += worker.lemmas.values()
+        return self
+
+    def simplify(self) -> Self:
+        """Multiply out and cancel, also inside functions; then recognise definitions and use the assumptions."""
+        tidy, working = self._tidier(), Working(self.value)
+        working.add(tidy.thoroughly(working.end, fold=False), "multiply out and collect terms")
+        Differentiator(tidy).finish(working)
+        return self._extend(working)
+
+    def split_logs(self) -> Self:
+        """Turn logarithms of products into sums, where the factors are positive."""
+        return self._add(split_logs(self.value, self._ledger.facts), "the logarithm of a product is a sum")
+
+    def series(self, variable: sp.Basic, order: int) -> Self:
+        """Taylor's theorem, with a remainder of this order. A random variable is expanded under its expectation."""
+        if self._remainder != 0 or not isinstance(order, int) or order < 1:
+            raise ModelError(f"cannot expand {self._working.end} to order {order!r}")
+        tidy = self._tidier()
+
+        def short(expr: sp.Expr) -> sp.Expr:
+            return tidy(tidy.with_functional_facts(expr))
+
+        means = (part for part in walk(self.value, into_definitions=True) if isinstance(part, Expectation))
+        try:
+            if any(mean.variable == variable for mean in means):
+                expanded = truncate_expectations(self.value, variable, order, shorten=short)
+                return self._add(expanded + MomentRemainder(variable, order), "Taylor's theorem in ", variable)
+            taylor_terms(self.value, variable, order)
+        except TooHard as obstacle:
+            raise ModelError(f"cannot expand in {variable}: {obstacle}") from None
+        return self._series_by_lemmas(variable, order, Differentiator(tidy))
+
+    def _series_by_lemmas(self, variable: sp.Symbol, order: int, worker: Differentiator) -> Self:
+        slopes = [self.value]
+        while len(slopes) < order:
+            slopes.append(Partial(slopes[-1], variable))
+        workings = [worker.work(At(slope, variable, 0)) for slope in slopes]
+        self._lemmas += [*worker.lemmas.values(), *workings[1:]]
+
+        def polynomial(coefficient: Callable[[Working], sp.Expr]) -> sp.Expr:
+            return sp.Add(*(variable**n / sp.factorial(n) * coefficient(w) for n, w in enumerate(workings)))
+
+        self._add(polynomial(lambda working: working.start) + Remainder(variable, order), "Taylor's theorem")
+        return self._add(polynomial(lambda working: working.end), "the derivatives from above")
+
+    def average(self, variable: sp.Basic) -> Self:
+        """Take the expectation over a variable term by term, and put in the moments that are given."""
+        tidy = self._tidier()
+        self._add(by_linearity(self.value, variable, tidy), "linearity of the expectation over ", variable)
+        moments = [fact for fact in self._ledger.facts if isinstance(fact, sp.Eq) and isinstance(fact.lhs, Expectation)]
+        known = with_facts(self.value, moments)
+        self._add(known, "the moments of ", variable)
+        if any(holds_delta(part) for part in walk(known)):
+            self._add(tidy(known, fold=False), "sum over the deltas")
+        return self
+
+    def in_powers_of(self, variable: sp.Symbol) -> Self:
+        """Write a polynomial by powers of a symbol, each with its shortest coefficient."""
+        tidy, slope, terms = self._tidier(), carry_out(self.value), []
+        for power in range(_HIGHEST_DEGREE):
+            terms.append(variable**power * tidy(replace(slope, {variable: 0}) / sp.factorial(power)))
+            if variable not in free(slope):
+                return self._add(sp.Add(*terms), "collect powers of ", variable)
+            slope = derivative(slope, variable)
+        raise ModelError(f"{self.value} is not a polynomial in {variable}")
+
+    def name_coefficient(self, factor: sp.Expr, name: str, *, words: str = "") -> sp.Expr:
+        """Define a name for what multiplies this factor in the last line, and return it."""
+        terms = [term for term in sp.Add.make_args(self.value) if factor in sp.Mul.make_args(term)]
+        if not terms:
+            raise ModelError(f"no term of {self.value} has the factor {factor}")
+        use = define(name, (), sp.Add(*(term / factor for term in terms)))
+        self._ledger.definitions.append(use.definition)
+        self._ledger.record.items.append(Defined(use.definition, (words,) if words else ()))
+        self._add(self.value - sp.Add(*terms) + factor * use, "definition of ", use)
+        return use
+
+    def drop(self, remainder: sp.Expr) -> Self:
+        """Move into the remainder each term that is proved to be that small."""
+        if not isinstance(remainder, Remainder) or self._remainder != 0:
+            raise ModelError(f"cannot absorb terms of {self._working.end} into {remainder}; see remainder()")
+        terms = separated(self.value)
+        self._add(sp.Add(*terms), "linearity")
+        kept = [term for term in terms if not follows(term, remainder, self._ledger.facts)]
+        return self._add(sp.Add(*kept) + remainder, "what is left out is ", remainder)
+
+    def chains(self) -> tuple[Chain, ...]:
+        """The checked lemmas, and then the checked main line."""
+        tidy = self._tidier()
+        lemmas = {anonymous(lemma.start): lemma for lemma in self._lemmas if lemma.moves}
+        if not self._working.moves:
+            raise ModelError(f"the calculation of {self._working.start} has no step")
+        return tuple(self._ledger.chain(working, tidy) for working in (*lemmas.values(), self._working))
+
+    def conclude(self, title: str = "", *, label: str = "", printed: Any = None) -> Result:
+        """State that the first line equals the last. `printed` is a formula from elsewhere to compare with it."""
+        return equation(self._ledger, Heading(title, label, printed), self.chains())

@@ -1,0 +1,150 @@
+"""What a script talks to: state a model, say what to find, and get a record of checked results."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import reduce
+from typing import Any
+
+import sympy as sp
+
+from derivations import notation
+from derivations.algebra.derivative import check_variable, name_of
+from derivations.algebra.functional import facts_of
+from derivations.proofs import inference, results
+from derivations.proofs.calculation import Calculation
+from derivations.proofs.ledger import Ledger
+from derivations.proofs.matching import Matching
+from derivations.proofs.record import Assumption, Defined, Record, Remark, Result
+from derivations.proofs.results import Heading
+from numeric.terms.binders import free
+from numeric.terms.errors import ModelError
+from numeric.terms.nodes import Call, Partial, Use
+from numeric.terms.plain import from_plain
+from numeric.terms.ranges import check_ranges
+
+_collected: ContextVar[list[Record] | None] = ContextVar("collected", default=None)
+
+
+@contextmanager
+def collecting() -> Iterator[list[Record]]:
+    """Gather the records of the derivations begun in the block, which then do not show themselves."""
+    records: list[Record] = []
+    token = _collected.set(records)
+    try:
+        yield records
+    finally:
+        _collected.reset(token)
+
+
+class Derivation:
+    """One topic. In each method, `label` holds the book's equation numbers, separated by spaces, and `printed` is a
+    formula from elsewhere that the derived one must be proved equal to.
+    """
+
+    def __init__(self, name: str, title: str = "") -> None:
+        if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name):
+            raise ModelError(f"a derivation's name is used for files: letters, digits and dashes, not {name!r}")
+        self.record = Record(name, title or name)
+        self._ledger = Ledger(self.record)
+        if (records := _collected.get()) is not None:
+            records.append(self.record)
+
+    def say(self, words: str) -> None:
+        """A remark for the reader, with LaTeX between dollar signs. It is not part of any proof."""
+        self.record.items.append(Remark((" ".join(words.split()),)))
+
+    def define(self, name: str, parameters: Any, body: Any, *, words: str = "", label: str = "") -> Any:
+        """As `derivations.define`. Later results are written in terms of the name wherever that is shorter."""
+        named = notation.define(name, parameters, body)
+        definition = named.definition if isinstance(named, Use) else named
+        check_ranges(definition.body)
+        self._ledger.introduce(definition.body)
+        self._ledger.definitions.append(definition)
+        self.record.items.append(Defined(definition, (words,) if words else (), label))
+        return named
+
+    def assume(self, fact: Any, words: str = "") -> Assumption:
+        """Take a comparison or a `for_all` as given from here on; or a hypothesis that only words can state."""
+        if isinstance(fact, str):
+            return self._ledger.assume((" ".join(fact.split()),), None)
+        facts = from_plain(*facts_of([fact]))
+        if len(facts) != 1 or facts[0] == sp.false:
+            raise ModelError(f"assume one fact at a time, which SymPy has not already decided; this one is {fact}")
+        return self._ledger.assume((words,) if words else (), facts[0])
+
+    def calculate(self, start: Any) -> Calculation:
+        """Begin a chain of equal expressions."""
+        (start,) = from_plain(start)
+        check_ranges(start)
+        return Calculation(self._ledger, start)
+
+    def differentiate(
+        self, expr: Any, *variables: Any, title: str = "", label: str = "", printed: Any = None
+    ) -> Result:
+        """Derive the derivative step by step, and test it against finite differences."""
+        if not variables:
+            raise ModelError("name a symbol or an array entry to differentiate in")
+        expr, *converted = from_plain(expr, *variables)
+        names = free(expr)
+        for variable in converted:
+            check_variable(variable)
+            if (name := name_of(variable)) not in names:
+                twin = any(str(other) == str(name) for other in names)
+                cause = "two different symbols have that name" if twin else "is a definition missing?"
+                raise ModelError(f"{expr} does not depend on {name}; {cause}")
+        return (
+            self.calculate(reduce(Partial, converted, expr))
+            .differentiate()
+            .conclude(title, label=label, printed=printed)
+        )
+
+    def claim(self, left: Any, right: Any, *, title: str = "", label: str = "", reason: str = "") -> Result:
+        """Prove an identity in one step."""
+        return self.calculate(left).equals(right, reason or "compare the two sides").conclude(title, label=label)
+
+    def refute(self, left: Any, right: Any, *, title: str = "", label: str = "") -> Result:
+        """Find a certified counterexample to an identity that is held to be false."""
+        left, right = from_plain(left, right)
+        return results.refutation(self._ledger, Heading(title, label), left, right)
+
+    def solve(self, expr: Any, unknown: Any, *, title: str = "", label: str = "", printed: Any = None) -> Result:
+        """Find where an expression is zero. It must be linear in the unknown, once its definitions are held fixed."""
+        expr, unknown = from_plain(expr, unknown)
+        return inference.solution(self._ledger, Heading(title, label, printed), expr, unknown)
+
+    def match(self, left: Any, right: Any, *, every: Any) -> Matching:
+        """Require two sides to agree for every value of a symbol or array, so as to match their coefficients."""
+        left, right, every = from_plain(left, right, every)
+        return Matching(self._ledger, left, right, every)
+
+    def induct(self, term: Any, recurrence: Result, *, title: str = "", label: str = "", printed: Any = None) -> Result:
+        """Find the closed form of a sequence, such as `c[n]`, from a linear recurrence; and prove it by induction."""
+        return inference.induction(self._ledger, Heading(title, label, printed), from_plain(term)[0], recurrence)
+
+    def minimise(
+        self, objective: Any, find: Any, *, small: sp.Symbol, title: str = "", label: str = "", printed: Any = None
+    ) -> Result:
+        """Find the leading term of the function that minimises an objective, as `small` tends to zero.
+
+        An expansion such as `for_all(y(x), y0(x) + small * y1(x, small))` must have been assumed; `find` is y0(x).
+        """
+        objective, call = from_plain(objective, find)
+        if not isinstance(call, Call) or len(call.arguments) != 1:
+            raise ModelError(f"find must be an unspecified function of one random variable, but it is {call}")
+        return inference.minimiser(self._ledger, Heading(title, label, printed), objective, call, small)
+
+    def show(self) -> None:
+        """Print the derivation in the terminal."""
+        if _collected.get() is None:
+            from derivations.render.terminal import show
+
+            show(self.record)
+
+    def _repr_markdown_(self) -> str:
+        from derivations.render.jupyter import as_markdown
+
+        return as_markdown(self.record)

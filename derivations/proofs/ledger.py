@@ -1,0 +1,116 @@
+"""The running state of a derivation: what is defined, what is known and on which assumptions, and the checked steps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from derivations.algebra.rules import Working
+from derivations.algebra.tidy.shortest import Tidier
+from derivations.proofs.claims import judge
+from derivations.proofs.record import Assumption, Chain, Defined, Prose, Record, Result, Step, Verdict
+from numeric.terms.binders import free, heads, walk
+from numeric.terms.nodes import Definition, Expectation, MomentRemainder, Remainder
+
+_SAMPLES_PER_STEP = 4
+_BEST_FIRST = (Verdict.PROVED, Verdict.TESTED, Verdict.CONDITIONAL, Verdict.SKIPPED, Verdict.REFUTED)
+
+
+@dataclass(frozen=True)
+class Known:
+    """Why a fact may be used: it was assumed, or it is an earlier result that rests on these assumptions."""
+
+    assumptions: tuple[Assumption, ...]
+    source: str = ""
+
+
+def weakest(verdicts: Iterable[Verdict]) -> Verdict:
+    return max(verdicts, key=_BEST_FIRST.index, default=Verdict.PROVED)
+
+
+class Ledger:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.definitions: list[Definition] = []
+        self.known: dict[sp.Basic, Known] = {}
+
+    @property
+    def facts(self) -> list[sp.Basic]:
+        return list(self.known)
+
+    def tidier(self, *problem: sp.Basic, without: Sequence[sp.Basic] = ()) -> Tidier:
+        return Tidier(problem, self.definitions, self.facts, without=without)
+
+    def introduce(self, *expressions: sp.Basic) -> None:
+        """Show each definition before its first use."""
+        for head in heads(*expressions):
+            if isinstance(head, Definition) and head not in self.definitions:
+                self.definitions.append(head)
+                self.record.items.append(Defined(head))
+
+    def assume(self, words: Prose, fact: sp.Basic | None) -> Assumption:
+        assumption = Assumption(words, fact)
+        if assumption not in self.record.items:
+            self.introduce(sp.Tuple() if fact is None else fact)
+            self.record.items.append(assumption)
+        if fact is not None:
+            self.known[fact] = Known((assumption,))
+        return assumption
+
+    def behind(self, facts: Iterable[sp.Basic]) -> tuple[Assumption, ...]:
+        return tuple(dict.fromkeys(assumption for fact in facts for assumption in self.known[fact].assumptions))
+
+    def check(self, before: sp.Expr, after: sp.Expr, reason: Prose, *, samples: int = _SAMPLES_PER_STEP) -> Step:
+        self.introduce(before, after)
+        outcome = judge(before, after, self.facts, samples=samples)
+        sources = [self.known[fact].source for fact in outcome.used if self.known[fact].source]
+        uses = self.behind([*outcome.used, *self._keeping_defined(after, before)]) + self._bounds(before, after)
+        cited = (*reason, *(f", by {source}" for source in sources))
+        return Step(after, cited, outcome.verdict, uses, outcome.message)
+
+    def _keeping_defined(self, after: sp.Expr, before: sp.Expr) -> list[sp.Basic]:
+        """The facts of the form a ≠ 0 for what this step newly divides by, or cancels."""
+        changed = _denominators(after) ^ _denominators(before)
+        return [fact for fact in self.known if isinstance(fact, sp.Ne) and fact.lhs - fact.rhs in changed]
+
+    def _bounds(self, before: sp.Expr, after: sp.Expr) -> tuple[Assumption, ...]:
+        """A remainder passes through an expectation only under a bound, which the proof must therefore state."""
+        new = [term for term in sp.Add.make_args(after) if isinstance(term, Remainder) and not before.has(term)]
+        means = [part for part in walk(before, into_definitions=True) if isinstance(part, Expectation)]
+        found = []
+        for term in new if means else ():
+            order = f"The derivatives of order {term.power} in " if term.power > 1 else "The derivatives in "
+            where = "" if isinstance(term, MomentRemainder) else " near zero"
+            words = (order, term.variable, f" of what is averaged are bounded{where} by a function of finite mean.")
+            found.append(self.assume(words, None))
+        return tuple(found)
+
+    def chain(self, working: Working, tidy: Tidier, lead: Prose = ()) -> Chain:
+        outside = free(working.start)
+        lines = [tidy.lettered(line, outside) for line in (working.start, *(m.expression for m in working.moves))]
+        steps = (self.check(lines[n], lines[n + 1], move.reason) for n, move in enumerate(working.moves))
+        return Chain(lines[0], tuple(steps), lead)
+
+    def enter(self, result: Result) -> Result:
+        """File a result. It is only as strong as its weakest step, and rests on all that its steps rest on."""
+        steps = [*(step for chain in result.chains for step in chain.steps), *filter(None, [result.printed])]
+        failures = [step.message for step in steps if step.verdict is not Verdict.PROVED]
+        verdicts = [result.verdict, *(step.verdict for step in steps)]
+        if failed := [check.method for check in result.measurements if not check.passed and not result.erratum]:
+            verdicts.append(Verdict.SKIPPED)
+            failures.append(f"a numeric check did not pass: {failed[0]}")
+        used = {*result.uses, *(assumption for step in steps for assumption in step.uses)}
+        result = replace(
+            result,
+            verdict=weakest(verdicts),
+            uses=tuple(item for item in self.record.items if isinstance(item, Assumption) and item in used),
+            message=result.message or next(iter(failures), ""),
+        )
+        self.record.items.append(result)
+        return result
+
+
+def _denominators(expr: sp.Expr) -> set[sp.Expr]:
+    return {part.base for part in walk(expr) if isinstance(part, sp.Pow) and part.exp.is_negative}

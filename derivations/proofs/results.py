@@ -1,0 +1,64 @@
+"""Turn checked chains into results, with their numeric evidence and their compiled form."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from derivations.algebra.tidy.letters import anonymous
+from derivations.proofs.claims import judge
+from derivations.proofs.ledger import Ledger
+from derivations.proofs.measure import measurements, program_for
+from derivations.proofs.record import Chain, Result, Verdict
+from numeric.terms.plain import from_plain
+
+_SAMPLES = 12
+
+
+@dataclass(frozen=True)
+class Heading:
+    title: str
+    label: str = ""
+    printed: Any = None
+
+    def result(self, ledger: Ledger, left: sp.Expr, right: sp.Expr, chains: Sequence[Chain], **more: Any) -> Result:
+        printed = None
+        if self.printed is not None:
+            claimed = from_plain(self.printed, right)[0]
+            claimed = right if anonymous(claimed) == anonymous(right) else claimed
+            printed = ledger.check(right, claimed, (), samples=_SAMPLES)
+        labels = tuple(self.label.split())
+        name = re.sub(r"^the_", "", "_".join(re.findall(r"[a-z0-9]+", self.title.lower())))
+        program = None if more.get("erratum") else program_for(name or "result", left, right)
+        result = Result(
+            (self.title,), labels, left, right, Verdict.PROVED, tuple(chains), printed=printed, program=program
+        )
+        return replace(result, **more)
+
+
+def ends(chain: Chain) -> tuple[sp.Expr, sp.Expr]:
+    return chain.start, chain.steps[-1].expression if chain.steps else chain.start
+
+
+def facts_behind(ledger: Ledger, chains: Sequence[Chain]) -> list[sp.Basic]:
+    used = {assumption for chain in chains for step in chain.steps for assumption in step.uses}
+    return [fact for fact, known in ledger.known.items() if used.issuperset(known.assumptions)]
+
+
+def equation(ledger: Ledger, heading: Heading, chains: Sequence[Chain]) -> Result:
+    """The first line of the last chain equals its last line."""
+    left, right = ends(chains[-1])
+    checks = measurements(left, right, facts_behind(ledger, chains))
+    return ledger.enter(heading.result(ledger, left, right, chains, measurements=checks))
+
+
+def refutation(ledger: Ledger, heading: Heading, left: sp.Expr, right: sp.Expr) -> Result:
+    ledger.introduce(left, right)
+    outcome = judge(left, right, ledger.facts)
+    message = outcome.message or "the statement was expected to be false, but it is proved"
+    result = heading.result(ledger, left, right, (), verdict=outcome.verdict, message=message, erratum=True)
+    return ledger.enter(result)
