@@ -60,7 +60,7 @@ def list_catalogue() -> None:
 def run(
     targets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME | SCRIPT.py]...", help="What to run. The default is the whole catalogue."),
+        typer.Argument(metavar="NAME|SCRIPT.py", help="What to run. The default is the whole catalogue."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write each proof here as LaTeX and Markdown, with its NumPy.")

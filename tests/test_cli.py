@@ -83,6 +83,10 @@ def test_text_shows_the_proof_and_a_summary():
     assert "1 result in 1 derivation. None failed." in run.stdout
 
 
+def test_the_summary_counts_a_script_that_did_not_finish():
+    assert "1 result in 1 derivation. 1 script did not finish." in spawn("run", script(), "absent.py").stdout
+
+
 def test_json_stands_alone_whatever_the_script_prints():
     run = spawn("run", script(extra="import os; print('noise'); os.write(1, b'more noise')"), "--format", "json")
     (result,) = json.loads(run.stdout)["results"]
@@ -171,6 +175,15 @@ def test_out_never_replaces_the_users_own_files():
     assert Path("my_square.py").read_text() == own
     assert Path("my-square.md").is_symlink()
     assert Path("my-square.tex").exists()
+
+
+def test_a_module_that_cannot_be_compiled_costs_nothing_else():
+    no_arguments = "object.__setattr__(program, 'arguments', ())"
+    run = invoke("run", script(extra=no_arguments), "--out", "out", "--format", "json")
+    assert run.exit_code == 2
+    assert "my-square: no NumPy module was written" in run.stderr
+    assert len(json.loads(run.stdout)["results"]) == 1
+    assert names("out") == ["my-square.md", "my-square.tex"]
 
 
 def test_two_derivations_of_one_name_do_not_share_files():

@@ -70,7 +70,10 @@ def _report(record: Record, request: Request) -> Report:
                 report.files[f"{record.name}.pdf"] = compile_tex(source).pdf
         except CommandError as error:
             report.errors.append(f"{record.name}.tex: {error}")
-        report.files |= _module(record)
+        try:
+            report.files |= _module(record)
+        except ModelError as error:
+            report.errors.append(f"{record.name}: no NumPy module was written: {error}")
     return report
 
 

@@ -89,7 +89,10 @@ def _sum_up(console: Console, reports: Sequence[Report]) -> None:
     console.print(summary_table(sections))
     failed = [report.name for report in reports if not report.succeeded]
     counts = f"{_count(sum(len(rows) for _, rows in sections), 'result')} in {_count(len(sections), 'derivation')}"
-    verdict = (f"Failed: {', '.join(failed)}.", "bold red") if failed else ("None failed.", "bold green")
+    faults = [f"Failed: {', '.join(failed)}."] if failed else []
+    if stopped := sum(not report.name for report in reports):
+        faults.append(f"{_count(stopped, 'script')} did not finish.")
+    verdict = (" ".join(faults), "bold red") if faults else ("None failed.", "bold green")
     console.print(Text.assemble(f"\n{counts}. ", verdict))
 
 

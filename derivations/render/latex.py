@@ -261,7 +261,8 @@ class Printer:
         inner = self._box(argument)
         if names.is_template(command):
             return names.filled(command, [inner])
-        if isinstance(expr, sp.log) and last and (is_named(argument) or isinstance(argument, sp.Abs)):
+        bare = is_named(argument) or isinstance(argument, sp.Abs | sp.NumberSymbol) or argument.is_Integer
+        if isinstance(expr, sp.log) and last and bare and row(inner)[0] != "-":
             return command, APPLY, inner
         fence = bracketed if isinstance(expr, sp.exp | sp.log) else parenthesised
         return names.named(command), fence(inner)
@@ -324,6 +325,8 @@ class Printer:
         arguments, variables, point = as_derivative(call)
         declared, actual = (map(parameter_name, by_role(head, given)[1]) for given in (head.parameters, arguments))
         box = self._derivative(self._applied(head, arguments, bare=list(declared) == list(actual)), variables)
+        # A definition may be named after the parameter that it is put for, and then "at a = a" says nothing.
+        point = [pair for pair in point if spell(self._box(pair[0])) != spell(self._box(pair[1]))]
         return self._at(box, point) if point else box
 
     def _expectation(self, expr: Expectation) -> Box:

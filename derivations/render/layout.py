@@ -167,8 +167,8 @@ class _Layout:
             reason += (Words(f"{' ' * bool(reason)}({self._cited(step.uses)})"),)
         if step.verdict != Verdict.PROVED:
             style = Style.PLAIN if step.verdict == Verdict.GIVEN else Style.BAD
-            note = f"[{step.verdict}: {visible(step.message)}]" if step.message else f"[{step.verdict}]"
-            reason += (Words(" " * bool(reason)), Words(note, style))
+            note = f"[{step.verdict}: {step.message}]" if step.message else f"[{step.verdict}]"
+            reason += (Words(" " * bool(reason)), *_words(note, style))
         return Link(_relation(step.verdict), self._printer.formula(step.expression), reason)
 
     def _verdict(self, result: Result) -> Spans:

@@ -87,6 +87,8 @@ NOTATION = [
     (y(array_of(a * x[i], i)), r"y((a x_i)_{i=1}^D)"),
     (y(array_of(w1[j, i], i)), r"y(\mathbf{w}^{(1)}_j)"),
     (y(array_of(w1[i, i], i)), r"y((w^{(1)}_{ii})_{i=1}^D)"),
+    (y(Definition("x", (i,), a * w[i])).partial(0, i), r"\frac{\partial y}{\partial x_i}"),
+    (sp.log(2) - sp.log(sp.pi), r"\ln 2 - \ln \pi"),
     (omega() + error(w), r"E(\mathbf{w}) + \Omega"),
     ((y(x) - Expectation(t, t)) ** 2, r"\{y(\mathbf{x}) - \mathbb{E}[t]\}^2"),
     (
