@@ -17,8 +17,15 @@ def _prml(name: str, title: str, labels: str) -> Entry:
 
 
 CATALOGUE = (
+    _prml("weight-decay", "Weight decay", "5.112"),
     _prml("linear-invariance", "Invariance under linear transformations", "5.116 5.117 5.119 5.120 ex5.24"),
+    _prml("consistent-priors", "Consistent Gaussian priors", "5.121 5.122"),
+    _prml("early-stopping", "Early stopping", "ex5.25"),
     _prml("tangent-propagation", "Tangent propagation", "5.126 5.128"),
+    _prml("tangent-gradients", "Training with tangent propagation", "ex5.26"),
     _prml("augmentation", "Training with transformed data", "5.131 5.132 5.133 5.134"),
-    _prml("soft-weight-sharing", "Soft weight sharing", "5.141 ex5.29 5.142 ex5.30 5.143 ex5.31"),
+    _prml("input-noise", "Input noise and Tikhonov regularisation", "5.135 ex5.27"),
+    _prml("convolution", "Convolutional networks", "ex5.28"),
+    _prml("soft-weight-sharing", "Soft weight sharing", "5.138 5.141 ex5.29 5.142 ex5.30 5.143 ex5.31"),
+    _prml("mixture-parameters", "Learning the mixture's parameters", "5.144 5.147 ex5.32"),
 )

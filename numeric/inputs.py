@@ -64,14 +64,14 @@ def random_inputs(model: Model, seed: int) -> tuple[Any, ...]:
 
 class Model:
     def __init__(
-        self, arguments: Sequence[Any], outputs: Sequence[Any], given: Iterable[Any], max_size: int, scale: float
+        self, arguments: Sequence[Any], outputs: Sequence[Any], given: Iterable[Any], sizes: range, scale: float
     ) -> None:
         signature = Signature(arguments, list(outputs))
         facts = from_plain(*([given] if isinstance(given, sp.Basic) else given))
         for fact in facts:
             if unknowns(fact) or random_variables(fact):
                 raise ModelError(f"{fact} is about a function or a distribution, which no argument can make true")
-        self.signature, self.max_size, self.scale = signature, max_size, scale
+        self.signature, self.sizes, self.scale = signature, sizes, scale
         formulas = [output.expr for output in signature.outputs]
         self.problem = Problem([*formulas, *signature.arguments], facts)
         passed = free_in([*signature.arguments, *self.problem.index_conditions])
@@ -99,7 +99,7 @@ class Model:
 
         for name in self.problem.other_integers:
             if name not in integers:
-                small = range(-self.max_size, self.max_size + 1)
+                small = range(1 - self.sizes.stop, self.sizes.stop)
                 integers[name] = subscript(name) if name in self.subscripted else _whole(choose, domain_of(name), small)
         for index in self.indices:
             plain = index in self.subscripted and not self.signature.ranges.get(index)
@@ -133,7 +133,7 @@ class Model:
         lengths = {}
         for name in dict.fromkeys([*self.problem.sizes, *(names.get(size, size) for size in self.lengths)]):
             least = 1 if isinstance(name, Size) else smallest_size(name)
-            integers[name] = _whole(choose, domain_of(name), range(least, self.max_size + 1))
+            integers[name] = _whole(choose, domain_of(name), (size for size in self.sizes if size >= least))
             lengths[self.signature.sizes.get(name, name)] = sp.Integer(integers[name])
         return integers, lengths
 

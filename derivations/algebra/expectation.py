@@ -6,7 +6,7 @@ import sympy as sp
 
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.algebra.tidy.terms import Term, raised
-from numeric.terms.binders import free, is_leaf, map_args, peel, reduction
+from numeric.terms.binders import free, is_leaf, map_args, peel, rebuild, reduction
 from numeric.terms.nodes import Expectation
 
 
@@ -29,9 +29,10 @@ def by_linearity(expr: sp.Basic, variable: sp.Basic, tidy: Tidier) -> sp.Basic:
         fixed = sp.Mul(*(factor for factor in sp.Mul.make_args(body) if factor not in random))
         if fixed != 1:
             return fixed * inwards(sp.Mul(*random))
-        if not any(isinstance(factor.as_base_exp()[0], sp.Sum) for factor in random):
+        if not any(opens(*factor.as_base_exp()) for factor in random):
             return Expectation(body, *expr.args[1:])
-        return tidy.collect([averaged(term) for term in tidy.splitter.split(body, opens)])
+        terms = [averaged(term) for term in tidy.splitter.split(body, opens)]
+        return sp.Add(*(tidy.collect([term]) for term in terms))
 
     def opens(base: sp.Basic, exponent: sp.Expr) -> bool:
         return bool(
@@ -47,12 +48,12 @@ def by_linearity(expr: sp.Basic, variable: sp.Basic, tidy: Tidier) -> sp.Basic:
 
 
 def separated(expr: sp.Expr) -> list[sp.Expr]:
-    """The terms of an expression, with each expectation of several terms taken as several expectations."""
+    """The terms of an expression, with each expectation or sum of several terms taken term by term."""
     terms = []
     for term in sp.Add.make_args(expr):
-        means = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, Expectation)]
-        if len(means) != 1:
+        linear = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, Expectation | sp.Sum)]
+        if len(linear) != 1 or len(parts := separated(linear[0].args[0])) == 1:
             terms.append(term)
-            continue
-        terms += [term / means[0] * Expectation(part, *means[0].args[1:]) for part in separated(means[0].body)]
+        else:
+            terms += [term / linear[0] * rebuild(linear[0], [part, *linear[0].args[1:]]) for part in parts]
     return terms

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from derivations.algebra.derivative import apart_from, as_written, carry_out, name_of, one_rule
+from derivations.algebra.derivative import apart_from, as_written, carry_out, derivative, name_of, one_rule
 from derivations.algebra.equality import is_positive
 from derivations.algebra.logarithms import split_logs
 from derivations.algebra.tidy.cost import cost
@@ -127,12 +127,12 @@ class Differentiator:
             return sp.S.Zero
         if isinstance(body, sp.Add):
             return sp.Add(*(self._spread(term, variable) for term in body.args))
+        if _is_plain(body, name):
+            return self.tidy(derivative(body, variable), fold=False)
         varying = [factor for factor in sp.Mul.make_args(body) if name in free(factor)]
         if len(varying) < len(sp.Mul.make_args(body)):
             fixed = sp.Mul(*(factor for factor in body.args if factor not in varying))
             return fixed * self._spread(sp.Mul(*varying), variable)
-        if _is_plain(body, name):
-            return self.tidy(carry_out(Partial(body, variable)), fold=False)
         return Partial(body, variable)
 
     def _rule(self, body: sp.Expr, variable: sp.Expr, reasons: list[Reason]) -> sp.Expr:
@@ -155,7 +155,12 @@ class Differentiator:
             sp.Piecewise: "case by case",
         }
         reasons.append(("linearity" if isinstance(body, Expectation) else names.get(body.func, "chain rule"),))
-        return one_rule(body, variable, lambda part: self._spread(part, variable))
+
+        def inner(part: sp.Expr) -> sp.Expr:
+            nested = isinstance(body, sp.Sum) and isinstance(part, sp.Sum) and self._survivor(part, variable) is None
+            return self._rule(part, variable, reasons) if nested else self._spread(part, variable)
+
+        return one_rule(body, variable, inner)
 
     def _log_slope(self, factor: sp.Expr, variable: sp.Expr) -> sp.Expr:
         """f′/f, which is written as the derivative of ln f only where f is known to be positive."""
@@ -213,7 +218,7 @@ def _is_plain(body: sp.Expr, name: sp.Basic) -> bool:
         varying = [argument for argument in body.arguments if name in free(argument)]
         return all(is_leaf(a) or a.is_Indexed or (isinstance(a, Array) and a.base is not None) for a in varying)
     varying = [part for part in walk(body) if name in free(part) and not is_leaf(part)]
-    return cost(body) < 20 and all(isinstance(part, sp.Add | sp.Mul | sp.Pow | sp.Indexed) for part in varying)
+    return len(varying) < 10 and all(isinstance(part, sp.Add | sp.Mul | sp.Pow | sp.Indexed) for part in varying)
 
 
 @lru_cache(maxsize=1 << 12)

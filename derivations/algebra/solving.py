@@ -68,13 +68,11 @@ def closed_form(following: sp.Expr, term: sp.Expr, start: sp.Expr, steps: sp.Exp
 
 
 def quadratic_in(expr: sp.Basic, part: sp.Expr, tidy: Tidier) -> sp.Basic:
-    """Multiply out squares, so that the part comes out of the expectations that do not bind it."""
+    """Bring the part out of the expectations around it."""
     expr = map_args(lambda inner: quadratic_in(inner, part, tidy), expr)
     if not isinstance(expr, Expectation) or not shows(expr.body, part):
         return expr
-    terms = tidy.splitter.split(expr.body, lambda base, power: base.is_Add and power in (1, 2))
-    expanded = Expectation(sp.Add(*(tidy.collect([term]) for term in terms)), *expr.args[1:])
-    return by_linearity(expanded, expr.variable, tidy)
+    return by_linearity(expr, expr.variable, tidy)
 
 
 def completed_square(quadratic: sp.Expr, part: sp.Expr, tidy: Tidier) -> tuple[Root, sp.Expr]:

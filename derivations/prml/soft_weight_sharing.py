@@ -2,7 +2,7 @@
 
 from sympy import Expr, Idx, log
 
-from derivations import Derivation, Normal, arrays, indices, partial, reals, sizes, total, unknown
+from derivations import Derivation, Normal, arrays, indices, partial, product, reals, sizes, total, unknown
 
 proof = Derivation("soft-weight-sharing", "Soft weight sharing")
 
@@ -21,7 +21,14 @@ def component(j: Idx, weight: Expr) -> Expr:
 
 proof.say(r"""The weights $w_i$ are drawn from a mixture of $M$ Gaussians, with mixing coefficients $\pi_j$, means
     $\mu_j$ and standard deviations $\sigma_j$. The error $E$ is any smooth function of the weights.""")
-omega = proof.define(r"\Omega", (), -total(log(total(component(j, w[i]), j)), i), words="The penalty", label="5.138")
+prior = proof.define("p", (), product(total(component(j, w[i]), j), i), words="The prior", label="5.136")
+from_prior = (
+    proof.calculate(-log(prior))
+    .unfold()
+    .split_logs()
+    .conclude("The negative log prior", label="5.138", printed=-total(log(total(component(j, w[i]), j)), i))
+)
+omega = proof.define(r"\Omega", (), from_prior.right, words="This is the penalty")
 error = proof.define(r"\tilde{E}", (), E(w) + omega, words="The total error", label="5.139")
 gamma = proof.define(
     r"\gamma", (j, u), component(j, u) / total(component(k, u), k), words="The responsibilities", label="5.140"

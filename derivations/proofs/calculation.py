@@ -12,7 +12,7 @@ from derivations.algebra.expectation import by_linearity, separated
 from derivations.algebra.logarithms import split_logs
 from derivations.algebra.operations import definitions_in
 from derivations.algebra.rules import Differentiator, Working, listed, mention
-from derivations.algebra.series import taylor_terms, truncate_expectations
+from derivations.algebra.series import take_limits, taylor_terms, truncate_expectations
 from derivations.algebra.tidy.fold import with_facts
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.shortest import Tidier
@@ -105,6 +105,13 @@ class Calculation:
         """Turn logarithms of products into sums, where the factors are positive."""
         return self._add(split_logs(self.value, self._ledger.facts), "the logarithm of a product is a sum")
 
+    def take_limit(self) -> Self:
+        """Evaluate limits in which geometric sequences or negative powers tend to zero."""
+        try:
+            return self._add(self._tidier()(take_limits(self.value, self._ledger.facts)), "the vanishing powers drop out")
+        except TooHard as obstacle:
+            raise ModelError(f"cannot take the limit: {obstacle}") from None
+
     def series(self, variable: sp.Basic, order: int) -> Self:
         """Taylor's theorem, with a remainder of this order. A random variable is expanded under its expectation."""
         if self._remainder != 0 or not isinstance(order, int) or order < 1:
@@ -181,7 +188,11 @@ class Calculation:
     def chains(self) -> tuple[Chain, ...]:
         """The checked lemmas, and then the checked main line."""
         tidy = self._tidier()
-        lemmas = {anonymous(lemma.start): lemma for lemma in self._lemmas if lemma.moves}
+        lemmas = {
+            anonymous(lemma.start): lemma
+            for lemma in self._lemmas
+            if lemma.moves and not self._ledger.has_shown(lemma.start)
+        }
         if not self._working.moves:
             raise ModelError(f"the calculation of {self._working.start} has no step")
         return tuple(self._ledger.chain(working, tidy) for working in (*lemmas.values(), self._working))

@@ -117,8 +117,8 @@ class Derivation:
         return inference.solution(self._ledger, Heading(title, label, printed), expr, unknown)
 
     def match(self, left: Any, right: Any, *, every: Any) -> Matching:
-        """Require two sides to agree for every value of a symbol or array, so as to match their coefficients."""
-        left, right, every = from_plain(left, right, every)
+        """Require two sides to agree for all values of some symbols or arrays, so as to match their coefficients."""
+        left, right, *every = from_plain(left, right, *(every if isinstance(every, tuple | list) else [every]))
         return Matching(self._ledger, left, right, every)
 
     def induct(self, term: Any, recurrence: Result, *, title: str = "", label: str = "", printed: Any = None) -> Result:

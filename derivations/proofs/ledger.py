@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from derivations.algebra.rules import Working
+from derivations.algebra.rules import Working, listed
+from derivations.algebra.tidy.fold import Pattern
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.proofs.claims import judge
 from derivations.proofs.record import Assumption, Chain, Defined, Prose, Record, Result, Step, Verdict
@@ -67,7 +68,7 @@ class Ledger:
         outcome = judge(before, after, self.facts, samples=samples)
         sources = [self.known[fact].source for fact in outcome.used if self.known[fact].source]
         uses = self.behind([*outcome.used, *self._keeping_defined(after, before)]) + self._bounds(before, after)
-        cited = (*reason, *(f", by {source}" for source in sources))
+        cited = listed([part for part in (reason, *((f"by {source}",) for source in sources)) if part], ", ")
         return Step(after, cited, outcome.verdict, uses, outcome.message)
 
     def _keeping_defined(self, after: sp.Expr, before: sp.Expr) -> list[sp.Basic]:
@@ -92,6 +93,14 @@ class Ledger:
         lines = [tidy.lettered(line, outside) for line in (working.start, *(m.expression for m in working.moves))]
         steps = (self.check(lines[n], lines[n + 1], move.reason) for n, move in enumerate(working.moves))
         return Chain(lines[0], tuple(steps), lead)
+
+    def has_shown(self, start: sp.Expr) -> bool:
+        """Whether an earlier result works out this expression, perhaps under other index letters."""
+        starts = (chain.start for result in self.record.results if result.succeeded for chain in result.chains)
+        return any(
+            Pattern(known, known, tuple(i for i in free(known) if isinstance(i, sp.Idx))).rewrite(start) is not None
+            for known in starts
+        )
 
     def enter(self, result: Result) -> Result:
         """File a result. It is only as strong as its weakest step, and rests on all that its steps rest on."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sympy as sp
 
 from derivations.algebra.derivative import carry_out, check_variable, name_of
 from derivations.algebra.operations import values_for
+from derivations.algebra.rules import listed
 from derivations.proofs.inference import solution
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Prose, Result
@@ -18,35 +20,48 @@ from numeric.terms.nodes import Partial
 from numeric.terms.plain import from_plain
 from numeric.terms.substitution import replace
 
+_HIGHEST_POWER = 4
+
 
 class Matching:
     """Finds what the requirement forces. That the values found are also enough is a separate claim."""
 
-    def __init__(self, ledger: Ledger, left: sp.Expr, right: sp.Expr, every: sp.Expr) -> None:
-        check_variable(every)
+    def __init__(self, ledger: Ledger, left: sp.Expr, right: sp.Expr, every: Sequence[sp.Expr]) -> None:
+        for variable in every:
+            check_variable(variable)
         ledger.introduce(left, right)
         self._ledger, self._gap, self._every = ledger, left - right, every
         self._found: list[Result] = []
-        words = ("We require ", sp.Eq(left, right, evaluate=False), " for all values of ", every, ".")
+        words = (
+            "We require ",
+            sp.Eq(left, right, evaluate=False),
+            " for all ",
+            *listed([(v,) for v in every], " and "),
+            ".",
+        )
         self._requirement = ledger.assume(words, None)
 
     def find(self, unknown: Any, *, title: str = "", label: str = "", printed: Any = None) -> sp.Expr:
         """Solve for an unknown, with those found so far put in, and return its value."""
         (unknown,) = from_plain(unknown)
         gap = replace(self._gap, values_for([(result.left, result.right) for result in self._found]))
-        at_zero = replace(gap, values_for([(self._every, sp.S.Zero)]))
-        slope = Partial(gap, self._every)
-        equations: list[tuple[sp.Expr, Prose]] = [
-            (slope, ("The coefficients of ", self._every, " on the two sides must agree, so this is zero:")),
-            (at_zero, ("The two sides must agree where every ", self._every, " is zero, so this is zero:")),
-        ]
         tidy = self._ledger.tidier(gap)
-        for expr, lead in equations:
+        for expr, lead in self._coefficients(gap):
             names = free(tidy(carry_out(expr)))
-            if name_of(unknown) in names and name_of(self._every) not in names:
+            if name_of(unknown) in names and names.isdisjoint(map(name_of, self._every)):
                 if not all(result.succeeded for result in self._found):
                     raise ModelError(f"cannot go on to {unknown}: an earlier unknown was not found for certain")
                 uses = (self._requirement, *(assumption for result in self._found for assumption in result.uses))
                 self._found.append(solution(self._ledger, Heading(title, label, printed), expr, unknown, lead, uses))
                 return self._found[-1].right
-        raise ModelError(f"no coefficient of {self._every} determines {unknown}")
+        raise ModelError(f"no coefficient of {', '.join(map(str, self._every))} determines {unknown}")
+
+    def _coefficients(self, gap: sp.Expr) -> Iterator[tuple[sp.Expr, Prose]]:
+        slopes = dict.fromkeys(self._every, gap)
+        for power in range(1, _HIGHEST_POWER + 1):
+            for variable in self._every:
+                slopes[variable] = Partial(slopes[variable], variable)
+                yield slopes[variable], ("The coefficients of ", variable**power, " must agree, so this is zero:")
+            if power == 1:
+                at_zero = replace(gap, values_for([(variable, sp.S.Zero) for variable in self._every]))
+                yield at_zero, ("The constant terms must agree, so this is zero:",)

@@ -22,7 +22,7 @@ from numeric.terms.nodes import At, ForAll, Partial, Remainder
 from numeric.terms.ranges import integer_symbols
 from numeric.witness.compare import compare
 
-_POINTS, _LARGEST_SIZE, _SCALE = 3, 3, 1.5
+_POINTS, _SIZES, _SCALE = 3, range(2, 5), 1.5
 
 
 def witnessed(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> Measurement:
@@ -52,7 +52,7 @@ def _against_differences(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic
     arguments = [*_arguments(body, gradient, variable, *plain), *_sizes(body, gradient, variable)]
     try:
         function, derivative = (lambdify(arguments, output) for output in outputs)
-        model = Model(arguments, outputs, plain, _LARGEST_SIZE, _SCALE)
+        model = Model(arguments, outputs, plain, _SIZES, _SCALE)
         points = [list(random_inputs(model, seed)) for seed in range(_POINTS)]
     except ModelError:
         return None

@@ -3,23 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 
 import sympy as sp
 
+from derivations.verdict import Verdict as Verdict
 from numeric.terms.nodes import Definition
 
 Prose = tuple[str | sp.Basic, ...]
 """Words and formulas in turn. A string is plain text, except for LaTeX between dollar signs."""
-
-
-class Verdict(StrEnum):
-    PROVED = "proved"
-    TESTED = "tested"
-    CONDITIONAL = "conditional"
-    REFUTED = "refuted"
-    GIVEN = "given"
-    SKIPPED = "skipped"
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from functools import cache
 import sympy as sp
 
 from derivations.algebra.tidy.cost import cost
+from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.rational import rational_forms
 from derivations.algebra.tidy.terms import Factors, Splitter, Term, is_condition, linear_part, raised
 from derivations.algebra.work import spend
@@ -88,7 +89,9 @@ class Collector:
             return times(term.coefficient, term.factors)
         inner = {base for index in term.indices for base in term.using(index)}
         outer = {base: exponent for base, exponent in term.factors.items() if base not in inner}
-        sums = [self._outermost_chosen(part) for part in _components(term.without(outer))]
+        parts = [self._outermost_chosen(part) for part in _components(term.without(outer))]
+        spellings = {anonymous(part): part for part in reversed(parts)}
+        sums = [spellings[anonymous(part)] for part in parts]  # Equal sums are to become a power.
         conditions = [base for base in outer if is_condition(base)]
         values = {base: exponent for base, exponent in outer.items() if base not in conditions}
         if conditions:
@@ -98,7 +101,10 @@ class Collector:
     def _outermost_chosen(self, term: Term) -> sp.Expr:
         limits = [limit for limit in term.limits if (free(limit[1]) | free(limit[2])).isdisjoint(term.indices)]
         limits.sort(key=lambda limit: -len(term.using(limit[0])))
-        options = [self._sum(self([term.without(indices=limit[:1])]), limit) for limit in limits[:2]]
+        options = [
+            self._sum(self([term.without(indices=limit[:1])]), limit)
+            for limit in limits[: 4 if len(term.limits) <= 4 else 1]
+        ]
         return min(options, key=cost)
 
     def _as_fraction(self, terms: Sequence[Term]) -> list[sp.Expr]:

@@ -29,7 +29,8 @@ def cost(expr: sp.Basic) -> float:
         marks = len(expr.partials) + 0.5 if isinstance(expr, Call) else -0.25
         return _NAME + marks + sum(map(cost, expr.arguments))
     if isinstance(expr, REDUCTIONS):
-        return _SUM * (len(expr.args) - 1) + cost(expr.args[0])
+        # Unrelated terms read better under sums of their own than in one bracket.
+        return _SUM * (len(expr.args) - 1) + cost(expr.args[0]) + (_SUM + 0.5) * bool(expr.args[0].is_Add)
     if isinstance(expr, sp.Pow):
         return cost(expr.base) + exponent_cost(expr.exp)
     parts = sum(map(cost, expr.args))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import islice, product
+from itertools import combinations, islice, product
 
 import sympy as sp
 
@@ -16,7 +16,7 @@ from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.match import Guess, guesses
 from derivations.algebra.tidy.terms import Splitter, Term, is_condition
-from numeric.terms.binders import free, is_leaf, map_args, parameter_name, walk
+from numeric.terms.binders import Limit, bound, free, is_leaf, map_args, parameter_name, walk
 from numeric.terms.nodes import Array, Definition, Expectation, Use
 from numeric.terms.substitution import replace
 
@@ -89,6 +89,9 @@ class Folder:
     def __init__(self, collect: Collector, patterns: Sequence[Pattern], given: Sequence[sp.Basic]) -> None:
         self.collect, self.patterns, self.given = collect, list(patterns), given
         self.splitter: Splitter = collect.splitter
+        equations = (fact for fact in given if isinstance(fact, sp.Eq))
+        self._symmetries = [pattern_of(fact) for fact in equations if free(fact.lhs) == free(fact.rhs)]
+        self._widest = max((len(bound(pattern.long)) for pattern in patterns), default=0) or 1
         self.whole, self.term = cache(self._whole), cache(self._term)
 
     def notice(self, use: Use, body: sp.Expr) -> None:
@@ -110,30 +113,70 @@ class Folder:
 
     def _term(self, term: Term) -> Term:
         """The shortest term that a run of shortening moves reaches."""
-        moves = sorted(dict.fromkeys(self._moves(term)), key=lambda move: move.cost)
+        moves = sorted(
+            dict.fromkeys(move for form in self._mirrored(term) for move in self._moves(form)),
+            key=lambda move: move.cost,
+        )
         if any(move.coefficient == 0 for move in moves):
             return Term(sp.S.Zero)
         shorter = [move for move in moves if move.cost < term.cost][:_BRANCHES]
         return min(map(self.term, shorter), key=lambda end: (end.coefficient != 0, end.cost), default=term)
+
+    def _mirrored(self, term: Term) -> Iterator[Term]:
+        """The term, and its spellings under a symmetry such as H_ij = H_ji."""
+        yield term
+        for pattern, (base, exponent) in product(self._symmetries, term.factors.items()):
+            if (image := pattern.rewrite(base)) is not None:
+                yield term.without([base]).times(self.splitter.product(image, exponent))
 
     def _moves(self, term: Term) -> Iterator[Term]:
         yield from self._cancellations(term, list(term.factors))
         for base, exponent in term.factors.items():
             if isinstance(base, Expectation) and (value := self._named(base)) is not None:
                 yield term.without([base]).times(self.splitter.product(value, exponent))
-        for limit in term.limits:
-            if term.is_innermost(limit[0]) and (factors := term.using(limit[0])):
-                total = self.collect([Term(sp.S.One, frozenset(factors.items()), (limit,))])
-                rest = term.without(factors, limit[:1])
-                closed = self.splitter.product(total)
-                if any(base in rest.factors for base in closed.factors):
-                    yield rest.times(closed)
-                yield from self._cancellations(rest.times(closed), list(closed.factors))
-                promising = len(factors) <= 2 and (
-                    total.has(Use) or self.given or any(e < 0 for e in factors.values() if e.is_Rational)
-                )
-                if promising and (value := self.constant(total)) is not None:
-                    yield rest.times(self.splitter.product(value))
+        for limits in _inner_sums(term, self._widest):
+            factors = {base: e for limit in limits for base, e in term.using(limit[0]).items()}
+            total = self.collect([Term(sp.S.One, frozenset(factors.items()), limits)])
+            rest = term.without(factors, [limit[0] for limit in limits])
+            closed = self.splitter.product(total)
+            if any(base in rest.factors for base in closed.factors):
+                yield rest.times(closed)
+            yield from self._cancellations(rest.times(closed), list(closed.factors))
+            promising = len(factors) <= 2 and (total.has(Use) or self.given or _denominators(term) & factors.keys())
+            if promising and (value := self.constant(total)) is not None:
+                yield rest.times(self.splitter.product(value))
+
+    def equal_terms(self, terms: list[Term]) -> list[Term]:
+        """Add up terms that the given equations make equal, as a symmetry does."""
+        if not any(isinstance(fact, sp.Eq) for fact in self.given):
+            return terms
+        kept: list[Term] = []
+        for term in sorted(terms, key=lambda term: sp.default_sort_key(tuple(term.factors))):
+            for place, other in enumerate(kept):
+                if (term.cost, term.names) == (other.cost, other.names) and (
+                    ratio := self._ratio(self.collect([term]), self.collect([other]))
+                ):
+                    kept[place] = other.times(Term(1 + ratio))
+                    break
+            else:
+                kept.append(term)
+        return kept
+
+    def several_terms(self, terms: list[Term], outside: frozenset[sp.Basic]) -> list[Term]:
+        """Recognise a definition whose terms all stand among these, under its own indices and times one factor."""
+        for pattern in (pattern for pattern in self.patterns if pattern.long.is_Add):
+            first, *others = parts = self.splitter.split(pattern.long)
+            for term in terms if others and len(terms) >= len(parts) else ():
+                if first.pairs <= term.pairs and set(first.limits) <= set(term.limits):
+                    factor = term.without(first.factors, first.indices).times(Term(1 / first.coefficient))
+                    if all(factor.names.isdisjoint(part.indices) for part in parts):
+                        taken = [factor.times(part).times(Term(sp.S.NegativeOne)) for part in parts]
+                        left = self.splitter.merged([*terms, *taken], outside)
+                        if len(left) == len(terms) - len(parts):
+                            return self.several_terms(
+                                [*left, factor.times(self.splitter.product(pattern.short))], outside
+                            )
+        return terms
 
     def _cancellations(self, term: Term, bases: Sequence[sp.Basic]) -> Iterator[Term]:
         """The term times a power of short / long, for each long form that shares one of these factors."""
@@ -167,14 +210,26 @@ class Folder:
     def _named(self, mean: Expectation) -> sp.Expr | None:
         """A multiple of a defined constant that an expectation equals, however its body is arranged."""
         for pattern in self.patterns:
-            if not pattern.wild and pattern.long.has(Expectation) and free(pattern.long) == free(mean):
-                own, other = normal_form(mean), normal_form(pattern.long)
-                if own is not None and other is not None and own[0] and other[0]:
-                    monomial, coefficient = next(iter(other[0].terms.items()))
-                    ratio = sp.Rational(own[0].terms.get(monomial, 0)) / sp.Rational(coefficient)
-                    if own[0] * ratio.q == other[0] * ratio.p:
-                        return ratio * pattern.short
+            alike = not pattern.wild and pattern.long.has(Expectation) and free(pattern.long) == free(mean)
+            if alike and (ratio := self._ratio(mean, pattern.long)):
+                return ratio * pattern.short
         return None
+
+    def _ratio(self, expr: sp.Expr, other: sp.Expr) -> sp.Rational | None:
+        """The number c, if expr = c × other."""
+        first, second = normal_form(expr, self.given), normal_form(other, self.given)
+        if first is None or second is None or not second[0]:
+            return None
+        monomial, coefficient = next(iter(second[0].terms.items()))
+        ratio = sp.Rational(first[0].terms.get(monomial, 0)) / sp.Rational(coefficient)
+        return ratio if first[0] * ratio.q == second[0] * ratio.p else None
+
+
+def _inner_sums(term: Term, widest: int) -> Iterator[tuple[Limit, ...]]:
+    """The groups of limits that can be summed first."""
+    inner = [limit for limit in term.limits if term.is_innermost(limit[0]) and term.using(limit[0])]
+    for width in range(1, min(widest, 4) + 1 if len(inner) <= 5 else 2):
+        yield from combinations(inner, width)
 
 
 def _denominators(term: Term) -> set[sp.Basic]:

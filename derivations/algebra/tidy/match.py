@@ -9,7 +9,7 @@ import sympy as sp
 from derivations.algebra.tidy.letters import is_even
 from derivations.algebra.work import spend
 from numeric.terms.binders import REDUCTIONS, free, is_leaf
-from numeric.terms.nodes import Array
+from numeric.terms.nodes import Array, clash
 
 Guess = dict[sp.Basic, sp.Basic]
 
@@ -46,7 +46,7 @@ def _is_reciprocal(pattern: sp.Basic, wild: Collection[sp.Basic]) -> bool:
 
 def _fits(name: sp.Basic, value: sp.Basic) -> bool:
     if isinstance(name, sp.Idx):
-        return name.args[1:] == value.args[1:] if isinstance(value, sp.Idx) else bool(value.is_integer)
+        return not clash(name, value) if isinstance(value, sp.Idx) else bool(value.is_integer)
     return isinstance(name, sp.IndexedBase) == isinstance(value, sp.IndexedBase)
 
 

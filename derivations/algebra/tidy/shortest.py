@@ -55,15 +55,17 @@ class Tidier:
         *,
         without: Sequence[sp.Basic] = (),
     ) -> None:
-        """Nothing is folded into the definitions that are used at the top of `without`."""
+        """Nothing is folded back into a defined quantity in `without`, such as the one being worked out."""
         uses = [definition(*definition.parameters) for definition in definitions]
         self.splitter = Splitter([*problem, *uses])
         self.collect = Collector(self.splitter)
         self.given = tuple(given)
         self.functional = [fact for fact in given if isinstance(fact, ForAll)]
+        entries = (use for use in without if isinstance(use, Use))
+        avoided = [use.definition for use in entries if all(isinstance(part, sp.Idx) for part in use.arguments)]
         patterns: list[Pattern] = []
         for head in heads(*self.splitter.problem):
-            if isinstance(head, Definition) and head not in [use.args[0] for use in without if isinstance(use, Use)]:
+            if isinstance(head, Definition) and head not in avoided:
                 patterns += self._patterns(head, patterns)
         patterns += [pattern_of(fact) for fact in given if isinstance(fact, sp.Eq) and cost(fact.rhs) < cost(fact.lhs)]
         self.fold = Folder(self.collect, patterns, self.given)
@@ -144,7 +146,8 @@ class Tidier:
     def _expanded(self, terms: list[Term], opens: Opens, outside: frozenset[sp.Basic], fold: bool) -> list[Term]:
         terms = self.splitter.expand(terms, opens, outside)
         if fold and (self.fold.patterns or self.given) and len(terms) <= _MOST_TERMS:
-            terms = self.splitter.expand(map(self.fold.term, terms), opens, outside)
+            terms = self.splitter.expand(map(self.fold.term, self.fold.equal_terms(terms)), opens, outside)
+            terms = self.fold.several_terms(terms, outside)
         return terms
 
     def _inside_expectations(self, expr: sp.Basic, fold: bool) -> sp.Basic:
@@ -154,4 +157,4 @@ class Tidier:
             return map_args(lambda part: self._inside_expectations(part, fold), expr)
         body = self(expr.body, fold=fold)
         scale, body = body.primitive() if body.is_Add else body.as_coeff_Mul(rational=True)
-        return scale * (Expectation(body, *expr.args[1:]) if body != 1 else 1)
+        return scale * (Expectation(body, *expr.args[1:]) if expr.variable in free(body) else body)

@@ -1,0 +1,1 @@
+"""Check notes as they were written: document, formulas, syntax tree, meaning, verdicts."""
