@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import sympy as sp
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 
 from numeric import ModelError, lambdify
 from numeric.strategies import inputs
@@ -14,7 +14,7 @@ x, A, t, out = map(sp.IndexedBase, ["x", "A", "t", "out"])
 sigma, weight = sp.IndexedBase("sigma", positive=True), sp.IndexedBase("pi", positive=True)
 label = sp.IndexedBase("label", integer=True)
 rate = sp.Symbol("rho")
-QUICK = settings(max_examples=30, derandomize=True, database=None, deadline=None)
+QUICK = settings(max_examples=30, derandomize=True, database=None, deadline=None, phases=[Phase.generate, Phase.shrink])
 
 ARGUMENTS = [t, A, sigma, weight, rate]
 MODEL = rate * sp.Sum(t[n, k] * A[j, k] * weight[j] / sigma[k], (n, 0, N - 1), (j, 1, K), (k, 1, K))

@@ -77,7 +77,9 @@ def _check(site: Site, random: np.random.Generator) -> GradientCheck:
         probes = [Probe.along(site, coordinate) for coordinate in range(size)]
     else:
         weights = random.uniform(0.5, 1, (_DIRECTIONS, size)) * random.choice((-1, 1), (_DIRECTIONS, size))
-        probes = [Probe(site, np.maximum(site.lengths, site.typical / 1000) * row) for row in weights]
+        # Moving each entry by its own size suits the function, but would let large entries hide errors in small ones.
+        own = np.maximum(site.lengths, site.typical / 1000)
+        probes = [Probe(site, row * (np.minimum(own, site.typical) if n % 2 else own)) for n, row in enumerate(weights)]
     findings = [probe.quick() for probe in probes]
     scale = _largest([finding.claimed for finding in findings])
     excused = None

@@ -48,7 +48,7 @@ class Outcome:
     term: sp.Expr
     """The power of a remainder's variable whose coefficients `left` and `right` are, or else 1."""
     read: dict[sp.Basic, Table]
-    """The values that the two sides read."""
+    """The values that the givens and the two sides read."""
     doubt: str
     """Why a difference here would not be a refutation."""
 
@@ -120,17 +120,16 @@ class Claim:
     def _test(self, recipe: Recipe, work: Work, precision: int) -> Outcome:
         with ctx.workprec(precision):
             sample = Sample(self.problem, recipe, work)
-            satisfy(sample, self.givens)
-            read = {name: Table(sample.tables[name].__getitem__) for name in self.problem.quantities}
+            read = satisfy(sample, self.givens)
             endless = [(given, name) for given in self.givens if given.is_endless for name in given.names & read.keys()]
-            constrained = [len(sample.tables[name]) for _, name in endless]
+            constrained = [len(read[name]) for _, name in endless]
             scope = sample.scope(read)
             tags = self._approach_zero(scope, read)
             scope[MEMO], scope[TRUNCATION] = {}, self.moment_orders
             sides = [evaluator(side)(scope) for side in self.sides]
             doubt = self._doubt
             for (given, name), before in zip(endless, constrained, strict=True):
-                if len(sample.tables[name]) > before:
+                if len(read[name]) > before:
                     doubt = f"the sides differ, but they read {name} beyond where {given.condition} was imposed"
             return self._judge(sample, sides, tags, read, doubt)
 
@@ -139,11 +138,12 @@ class Claim:
         tags = {variable: new_tag() for variable in self.orders}
         for variable, tag in tags.items():
             bind(scope, variable, perturbed(0, tag, max(self.orders[variable] + self.poles[variable] - 1, 1)))
-            read.pop(variable, None)
+            if variable in read:
+                read[variable][()] = 0
         for given in self._relevant:
             if given.is_equation and given.names & tags.keys():
                 for name, formula in (given.condition.args, given.condition.args[::-1]):
-                    if isinstance(name, sp.Symbol) and name in read and not given.indices:
+                    if isinstance(name, sp.Symbol) and name in read and name not in tags and not given.indices:
                         bind(scope, name, evaluator(formula)(scope))
                         read[name][()] = centre(evaluator(name)(scope))
                         break

@@ -13,25 +13,29 @@ from typing import Any, Literal
 
 import sympy as sp
 
+from numeric.terms.binders import free, relation
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array
 from numeric.terms.plain import from_plain
+from numeric.terms.ranges import declared_range
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.counterexample import Counterexample, describe, shrink
 from numeric.witness.integers import draw_integers
 from numeric.witness.names import in_order, mentioned
 from numeric.witness.numbers import Imprecise, Undefined
-from numeric.witness.problem import Unsatisfied
+from numeric.witness.problem import Given, Unsatisfied
 from numeric.witness.sample import Recipe
 from numeric.witness.scope import TooMuchWork, Work
 from numeric.witness.values import Spread
 
 _SPREADS = (Spread.SIGNED, Spread.POSITIVE, Spread.NEGATIVE, Spread.TIES, Spread.WIDE, Spread.SIGNED, Spread.TIES)
 _INSIDE_DOMAINS = (Spread.POSITIVE, Spread.UNIT, Spread.ABOVE_ONE, Spread.NEGATIVE)
-_ATTEMPTS = 10
+_ATTEMPTS = 12
 _SAMPLE_WORK = 300_000
 _WORK_PER_SAMPLE = 100_000
 """Operations allowed for one attempt, and on average for each sample that is asked for."""
+_RETRY_WORK = 10_000
+"""Past this many operations, a sample that has failed three times is given up."""
 _COSTLY = 2500
 _KINK_FACTOR, _CHEAP = 5, 200
 """A formula in pieces may be wrong on one piece only, so it gets more samples for as long as they are cheap."""
@@ -102,6 +106,7 @@ class _Search:
         self.spent = 0
         self.ceiling = 9
         self.obstacle: Exception | None = None
+        self.domains: list[sp.Basic] = []
         self.rescue: dict[sp.Basic, Spread] = {}
         """The spreads that last brought a sample inside the formulas' domain."""
 
@@ -111,7 +116,10 @@ class _Search:
         if spread is Spread.TIES and not problem.has_kinks:
             spread = Spread.WIDE
         exceptions: dict[sp.Basic, Spread] = {}
+        start = self.spent
         for attempt in range(_ATTEMPTS):
+            if attempt > 2 and self.spent - start > _RETRY_WORK:
+                return None
             work = Work(min(self.budget - self.spent, _SAMPLE_WORK))
             try:
                 integers = draw_integers(problem, number, random, self.ceiling)
@@ -127,6 +135,8 @@ class _Search:
                     return None
                 self.ceiling = (largest + 1) // 2
             except Unsatisfied as error:
+                if error.given in self.domains:
+                    return None
                 self.obstacle = error
                 self._reorder_givens(error)
                 spread = random.choice((Spread.SIGNED, Spread.POSITIVE, Spread.UNIT))
@@ -135,6 +145,8 @@ class _Search:
                 if spread in (Spread.TIES, Spread.WIDE) and (attempt or not error.culprits):
                     spread = Spread.SIGNED
                 exceptions = self._towards_domain(error, exceptions, attempt)
+                if attempt >= len(_INSIDE_DOMAINS) and error.culprits:
+                    self._impose_domain(error.culprits[0])
             else:
                 self.rescue = exceptions or self.rescue
                 if work.spent > _COSTLY and number >= 2 * len(problem.sizes) - 1:
@@ -151,14 +163,25 @@ class _Search:
         was_first = bool(givens) and givens[0].condition is error.given
         givens.sort(key=lambda given: (given.condition is error.given) == was_first)
 
+    def _impose_domain(self, part: sp.Expr) -> None:
+        """Where no spread reaches the domain of a logarithm or a root, solve for it as if it had been given."""
+        problem = self.claim.problem
+        if isinstance(part, sp.log) or (isinstance(part, sp.Pow) and not part.exp.is_integer):
+            condition = relation(sp.Gt, part.args[0], 0)
+            local = free(condition).difference(problem.quantities, problem.sizes, problem.other_integers)
+            adjustable = not free(condition).isdisjoint(problem.quantities)
+            if adjustable and condition not in self.domains and all(map(declared_range, local)):
+                self.domains.append(condition)
+                self.claim.givens.insert(0, Given(condition, problem.depends_on(condition)))
+
     def _towards_domain(self, error: Undefined, tried: dict[sp.Basic, Spread], attempt: int) -> dict[sp.Basic, Spread]:
         """Narrow only the names under the part that failed, so that the others keep both signs."""
         if self.rescue and attempt == 0:
             return self.rescue
         blamed = in_order(frozenset().union(*map(mentioned, error.culprits)))
-        if attempt < 5:
-            steps = [_INSIDE_DOMAINS.index(tried[name]) + 1 if name in tried else 0 for name in blamed]
-            return tried | dict.fromkeys(blamed, _INSIDE_DOMAINS[min(steps, default=0) % len(_INSIDE_DOMAINS)])
+        if attempt < len(_INSIDE_DOMAINS):
+            step = min((_INSIDE_DOMAINS.index(tried[name]) + 1 if name in tried else 0 for name in blamed), default=0)
+            return tried | dict.fromkeys(blamed, _INSIDE_DOMAINS[step % len(_INSIDE_DOMAINS)])
         return tried | {name: self.random.choice(_INSIDE_DOMAINS) for name in blamed}
 
 
@@ -170,4 +193,4 @@ def _explain(error: Exception | None) -> str:
     if isinstance(error, Imprecise):
         return "the values could not be bounded tightly enough"
     part = error.culprits[0] if error.culprits else "a side"
-    return f"{part} is undefined, not real or not differentiable at the points tried"
+    return f"found no point at which {part} can be evaluated, with its derivatives, in real numbers"

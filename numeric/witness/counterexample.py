@@ -16,7 +16,7 @@ from numeric.witness.sample import Recipe
 from numeric.witness.scope import TooMuchWork, Work
 from numeric.witness.values import domain_of
 
-_SIMPLE = (0, 1, -1, 2, fmpq(1, 2), -2, 3)
+_SIMPLE = (0, 1, -1, 2, fmpq(1, 2), -2, 3, fmpq(-1, 2), 10, -10, 100, -100)
 _SHOWN = 12
 """The most values that one line lists."""
 _WORK = 400_000
@@ -65,6 +65,8 @@ def _to_sympy(value: Number) -> sp.Expr:
     if value.contains(0):
         return sp.S.Zero
     mantissa, exponent = map(int, value.mid().man_exp())
+    if value.is_exact() and abs(exponent) < 64:
+        return mantissa * sp.Integer(2) ** exponent
     return sp.Float(mantissa, 70) * sp.Float(2, 70) ** exponent
 
 
@@ -102,7 +104,9 @@ def shrink(claim: Claim, found: Outcome) -> Outcome:
         for name, entry in [(name, entry) for name, table in found.read.items() for entry in sorted(table)]:
             recipe = replace(found.sample.recipe, chosen=_values(found))
             for value in filter(domain_of(name).admits, _SIMPLE):
-                if simpler := differing(replace(recipe, chosen={**recipe.chosen, (name, entry): value})):
+                simpler = differing(replace(recipe, chosen={**recipe.chosen, (name, entry): value}))
+                # A given may have solved for this very value again.
+                if simpler and simpler.sample.tables[name][entry] == value:
                     found = simpler
                     break
     except TooMuchWork:

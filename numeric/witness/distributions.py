@@ -61,15 +61,26 @@ class Distribution:
             weights = [mass * reciprocal(sum(masses)) for mass in masses]
         return [(weight, outcome(number)) for number, weight in enumerate(weights)]
 
+    def _means(self, table: Table) -> dict[Entry, Number]:
+        """The mean of each entry that has been read so far."""
+        entries = sorted({cell[1:] for cell in table})
+        return {entry: sum(weight * table[n, *entry] for n, weight in enumerate(self.weights)) for entry in entries}
+
+    def mirror(self, table: Table) -> None:
+        """Add each outcome's reflection in the mean. Odd central moments vanish, and even ones stay."""
+        count = len(self.weights)
+        for entry, mean in self._means(table).items():
+            table.update({(count + n, *entry): 2 * mean - table[n, *entry] for n in range(count)})
+        self.weights = [weight / 2 for weight in self.weights] * 2
+
     def whiten(self, table: Table) -> None:
         """Make the entries read so far uncorrelated and of one variance, exactly, keeping their means.
 
         The columns of a rational reflection are orthonormal. The squares of the first are the new probabilities, and
         each of the others, divided by the first, is an entry with mean 0 and variance 1.
         """
-        entries = sorted({cell[1:] for cell in table})
-        means = [sum(weight * table[n, *entry] for n, weight in enumerate(self.weights)) for entry in entries]
-        normal = [self.random.randint(8, 24) * self.random.choice((1, -1)) for _ in range(len(entries) + 2)]
+        means = self._means(table)
+        normal = [self.random.randint(8, 24) * self.random.choice((1, -1)) for _ in range(len(means) + 2)]
         # The first probability is zero if the first component holds exactly half of the squared length.
         normal[0] += normal[0] ** 2 == sum(part**2 for part in normal[1:])
         length = sum(part**2 for part in normal)
@@ -77,5 +88,5 @@ class Distribution:
         deviation = fmpq(self.random.randrange(9, 48, 2), 32)
         self.weights = [row[0] ** 2 for row in rows]
         for number, row in enumerate(rows):
-            for column, (entry, mean) in enumerate(zip(entries, means, strict=True), start=1):
+            for column, (entry, mean) in enumerate(means.items(), start=1):
                 table[number, *entry] = mean + deviation * row[column] / row[0]

@@ -59,7 +59,7 @@ def draw_integers(problem: Problem, number: int, random: Random, ceiling: int) -
     failure: object = None
     for attempt in range(400):
         integers = _sizes(problem, number, random, ceiling) if attempt < 8 else _any_sizes(problem, random, attempt)
-        top = max(integers.values(), default=3)
+        top = max(integers.values(), default=8 if number % 2 else 2)
         # Rejection would rarely hit i = j, so one sample in three aims for it, and one aims to avoid it.
         closeness = ("apart", "together", "any")[number % 3] if attempt < 4 else "any"
         taken: list[int] = []

@@ -13,7 +13,7 @@ from flint import fmpq
 from sympy.core.relational import Relational
 
 from numeric.terms.nodes import Unknown
-from numeric.witness.distributions import Outcomes, Scale
+from numeric.witness.distributions import Distribution, Outcomes, Scale
 from numeric.witness.evaluate import SIGNS
 from numeric.witness.names import in_order
 from numeric.witness.numbers import Linear, Number, Undefined, vanishes
@@ -28,18 +28,20 @@ _ROUNDS = 12
 """Passes over the failing instances of the givens before a block is given up."""
 
 
-def satisfy(sample: Sample, givens: Sequence[Given]) -> None:
-    """Raises `Unsatisfied` with the first given that could not be met."""
+def satisfy(sample: Sample, givens: Sequence[Given]) -> dict[sp.Basic, Table]:
+    """Returns the values that the givens read, as tables that go on recording. Raises `Unsatisfied` if it fails."""
     for count, given in enumerate(givens, start=1):
         if not given.holds(sample.scope()) and not _meet(sample, givens[:count]):
             raise Unsatisfied(given.condition)
-    scope = sample.scope()
+    read = {name: Table(sample.tables[name].__getitem__) for name in sample.problem.quantities}
+    scope = sample.scope(read)
     for given in givens:
         if not given.holds(scope):
             raise Unsatisfied(given.condition)
     for fact in sample.problem.facts:
         if not _obeys(sample, fact):
             raise Unsatisfied(fact.source)
+    return read
 
 
 def _obeys(sample: Sample, fact: Fact) -> bool:
@@ -90,7 +92,9 @@ def _moves(sample: Sample, givens: Sequence[Given]) -> Iterator[Callable[[], boo
             yield partial(_adjust, sample, givens, blocks)
     else:
         yield from (partial(_solve, sample, givens, block) for block in blocks)
-        yield from (partial(_whiten, sample, givens, variable, blocks) for variable in variables)
+        for variable in variables:
+            for reshape in (Distribution.whiten, Distribution.mirror):
+                yield partial(_reshape, sample, givens, variable, reshape, blocks)
         yield from (partial(_adjust, sample, givens, [block]) for block in blocks if not isinstance(block, Unknown))
         yield from (partial(_solve, sample, givens, block, allow_zero=True) for block in blocks)
 
@@ -131,12 +135,18 @@ def _solve(sample: Sample, givens: Sequence[Given], block: Block, *, allow_zero:
     return False
 
 
-def _whiten(sample: Sample, givens: Sequence[Given], variable: sp.Basic, blocks: Sequence[Block]) -> bool:
-    """Second moments are not linear in the outcomes, so start afresh from uncorrelated ones."""
+def _reshape(
+    sample: Sample,
+    givens: Sequence[Given],
+    variable: sp.Basic,
+    reshape: Callable[[Distribution, Table], None],
+    blocks: Sequence[Block],
+) -> bool:
+    """Higher moments are not linear in the outcomes, so start afresh from uncorrelated or symmetric ones."""
     table, scope = sample.tables[Outcomes(variable)], sample.scope()
     for instance in givens[-1].instances(scope):
         givens[-1].residual(scope, instance)
-    sample.distributions[variable].whiten(table)
+    reshape(sample.distributions[variable], table)
     if not all(map(domain_of(variable).admits, table.values())):
         return False
     if _hold(sample, givens):
@@ -157,8 +167,9 @@ def _adjust(sample: Sample, givens: Sequence[Given], blocks: Sequence[Block]) ->
         failing = [(g, instance) for g in givens for instance in g.instances(scope) if not g.holds_at(scope, instance)]
         if not failing:
             return True
-        mended = [_mend(sample, given, instance, sample.random.choice(blocks)) for given, instance in failing]
-        if not any(mended) and all(given.is_equation for given, _ in failing):
+        mended = {given for given, instance in failing if _mend(sample, given, instance, sample.random.choice(blocks))}
+        # Chance may yet satisfy an inequality, but not an equation for which no root was found.
+        if any(given.is_equation and given not in mended for given, _ in failing):
             break
     return False
 

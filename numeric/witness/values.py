@@ -65,9 +65,9 @@ class Domain:
 
 def _draw(random: Random, spread: Spread, constants: Sequence[Number]) -> Number:
     if spread is Spread.TIES:
-        if constants and random.random() < 0.4:
+        if constants and random.random() < 0.3:
             return random.choice(constants) * random.choice((1, 1, -1)) + random.choice((0, 0, 1, -1))
-        return random.choice((0, 0, 1, 1, -1, 2))
+        return random.choice((0, 0, 0, 1, 1, -1, 2))
     # An odd numerator keeps the value off 0, 1/2 and 1, where different formulas often meet.
     unit = fmpq(random.getrandbits(11) | 1, 2048)
     if spread is Spread.UNIT:

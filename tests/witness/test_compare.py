@@ -154,6 +154,15 @@ CASES = {
     "stationary unknown": (total(f(X).partial(0, d) * a[d], d), 0, f(X), Eq(Partial(f(X), X[d]), 0)),
     "moments": (mean((x + xi) ** 2), x**2 + lam, x**2 + lam + mean(xi**3), Eq(mean(xi**2), lam), Eq(mean(xi), 0)),
     "unit variance": (mean((x + xi) ** 2), x**2 + 1, x**2, Eq(mean(xi), 0), Eq(mean(xi**2), 1)),
+    "no skew": (
+        mean((x + xi) ** 3),
+        x**3 + 3 * x * lam,
+        x**3,
+        Eq(mean(xi), 0),
+        Eq(mean(xi**2), lam),
+        Eq(mean(xi**3), 0),
+    ),
+    "far domain": (log(x - 100), log(2 * x - 200) - log(2), log(x)),
     "white noise": (projected, lam * total(a[d] ** 2, d), lam * total(a[d], d) ** 2, *white(lam)),
     "white noise, defined level": (projected, common() * total(a[d] ** 2, d), total(a[d] ** 2, d), *white(common())),
     "standard noise": (projected, total(a[d] ** 2, d), total(a[d], d) ** 2, *white(1)),
@@ -219,6 +228,7 @@ def test_limits_are_never_refuted():
         [sp.false],
         [Eq(mean(xi**2), -1)],
         [ForAll(Eq(h(x), x)), ForAll(Eq(h(x), x + 1))],
+        [identity_at_zero, ForAll(Eq(s(2, X, 0), 0)), D >= 2],
         [ForAll(Eq(h(x), x**2)), h(y) < 0],
         [ForAll(Eq(h(x).partial(0), h(x)))],
     ],
@@ -233,10 +243,11 @@ def test_givens_that_cannot_be_met_give_unknown(given):
 @pytest.mark.parametrize(
     ("left", "words"),
     [
-        (log(-1 - x**2), "log(-x**2 - 1) is undefined"),
-        (At(Partial(Abs(x), x), x, 0), "not differentiable"),
+        (log(-1 - x**2), "no point at which log(-x**2 - 1) can"),
+        (At(Partial(Abs(x), x), x, 0), "no point at which Abs(x) can"),
         (sp.Sum(sin(m), (m, 1, 10**9)), "too much work"),
         (x * Remainder(y, 1), "whole side"),
+        (variance() + Remainder(variance(), 1), "only in a symbol"),
     ],
     ids=str,
 )
