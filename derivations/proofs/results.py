@@ -9,12 +9,14 @@ from typing import Any
 
 import sympy as sp
 
+from derivations.algebra.rules import listed
 from derivations.algebra.tidy.letters import anonymous
 from derivations.proofs.claims import judge
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.measure import measurements, program_for
-from derivations.proofs.record import Chain, Result, Verdict
+from derivations.proofs.record import Chain, Prose, Result, Verdict
 from numeric.terms.plain import from_plain
+from numeric.witness.counterexample import Counterexample
 
 _SAMPLES = 12
 
@@ -59,6 +61,25 @@ def equation(ledger: Ledger, heading: Heading, chains: Sequence[Chain]) -> Resul
 def refutation(ledger: Ledger, heading: Heading, left: sp.Expr, right: sp.Expr) -> Result:
     ledger.introduce(left, right)
     outcome = judge(left, right, ledger.facts)
+    example = outcome.evidence.counterexample
     message = outcome.message or "the statement was expected to be false, but it is proved"
-    result = heading.result(ledger, left, right, (), verdict=outcome.verdict, message=message, erratum=True)
+    result = heading.result(
+        ledger,
+        left,
+        right,
+        (),
+        verdict=outcome.verdict,
+        message=message,
+        erratum=True,
+        conclusion=_typeset(example) if example else (),
+    )
     return ledger.enter(result)
+
+
+def _typeset(example: Counterexample) -> Prose:
+    values = {**example.sizes, **example.indices, **example.values}
+    if example.random or example.term != 1 or not all(sp.sympify(value).is_Rational for value in values.values()):
+        return (f"Take {str(example).removeprefix('with ')}.",)
+    settings = listed([(sp.Eq(name, value, evaluate=False),) for name, value in values.items()], ", ")
+    left, right = (side if side.is_Rational else f"about {side:.6g}" for side in (example.left, example.right))
+    return ("With ", *settings, ", the left side is ", left, " and the right is ", right, ".")
