@@ -11,7 +11,7 @@ from functools import lru_cache
 import sympy as sp
 
 from derivations.algebra.work import spend
-from numeric.terms.binders import apply, free, fresh, is_leaf, map_args, peel, rebuild, reduction, relation
+from numeric.terms.binders import apply, cases, free, fresh, is_leaf, map_args, peel, rebuild, reduction, relation
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import Array, At, Call, Definition, Expectation, Partial, Use
@@ -98,7 +98,7 @@ def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
         return d(unfold(expr))
     if isinstance(expr, Call):
         return _chain_rule(expr, variable, d)
-    if isinstance(expr, Expectation) and not any(name in free(condition) for condition in expr.conditions):
+    if isinstance(expr, Expectation) and _passes_inside(expr, variable):
         return Expectation(d(expr.body), *expr.args[1:])
     if isinstance(expr, sp.Piecewise):
         return rebuild(expr, [rebuild(pair, [d(pair.expr), pair.cond]) for pair in expr.args])
@@ -106,12 +106,21 @@ def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
         first, *rest = sorted(expr.args, key=lambda part: name not in free(part))
         others = apply(expr.func, *rest)
         wins = relation(sp.Gt if isinstance(expr, sp.Max) else sp.Lt, first, others)
-        return sp.Piecewise((d(first), wins), (d(others), True), evaluate=False)
+        return cases((d(first), wins), (d(others), True))
     if isinstance(expr, sp.polygamma) and name not in free(expr.args[0]):
         return apply(sp.polygamma, expr.args[0] + 1, expr.args[1]) * d(expr.args[1])
+    if isinstance(expr, sp.Mod):
+        return d(expr.args[0]) - apply(sp.floor, expr.args[0] / expr.args[1]) * d(expr.args[1])
+    if isinstance(expr, sp.KroneckerDelta):
+        return sp.S.Zero
     if expr.func in FUNCTIONS:
         return FUNCTIONS[expr.func].derivative(expr.args[0]) * d(expr.args[0])
     raise ModelError(f"cannot differentiate {expr} in {variable}")
+
+
+def _passes_inside(mean: Expectation, variable: sp.Expr) -> bool:
+    """Whether the distribution stays as it is, and the expectation would capture no subscript of the variable."""
+    return mean.variable not in free(variable) and name_of(variable) not in free(sp.Tuple(*mean.conditions))
 
 
 def _power_rule(expr: sp.Pow, d: Inner) -> sp.Expr:
@@ -133,12 +142,12 @@ def _reduction_rule(expr: sp.Expr, variable: sp.Expr, d: Inner) -> sp.Expr:
     body, (index, lower, upper) = peel(expr)
     if name_of(variable) in free(lower) | free(upper):
         raise ModelError(f"cannot differentiate in {variable}, which is in the limits of {expr}")
-    body, index = apart_from(variable, body, index)
+    body, index = apart_from(sp.Tuple(variable, lower, upper), body, index)
     slope = d(body)
     if isinstance(expr, sp.Product):
         # Leaving one factor out, rather than dividing by it, is also right where that factor is zero.
         other = fresh(index, free(variable) | free(expr) | {index})
-        rest = sp.Piecewise((replace(body, {index: other}), relation(sp.Ne, other, index)), (1, True), evaluate=False)
+        rest = cases((replace(body, {index: other}), relation(sp.Ne, other, index)), (1, True))
         slope *= reduction(sp.Product, rest, (other, lower, upper))
     return reduction(sp.Sum, slope, (index, lower, upper))
 

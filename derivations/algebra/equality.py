@@ -14,13 +14,16 @@ from derivations.algebra.normal.convert import Converter, Depth
 from derivations.algebra.normal.facts import Contradiction, Facts
 from derivations.algebra.normal.polynomial import ONE, Kind, Poly, Trait, Undefined, atom, multiply
 from derivations.algebra.normal.zero import ZeroTest
-from derivations.algebra.work import TooHard, limited
+from derivations.algebra.work import TooHard, limited, spend
 from numeric.terms.binders import Limit, relation, walk
+from numeric.terms.errors import ModelError
 from numeric.terms.nodes import ForAll, Use
+from numeric.terms.ranges import Integers, integer_symbols
 
 _QUICK_WORK, _THOROUGH_WORK = 60_000, 400_000
 _EXPANDABLE = (sp.tanh, sp.sinh, sp.cosh, sp.sin, sp.cos, sp.tan, sp.asinh, sp.atanh)
-NO_ANSWER = (TooHard, Undefined, Contradiction, RecursionError)
+NO_ANSWER = (TooHard, Undefined, Contradiction, ModelError, RecursionError)
+"""Each means only that there is no proof. A `ModelError` here is a derivative or substitution that we cannot make."""
 
 
 def are_equal(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, thorough: bool = True) -> bool:
@@ -40,6 +43,7 @@ def _are_equal(left: sp.Expr, right: sp.Expr, given: tuple[sp.Basic, ...], thoro
             (a, b), facts = _normal_forms(sides, given, depth)
             if ZeroTest(facts, thorough=search)(a - b):
                 return True
+    spend(0)  # If it was the caller's work that ran out, the failure must not be remembered.
     return False
 
 
@@ -49,20 +53,25 @@ def _prepared(
     functional = [fact for fact in given if isinstance(fact, ForAll)]
 
     def prepare(expr: sp.Basic) -> sp.Basic:
-        return apply_facts(carry_out(expr), functional)
+        return apply_facts(carry_out(expr), functional, everywhere=False)
 
     return tuple(map(prepare, expressions)), tuple(prepare(fact) for fact in given if fact not in functional)
 
 
-@lru_cache(maxsize=256)
 def _normal_forms(
     expressions: tuple[sp.Expr, ...], given: tuple[sp.Basic, ...], depth: Depth
 ) -> tuple[list[Poly], Facts]:
-    convert = Converter([*expressions, *given], depth)
-    facts = Facts(given, convert)
+    facts = _facts(given, integer_symbols(*expressions, *given), depth)
+    return [facts.convert(expr) for expr in expressions], facts
+
+
+@lru_cache(maxsize=64)
+def _facts(given: tuple[sp.Basic, ...], integers: Integers, depth: Depth) -> Facts:
+    """Kept, because the steps of one derivation share most of their parts, which its converter remembers."""
+    facts = Facts(given, Converter(integers, depth))
     if facts.condition != ONE and ZeroTest(facts, thorough=False)(ONE):
         raise Contradiction
-    return [convert(expr) for expr in expressions], facts
+    return facts
 
 
 def normal_form(expr: sp.Expr, given: Sequence[sp.Basic] = ()) -> tuple[Poly, Facts] | None:
@@ -89,15 +98,11 @@ def must_hold(condition: sp.Basic, limits: tuple[Limit, ...], problem: tuple[sp.
     if condition in (sp.true, sp.false):
         return bool(condition)
     with suppress(*NO_ANSWER), limited(_QUICK_WORK):
-        convert = _converter(problem)
+        facts = _facts((), integer_symbols(*problem), Depth.FOLDED)
+        convert = facts.convert
         # A bound index is known only to lie within its limits, whatever range it was declared with.
         scope = {index: atom(Kind.SYMBOL, head=("bound", index), traits=Trait.INTEGER) for index, _, _ in limits}
         inside = [relation(sp.Ge, *pair) for index, lower, upper in limits for pair in ((index, lower), (upper, index))]
         ranges = multiply(convert(part, scope) for part in inside if not part.has(sp.Max, sp.Min))
-        return ZeroTest(Facts((), convert), thorough=False)(ranges * (ONE - convert(condition, scope)))
+        return ZeroTest(facts, thorough=False)(ranges * (ONE - convert(condition, scope)))
     return False
-
-
-@lru_cache(maxsize=16)
-def _converter(problem: tuple[sp.Basic, ...]) -> Converter:
-    return Converter(problem, Depth.FOLDED)

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
 import sympy as sp
 
 from derivations.algebra.derivative import carry_out, derivative
-from numeric.terms.binders import REDUCTIONS, free, fresh, heads, is_leaf, map_args, parameter_name
+from numeric.terms.binders import binds, free, fresh, heads, is_leaf, map_args, parameter_name
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, AtInfinity, Call, Expectation, ForAll, Use
+from numeric.terms.nodes import Array, Call, ForAll, Use
 from numeric.terms.substitution import instantiate, unfold
+
+_ASSUMPTIONS = ("nonnegative", "nonpositive", "nonzero", "integer", "rational", "even", "odd")
 
 
 def facts_of(given: Any) -> list[sp.Basic]:
     """Validate given facts, and split conjunctions."""
     facts: list[sp.Basic] = []
-    for fact in [given] if isinstance(given, sp.Basic | bool) else given:
+    for fact in given if isinstance(given, Iterable) and not isinstance(given, str | sp.Expr) else [given]:
         if isinstance(fact, ForAll):
             check_fact(fact)
         elif not isinstance(fact, sp.logic.boolalg.Boolean | bool) or isinstance(fact, sp.Symbol):
@@ -38,26 +40,29 @@ def check_fact(fact: ForAll) -> None:
         raise ModelError(f"the index {loose[0]} is on the right of the fact about {call}, but not on its left")
 
 
-def apply_facts(expr: sp.Expr, facts: Sequence[ForAll]) -> sp.Expr:
-    """Rewrite with each fact in turn. The expression holds no derivative that is still to be taken."""
+def apply_facts(expr: sp.Expr, facts: Sequence[ForAll], *, everywhere: bool = True) -> sp.Expr:
+    """Rewrite with each fact in turn. The expression holds no derivative that is still to be taken.
+
+    A proof must turn `everywhere` off, so that a fact about h(p) with p positive is used only at positive arguments.
+    """
     for fact in facts:
-        expr = _rewritten(expr, fact)
+        expr = _rewritten(expr, fact, everywhere)
     return expr
 
 
-def _rewritten(expr: sp.Expr, fact: ForAll) -> sp.Expr:
+def _rewritten(expr: sp.Expr, fact: ForAll, everywhere: bool) -> sp.Expr:
     pattern, body = fact.equation.lhs, carry_out(fact.equation.rhs)
     constants = free(body) - {parameter_name(argument) for argument in pattern.arguments}
 
     @cache
     def visit(part: sp.Basic) -> sp.Basic:
-        if is_leaf(part) or not constants.isdisjoint(_bound_by(part)):
+        if is_leaf(part) or not constants.isdisjoint(binds(part)):
             return part
         part = map_args(visit, part)
         if isinstance(part, Use) and pattern.unknown in heads(part.definition.body):
             written_out = unfold(part)
             return part if visit(written_out) == written_out else visit(written_out)
-        if isinstance(part, Call) and part.unknown == pattern.unknown:
+        if isinstance(part, Call) and part.unknown == pattern.unknown and (everywhere or _covers(pattern, part)):
             value = _value(part, pattern, body)
             return part if value is None else value
         return part
@@ -65,10 +70,16 @@ def _rewritten(expr: sp.Expr, fact: ForAll) -> sp.Expr:
     return visit(expr)
 
 
-def _bound_by(expr: sp.Basic) -> list[sp.Basic]:
-    if isinstance(expr, (*REDUCTIONS, Array)):
-        return [limit[0] for limit in expr.args[1:]]
-    return [expr.variable] if isinstance(expr, Expectation | AtInfinity) else []
+def _covers(pattern: Call, call: Call) -> bool:
+    """Whether each argument is known to have the assumptions of the symbol or array whose place it takes."""
+    for slot, argument in zip(pattern.arguments, call.arguments, strict=True):
+        if isinstance(slot, Array):
+            slot, argument = slot.body, argument.body
+        if isinstance(slot, sp.Symbol | sp.Indexed):
+            wanted = (f"is_{name}" for name in _ASSUMPTIONS if getattr(slot, f"is_{name}"))
+            if not all(getattr(argument, name) for name in wanted):
+                return False
+    return True
 
 
 def _value(call: Call, pattern: Call, body: sp.Expr) -> sp.Expr | None:
@@ -80,7 +91,7 @@ def _value(call: Call, pattern: Call, body: sp.Expr) -> sp.Expr | None:
     entries: dict[sp.Basic, sp.Expr] = {}
     for position, *entry in call.partials:
         slot = pattern.arguments[position]
-        if slot.is_Rational:
+        if (slot.body if entry else slot).is_rational:  # The fact says nothing of the arguments near by.
             return None
         # Stand-ins keep the indices of the entry apart from the fact's own until all are replaced at once.
         stand_ins = []

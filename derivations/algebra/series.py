@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Sequence
 import sympy as sp
 
 from derivations.algebra.derivative import carry_out, derivative
-from derivations.algebra.equality import is_positive, normal_form
+from derivations.algebra.equality import are_equal, is_positive, normal_form
 from derivations.algebra.work import TooHard
-from numeric.terms.binders import free, is_leaf, map_args, walk
+from numeric.terms.binders import binds, bound, free, is_leaf, map_args, walk
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import AtInfinity, Expectation, Use
 from numeric.terms.ranges import whole
@@ -42,6 +42,34 @@ def _require_smooth(expr: sp.Expr, variable: sp.Symbol) -> None:
             probe = sp.nan
         if normal_form(probe) is None:
             raise TooHard(f"{part} may not be smooth where {variable} is zero")
+
+
+def require_interior(sides: Sequence[sp.Expr], variable: sp.Symbol, given: Sequence[sp.Basic]) -> None:
+    """Refuse roots and arcsines that may be at the edge of their domain, where they have a value but no series.
+
+    The edge is ruled out by a known sign, or by a side of the claim that has a pole there.
+    """
+    claim = unfold_all(carry_out(sp.Tuple(*sides)))
+    poles = [replace(base, {variable: 0}) for side in claim for base in _denominators(side)]
+    for part in walk(claim):
+        if isinstance(part, sp.Pow) and not part.exp.is_Integer and not part.exp.is_negative:
+            margin = part.base
+        elif isinstance(part, sp.asin | sp.acos):
+            margin = 1 - part.args[0] ** 2
+        else:
+            continue
+        margin = replace(margin, {variable: 0})
+        # A fact about a free name says nothing of a bound one.
+        facts = given if free(margin) <= free(claim) | {i for i in bound(claim) if isinstance(i, sp.Idx)} else ()
+        if variable in free(part) and not is_positive(margin, facts) and not any(are_equal(margin, p) for p in poles):
+            raise TooHard(f"{part} may not be smooth where {variable} is zero")
+
+
+def _denominators(expr: sp.Expr) -> list[sp.Expr]:
+    """Quantities that are not zero wherever the expression is defined."""
+    own = isinstance(expr, sp.log) or (isinstance(expr, sp.Pow) and expr.exp.is_negative)
+    inner = expr.args if isinstance(expr, sp.Add | sp.Mul | sp.Pow) or expr.func in FUNCTIONS else ()
+    return [*expr.args[: bool(own)], *(base for part in inner for base in _denominators(part))]
 
 
 def taylor_terms(
@@ -106,7 +134,9 @@ def take_limits(expr: sp.Basic, given: Sequence[sp.Basic]) -> sp.Basic:
     if is_leaf(expr) or not expr.has(AtInfinity):
         return expr
     if not isinstance(expr, AtInfinity):
-        return map_args(lambda part: take_limits(part, given), expr)
+        names = [name for name in binds(expr) if not isinstance(name, sp.Idx)]
+        inside = [fact for fact in given if free(fact).isdisjoint(names)]
+        return map_args(lambda part: take_limits(part, inside), expr)
     variable = expr.variable
     steady = [fact for fact in given if variable not in free(fact)]
 

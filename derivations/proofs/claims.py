@@ -9,17 +9,19 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.derivative import carry_out
+from derivations.algebra.derivative import carry_out, check_variable
 from derivations.algebra.equality import NO_ANSWER, are_equal
 from derivations.algebra.functional import apply_facts, facts_of
-from derivations.algebra.series import take_limits, taylor_coefficients, truncate_expectations
+from derivations.algebra.series import require_interior, take_limits, taylor_coefficients, truncate_expectations
 from derivations.algebra.work import TooHard
 from derivations.proofs.record import Verdict
-from numeric.terms.binders import free, walk
+from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Expectation, ForAll, MomentRemainder, Remainder
+from numeric.terms.nodes import Expectation, ForAll, MomentRemainder, Partial, Remainder, Unknown
 from numeric.terms.plain import from_plain
 from numeric.witness.compare import Evidence, compare
+
+Facts = Sequence[sp.Basic]
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,9 @@ def prove(left: Any, right: Any, *, given: Iterable[Any] = ()) -> Outcome:
     for side in (left, right):
         if not isinstance(side, sp.Expr) or isinstance(side, sp.IndexedBase):
             raise ModelError(f"each side of a claim must be one number, but {side} is not")
+    for part in walk(sp.Tuple(left, right, *facts), into_definitions=True):
+        if isinstance(part, Partial):
+            check_variable(part.variable)
     return judge(left, right, facts)
 
 
@@ -71,6 +76,8 @@ def judge(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic], *, samples: 
 
 def needed_facts(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> tuple[sp.Basic, ...] | None:
     """Facts under which the prover alone shows the claim, none of which can be dropped; None if it cannot."""
+    if _moves_with_the_variable(left, right, given):
+        return None
     for thorough in (False, True):
         if follows(left, right, (), thorough=thorough):
             return ()
@@ -87,25 +94,56 @@ def needed_facts(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> tu
 def follows(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, thorough: bool = True) -> bool:
     """The prover alone, with no witness."""
     with suppress(*NO_ANSWER):
+        if _moves_with_the_variable(left, right, given):
+            return False
         (left, lost), (right, kept) = _split_remainder(left), _split_remainder(right)
-        left, right = take_limits(left, given), take_limits(right, given)
         if lost is not None and not _absorbs(kept, lost):
             return False
-        if kept is None or (lost is not None and are_equal(left, right, given, thorough=thorough)):
+        if kept is not None and not isinstance(kept, MomentRemainder):
+            # A fact about the variable's present value says nothing as it tends to zero.
+            given = [fact for fact in given if kept.variable not in free(fact) or _is_lasting(fact, kept.variable)]
+        left, right = take_limits(left, given), take_limits(right, given)
+        if kept is None:
             return are_equal(left, right, given, thorough=thorough)
-        if isinstance(kept, MomentRemainder):
-            moments = [fact for fact in given if _mentions_law(fact, kept.variable)]
-            small = {name for fact in moments for name in free(fact) if isinstance(name, sp.Symbol | sp.IndexedBase)}
-            small = {name for name in small if not name.is_integer}
-            left, right = (truncate_expectations(side, kept.variable, kept.power, small) for side in (left, right))
-            return are_equal(left, right, given, thorough=thorough)
-        # A fact about the variable's present value says nothing as it tends to zero.
-        functional = [fact for fact in given if isinstance(fact, ForAll)]
-        steady = [fact for fact in given if kept.variable not in free(fact)]
-        difference = apply_facts(carry_out(left - right), functional)
-        coefficients = taylor_coefficients(difference, kept.variable, kept.power)
-        return all(are_equal(coefficient, sp.S.Zero, steady, thorough=thorough) for coefficient in coefficients)
+        if lost is not None and are_equal(left, right, given, thorough=thorough):
+            return True
+        agree = _agree_in_moments if isinstance(kept, MomentRemainder) else _agree_near_zero
+        return agree(left, right, kept, given, thorough)
     return False
+
+
+def _agree_in_moments(left: sp.Expr, right: sp.Expr, up_to: Remainder, given: Facts, thorough: bool) -> bool:
+    moments = [fact for fact in given if up_to.variable in _random_variables(fact)]
+    small = {name for fact in moments for name in free(fact) if not name.is_integer}
+    left, right = (truncate_expectations(side, up_to.variable, up_to.power, small) for side in (left, right))
+    return are_equal(left, right, given, thorough=thorough)
+
+
+def _agree_near_zero(left: sp.Expr, right: sp.Expr, up_to: Remainder, given: Facts, thorough: bool) -> bool:
+    functional = [fact for fact in given if isinstance(fact, ForAll)]
+    steady = [fact for fact in given if up_to.variable not in free(fact)]
+    left, right = (apply_facts(carry_out(side), functional, everywhere=False) for side in (left, right))
+    require_interior([left, right], up_to.variable, steady)
+    coefficients = taylor_coefficients(left - right, up_to.variable, up_to.power)
+    return all(are_equal(coefficient, sp.S.Zero, steady, thorough=thorough) for coefficient in coefficients)
+
+
+def _is_lasting(fact: sp.Basic, variable: sp.Basic) -> bool:
+    """Whether a fact that mentions a small variable says how something else follows it."""
+    return isinstance(fact, ForAll) or (isinstance(fact, sp.Eq) and bool(_quantities(fact) - {variable}))
+
+
+def _moves_with_the_variable(left: sp.Expr, right: sp.Expr, given: Facts) -> bool:
+    """A remainder holds with all else fixed. Whether an equation leaves only parts of the claim to follow it."""
+    small = {term.variable for term in sp.Add.make_args(right) if type(term) is Remainder}
+    ties = [_quantities(fact) for fact in given if isinstance(fact, sp.Eq) and not small.isdisjoint(free(fact))]
+    return any(names - small and names <= _quantities(sp.Tuple(left, right)) for names in ties)
+
+
+def _quantities(expr: sp.Basic) -> set[sp.Basic]:
+    """The real names, distributions and unspecified functions on which a value depends."""
+    unknowns = {head for head in heads(expr) if isinstance(head, Unknown)}
+    return {name for name in free(expr) if not name.is_integer} | _random_variables(expr) | unknowns
 
 
 def _split_remainder(side: sp.Expr) -> tuple[sp.Expr, Remainder | None]:
@@ -121,6 +159,5 @@ def _absorbs(larger: Remainder | None, smaller: Remainder) -> bool:
     return alike and larger is not None and larger.power <= smaller.power
 
 
-def _mentions_law(fact: sp.Basic, variable: sp.Basic) -> bool:
-    parts = walk(fact, into_definitions=True)
-    return any(isinstance(part, Expectation) and part.variable == variable for part in parts)
+def _random_variables(expr: sp.Basic) -> set[sp.Basic]:
+    return {part.variable for part in walk(expr, into_definitions=True) if isinstance(part, Expectation)}

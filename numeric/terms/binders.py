@@ -17,6 +17,7 @@ from numeric.terms.nodes import Array, At, AtInfinity, Call, Definition, Expecta
 
 Limit = tuple[sp.Expr, sp.Expr, sp.Expr]
 REDUCTIONS = (sp.Sum, sp.Product)
+_OPAQUE = (*REDUCTIONS, Node, sp.Piecewise, sp.Idx, sp.nan, sp.zoo, sp.I)
 
 
 def reduction(kind: type[sp.Expr], body: sp.Expr, *limits: Sequence[sp.Expr]) -> sp.Expr:
@@ -40,12 +41,28 @@ def peel(expr: sp.Expr) -> tuple[sp.Expr, Limit]:
     return reduction(type(expr), *expr.args[:-1]), (index, lower, upper)
 
 
+def cases(*pairs: Sequence[sp.Basic]) -> sp.Expr:
+    """A `Piecewise` of (value, condition) pairs.
+
+    SymPy's constructor is bypassed: it lifts a `Piecewise` out of a sum in a condition, which frees the bound index.
+    """
+    kept: list[ExprCondPair] = []
+    for value, condition in (map(sp.sympify, pair) for pair in pairs):
+        if condition is sp.true and not kept:
+            return value
+        if condition is not sp.false:
+            kept.append(sp.Tuple.__new__(ExprCondPair, value, condition))
+        if condition is sp.true:
+            break
+    return sp.Basic.__new__(sp.Piecewise, *kept) if kept else sp.nan
+
+
 def guarded(value: sp.Expr, *conditions: sp.Basic) -> sp.Expr:
     """The value where all the conditions hold, and zero elsewhere, even where the value is undefined."""
     kept = list(dict.fromkeys(condition for condition in conditions if condition != sp.true))
     if value == 0 or sp.false in kept:
         return sp.S.Zero
-    return sp.Piecewise((value, sp.And(*kept)), (0, True), evaluate=False) if kept else value
+    return cases((value, sp.And(*kept)), (0, True))
 
 
 def guard_of(expr: sp.Expr) -> tuple[sp.Expr, tuple[sp.Basic, ...]] | None:
@@ -58,7 +75,7 @@ def guard_of(expr: sp.Expr) -> tuple[sp.Expr, tuple[sp.Basic, ...]] | None:
 def relation(kind: type[Relational], left: sp.Expr, right: sp.Expr) -> sp.Basic:
     """A comparison that is not decided from an index's declared range, which a sum's limits may exceed."""
     difference = sp.sympify(left - right)
-    return kind(difference, 0) if difference.is_Number else kind(left, right, evaluate=False)
+    return kind(difference, 0) if difference.is_Rational else kind(left, right, evaluate=False)
 
 
 def rebuild(expr: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
@@ -72,7 +89,7 @@ def rebuild(expr: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
     if isinstance(expr, ExprCondPair):
         return sp.Tuple.__new__(ExprCondPair, *args)
     if isinstance(expr, sp.Piecewise):
-        return sp.Piecewise(*args, evaluate=False) if any(pair.cond != sp.false for pair in args) else sp.nan
+        return cases(*(pair.args for pair in args))
     if isinstance(expr, Call):
         return Call(args[0], sp.Tuple(*sorted(args[1], key=sp.default_sort_key)), *args[2:])
     if isinstance(expr, sp.Function | MinMaxBase) and not isinstance(expr, sp.KroneckerDelta):
@@ -81,8 +98,10 @@ def rebuild(expr: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
 
 
 def apply(function: type[sp.Function], *args: sp.Expr) -> sp.Expr:
-    """A scalar function, evaluated by SymPy only where that cannot reach under a binder."""
-    return function(*args, evaluate=not any(arg.has(*REDUCTIONS, Node, sp.Piecewise, sp.Idx) for arg in args))
+    """A scalar function, evaluated by SymPy only on plain real arguments, so that it cannot reach under a binder."""
+    if function is sp.Mod:  # SymPy raises an error for a modulus of zero, even in a branch that is never taken.
+        return function(*args, evaluate=all(arg.is_Rational for arg in args) and args[1] != 0)
+    return function(*args, evaluate=not any(arg.has(*_OPAQUE) for arg in args))
 
 
 def map_args(function: Callable[[sp.Basic], sp.Basic], expr: sp.Basic) -> sp.Basic:
@@ -136,6 +155,13 @@ def free(expr: sp.Basic) -> frozenset[sp.Basic]:
 def parameter_name(parameter: sp.Expr) -> sp.Basic:
     """The name that a parameter of a definition binds in its body."""
     return parameter.base if isinstance(parameter, Array) else parameter
+
+
+def binds(expr: sp.Basic) -> list[sp.Basic]:
+    """The names that this one node binds in its body."""
+    if isinstance(expr, (*REDUCTIONS, Array)):
+        return [limit[0] for limit in expr.args[1:]]
+    return [expr.variable] if isinstance(expr, At | AtInfinity | Expectation) else []
 
 
 def bound(expr: sp.Basic) -> list[sp.Basic]:

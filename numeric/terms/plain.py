@@ -15,7 +15,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from numeric.terms.binders import REDUCTIONS, apply, free, fresh, is_leaf, map_args, relation
+from numeric.terms.binders import REDUCTIONS, apply, cases, free, fresh, is_leaf, map_args, peel, reduction, relation
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
 from numeric.terms.nodes import Array, Call, ForAll, Head, Node, Partial, Remainder, Unknown
@@ -24,6 +24,7 @@ from numeric.terms.substitution import replace
 
 _STRUCTURE = (sp.Add, sp.Mul, sp.Pow, sp.Tuple, ExprCondPair, Relational, sp.And, sp.Or, sp.Not, sp.Indexed)
 _KEPT = (*_STRUCTURE, *REDUCTIONS, *SPECIAL_FORMS, *FUNCTIONS, Node, ForAll)
+_WHOLE = frozenset(sp.Dummy(integer=True).assumptions0.items())
 
 
 class _PlainUnknown(Unknown):
@@ -62,14 +63,28 @@ def from_plain(*values: Any) -> list[sp.Basic]:
             return _order(expr)
         if isinstance(expr, sp.Heaviside):
             u, at_zero = convert(expr.args[0]), expr.args[1]
-            return sp.Piecewise((1, relation(sp.Gt, u, 0)), (0, relation(sp.Lt, u, 0)), (at_zero, True), evaluate=False)
+            return cases((1, relation(sp.Gt, u, 0)), (0, relation(sp.Lt, u, 0)), (at_zero, True))
         if isinstance(expr, sp.binomial):
             n, k = map(convert, expr.args)
             return apply(sp.factorial, n) / (apply(sp.factorial, k) * apply(sp.factorial, n - k))
         _validate(expr)
-        return map_args(convert, expr)
+        converted = map_args(convert, expr)
+        return _without_false_assumptions(converted) if isinstance(converted, REDUCTIONS) else converted
 
     return [convert(expr) for expr in context]
+
+
+def _without_false_assumptions(expr: sp.Expr) -> sp.Expr:
+    """A letter that is declared positive may be summed from 0, and SymPy would then take δ(k, 0) for zero."""
+    body, (index, lower, upper) = peel(expr)
+    if len(expr.args) > 2:
+        body = _without_false_assumptions(body)
+    if isinstance(index, sp.Symbol) and not set(index.assumptions0.items()) <= _WHOLE:
+        reached = lower + sp.Dummy(integer=True, nonnegative=True)
+        if any(getattr(reached, f"is_{name}") is not holds for name, holds in index.assumptions0.items() - _WHOLE):
+            plain = fresh(sp.Symbol(index.name, integer=True), free(body) - {index})
+            body, index = replace(body, {index: plain}), plain
+    return reduction(type(expr), body, (index, lower, upper))
 
 
 def _expression(value: Any) -> sp.Basic:
@@ -86,7 +101,9 @@ def _validate(expr: sp.Basic) -> None:
         for limit in expr.args[1:]:
             if len(limit) != 3 or limit.has(sp.oo, -sp.oo):
                 raise ModelError(f"the sum or product over {limit[0]} needs two finite limits")
-    if isinstance(expr, sp.Add | sp.Mul | sp.Pow):
+            if any(end.is_Number and end % 1 for end in limit[1:]):
+                raise ModelError(f"the limits of {limit[0]} must be whole numbers, not {limit[1]} and {limit[2]}")
+    if expr.is_Relational or expr.func in (sp.Add, sp.Mul, sp.Pow, *REDUCTIONS, *SPECIAL_FORMS, *FUNCTIONS):
         for part in expr.args:
             if isinstance(part, sp.IndexedBase | Array):
                 raise ModelError(f"{part} is a whole array, and needs its indices in {expr}")

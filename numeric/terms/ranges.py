@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import sympy as sp
 
-from numeric.terms.binders import REDUCTIONS, Limit, fresh, walk
+from numeric.terms.binders import REDUCTIONS, Limit, binds, free, fresh, is_leaf, parameter_name, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, clash
+from numeric.terms.nodes import Array, At, Call, Definition, Use, clash
 
 
 def declared_range(index: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
@@ -71,32 +73,76 @@ def _described(index: sp.Idx) -> str:
     return f"{index} from {index.lower} to {index.upper}"
 
 
-def integer_symbols(*expressions: sp.Basic) -> tuple[frozenset[sp.Symbol], frozenset[sp.Symbol]]:
-    """The symbols that their place makes whole numbers: sizes, and those in subscripts.
+class Integers(NamedTuple):
+    """The free symbols that their place makes whole numbers."""
 
-    A size is a symbol in a range or a limit. It is at least 1, unless it was declared with another sign.
-    """
-    limits: list[sp.Expr] = []
-    subscripts: list[sp.Expr] = []
-    indices: set[sp.Basic] = set()
-    for part in (part for expr in expressions for part in walk(expr, into_definitions=True)):
-        if isinstance(part, sp.Idx):
-            limits.extend(declared_range(part) or ())
-        elif isinstance(part, (*REDUCTIONS, Array)):
-            limits.extend(end for limit in part.args[1:] for end in limit[1:])
-            indices.update(limit[0] for limit in part.args[1:])
-        elif isinstance(part, sp.Indexed):
-            subscripts.extend(part.indices)
-        elif isinstance(part, sp.KroneckerDelta):
-            subscripts.extend(part.args)
-    return _polynomial_symbols(limits) - indices, _polynomial_symbols(subscripts)
+    sizes: frozenset[sp.Basic] = frozenset()
+    """Those in a limit or a range. A size is at least 1, unless it was declared with another sign."""
+    subscripts: frozenset[sp.Basic] = frozenset()
+    """The others, which may have any sign."""
 
 
-def _polynomial_symbols(expressions: Iterable[sp.Expr]) -> frozenset[sp.Symbol]:
-    found: set[sp.Symbol] = set()
-    for expr in expressions:
-        if isinstance(expr, sp.Symbol):
-            found.add(expr)
-        elif isinstance(expr, sp.Add | sp.Mul | sp.Pow):
-            found |= _polynomial_symbols(expr.args)
-    return frozenset(found)
+def integer_symbols(*expressions: sp.Basic) -> Integers:
+    """The roles of the symbols in one problem. A letter that some sum binds is an index, and never a size."""
+    roles = _joined(map(_roles, expressions))
+    sizes = roles.sizes.difference(*map(_indices, expressions))
+    return Integers(sizes, (roles.sizes | roles.subscripts) - sizes)
+
+
+@lru_cache(maxsize=1 << 15)
+def _indices(expr: sp.Basic) -> frozenset[sp.Basic]:
+    if isinstance(expr, Definition):
+        return _indices(expr.body)
+    own = binds(expr) if isinstance(expr, (*REDUCTIONS, Array)) else ()
+    return frozenset() if is_leaf(expr) else frozenset(own).union(*map(_indices, expr.args))
+
+
+@lru_cache(maxsize=1 << 15)
+def _roles(expr: sp.Basic) -> Integers:
+    if is_leaf(expr):
+        return _as_limits(declared_range(expr) or ())
+    parts = [_roles(arg) for arg in expr.args]
+    if isinstance(expr, (*REDUCTIONS, Array)):
+        parts.append(_as_limits([end for limit in expr.args[1:] for end in limit[1:]]))
+    elif isinstance(expr, sp.Indexed):
+        parts.append(_as_subscripts(expr.indices))
+    elif isinstance(expr, sp.KroneckerDelta):
+        parts.append(_as_subscripts([arg for arg in expr.args if not any(map(_is_fractional, free(arg)))]))
+    elif isinstance(expr, At):
+        parts.append(_passed_on(parts[0], {expr.variable: expr.value}))
+    elif isinstance(expr, Use | Call):
+        passed = dict(zip(map(parameter_name, expr.args[0].parameters), expr.arguments, strict=True))
+        parts.append(_as_subscripts([argument for name, argument in passed.items() if isinstance(name, sp.Idx)]))
+        if isinstance(expr, Use):
+            parts.append(_passed_on(_roles(expr.definition.body), passed))
+        else:
+            parts.append(_as_subscripts([index for partial in expr.partials for index in partial[1:]]))
+    return Integers(*(names & free(expr) for names in _joined(parts)))
+
+
+def _is_fractional(name: sp.Basic) -> bool:
+    return bool(name.is_real and not name.is_integer)
+
+
+def _joined(parts: Iterable[Integers]) -> Integers:
+    return Integers(*(frozenset().union(*role) for role in zip(*parts, strict=True)))
+
+
+def _as_limits(ends: Sequence[sp.Expr]) -> Integers:
+    """In Max(0, n), n need not be positive."""
+    return Integers(_symbols(ends, (sp.Add, sp.Mul, sp.Pow)), _as_subscripts(ends).subscripts)
+
+
+def _as_subscripts(subscripts: Sequence[sp.Expr]) -> Integers:
+    """In a[floor(x)], x need not be whole."""
+    return Integers(subscripts=_symbols(subscripts, (sp.Add, sp.Mul, sp.Pow, sp.Mod, sp.Max, sp.Min, sp.Abs)))
+
+
+def _symbols(expressions: Sequence[sp.Expr], through: tuple[type[sp.Expr], ...]) -> frozenset[sp.Basic]:
+    inner = (_symbols(expr.args, through) for expr in expressions if isinstance(expr, through))
+    return frozenset(expr for expr in expressions if isinstance(expr, sp.Symbol)).union(*inner)
+
+
+def _passed_on(roles: Integers, arguments: Mapping[sp.Basic, sp.Expr]) -> Integers:
+    sizes, subscripts = ([arguments.get(name, name) for name in names] for names in roles)
+    return _joined([_as_limits(sizes), _as_subscripts(subscripts)])

@@ -19,8 +19,8 @@ from sympy.core.relational import Relational
 from numeric.terms.binders import REDUCTIONS, free, is_leaf, parameter_name, peel
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, At, AtInfinity, Call, Expectation, Partial, Use
+from numeric.terms.ranges import integer_symbols
 from numeric.witness.calculus import OPERATIONS, whole_power
-from numeric.witness.names import integer_roles
 from numeric.witness.numbers import (
     Number,
     Undefined,
@@ -348,7 +348,7 @@ def _at(expr: At) -> Evaluator:
 def _at_infinity(expr: AtInfinity) -> Evaluator:
     """An estimate, not a bound: the value far out, give or take its change since a nearer point of other parity."""
     body = evaluator(expr.body)
-    stops = (300, 601) if expr.variable in integer_roles(expr.body).sizes else (2**200, 2**220 + 1)
+    stops = (300, 601) if expr.variable in integer_symbols(expr.body).sizes else (2**200, 2**220 + 1)
 
     def estimate(scope: Scope) -> Number:
         near, far = (body(_with(scope, expr.variable, stop)) for stop in stops)

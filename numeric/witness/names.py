@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 
 import sympy as sp
 
-from numeric.terms.binders import REDUCTIONS, free, is_leaf, parameter_name
-from numeric.terms.nodes import Array, At, AtInfinity, Call, Definition, Expectation, Remainder, Unknown, Use
+from numeric.terms.binders import free, is_leaf
+from numeric.terms.nodes import AtInfinity, Definition, Expectation, Remainder, Unknown
 
 Names = frozenset[sp.Basic]
 _KINKS = (sp.Abs, sp.sign, sp.floor, sp.Mod, sp.Max, sp.Min, sp.Piecewise, sp.KroneckerDelta)
@@ -58,45 +57,3 @@ def has_kinks(expr: sp.Basic) -> bool:
 def mentioned(expr: sp.Basic) -> Names:
     """All that a value depends on: free names, unspecified functions and the distributions of random variables."""
     return free(expr) | unknowns(expr) | random_variables(expr)
-
-
-class Roles(NamedTuple):
-    sizes: Names
-    """The free names in a limit or in the range of an index."""
-    subscripts: Names
-
-
-@lru_cache(maxsize=1 << 15)
-def integer_roles(expr: sp.Basic) -> Roles:
-    if isinstance(expr, sp.Idx):
-        return Roles(free(expr) - {expr}, frozenset())
-    if is_leaf(expr):
-        return Roles(frozenset(), frozenset())
-    parts = [integer_roles(arg) for arg in expr.args]
-    if isinstance(expr, (*REDUCTIONS, Array)):
-        parts.append(Roles(free_in(end for limit in expr.args[1:] for end in limit[1:]), frozenset()))
-    elif isinstance(expr, sp.Indexed):
-        parts.append(Roles(frozenset(), _outside_rounding(expr.indices)))
-    elif isinstance(expr, At):
-        parts.append(_passed_on(parts[0], {expr.variable: expr.value}))
-    elif isinstance(expr, Use | Call):
-        head = expr.args[0]
-        passed = dict(zip(map(parameter_name, head.parameters), expr.arguments, strict=True))
-        subscripts = [argument for name, argument in passed.items() if isinstance(name, sp.Idx)]
-        parts.append(Roles(frozenset(), _outside_rounding(subscripts)))
-        if isinstance(expr, Use):
-            parts.append(_passed_on(integer_roles(head.body), passed))
-    return Roles(*(frozenset().union(*role) & free(expr) for role in zip(*parts, strict=True)))
-
-
-def _outside_rounding(subscripts: Iterable[sp.Basic]) -> Names:
-    """The names that must be integers for the subscripts to be: in a[floor(x)], x need not."""
-    names: Names = frozenset()
-    for part in subscripts:
-        if not isinstance(part, sp.floor):
-            names |= free(part) if is_leaf(part) else _outside_rounding(part.args)
-    return names
-
-
-def _passed_on(roles: Roles, arguments: dict[sp.Basic, sp.Basic]) -> Roles:
-    return Roles(*(free_in(arguments.get(name, name) for name in role) for role in roles))

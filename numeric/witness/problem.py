@@ -13,14 +13,13 @@ from sympy.logic.boolalg import Boolean
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import ForAll
-from numeric.terms.ranges import declared_range
+from numeric.terms.ranges import declared_range, integer_symbols
 from numeric.witness.evaluate import cost, entries, evaluator
 from numeric.witness.names import (
     Names,
     free_in,
     has_kinks,
     in_order,
-    integer_roles,
     mentioned,
     notable,
     random_variables,
@@ -100,7 +99,7 @@ class Problem:
         parameters = frozenset().union(*map(_parameters, facts))
         names = free_in([*expressions, *conditions]) | parameters
 
-        roles = integer_roles(everything)
+        roles = integer_symbols(everything)
         symbols = {name for name in names if isinstance(name, sp.Symbol)}
         self.sizes = in_order(symbols & roles.sizes)
         self.other_integers = in_order(s for s in symbols - roles.sizes if s in roles.subscripts or s.is_integer)

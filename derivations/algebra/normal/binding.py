@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice, permutations, product
 from math import prod
-from typing import NamedTuple
 
-from derivations.algebra.normal import integers, powers
+import sympy as sp
+
+from derivations.algebra.normal import integers, limits, powers
 from derivations.algebra.normal.factors import evident_sign
-from derivations.algebra.normal.integers import fresh_index, implies, indices_in, positive, within
+from derivations.algebra.normal.integers import fresh_index, implies, indices_in, positive
+from derivations.algebra.normal.labels import Label, outline
 from derivations.algebra.normal.polynomial import (
     GUARDS,
-    ONE,
     ZERO,
     Atom,
     Kind,
@@ -31,27 +32,11 @@ from derivations.algebra.normal.polynomial import (
     multiply,
     term,
 )
-from derivations.algebra.normal.scalars import applied
+from derivations.algebra.normal.scalars import applied, cosine_and_sine
 from derivations.algebra.work import TooHard, spend
 
 _MOST_LABELLINGS = 120
 _MOST_INDICES = 24
-
-
-class Label(NamedTuple):
-    height: int
-    position: int
-
-
-def is_closed(part: Poly | Atom) -> bool:
-    """Whether something found inside an atom has a meaning outside it."""
-    return not any(isinstance(name.head, Label | Random) for name in part.free)
-
-
-class Random(NamedTuple):
-    """The head of a symbol where an expectation binds it, which no fact about the free symbol may touch."""
-
-    variable: object
 
 
 # Rewriting
@@ -74,7 +59,7 @@ def rewrite(poly: Poly, touches: Callable[[Atom], bool], rule: Callable[[Atom], 
 
 
 def substitute(poly: Poly, values: Mapping[Atom, Poly]) -> Poly:
-    """Put values for free symbols and indices. The caller guards any index value that may leave its box."""
+    """Put values for free symbols, arrays and indices. The caller guards any index value that may leave its box."""
 
     def of_atom(base: Atom) -> Poly:
         return _substituted(base, frozenset((name, value) for name, value in values.items() if name in base.free))
@@ -85,7 +70,13 @@ def substitute(poly: Poly, values: Mapping[Atom, Poly]) -> Poly:
 @lru_cache(maxsize=1 << 15)
 def _substituted(base: Atom, pairs: frozenset[tuple[Atom, Poly]]) -> Poly:
     values = dict(pairs)
-    return values[base] if base in values else _rebuilt(base, lambda part: substitute(part, values))
+    if base in values:
+        return values[base]
+    if base.kind is Kind.ENTRY and isinstance(base.head, Atom) and base.head in values:
+        base = atom(Kind.ENTRY, *base.args, head=values[base.head].sole_atom, traits=base.traits)
+    if base.kind is Kind.MEAN and base.head in values:
+        raise TooHard("a variable is conditioned on itself")
+    return _rebuilt(base, lambda part: substitute(part, values))
 
 
 def _mapped(
@@ -122,6 +113,8 @@ _CONSTRUCTORS: dict[Kind, Callable[..., Poly]] = {
     Kind.POSITIVE: integers.positive,
     Kind.ZERO: integers.zero,
     Kind.MOD: integers.modulo,
+    Kind.COSINE: lambda angle: cosine_and_sine(angle)[0],
+    Kind.SINE: lambda angle: cosine_and_sine(angle)[1],
 }
 
 
@@ -188,24 +181,10 @@ def array(indices: Sequence[Atom], body: Poly) -> Poly:
     return atom(Kind.ARRAY, body, bound=labels).poly
 
 
-def _outline(poly: Poly, chosen: Atom, others: frozenset[Atom]) -> int:
-    """A hash of the part that one index plays, blind to the names of bound indices and to orientation."""
-
-    def of_atom(base: Atom) -> int:
-        if base.kind is Kind.INDEX and (base in others or isinstance(base.head, Label)):
-            return hash((base is chosen, base.args[0].key, base.args[1].key))
-        if not indices_in(base) and not base.height:
-            return base.key
-        return hash((int(base.kind), base.name_key, *(_outline(arg, chosen, others) for arg in base.args)))
-
-    spend(len(poly.terms))
-    return sum(hash((abs(c), sum(hash((of_atom(base), 2 * e)) for base, e in m))) for m, c in poly.terms.items())
-
-
 def _connected_sum(indices: Sequence[Atom], body: Poly) -> Poly:
     classes: dict[int, list[Atom]] = {}
     for index in indices:
-        role = _outline(body, index, frozenset(indices)) if len(indices) > 1 else 0
+        role = outline(body, index, frozenset(indices)) if len(indices) > 1 else 0
         classes.setdefault(role, []).append(index)
     choices = [list(islice(permutations(classes[role]), _MOST_LABELLINGS)) for role in sorted(classes)]
     orders = islice(product(*choices), _MOST_LABELLINGS)
@@ -254,40 +233,17 @@ def _contract(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
         if index.args[0] == index.args[1]:
             return summation(_except(indices, index), substitute(_without(monomial), {index: index.args[0]}))
     for (guard, _), index in product(monomial, reversed(indices)):
-        if guard.kind is Kind.ZERO and (solution := _solved(guard.args[0], index)) is not None:
+        if guard.kind is Kind.ZERO and (solution := limits.solved(guard.args[0], index)) is not None:
             value, condition = solution
             rest = substitute(_without(monomial, guard), {index: value}) if condition else ZERO
             return summation(_except(indices, index), condition * rest)
     return None
 
 
-def _solved(form: Poly, index: Atom) -> tuple[Poly, Poly] | None:
-    """The one value of an index that makes the form zero, and the guard that there is one."""
-    if not form.is_integer:
-        return None
-    if (slope := form.slope(index)) in (1, -1):
-        value = index.poly - form * slope
-        return value, within(value, *index.args)
-    for base in form.atoms:
-        if base.kind is Kind.MOD and index.args == (ZERO, base.args[1] - 1):
-            outer, inner = form.slope(base), base.args[0].slope(index)
-            if outer in (1, -1) and inner in (1, -1) and index not in (target := base.poly - form * outer).free:
-                value = index.poly + (target - base.args[0]) * inner
-                return integers.modulo(value, base.args[1]), within(target, *index.args)
-    return None
-
-
-def _limit(guard: Atom, index: Atom) -> tuple[int, Poly] | None:
-    """(0, v) if the guard says index >= v, and (1, v) if it says index <= v."""
-    if guard.kind is Kind.POSITIVE and guard.args[0].is_integer and (slope := guard.args[0].slope(index)) in (1, -1):
-        return int(slope < 0), index.poly - (guard.args[0] - 1) * slope
-    return None
-
-
 def _tighten(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
     """A guard that only cuts an end off a box becomes that end."""
     for (guard, _), index in product(monomial, indices):
-        if (limit := _limit(guard, index)) is not None and not indices_in(limit[1]):
+        if (limit := limits.limit(guard, index)) is not None and not indices_in(limit[1]):
             side, end = limit
             if implies((), (end - index.args[side]) * (-1 if side else 1)):
                 narrower = fresh_index(*((index.args[0], end) if side else (end, index.args[1])))
@@ -298,30 +254,15 @@ def _tighten(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
     return None
 
 
-def _ends(index: Atom, guards: Iterable[Atom]) -> tuple[list[Poly], list[Poly]]:
-    ends = [index.args[0]], [index.args[1]]
-    for side, end in filter(None, (_limit(guard, index) for guard in guards)):
-        ends[side].append(end)
-    return ends
-
-
 def _count(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
     """An index that occurs only in its limits multiplies the term by the number of its values."""
     for index in indices:
         users = [base for base, _ in monomial if index in base.free]
-        if all(_limit(base, index) is not None for base in users):
-            return summation(_except(indices, index), _length(*_ends(index, users)) * _without(monomial, *users))
+        if all(limits.limit(base, index) is not None for base in users):
+            return summation(
+                _except(indices, index), limits.length(*limits.ends(index, users)) * _without(monomial, *users)
+            )
     return None
-
-
-def _length(lowers: list[Poly], uppers: list[Poly]) -> Poly:
-    if len(lowers) > 1:
-        a, b, *rest = lowers
-        return positive(a - b) * _length([a, *rest], uppers) + positive(b - a + 1) * _length([b, *rest], uppers)
-    if len(uppers) > 1:
-        return _length([-upper for upper in uppers], [-lowers[0]])
-    length = uppers[0] - lowers[0] + 1
-    return length * positive(length)
 
 
 def _merge(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
@@ -352,15 +293,12 @@ def _separate(indices: Sequence[Atom], monomial: Monomial) -> Poly:
             factors = {b: e for _, others in linked for b, e in others.items()} | {base: exponent}
             groups.append((mentioned.union(*(names for names, _ in linked)), factors))
     sums = [_connected_sum([index for index in indices if index in names], term(f)) for names, f in groups]
-    if any(exponent < 0 and Trait.NONZERO not in base.traits for base, exponent in outside):
-        # An empty sum is defined even where its summand's denominator is zero, so its emptiness must stay in view.
-        for index in indices:
-            for lower, upper in product(*_ends(index, (base for base, _ in monomial))):
-                if (upper - lower).free.isdisjoint(indices):
-                    sums.append(positive(upper - lower + 1))
-        tests = {b: 1 for _, f in groups for b in f if b.kind in GUARDS and not b.args[0].is_integer}
-        if tests:
-            sums.append(positive(summation(indices, term(tests))))
+    if any(base.head is sp.gamma or (e < 0 and Trait.NONZERO not in base.traits) for base, e in outside):
+        # An empty sum is defined even at a pole of its summand, so its emptiness must stay in view.
+        for names, factors in groups:
+            own, guards = [index for index in indices if index in names], [b for b in factors if b.kind in GUARDS]
+            exact = limits.nonempty(own, guards)
+            sums.append(positive(summation(own, term(dict.fromkeys(guards, 1)))) if exact is None else exact)
     return prod(sums, start=Poly({tuple(outside): 1}))
 
 
@@ -369,15 +307,19 @@ def _separate(indices: Sequence[Atom], monomial: Monomial) -> Poly:
 
 def mean(variable: Atom, body: Poly, conditions: Sequence[Poly]) -> Poly:
     """Expectation is linear: it passes constant factors and finite sums, and that of 1 is 1."""
-    parts = []
-    for monomial, coefficient in body.terms.items():
-        indices, summand = opened_sums(monomial, lambda base: variable in base.free)
-        if indices:
-            parts.append(summation(indices, mean(variable, summand, conditions)) * coefficient)
-            continue
-        random = term({base: e for base, e in monomial if variable in base.free})
-        fixed = term({base: e for base, e in monomial if variable not in base.free}, coefficient)
-        if random != ONE:
-            fixed *= atom(Kind.MEAN, random, *conditions, head=variable, traits=evident_sign(random)).poly
-        parts.append(fixed)
-    return add(parts)
+    return add(_mean(variable, monomial, tuple(conditions)) * c for monomial, c in body.terms.items())
+
+
+@lru_cache(maxsize=1 << 14)
+def _mean(variable: Atom, monomial: Monomial, conditions: tuple[Poly, ...]) -> Poly:
+    def passes(total: Atom) -> bool:
+        return variable in total.free and all(variable not in label.free for label in total.bound)
+
+    fixed = Poly({tuple(pair for pair in monomial if variable not in pair[0].free): 1})
+    random = tuple(pair for pair in monomial if variable in pair[0].free)
+    if not random:
+        return fixed
+    indices, body = opened_sums(random, passes)
+    if indices:
+        return fixed * summation(indices, mean(variable, body, conditions))
+    return fixed * atom(Kind.MEAN, body, *conditions, head=variable, traits=evident_sign(body)).poly

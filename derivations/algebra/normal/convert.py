@@ -12,13 +12,17 @@ from operator import and_, or_
 import sympy as sp
 
 from derivations.algebra.normal import binding, integers, powers
+from derivations.algebra.normal.conditions import truth
 from derivations.algebra.normal.factors import evident_sign
+from derivations.algebra.normal.labels import Random
 from derivations.algebra.normal.polynomial import (
     GUARDS,
     ONE,
     ZERO,
     Atom,
     Kind,
+    Monomial,
+    Number,
     Poly,
     Trait,
     Undefined,
@@ -27,12 +31,12 @@ from derivations.algebra.normal.polynomial import (
     constant,
     multiply,
 )
-from derivations.algebra.normal.scalars import applied, cosine_and_sine
+from derivations.algebra.normal.scalars import applied, cosine_and_sine, special
 from derivations.algebra.work import TooHard, spend
 from numeric.terms.binders import free, peel
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
 from numeric.terms.nodes import Array, Call, Expectation, Use
-from numeric.terms.ranges import declared_range, integer_symbols
+from numeric.terms.ranges import Integers, declared_range
 from numeric.terms.substitution import unfold
 
 Scope = Mapping[sp.Basic, Atom]
@@ -63,17 +67,21 @@ _WHEN_EXPANDED: dict[type, Callable[[sp.Expr], sp.Expr]] = {
 }
 
 
-def _first_of(conditions: Sequence[tuple[Poly, Poly]]) -> Poly:
-    """Any of several guards, each given with its negation. As 1 - g, a negation would leave a term unguarded."""
-    return add(holds * multiply(fails for _, fails in conditions[:n]) for n, (holds, _) in enumerate(conditions))
+def _vanishes_thinly(part: tuple[Monomial, Number]) -> bool:
+    """Whether this term of a factor's logarithm gives the factor no pole, and zeros only where a real base has them."""
+    monomial, coefficient = part
+    base = Poly({monomial: 1}).sole_atom
+    if base is not None and base.kind is Kind.FORMAL_LOG:
+        return coefficient > 0 and any(not name.is_integer for name in base.free)
+    return all(Kind.FORMAL_LOG not in factor.kinds for factor, _ in monomial)
 
 
 class Converter:
     """Converts the expressions of one problem, which hold no derivative that is still to be taken."""
 
-    def __init__(self, problem: Sequence[sp.Basic], depth: Depth) -> None:
+    def __init__(self, roles: Integers, depth: Depth) -> None:
         self.depth = depth
-        self.sizes, self.subscripts = integer_symbols(*problem)
+        self.sizes, self.subscripts = roles
         self.signs: powers.Signs = evident_sign
         self._cached = cache(self._convert)
 
@@ -98,7 +106,7 @@ class Converter:
             return constant(expr.p if expr.q == 1 else Fraction(expr.p, expr.q))
         if isinstance(expr, sp.Add):
             return add(each(expr.args))
-        if isinstance(expr, sp.Mul | sp.And):
+        if isinstance(expr, sp.Mul):
             return multiply(each(expr.args))
         if isinstance(expr, sp.Symbol | sp.Idx) or expr is sp.pi:
             return self._name(expr, scope).poly
@@ -118,18 +126,20 @@ class Converter:
             indices = [self._index(lower, upper, scope, None) for _, lower, upper in expr.limits]
             return binding.array(indices, self(expr.body, scope | dict(zip(expr.indices, indices, strict=True))))
         if isinstance(expr, Expectation):
-            variable = atom(Kind.SYMBOL, head=binding.Random(expr.variable), traits=self._traits(expr.variable))
+            variable = atom(Kind.SYMBOL, head=Random(expr.variable), traits=self._traits(expr.variable))
             return binding.mean(variable, self(expr.body, scope | {expr.variable: variable}), each(expr.conditions))
         if isinstance(expr, sp.Piecewise):
             return self._cases(expr, scope, lambda value: value)
         if isinstance(expr, sp.logic.boolalg.Boolean):
-            return self._condition(expr, scope)
+            return self._truth(expr, scope, holds=True)
         if expr is sp.E:
             return powers.exp(ONE)
         if expr in (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
             raise Undefined
+        if expr.func not in FUNCTIONS and expr.func not in SPECIAL_FORMS:
+            raise TooHard(f"{type(expr).__name__} has no normal form here")
         rewriting = _ALWAYS.get(expr.func) or (self.depth is Depth.EXPANDED and _WHEN_EXPANDED.get(expr.func))
-        return self(rewriting(expr.args[0]), scope) if rewriting else self._function(expr, each)
+        return self(rewriting(expr.args[0]), scope) if rewriting else self._function(expr.func, each(expr.args))
 
     def _traits(self, name: sp.Basic) -> Trait:
         integer = name.is_integer or name in self.sizes or name in self.subscripts
@@ -209,8 +219,8 @@ class Converter:
 
     def _log_of_factor(self, factor: sp.Expr, scope: Scope) -> Poly:
         if isinstance(factor, sp.Piecewise):
-            return self._cases(factor, scope, self._some_log)
-        return self._some_log(self(factor, scope))
+            return self._cases(factor, scope, lambda value: powers.some_log(value, self.signs))
+        return powers.some_log(self(factor, scope), self.signs)
 
     def _product_but_one(self, factor: sp.Expr, index: Atom, guard: Poly, scope: Scope) -> Poly | None:
         """Π_{i≠j} f_i = Π_i f_i / f_j, which extends to f_j = 0 only if that is a limit of nonzero values."""
@@ -220,25 +230,16 @@ class Converter:
         if not isinstance(condition, sp.Ne):
             return None
         with suppress(TooHard, Undefined):
-            logarithm = self._some_log(self(value, scope))
-            bases = [base.args[0] for base in logarithm.nested_atoms() if base.kind is Kind.FORMAL_LOG]
-            if logarithm.kinds.isdisjoint(GUARDS) and all(any(not n.is_integer for n in b.free) for b in bases):
+            logarithm = powers.some_log(self(value, scope), self.signs)
+            if logarithm.kinds.isdisjoint(GUARDS) and all(map(_vanishes_thinly, logarithm.terms.items())):
                 left_out = self(sp.Eq(*condition.args, evaluate=False), scope)
                 return powers.exp(binding.summation([index], guard * (ONE - left_out) * logarithm))
         return None
 
-    def _some_log(self, value: Poly) -> Poly:
-        """Any L with exp(L) = value: inside a product, the branch does not matter."""
-        if len(value.terms) != 1:
-            return powers.formal_log(value, self.signs, whole_multiples=True)
-        ((monomial, coefficient),) = value.terms.items()
-        rest = Poly({tuple(pair for pair in monomial if pair[0].kind is not Kind.EXP): coefficient})
-        exponents = (base.args[0] * exponent for base, exponent in monomial if base.kind is Kind.EXP)
-        return add([*exponents, powers.formal_log(rest, self.signs, whole_multiples=True)])
-
     def _use(self, use: Use, scope: Scope) -> Poly:
         hidden = free(use.definition)
-        if self.depth is not Depth.FOLDED or not hidden.isdisjoint(scope):
+        # An index that is no argument must show, since a fact holds for all of its values.
+        if self.depth is not Depth.FOLDED or any(name in scope or isinstance(name, sp.Idx) for name in hidden):
             return self(unfold(use), scope)
         return applied(use.definition, *(self(argument, scope) for argument in use.arguments))
 
@@ -247,63 +248,16 @@ class Converter:
         for value, condition in expr.args:
             if guard := remaining * self(condition, scope):
                 parts.append(guard * function(self(value, scope)))
-            remaining *= self._negation(condition, scope)
+            remaining *= self._truth(condition, scope, holds=False)
         if remaining:  # Outside all its cases a Piecewise has no value, and so none may be assumed.
             parts.append(remaining * applied(expr, *(self._name(name, scope).poly for name in sp.ordered(free(expr)))))
         return add(parts)
 
-    def _negation(self, condition: sp.Basic, scope: Scope) -> Poly:
-        if condition.is_Relational:
-            opposite = {sp.Gt: sp.Le, sp.Ge: sp.Lt, sp.Lt: sp.Ge, sp.Le: sp.Gt, sp.Eq: sp.Ne, sp.Ne: sp.Eq}
-            return self(opposite[type(condition)](*condition.args, evaluate=False), scope)
-        if isinstance(condition, sp.Not):
-            return self(condition.args[0], scope)
-        if isinstance(condition, sp.Or):
-            return multiply(self._negation(part, scope) for part in condition.args)
-        if isinstance(condition, sp.And):
-            return _first_of([(self._negation(part, scope), self(part, scope)) for part in condition.args])
-        return ZERO if condition else ONE
+    def _truth(self, condition: sp.Basic, scope: Scope, *, holds: bool) -> Poly:
+        return truth(condition, lambda side: self(side, scope), self.signs, holds=holds)
 
-    def _condition(self, expr: sp.Basic, scope: Scope) -> Poly:
-        if expr in (sp.true, sp.false):
-            return ONE if expr else ZERO
-        if isinstance(expr, sp.Not):
-            return self._negation(expr.args[0], scope)
-        if isinstance(expr, sp.Or):
-            return _first_of([(self(part, scope), self._negation(part, scope)) for part in expr.args])
-        difference = self(expr.lhs, scope) - self(expr.rhs, scope)
-        if isinstance(expr, sp.Lt | sp.Le):
-            difference = -difference
-        above, equal = integers.positive(difference, self.signs), integers.zero(difference, self.signs)
-        if isinstance(expr, sp.Eq):
-            return equal
-        if isinstance(expr, sp.Ne):
-            return above + integers.positive(-difference, self.signs)
-        if isinstance(expr, sp.Gt | sp.Lt):
-            return above
-        if difference.is_integer:
-            return integers.positive(difference + 1)
-        return ONE if self.signs(difference) else above + equal
-
-    def _function(self, expr: sp.Expr, each: Callable[[Sequence[sp.Basic]], list[Poly]]) -> Poly:
-        if expr.func not in (*FUNCTIONS, *SPECIAL_FORMS):
-            raise TooHard(f"{type(expr).__name__} has no normal form here")
-        args = each(expr.args)
-        if isinstance(expr, sp.exp):
-            return powers.exp(*args)
-        if isinstance(expr, sp.log):
-            return powers.log(args[0], self.signs)
-        if isinstance(expr, sp.Abs):
-            return powers.absolute(args[0], self.signs)
-        if isinstance(expr, sp.sign):
-            return integers.positive(args[0], self.signs) - integers.positive(-args[0], self.signs)
-        if isinstance(expr, sp.KroneckerDelta):
-            return integers.zero(args[0] - args[1], self.signs)
-        if isinstance(expr, sp.Mod):
-            return integers.modulo(*args)
-        if isinstance(expr, sp.Max | sp.Min):
-            side = 1 if isinstance(expr, sp.Max) else -1
-            return reduce(lambda a, b: a + (b - a) * integers.positive((b - a) * side, self.signs), args)
-        if isinstance(expr, sp.cos | sp.sin) and self.depth is Depth.EXPANDED:
-            return cosine_and_sine(args[0])[isinstance(expr, sp.sin)]
-        return applied(expr.func, *args)
+    def _function(self, function: type, args: Sequence[Poly]) -> Poly:
+        if function in (sp.cos, sp.sin) and self.depth is Depth.EXPANDED:
+            return cosine_and_sine(args[0])[function is sp.sin]
+        value = special(function, args, self.signs)
+        return applied(function, *args) if value is None else value

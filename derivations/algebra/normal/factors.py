@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from fractions import Fraction
 from functools import lru_cache
-from math import gcd, lcm
+from math import floor, gcd, lcm
 
 import flint
 
 from derivations.algebra.normal.polynomial import (
+    GUARDS,
     Atom,
     Kind,
     Monomial,
@@ -45,11 +46,11 @@ def _monomial_sign(monomial: Monomial) -> Trait:
 
 
 def without_common_powers(poly: Poly) -> tuple[dict[Atom, Number], Poly]:
-    """Write a polynomial as a monomial times one that has no common factor and no denominator."""
+    """Write a polynomial as a monomial times a rest, which has no common factor and only guarded denominators."""
     common: dict[Atom, Number] = {}
     while poly:
         rows = [dict(monomial) for monomial in poly.terms]
-        least = {base: e for base in poly.atoms if (e := min(row.get(base, 0) for row in rows))}
+        least = {base: e for base in poly.atoms if (e := _common_power(base, rows))}
         if not least:
             break
         spend(len(rows))
@@ -60,6 +61,24 @@ def without_common_powers(poly: Poly) -> tuple[dict[Atom, Number], Poly]:
         # Whole powers of groups are multiplied out here, which can bring in new denominators.
         poly = add(term(row, c) for row, c in zip(rows, poly.terms.values(), strict=True))
     return common, poly
+
+
+def _common_power(base: Atom, rows: list[dict[Atom, Number]]) -> Number:
+    """A root or a pole in one term may be idle, under a guard or beside a zero, and must not spread to the others."""
+    exponents = [row.get(base, 0) for row in rows]
+    least = min(exponents)
+    if least < 0 <= max(exponents) and Trait.NONZERO not in base.traits:
+        poles = (row for row, exponent in zip(rows, exponents, strict=True) if exponent < 0)
+        if all(any(other.kind in GUARDS for other in row) for row in poles):
+            return 0
+    if least.denominator != 1 and _may_be_imaginary(base) and any(e.denominator == 1 for e in exponents):
+        return floor(least)
+    return least
+
+
+def _may_be_imaginary(base: Atom) -> bool:
+    """Whether a fractional power of the atom needs a sign that is not known."""
+    return Trait.NONNEGATIVE not in base.traits and base.kind is not Kind.EXP
 
 
 def primitive(poly: Poly) -> tuple[Number, Poly]:
@@ -80,13 +99,19 @@ def factorise(poly: Poly) -> tuple[Number, tuple[tuple[Poly, Number], ...]]:
     common, rest = without_common_powers(poly)
     if not rest:
         return 0, ()
-    factors = [(b.args[0] if b.kind is Kind.GROUP else b.poly, e) for b, e in common.items() if e]
+    factors = [(_opened(base), exponent) for base, exponent in common.items() if exponent]
     coefficient, parts = _irreducible(rest)
     for part, exponent in parts:
         scale, part = primitive(part)
         coefficient *= number_power(scale, exponent)
         factors.append((part, exponent))
     return coefficient, tuple(factors)
+
+
+def _opened(base: Atom) -> Poly:
+    """The root of a lone u ** v stays in its group: it is not u ** (v / 2)."""
+    inner = base.args[0].sole_atom if base.kind is Kind.GROUP else base
+    return base.poly if inner is not None and (inner is base or inner.kind is Kind.EXP) else base.args[0]
 
 
 def _irreducible(poly: Poly) -> tuple[Number, list[tuple[Poly, int]]]:
@@ -96,6 +121,8 @@ def _irreducible(poly: Poly) -> tuple[Number, list[tuple[Poly, int]]]:
     scales = {base: lcm(*(row.get(base, 0).denominator for row in rows)) for base in poly.atoms}
     degrees = [tuple(int(row.get(base, 0) * scale) for base, scale in scales.items()) for row in rows]
     if len(rows) > _MOST_TERMS or not 1 < max(map(sum, degrees)) <= _HIGHEST_DEGREE:
+        return 1, [(poly, 1)]
+    if min(map(min, degrees)) < 0 or any(scale > 1 and _may_be_imaginary(base) for base, scale in scales.items()):
         return 1, [(poly, 1)]
     spend(10 * len(rows))
     scale, whole = primitive(poly)

@@ -12,7 +12,8 @@ import sympy as sp
 from derivations.algebra.normal import binding
 from derivations.algebra.normal.convert import Converter
 from derivations.algebra.normal.factors import evident_sign
-from derivations.algebra.normal.integers import indices_in, within
+from derivations.algebra.normal.integers import implies, within
+from derivations.algebra.normal.labels import is_closed
 from derivations.algebra.normal.polynomial import (
     ONE,
     Atom,
@@ -67,11 +68,19 @@ class Facts:
         if _only_restricts_indices(fact, convert):
             self.condition *= truth
         elif isinstance(fact, sp.Eq):
-            self._learn_equation(self.rewrite(convert(fact.lhs)), self.rewrite(convert(fact.rhs)))
+            left, right = self.rewrite(convert(fact.lhs)), self.rewrite(convert(fact.rhs))
+            if self._keeps_its_ranges(fact, left - right):
+                self._learn_equation(left, right)
         elif isinstance(fact, sp.Gt | sp.Ge | sp.Lt | sp.Le):
             smaller = [fact.lts.args[0], -fact.lts.args[0]] if isinstance(fact.lts, sp.Abs) else []
             sign = Trait.POSITIVE if isinstance(fact, sp.Gt | sp.Lt) else Trait.NONNEGATIVE
-            self.known_signs += [(convert(fact.gts - less), sign) for less in (fact.lts, *smaller)]
+            margins = [convert(fact.gts - less) for less in (fact.lts, *smaller)]
+            self.known_signs += [(margin, sign) for margin in margins if self._keeps_its_ranges(fact, margin)]
+
+    def _keeps_its_ranges(self, fact: sp.Basic, poly: Poly) -> bool:
+        """A fact says nothing where the range of an index is empty, even if that index has dropped out of it."""
+        indices = (index for name in free(fact) if isinstance(name, sp.Idx) for index in self.convert(name).atoms)
+        return all(i in poly.free or not i.args or implies((), i.args[1] - i.args[0]) for i in indices)
 
     def _learn_equation(self, left: Poly, right: Poly) -> None:
         difference = left - right
@@ -110,9 +119,18 @@ def _only_restricts_indices(fact: sp.Basic, convert: Converter) -> bool:
     return not fact.has(sp.Indexed, Node) and all(convert(name).is_integer for name in free(fact))
 
 
+def _variables(part: Poly | Atom) -> frozenset[Atom]:
+    """The indices, with a range or with none at all, for every value of which a fact holds."""
+    return frozenset(
+        name
+        for name in part.free
+        if name.kind is Kind.INDEX or (isinstance(name.head, sp.Idx) and not name.head.args[1:])
+    )
+
+
 def _solved_for(base: Atom, difference: Poly) -> _Rule | None:
     """Solve for the highest power of an atom, if its coefficient cannot be zero."""
-    if base.kind not in _SOLVABLE or base.head is sp.pi or indices_in(base) != indices_in(difference):
+    if base.kind not in _SOLVABLE or base.head is sp.pi or _variables(base) != _variables(difference):
         return None
     if base.kind is Kind.SYMBOL and base.is_integer:
         return None
@@ -137,18 +155,18 @@ def _averaged(rule: _Rule) -> _Rule:
 
 def _subscripts(poly: Poly) -> list[Poly]:
     found = (arg for base in poly.nested_atoms() if base.kind in (Kind.ENTRY, Kind.APPLY) for arg in base.args)
-    return [arg for arg in dict.fromkeys(found) if arg.is_integer and binding.is_closed(arg)]
+    return [arg for arg in dict.fromkeys(found) if arg.is_integer and is_closed(arg)]
 
 
 def _assignments(pattern: Poly, target: Poly) -> Iterator[dict[Atom, Poly]]:
     """The ways to set a fact's indices, within their ranges, that could make it speak of the target."""
-    indices = ordered(indices_in(pattern))
-    subscripts = [*_subscripts(target), *(index.poly for index in ordered(indices_in(target)))] if indices else []
+    indices = ordered(_variables(pattern))
+    subscripts = [*_subscripts(target), *(index.poly for index in ordered(_variables(target)))] if indices else []
     choices = []
     for index in indices:
         shifts = {0} | {arg.offset for arg in _subscripts(pattern) if index in arg.free}
         values = dict.fromkeys(subscript - shift for subscript in subscripts for shift in sorted(shifts))
-        choices.append([value for value in values if within(value, *index.args) == ONE])
+        choices.append([value for value in values if not index.args or within(value, *index.args) == ONE])
     for choice in product(*choices):
         spend(1)
         yield dict(zip(indices, choice, strict=True))

@@ -14,6 +14,7 @@ from derivations.algebra.work import TooHard, spend
 
 Number = int | Fraction
 LARGEST_POWER = 10_000
+ALTERNATING = "(-1)^"
 
 
 class Undefined(Exception):
@@ -32,7 +33,7 @@ class Kind(IntEnum):
     GROUP = auto()
     """A polynomial or a prime, held as the base of a negative or fractional power."""
     EXP = auto()
-    """exp(m) for a monomial m. Its power c means exp(c m)."""
+    """exp(m) for a monomial m. Its power c means exp(c m). With the head `ALTERNATING`, its square is 1."""
     LOG = auto()
     FORMAL_LOG = auto()
     """The principal logarithm of a base of any sign. It occurs only inside `EXP`, to spell powers and products."""
@@ -46,9 +47,14 @@ class Kind(IntEnum):
     """A sum of one monomial over its bound indices, no part of which can be factored out."""
     MEAN = auto()
     """An expectation of a monomial. Its head is the random `SYMBOL`; further arguments are the conditions."""
+    COSINE = auto()
+    SINE = auto()
+    """With `COSINE`, of an angle that the addition theorems cannot split. Its square is 1 - cos²."""
 
 
 GUARDS = (Kind.POSITIVE, Kind.ZERO)
+_PLAIN = frozenset(Kind) - {*GUARDS, Kind.GROUP, Kind.ABS, Kind.SINE, Kind.EXP}
+"""The kinds whose powers obey no relation."""
 
 
 class Trait(IntFlag):
@@ -265,20 +271,30 @@ def _merged(left: Monomial, right: Monomial) -> dict[Atom, Number]:
     return powers
 
 
+def _square(base: Atom) -> Poly:
+    return base.args[0] ** 2 if base.kind is Kind.ABS else ONE - atom(Kind.COSINE, *base.args).poly ** 2
+
+
 def term(powers: Mapping[Atom, Number] | Monomial, coefficient: Number = 1) -> Poly:
     """A product of powers, with guards made idempotent and whole powers of groups and of squares multiplied out."""
     kept: list[tuple[Atom, Number]] = []
     expansions = []
     for base, exponent in powers if isinstance(powers, tuple) else powers.items():
-        if base.kind in GUARDS and exponent > 0:
+        if base.kind in _PLAIN:
+            pass
+        elif base.kind in GUARDS and exponent > 0:
             exponent = 1
         elif base.kind is Kind.GROUP and base.args[0].is_constant:
             coefficient *= number_power(base.args[0].offset, floor(exponent))
             exponent -= floor(exponent)
-        elif (base.kind is Kind.GROUP and exponent >= 1) or (base.kind is Kind.ABS and exponent >= 2):
-            whole = floor(exponent) if base.kind is Kind.GROUP else floor(exponent) // 2 * 2
-            expansions.append(base.args[0] ** whole)
-            exponent -= whole
+        elif base.kind is Kind.GROUP and exponent >= 1:
+            expansions.append(base.args[0] ** floor(exponent))
+            exponent -= floor(exponent)
+        elif base.kind in (Kind.ABS, Kind.SINE) and exponent >= 2:
+            expansions.append(_square(base) ** (exponent // 2))
+            exponent %= 2
+        elif base.head is ALTERNATING:
+            exponent %= 2
         if exponent:
             kept.append((base, exponent.numerator if exponent.denominator == 1 else exponent))
     kept.sort(key=lambda pair: pair[0].rank)

@@ -9,10 +9,12 @@ import flint
 
 from derivations.algebra.normal.factors import evident_sign, factorise, primitive
 from derivations.algebra.normal.polynomial import (
+    ALTERNATING,
     GUARDS,
     ONE,
     ZERO,
     Kind,
+    Monomial,
     Number,
     Poly,
     Trait,
@@ -20,6 +22,7 @@ from derivations.algebra.normal.polynomial import (
     add,
     atom,
     constant,
+    is_natural,
     multiply,
     number_power,
     term,
@@ -95,13 +98,14 @@ def _by_sign(poly: Poly, signs: Signs) -> tuple[Factors, Poly]:
 
 
 def _absolute_factor(factor: Poly) -> Poly:
-    return atom(Kind.ABS, primitive(factor)[1], traits=Trait.NONNEGATIVE).poly
+    scale, form = primitive(factor)
+    return atom(Kind.ABS, form, traits=Trait.NONNEGATIVE).poly * abs(Fraction(scale))
 
 
 def absolute(poly: Poly, signs: Signs = evident_sign) -> Poly:
     coefficient, factors = factorise(poly)
     if Kind.FORMAL_LOG in poly.kinds and coefficient:
-        return _absolute_factor(poly) * abs(Fraction(primitive(poly)[0]))
+        return _absolute_factor(poly)
     parts = []
     for factor, exponent in factors:
         if exponent % 2 != 1 or signs(factor):
@@ -123,8 +127,15 @@ def exp(poly: Poly) -> Poly:
             parts.append(power(inner.args[0], coefficient))
         else:
             traits = Trait.NONE if Kind.FORMAL_LOG in argument.kinds else Trait.POSITIVE
-            parts.append(term({atom(Kind.EXP, argument, traits=traits): coefficient}))
+            head = ALTERNATING if _is_half_turns(monomial) else None
+            parts.append(term({atom(Kind.EXP, argument, head=head, traits=traits): coefficient}))
     return multiply(parts)
+
+
+def _is_half_turns(monomial: Monomial) -> bool:
+    """Whether the monomial is a whole multiple of ln(-1)."""
+    others = [(base, exponent) for base, exponent in monomial if not (base.is_integer and is_natural(exponent))]
+    return [(base.kind, base.args, exponent) for base, exponent in others] == [(Kind.FORMAL_LOG, (-ONE,), 1)]
 
 
 def log(poly: Poly, signs: Signs = evident_sign) -> Poly:
@@ -148,6 +159,8 @@ def formal_log(poly: Poly, signs: Signs = evident_sign, *, whole_multiples: bool
     coefficient, factors = factorise(poly)
     if not coefficient:
         raise TooHard("a symbolic power or product of zero")
+    if any(base.kind in GUARDS for factor, _ in factors for base in factor.atoms):
+        raise TooHard("a symbolic power of a guard, for which 0 ** 0 is not a thin exception")
     parts = [_log_factor(prime) * e for prime, e in _primes(coefficient)]
     unknown: Factors = [(-ONE, 1)] if coefficient < 0 else []
     for factor, exponent in factors:
@@ -164,6 +177,16 @@ def formal_log(poly: Poly, signs: Signs = evident_sign, *, whole_multiples: bool
         return add([*parts, *(atom(Kind.FORMAL_LOG, f).poly * e for f, e in unknown)])
     rest = multiply(f if f == -ONE else _raised(f, e) for f, e in unknown)
     return add([*parts, ZERO if rest == ONE else atom(Kind.FORMAL_LOG, rest).poly])
+
+
+def some_log(value: Poly, signs: Signs) -> Poly:
+    """Any L with exp(L) = value: inside a product, the branch does not matter."""
+    if len(value.terms) != 1:
+        return formal_log(value, signs, whole_multiples=True)
+    ((monomial, coefficient),) = value.terms.items()
+    rest = Poly({tuple(pair for pair in monomial if pair[0].kind is not Kind.EXP): coefficient})
+    exponents = (base.args[0] * exponent for base, exponent in monomial if base.kind is Kind.EXP)
+    return add([*exponents, formal_log(rest, signs, whole_multiples=True)])
 
 
 def symbolic_power(base: Poly, exponent: Poly, signs: Signs = evident_sign) -> Poly:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import islice, permutations, product
+from itertools import count, islice, permutations, product
 
 from derivations.algebra.normal import binding, integers
 from derivations.algebra.normal.factors import primitive
 from derivations.algebra.normal.integers import Box, fresh_index, implies, within
+from derivations.algebra.normal.labels import is_closed
 from derivations.algebra.normal.polynomial import (
     GUARDS,
     ONE,
@@ -19,6 +20,7 @@ from derivations.algebra.normal.polynomial import (
     Monomial,
     Poly,
     add,
+    atom,
     constant,
     is_natural,
     multiply,
@@ -27,6 +29,7 @@ from derivations.algebra.normal.polynomial import (
 _LONGEST_UNROLLED = 100
 _WIDEST_STRIP = 6
 _MOST_ORDERS = 24
+_serial = count()
 
 
 def _on_sums(poly: Poly, change: Callable[[list[Atom], Poly], Poly | None]) -> Poly:
@@ -89,7 +92,7 @@ def _first_read(indices: Sequence[Atom], body: Poly) -> tuple[Atom, Poly] | None
 
 
 def _closed_part(read: Poly) -> Poly:
-    return Poly({m: c for m, c in read.terms.items() if all(binding.is_closed(base) for base, _ in m)})
+    return Poly({m: c for m, c in read.terms.items() if all(is_closed(base) for base, _ in m)})
 
 
 def _moved(index: Atom, read: Poly, body: Poly) -> tuple[Atom, Poly]:
@@ -144,8 +147,25 @@ def summands(poly: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
 def _opened_at(monomial: Monomial, base: Atom, place: int, index: Atom) -> Poly:
     indices, body = binding.opened(base)
     inside = binding.substitute(body, {indices.pop(place): index.poly})
-    others = tuple((other, e - (other is base)) for other, e in monomial if (other, e) != (base, 1))
-    return Poly({others: 1}) * binding.summation(indices, inside)
+    return _but_one(monomial, base) * binding.summation(indices, inside)
+
+
+def _but_one(monomial: Monomial, base: Atom) -> Poly:
+    return Poly({tuple((other, e - (other is base)) for other, e in monomial if (other, e) != (base, 1)): 1})
+
+
+def integrands(poly: Poly) -> Iterator[Poly]:
+    """Ways to write the polynomial as one expectation, each as its body at a new value of the random variable."""
+    for variable, conditions in {(base.head, base.args[1:]): None for base in poly.atoms if base.kind is Kind.MEAN}:
+        assert isinstance(variable, Atom)
+        outcome = {variable: atom(Kind.SYMBOL, head=f"outcome {next(_serial)}", traits=variable.traits).poly}
+        parts = []
+        for monomial, coefficient in poly.terms.items():
+            means = [b for b, e in monomial if b.head is variable and b.args[1:] == conditions and is_natural(e)]
+            bodies = [_but_one(monomial, base) * binding.substitute(base.args[0], outcome) for base in means]
+            parts.append((add(bodies) * Fraction(1, len(means)) if means else Poly({monomial: 1})) * coefficient)
+        if (integrand := add(parts)) != poly:
+            yield integrand
 
 
 def _hull(box: Box, boxes: Sequence[Box], bounds: Sequence[Poly], *, near_only: bool) -> Box:

@@ -1,20 +1,24 @@
-"""Applications of functions that the normal form does not look into."""
+"""Functions of normal forms. Beyond the few that it looks into, only symmetries and exact values are used."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import reduce
 from math import floor
 from typing import Any
 
 import sympy as sp
 
+from derivations.algebra.normal import integers, powers
 from derivations.algebra.normal.factors import evident_sign, primitive
-from derivations.algebra.normal.polynomial import ONE, ZERO, Kind, Poly, Trait, Undefined, atom, multiply
-from derivations.algebra.normal.powers import power
+from derivations.algebra.normal.polynomial import ONE, ZERO, Kind, Poly, Trait, Undefined, add, atom, multiply, term
+from derivations.algebra.normal.powers import Signs, power
 from derivations.algebra.work import TooHard
 from numeric.terms.functions import FUNCTIONS
 
 _LONGEST_SHIFT = 200
+_MOST_ANGLES = 16
 
 
 def applied(head: Any, *args: Poly) -> Poly:
@@ -56,21 +60,54 @@ def _gamma(argument: Poly) -> Poly:
     )
 
 
-def cosine_and_sine(angle: Poly) -> tuple[Poly, Poly]:
-    """By the addition theorems, through the tangents of half angles, so that cos² + sin² = 1 needs no rule.
+def with_common_gammas(poly: Poly) -> Poly:
+    """Γ(a + n) = a (a + 1) ... (a + n - 1) Γ(a), where Γ(a) is a factor too, and so is known to be defined."""
+    gammas = [base for base in poly.atoms if base.head is sp.gamma]
+    values = {}
+    for base in gammas:
+        near = [other for other in gammas if (base.args[0] - other.args[0]).is_constant]
+        lowest = min((o for o in near if (base.args[0] - o.args[0]).is_integer), key=lambda o: o.args[0].offset)
+        steps = int((base.args[0] - lowest.args[0]).offset)
+        if 0 < steps <= _LONGEST_SHIFT:
+            values[base] = lowest.poly * multiply(lowest.args[0] + step for step in range(steps))
+    if not values:
+        return poly
+    return add(
+        multiply(power(values[b], e) if b in values and e.denominator == 1 else term({b: e}) for b, e in monomial) * c
+        for monomial, c in poly.terms.items()
+    )
 
-    The tangent is infinite only on a thin set, to which an identity between continuous functions extends.
-    """
+
+def cosine_and_sine(angle: Poly) -> tuple[Poly, Poly]:
+    """By the addition theorems."""
     cosine, sine = ONE, ZERO
     for monomial, coefficient in angle.terms.items():
-        if Poly({monomial: 1}).is_integer or not monomial or any(base.head is sp.pi for base, _ in monomial):
-            part, times = Poly({monomial: coefficient}), 1
-            c, s = applied(sp.cos, part), applied(sp.sin, part)
+        if [(base.head, exponent) for base, exponent in monomial] == [(sp.pi, 1)] and (2 * coefficient) % 1 == 0:
+            c, s, times = ZERO, ONE, int(2 * coefficient % 4)
         else:
-            part = Poly({monomial: Fraction(1 if coefficient > 0 else -1, 2 * coefficient.denominator)})
-            tangent, times = applied(sp.tan, part), abs(coefficient.numerator)
-            scale = power(tangent**2 + 1, -1)
-            c, s = (ONE - tangent**2) * scale, tangent * scale * 2
+            times = abs(coefficient.numerator) if abs(coefficient.numerator) <= _MOST_ANGLES else 1
+            part = Poly({monomial: abs(Fraction(coefficient, times))})
+            c, s = atom(Kind.COSINE, part).poly, atom(Kind.SINE, part).poly * (1 if coefficient > 0 else -1)
         for _ in range(times):
             cosine, sine = cosine * c - sine * s, sine * c + cosine * s
     return cosine, sine
+
+
+def special(function: Any, args: Sequence[Poly], signs: Signs) -> Poly | None:
+    """The value of a function that the normal form looks into, or None for any other."""
+    if function is sp.exp:
+        return powers.exp(*args)
+    if function is sp.log:
+        return powers.log(args[0], signs)
+    if function is sp.Abs:
+        return powers.absolute(args[0], signs)
+    if function is sp.sign:
+        return integers.positive(args[0], signs) - integers.positive(-args[0], signs)
+    if function is sp.KroneckerDelta:
+        return integers.zero(args[0] - args[1], signs)
+    if function is sp.Mod:
+        return integers.modulo(*args)
+    if function in (sp.Max, sp.Min):
+        side = 1 if function is sp.Max else -1
+        return reduce(lambda a, b: a + (b - a) * integers.positive((b - a) * side, signs), args)
+    return None

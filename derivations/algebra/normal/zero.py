@@ -11,6 +11,7 @@ from derivations.algebra.normal import binding, integers, regroup
 from derivations.algebra.normal.factors import evident_sign, primitive, without_common_powers
 from derivations.algebra.normal.facts import Facts
 from derivations.algebra.normal.integers import feasible, implies, indices_in
+from derivations.algebra.normal.labels import is_closed
 from derivations.algebra.normal.polynomial import (
     GUARDS,
     ONE,
@@ -23,6 +24,7 @@ from derivations.algebra.normal.polynomial import (
     is_natural,
     ordered,
 )
+from derivations.algebra.normal.scalars import with_common_gammas
 from derivations.algebra.work import spend
 
 _DEEPEST = 6
@@ -107,9 +109,11 @@ def _value_of(name: Atom, form: Poly) -> Poly | None:
 
 
 def _put(poly: Poly, name: Atom, value: Poly) -> Poly:
-    if name.kind is Kind.ENTRY:
-        return binding.rewrite(poly, lambda base: name.free <= base.free, lambda base: value if base is name else None)
-    return binding.substitute(poly, {name: value})
+    return _replaced(poly, name, value) if name.kind is Kind.ENTRY else binding.substitute(poly, {name: value})
+
+
+def _replaced(poly: Poly, old: Atom, new: Poly) -> Poly:
+    return binding.rewrite(poly, lambda base: old.free <= base.free, {old: new}.get)
 
 
 class ZeroTest:
@@ -125,7 +129,7 @@ class ZeroTest:
         if not poly:
             return True
         # Cases come before denominators, which need be nonzero only in the cases whose terms hold them.
-        splits = [base for base in poly.nested_atoms() if base.kind in _BRANCHING and binding.is_closed(base)]
+        splits = [base for base in poly.nested_atoms() if base.kind in _BRANCHING and is_closed(base)]
         if not any(base.kind in GUARDS for base in splits) and not self._numerator(poly):
             return True
         if (equation := case.equation(poly)) is not None:
@@ -137,11 +141,13 @@ class ZeroTest:
         return self.thorough and depth < _DEEPEST and self._by_regrouping(self._numerator(poly), case, depth + 1)
 
     def _numerator(self, poly: Poly) -> Poly:
-        return self.facts.rewrite(without_common_powers(poly)[1])
+        return self.facts.rewrite(without_common_powers(with_common_gammas(poly))[1])
 
     def _by_regrouping(self, poly: Poly, case: Case, depth: int) -> bool:
         if (merged := self._equal_arguments_merged(poly, case, depth)) != poly:
             return self._vanishes(merged, case, depth)
+        if any(self._vanishes(integrand, case, depth) for integrand in regroup.integrands(poly)):
+            return True
         if Kind.SUM not in poly.kinds:
             return False
         for summand, length, rest in regroup.summands(poly):
@@ -164,13 +170,13 @@ class ZeroTest:
     def _equal_arguments_merged(self, poly: Poly, case: Case, depth: int) -> Poly:
         """f(a) = f(b) where a = b, though the normal forms of a and b differ."""
         functions = (base for base in poly.nested_atoms() if base.kind in (Kind.APPLY, Kind.LOG, Kind.GROUP))
-        for a, b in combinations(filter(binding.is_closed, functions), 2):
+        for a, b in combinations(filter(is_closed, functions), 2):
             if (a.kind, a.head, len(a.args)) != (b.kind, b.head, len(b.args)) or _symbols(a) != _symbols(b):
                 continue
             differences = [x - y for x, y in zip(a.args, b.args, strict=True) if x != y]
             hidden = all(not part.kinds.isdisjoint([Kind.SUM, Kind.GROUP]) for part in differences)
             if hidden and all(self._vanishes(part, case, _DEEPEST - 1) for part in differences):
-                return binding.rewrite(poly, lambda base, b=b: b.free <= base.free, {b: a.poly}.get)  # type: ignore[misc]
+                return _replaced(poly, b, a.poly)
         return poly
 
     def _by_induction(self, poly: Poly, case: Case, depth: int) -> bool:
