@@ -6,7 +6,7 @@ zero. "agrees" is evidence, not proof. Everything else is "unknown", with the re
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, Literal
@@ -96,6 +96,16 @@ def compare(left: Any, right: Any, *, given: Iterable[Any] = (), seed: int = 0, 
         return Evidence("agrees", len(errors), max(errors))
     count = f"only {len(errors)} of {samples} samples were informative: " if errors else ""
     return Evidence("unknown", len(errors), max(errors, default=0.0), message=count + _explain(search.obstacle))
+
+
+def differs(left: sp.Expr, right: sp.Expr, *, given: Sequence[sp.Basic] = (), samples: int = 3) -> bool:
+    """A quick screen for expressions that are already validated: whether a few samples show a difference."""
+    claim = Claim(left, right, list(given))
+    if claim.has_inner_remainder or claim.problem.unusable_fact():
+        return False
+    search = _Search(claim, Random(0), _SAMPLE_WORK + samples * _WORK_PER_SAMPLE)
+    outcomes = (search.informative(number) for number in range(samples))
+    return any(outcome is not None and outcome.differs for outcome in outcomes)
 
 
 class _Search:

@@ -1,0 +1,264 @@
+"""The order of operations in a row: terms, factors, brackets and scripts."""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import replace
+from functools import reduce
+
+import sympy as sp
+
+from derivations.algebra.work import spend
+from derivations.notes.meaning import calculus, conditions, functions, probability, reductions
+from derivations.notes.meaning.context import Context
+from derivations.notes.meaning.names import is_transpose, mention_of
+from derivations.notes.meaning.quantities import Quantities
+from derivations.notes.meaning.ranges import Ranges
+from derivations.notes.meaning.reading import Misfit, Reading, Unread
+from derivations.notes.meaning.rows import TIMES, base_of, index_letter, is_letter, is_mark, span_of, split
+from derivations.notes.meaning.scope import Scope
+from derivations.notes.meaning.tensors import Algebra, Tensor
+from derivations.notes.syntax import (
+    Big,
+    Binomial,
+    Bracket,
+    Fraction,
+    Mark,
+    Node,
+    Number,
+    Root,
+    Row,
+    Scripted,
+    Table,
+    Unreadable,
+    Word,
+)
+from numeric.terms.binders import apply, free, fresh
+
+_LARGEST_EXPONENT = 200
+Parsed = tuple[Tensor, Row]
+"""A value, and what is left of the row after it."""
+
+
+class Interpreter:
+    """Gives a meaning to the rows of one step, under one reading."""
+
+    def __init__(self, context: Context, reading: Reading) -> None:
+        self.context, self.survey, self.reading = context, context.survey, reading
+        self.ranges = Ranges()
+        self.algebra = Algebra(self.ranges)
+        self.quantities = Quantities(self)
+        self.variances: list[sp.Expr] = []
+
+    def value(self, row: Row, scope: Scope) -> Tensor:
+        if not row:
+            raise Unread("something is missing after an operator")
+        parts = [self.term(term, scope) for term in reductions.scoped_terms(self, row, scope)]
+        try:
+            return reduce(lambda left, right: self.algebra.entrywise(left, right, operator.add), parts)
+        except Misfit as misfit:
+            raise Misfit(misfit.reason, misfit.span or span_of(row)) from None
+
+    def number(self, row: Row, scope: Scope, purpose: str = "this") -> sp.Expr:
+        return self.value(row, scope).number(purpose)
+
+    def new_index(self, letter: str, scope: Scope) -> sp.Idx:
+        taken = [name for name in scope.carried if isinstance(name, sp.Idx)]
+        return self.ranges.new(fresh(sp.Idx(letter), taken).name, letter)
+
+    def index(self, letter: str, scope: Scope) -> sp.Expr:
+        if letter not in scope.bound and letter not in scope.free:
+            scope.free[letter] = self.new_index(letter, scope)
+            self.reading.learn(("free", scope.inside[-1:], letter))
+        return scope.bound[letter] if letter in scope.bound else scope.free[letter]
+
+    def subscript(self, row: Row, scope: Scope) -> sp.Expr:
+        """An index, or a formula in indices and sizes."""
+        letters = (index_letter(node) for node in row)
+        for letter in (letter for letter in letters if letter and (letter in scope.bound or not letter[0].isupper())):
+            self.index(letter, scope)
+        if len(row) == 1 and (letter := index_letter(row[0])) and letter[0].islower():
+            return self.index(letter, scope)
+        return self.whole_number(row, scope)
+
+    def whole_number(self, row: Row, scope: Scope) -> sp.Expr:
+        value = self.number(row, replace(scope, is_random=False), "a subscript or a limit")
+        for name in free(value):
+            if isinstance(name, sp.Symbol):
+                self.reading.learn(("whole", name.name))
+        return value
+
+    def term(self, row: Row, scope: Scope) -> Tensor:
+        spend(10)
+        if row and is_mark(row[0], "+", "-"):
+            return self.term(row[1:], scope).map(operator.neg if is_mark(row[0], "-") else operator.pos)
+        if not row:
+            raise Unread("something is missing after an operator")
+        if (evaluated := calculus.evaluation(self, row, scope)) is not None:
+            return evaluated
+        if len(parts := split(row, ["mod"])) == 2:
+            return Tensor(apply(sp.Mod, *(self.subscript(part, scope) for part in parts)))
+        try:
+            return self._product(row, scope)
+        except Misfit as misfit:
+            raise Misfit(misfit.reason, misfit.span or span_of(row)) from None
+
+    def _product(self, row: Row, scope: Scope) -> Tensor:
+        first, row = self.factor(row, scope)
+        factors = [first]
+        while row:
+            mark = row[0].text if isinstance(row[0], Mark) else ""
+            if mark in ("odot", "circ", "oslash"):
+                join = operator.truediv if mark == "oslash" else operator.mul
+                return self.algebra.entrywise(self.algebra.product(factors), self.term(row[1:], scope), join)
+            if mark == "/":
+                divisor, row = self._divisor(row[1:], scope)
+                factors = [self._divided(self.algebra.product(factors), divisor)]
+                continue
+            if mark in TIMES and len(row) > 1 and is_mark(row[1], "-"):
+                factors.append(Tensor(sp.S.NegativeOne))
+                row = row[1:]
+            factor, row = self.factor(row[1:] if mark in TIMES else row, scope)
+            before = self.algebra.product(factors) if mark in TIMES else None
+            if before is not None and before.kind == factor.kind == "a column":
+                dot = self.reading.choose("dot", (mark == "cdot", mark != "cdot"))
+                factors = [
+                    self.algebra.inner(before, factor) if dot else self.algebra.entrywise(before, factor, operator.mul)
+                ]
+            else:
+                factors.append(factor)
+        return self.algebra.product(factors)
+
+    def _divisor(self, row: Row, scope: Scope) -> Parsed:
+        """x / 2σ² divides by both factors, and 1/2 (a + b) by one."""
+        start = row
+        divisor, row = self.factor(row, scope)
+        while row and not isinstance(row[0], Mark | Big | Word | Fraction):
+            usual = isinstance(start[0], Number) and not isinstance(base_of(row[0]), Bracket)
+            if not self.reading.choose(("divisor", start[0].span.start), (usual, not usual)):
+                break
+            factor, row = self.factor(row, scope)
+            divisor = self.algebra.times(divisor, factor)
+        return divisor, row
+
+    def _divided(self, top: Tensor, bottom: Tensor) -> Tensor:
+        if len(bottom.axes) == 2:
+            raise Unread("a matrix stands below a fraction line")
+        if bottom.entry == 0:
+            raise Unread("it divides by zero")
+        return self.algebra.entrywise(top, bottom, operator.truediv)
+
+    def factor(self, row: Row, scope: Scope) -> Parsed:
+        if not row:
+            raise Unread("something is missing after an operator")
+        for parser in (calculus.derivative, reductions.big_operator, probability.operator, functions.builtin):
+            if (parsed := parser(self, row, scope)) is not None:
+                break
+        else:
+            parsed = self._named(row, scope) or (self._atom(row[0], scope), row[1:])
+        value, rest = parsed
+        while rest and is_mark(rest[0], "!"):
+            value, rest = Tensor(sp.factorial(value.number("a factorial"), evaluate=False)), rest[1:]
+        return value, rest
+
+    def _named(self, row: Row, scope: Scope) -> Parsed | None:
+        mention = mention_of(row[0], self.survey, self.reading)
+        return None if mention is None else self.quantities.parse(mention, row, scope)
+
+    def _atom(self, node: Node, scope: Scope) -> Tensor:
+        if isinstance(node, Number):
+            if len(node.text) > 60:
+                raise Unread("the number is too long", node.span)
+            axes = (self.ranges.unnamed(),) if node.font == "bold" and node.text == "1" else ()
+            if axes and self.reading.choose("ones", (False, True)):
+                axes += (self.ranges.unnamed(),)
+            return Tensor(sp.Rational(node.text), axes)
+        if isinstance(node, Fraction):
+            return self._divided(self.value(node.top, scope), self.value(node.bottom, scope))
+        if isinstance(node, Root):
+            degree = self.number(node.degree, scope) if node.degree else sp.Integer(2)
+            return self.raised(self.value(node.row, scope), Tensor(1 / degree))
+        if isinstance(node, Binomial):
+            n, k = self.number(node.top, scope), self.number(node.bottom, scope)
+            return Tensor(apply(sp.factorial, n) / (apply(sp.factorial, k) * apply(sp.factorial, n - k)))
+        if isinstance(node, Bracket):
+            return self._bracket(node, scope)
+        if isinstance(node, Table) and node.kind == "cases":
+            return conditions.cases(self, node, scope)
+        if isinstance(node, Scripted):
+            return self._scripted(node, scope)
+        raise Unread(_why_unread(node), node.span)
+
+    def _bracket(self, node: Bracket, scope: Scope) -> Tensor:
+        if node.opening in ("[", "(") and conditions.is_condition(node.row):
+            return conditions.indicator(self, node.row, scope)
+        parts = split(node.row, [","])
+        if node.opening == "<" and len(parts) == 2:
+            return self.algebra.inner(*(self.value(part, scope) for part in parts))
+        if len(parts) > 1 or node.opening == "<":
+            raise Unread("a list, a set or an average in brackets is not read", node.span)
+        inside = self.value(node.row, scope)
+        if node.opening == "|" and len(inside.axes) == 2:
+            return self.algebra.determinant(inside)
+        if node.opening in ("|", "||"):
+            return self.algebra.norm(inside, sp.Integer(2))
+        if node.opening in ("floor", "ceil"):
+            sign = 1 if node.opening == "floor" else -1
+            return inside.map(lambda entry: sign * apply(sp.floor, sign * entry))
+        return inside
+
+    def _scripted(self, node: Scripted, scope: Scope) -> Tensor:
+        if isinstance(node.base, Bracket) and node.base.opening in ("|", "||") and node.below:
+            value = self._norm(self.value(node.base.row, scope), node.below, scope)
+            return self.with_power(value, node.above, scope)
+        return self.with_scripts(self._atom(node.base, scope), node, scope)
+
+    def _norm(self, inside: Tensor, below: Row, scope: Scope) -> Tensor:
+        frobenius = is_letter(below[0], "F") or (isinstance(below[0], Word) and below[0].text == "F")
+        order = sp.Integer(2) if frobenius else self.number(below, scope) if isinstance(below[0], Number) else None
+        if order is None or order < 1 or (len(inside.axes) == 2 and not frobenius):
+            raise Unread("this norm is not supported", span_of(below))
+        return self.algebra.norm(inside, order)
+
+    def with_scripts(self, value: Tensor, node: Node, scope: Scope) -> Tensor:
+        """Apply the scripts that stand on a bracket."""
+        if not isinstance(node, Scripted):
+            return value
+        if node.primes:
+            raise Unread("a prime on a bracket is not read", node.span)
+        if node.below:
+            parts = (
+                split(node.below, [","]) if any(isinstance(n, Mark) for n in node.below) else [(n,) for n in node.below]
+            )
+            if len(parts) != len(value.axes):
+                raise Unread(f"{value.kind} has no such entry", node.span)
+            value = Tensor(self.algebra.at(value, [self.subscript(part, scope) for part in parts]))
+        return self.with_power(value, node.above, scope)
+
+    def with_power(self, value: Tensor, above: Row, scope: Scope) -> Tensor:
+        if not above:
+            return value
+        if is_transpose(above) and (value.axes or not index_letter(above[0]) or "T" not in self.survey.sizes):
+            return value.transposed()
+        if len(above) == 2 and is_mark(above[0], "-") and is_transpose(above[1:]) and value.axes:
+            return self.algebra.inverse(value).transposed()
+        return self.raised(value, self.value(above, scope))
+
+    def raised(self, base: Tensor, exponent: Tensor) -> Tensor:
+        size = abs(exponent.entry) if exponent.entry.is_Rational else 0
+        digits = max(abs(base.entry.p), base.entry.q).bit_length() if base.entry.is_Rational else 1
+        if size > _LARGEST_EXPONENT or size * digits > 20 * _LARGEST_EXPONENT:
+            raise Unread(f"a power above {_LARGEST_EXPONENT}, or a number that large, is not checked")
+        if base.entry == sp.E and len(exponent.axes) < 2:
+            return exponent.map(lambda entry: apply(sp.exp, entry))
+        return self.algebra.power(base, exponent)
+
+
+def _why_unread(node: Node) -> str:
+    if isinstance(node, Unreadable):
+        return node.reason
+    if is_mark(node, "dots"):
+        return "an ellipsis leaves terms unwritten"
+    if isinstance(node, Table):
+        return "a matrix that is written out entry by entry is not read"
+    return f"`{node.span.text}` is not understood here"

@@ -1,0 +1,159 @@
+"""Work out the range of each index. Indices that read the same axis of an array share one range."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import sympy as sp
+
+from derivations.notes.meaning.reading import Misfit, Reading
+from numeric.terms.binders import free, map_args
+from numeric.terms.nodes import Definition, Unknown
+
+Bounds = tuple[sp.Expr, sp.Expr]
+
+
+@dataclass
+class _Class:
+    """Indices known to share a range."""
+
+    letters: list[str] = field(default_factory=list)
+    stated: list[tuple[str, Bounds]] = field(default_factory=list)
+    dimension: sp.Expr | None = None
+    is_summed_in_full: bool = False
+    """Some sum over it has no written limits."""
+    is_free: bool = False
+    has_numbered_entries: bool = False
+    is_shifted: bool = False
+    reads_array: bool = False
+
+
+class Ranges:
+    def __init__(self) -> None:
+        self._classes: dict[sp.Symbol, _Class] = {}
+        """By the placeholder for the upper end of each index."""
+        self._indices: dict[sp.Symbol, sp.Idx] = {}
+        self._axes: dict[Hashable, sp.Idx] = {}
+
+    def new(self, name: str, letter: str = "") -> sp.Idx:
+        lower, upper = (sp.Symbol(f"{end}#{len(self._classes)}", integer=True) for end in ("first", "last"))
+        self._classes[upper] = _Class([letter.rstrip("'")] if letter else [])
+        self._indices[upper] = sp.Idx(name, (lower, upper))
+        return self._indices[upper]
+
+    def unnamed(self) -> sp.Idx:
+        """An index for an axis of a vector or a matrix."""
+        return self.new(f"a_{{{len(self._classes)}}}")
+
+    def like(self, index: sp.Idx) -> sp.Idx:
+        other = self.unnamed()
+        self.join(index, other)
+        return other
+
+    def of(self, index: sp.Basic) -> _Class:
+        return self._classes.get(getattr(index, "upper", None), _Class())
+
+    def axis(self, key: Hashable) -> sp.Idx:
+        if key not in self._axes:
+            self._axes[key] = self.unnamed()
+            self.of(self._axes[key]).reads_array = True
+        return self._axes[key]
+
+    def read(self, axis: sp.Idx, subscript: sp.Expr) -> None:
+        if isinstance(subscript, sp.Idx):
+            self.join(axis, subscript)
+        elif subscript.is_Integer:
+            self.of(axis).has_numbered_entries |= bool(subscript > 0)
+        else:
+            for index in (axis, *subscript.atoms(sp.Idx)):
+                self.of(index).is_shifted = True
+
+    def join(self, first: sp.Basic, second: sp.Basic) -> None:
+        kept, merged = self.of(first), self.of(second)
+        if kept is merged or not (isinstance(first, sp.Idx) and isinstance(second, sp.Idx)):
+            return
+        if merged.dimension is not None:
+            self.set_dimension(first, merged.dimension)
+        kept.letters += merged.letters
+        kept.stated += merged.stated
+        for flag in ("is_summed_in_full", "is_free", "has_numbered_entries", "is_shifted", "reads_array"):
+            setattr(kept, flag, getattr(kept, flag) or getattr(merged, flag))
+        self._classes = {key: kept if found is merged else found for key, found in self._classes.items()}
+
+    def set_dimension(self, index: sp.Idx, size: sp.Expr) -> None:
+        found = self.of(index)
+        if found.dimension is not None and found.dimension != size:
+            raise Misfit(f"an axis of length {found.dimension} meets one of length {size}")
+        found.dimension = size
+
+    def state(self, index: sp.Idx, letter: str, bounds: Bounds) -> None:
+        if not sp.Tuple(*bounds).has(sp.Idx):
+            self.of(index).stated.append((letter, bounds))
+        elif not bounds[1].has(sp.Idx):
+            self.of(index).dimension = self.of(index).dimension or bounds[1]
+
+    def settle(
+        self, reading: Reading, remembered: Mapping[str, Bounds], counts: Sequence[sp.Symbol]
+    ) -> Callable[[sp.Basic], sp.Basic]:
+        """Decide every range, and return the function that puts them into an expression."""
+        values: dict[sp.Basic, sp.Basic] = {}
+        decided: dict[int, Bounds | None] = {}
+        for upper, found in self._classes.items():
+            if id(found) not in decided:
+                decided[id(found)] = self._bounds(found, reading, remembered, counts, len(decided))
+            index = self._indices[upper]
+            if (bounds := decided[id(found)]) is None:
+                values[index] = sp.Symbol(index.name, integer=True)
+            else:
+                values |= {index: sp.Idx(index.name, bounds), index.lower: bounds[0], upper: bounds[1]}
+
+        @cache
+        def settled(expr: sp.Basic) -> sp.Basic:
+            if isinstance(expr, Definition):
+                return Definition(expr.name, list(map(settled, expr.parameters)), settled(expr.body))
+            if isinstance(expr, Unknown):
+                return Unknown(expr.name, list(map(settled, expr.parameters)))
+            return values[expr] if expr in values else map_args(settled, expr)
+
+        return settled
+
+    def _bounds(
+        self,
+        found: _Class,
+        reading: Reading,
+        remembered: Mapping[str, Bounds],
+        counts: Sequence[sp.Symbol],
+        serial: int,
+    ) -> Bounds | None:
+        if found.stated:
+            lower, upper = found.stated[0][1]
+            for _, (low, high) in found.stated[1:]:
+                if (low - lower).is_number and (high - upper).is_number:
+                    lower, upper = (low if low - lower < 0 else lower), (high if high - upper > 0 else upper)
+                elif found.is_summed_in_full or found.is_free:
+                    reading.doubts.append(f"the index {found.letters[0]} has more than one possible range")
+            if found.is_summed_in_full and len({bounds for _, bounds in found.stated}) > 1:
+                return reading.choose(("limits", found.letters[0]), list(dict.fromkeys(b for _, b in found.stated)))
+            return lower, upper
+        if found.dimension is not None:
+            return sp.S.One, found.dimension
+        if found.is_free and not found.is_summed_in_full and (found.is_shifted or not found.reads_array):
+            return None
+        if found.is_summed_in_full and (found.has_numbered_entries or found.is_shifted):
+            reading.doubts.append("it depends on the limits of a sum, which are not written")
+        letter = found.letters[0] if found.letters else ""
+        own = sp.Symbol(f"n_{{{letter or serial}}}", integer=True, positive=True)
+        taken = {
+            name for other in self._classes.values() for _, bounds in other.stated for name in free(sp.Tuple(*bounds))
+        }
+        known = [remembered[name] for name in found.letters if name in remembered and remembered[name][1] in counts]
+        likely = sorted(counts, key=lambda size: (size.name.lower() not in found.letters, size in taken, size.name))
+        options = [*known, *((sp.S.One, size) for size in likely)] if found.is_summed_in_full else []
+        options = list(dict.fromkeys([*options, (sp.S.One, own)]))
+        bounds = reading.choose(("size", letter or serial), options) if len(options) > 1 else options[0]
+        if not bounds[1].is_integer:
+            reading.learn(("whole", bounds[1].name))
+            return sp.S.One, own
+        return bounds

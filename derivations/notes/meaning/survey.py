@@ -1,0 +1,116 @@
+"""What a glance over a whole section says about its letters, before any formula is given a meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from derivations.notes.meaning.rows import (
+    all_nodes,
+    all_rows,
+    base_of,
+    bound_letters,
+    index_letter,
+    is_letter,
+    is_mark,
+)
+from derivations.notes.syntax import Big, Bracket, Fraction, Letter, Node, Number, Row, Scripted, Statement, Word
+
+_MATRIX_WORDS = ("tr", "Tr", "trace", "det", "diag", "rank", "vec")
+
+
+@dataclass
+class Survey:
+    indices: set[str] = field(default_factory=lambda: {"i", "j", "k", "l", "m", "n", "ell"})
+    """Letters that are indices where they stand in a subscript. Others there are labels."""
+    sizes: set[str] = field(default_factory=set)
+    """Letters that end the range of a sum."""
+    layered: set[str] = field(default_factory=set)
+    """Letters that carry the superscript 1, which nobody writes as a power."""
+    raised_indices: set[tuple[str, str]] = field(default_factory=set)
+    """A letter and its superscript, where the two are defined or differentiated in together."""
+    functions: set[str] = field(default_factory=set)
+    tensors: set[str] = field(default_factory=set)
+    """Letters in ordinary type that are transposed, or stand in a norm, a trace or a determinant."""
+    transposed: set[str] = field(default_factory=set)
+    """Those of them that are so by themselves, and not as a part of a bracket."""
+    marked: set[tuple[str, bool]] = field(default_factory=set)
+    """The same, each with whether it had a subscript there."""
+
+    def add(self, statements: Iterable[Statement]) -> None:
+        for statement in statements:
+            first = statement.sides[0]
+            if len(first) == 1 and statement.relations:
+                self._note_raised(first[0])
+                if any(is_mark(node, "dots") for node in all_nodes(statement.sides[-1])) and index_letter(first[0]):
+                    self.indices.add(index_letter(first[0]))
+            for row in (inner for side in statement.sides for inner in all_rows(side)):
+                for node, following in zip(row, (*row[1:], None), strict=False):
+                    self._note_indices(node)
+                    self._note_roles(node, following)
+
+    def _note_raised(self, node: Node) -> None:
+        if isinstance(node, Scripted) and isinstance(node.base, Letter) and node.below and node.above:
+            self.raised_indices.add((node.base.name, index_letter(node.above[0])))
+
+    def _note_indices(self, node: Node) -> None:
+        if isinstance(node, Big) and node.name in ("sum", "prod"):
+            self.indices.update(letter.rstrip("'") for letter in bound_letters(node))
+            self.sizes.update(letter for letter in map(index_letter, node.above) if letter)
+        elif isinstance(node, Scripted) and isinstance(node.base, Letter):
+            shifted = any(is_mark(part, "+", "-") for part in node.below)
+            if shifted or (is_letter(node.base, "delta") and len(node.below) > 1):
+                self.indices.update(letter for letter in map(index_letter, node.below) if letter.islower())
+            if node.above == (Number("1", span=node.span),):
+                self.layered.add(node.base.name)
+        elif isinstance(node, Fraction) and node.bottom and is_letter(node.bottom[0], "partial"):
+            for variable in node.bottom[1:]:
+                self._note_raised(variable)
+                if isinstance(variable, Scripted) and len(variable.below) <= 2:
+                    letters = [index_letter(part) for part in variable.below]
+                    if all(letter in "pqrsuv" and letter for letter in letters):
+                        self.indices.update(letters)
+
+    def _note_roles(self, node: Node, following: Node | None) -> None:
+        base, bracket = base_of(node), None if following is None else base_of(following)
+        if isinstance(base, Letter) and isinstance(bracket, Bracket) and bracket.opening == "(":
+            if is_argument_list(bracket.row):
+                self.functions.add(base.name)
+        if (
+            isinstance(node, Scripted)
+            and len(node.above) == 1
+            and (is_mark(node.above[0], "top") or is_letter(node.above[0], "T"))
+        ):
+            self._note_tensors((node,) if isinstance(node.base, Letter) else (node.base,))
+        elif isinstance(node, Bracket) and node.opening == "||":
+            self._note_tensors(node.row)
+        elif isinstance(node, Word) and node.text in _MATRIX_WORDS and following is not None:
+            self._note_tensors((following,))
+
+    def _note_tensors(self, row: Row) -> None:
+        operands = _operands(row)
+        letters = {letter.name for letter in operands if letter.font != "bold"}
+        if len(letters) == len({letter.name for letter in operands}):
+            self.tensors |= letters
+            if len(operands) == 1 and letters:
+                self.transposed |= letters
+                self.marked.add(
+                    (operands[0].name, any(isinstance(node, Scripted) and node.below for node in all_nodes(row)))
+                )
+
+
+def _operands(row: Row) -> list[Letter]:
+    found = []
+    for node in map(base_of, row):
+        found += _operands(node.row) if isinstance(node, Bracket) else [node] if isinstance(node, Letter) else []
+    return found
+
+
+def is_argument_list(row: Row) -> bool:
+    """Whether a bracket would be pointless around this as a factor: it holds one name, or a list."""
+    lone = (
+        len(row) == 1
+        and isinstance(base_of(row[0]), Letter | Number)
+        and not (isinstance(row[0], Scripted) and row[0].above and not isinstance(row[0].above[0], Bracket))
+    )
+    return lone or any(is_mark(node, ",", "|", ";", "=", "||") for node in row)

@@ -1,0 +1,61 @@
+"""Formulas inside messages, in the author's own symbols. They are written as LaTeX between dollar signs, and shown in Unicode."""
+
+from __future__ import annotations
+
+import re
+
+import sympy as sp
+
+from derivations.render import markup
+from derivations.render.latex import Printer
+from derivations.render.unicode import unicode
+from numeric.witness.counterexample import Counterexample
+
+_MOST_VALUES = 10
+
+
+def plain(message: str) -> str:
+    def spelled(match: re.Match[str]) -> str:
+        box = markup.read(match[1])
+        return " ".join(match[1].split()) if box is None else unicode(box)
+
+    return re.sub(r"\$([^$]+)\$", spelled, message)
+
+
+def text(source: str) -> str:
+    return f"${source.strip()}$"
+
+
+def name(quantity: sp.Basic) -> str:
+    return text(quantity.name)
+
+
+def formula(expr: sp.Basic) -> str:
+    return unicode(Printer([expr]).formula(expr))
+
+
+def counterexample(example: Counterexample) -> str:
+    settings = [f"{_size(size)}{value}" for size, value in example.sizes.items()]
+    settings += [f"{formula(index)} = {value}" for index, value in example.indices.items()]
+    settings += [f"{formula(key)} = {_number(value, 4)}" for key, value in list(example.values.items())[:_MOST_VALUES]]
+    if len(example.values) > _MOST_VALUES:
+        settings.append(f"{len(example.values) - _MOST_VALUES} more values")
+    if random := [name(head) for head in example.random if not head.name.startswith(r"\omega_")]:
+        settings.append(f"a random choice of {' and '.join(random)}")
+    digits = next((n for n in range(4, 80, 3) if _number(example.left, n) != _number(example.right, n)), 80)
+    what = "the left side" if example.term == 1 else f"the coefficient of {formula(example.term)} on the left"
+    values = f"{what} is {_number(example.left, digits)} and the right is {_number(example.right, digits)}"
+    return f"with {', '.join(settings)}: {values}" if settings else values
+
+
+def _size(size: sp.Basic) -> str:
+    if size.name.startswith("n_{"):
+        letter = size.name[3:-1]
+        return "the length of an axis = " if letter.isdigit() else f"the number of values of {text(letter)} = "
+    return f"{name(size)} = "
+
+
+def _number(value: sp.Expr, digits: int) -> str:
+    if value.is_Rational and max(abs(value.p), value.q) < 10**digits:
+        return str(value)
+    return str(sp.sstr(value.evalf(digits), full_prec=False))
