@@ -1,0 +1,213 @@
+"""The commands, environments, typed symbols and words that the reader knows. Only tables live here."""
+
+
+def _set(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+def _commands(names: str) -> frozenset[str]:
+    return frozenset("\\" + name for name in names.split())
+
+
+def _spellings(table: dict[str, str]) -> dict[str, str]:
+    return {spelling: meaning for meaning, spellings in table.items() for spelling in spellings.split()}
+
+
+def _themselves(names: str) -> dict[str, str]:
+    return {"\\" + name: name for name in names.split()}
+
+
+_GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
+        """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi
+        omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega""".split(),
+        strict=True,
+    )
+)
+LETTERS = {
+    **{f"\\{variant}{name}": name for name in _GREEK.values() for variant in ("", "var", "up")},
+    **_themselves("ell partial nabla infty hbar"),
+    r"\imath": "i",
+    r"\jmath": "j",
+}
+
+RELATIONS = {
+    **_themselves("sim in notin ni succ succeq prec preceq ll gg subset subseteq supset supseteq lesssim gtrsim asymp"),
+    **_spellings(
+        {
+            "=": r"= \xlongequal",
+            ":=": r"\equiv \triangleq \coloneqq \coloneq \colonequals \doteq \defeq \eqdef",
+            "=:": r"\eqqcolon \eqcolon",
+            "<": r"< \lt",
+            ">": r"> \gt",
+            "<=": r"\le \leq \leqq \leqslant",
+            ">=": r"\ge \geq \geqq \geqslant",
+            "!=": r"\ne \neq",
+            "approx": r"\approx \simeq \cong \approxeq \fallingdotseq \risingdotseq \thickapprox",
+            "propto": r"\propto \varpropto",
+            "to": r"\to \rightarrow \longrightarrow \mapsto \longmapsto \xrightarrow",
+            "gets": r"\gets \leftarrow \longleftarrow \xleftarrow",
+        }
+    ),
+}
+TYPED_RELATIONS = {":=": ":=", "=:": "=:", "==": "=", "<=": "<=", ">=": ">=", "<<": "ll", ">>": "gg", "->": "to"}
+DEFINING = _set(r"def defn df definition delta triangle")
+
+MARKS = {
+    **{mark: mark for mark in "+-/,;:!*.@"},
+    **_themselves(
+        """cdot times odot otimes oplus ominus oslash circ pm mp forall exists cup cap setminus wedge vee neg dagger
+        perp emptyset triangle angle bigcup bigcap bigoplus bigotimes prime because"""
+    ),
+    **_spellings(
+        {
+            "*": r"\ast \star",
+            "/": r"\div \slash",
+            ":": r"\colon \vcentcolon",
+            "cdot": r"\bullet \cdotp \centerdot",
+            "dots": r"\dots \ldots \cdots \vdots \ddots \dotsc \dotsb \dotsm \dotsi \dotso",
+            "top": r"\top \intercal",
+            "perp": r"\bot",
+            "mod": r"\mod \bmod",
+            "wedge": r"\land",
+            "vee": r"\lor",
+            "neg": r"\lnot",
+            "dagger": r"\dag",
+            "emptyset": r"\varnothing",
+            "setminus": r"\backslash",
+            "implies": r"""\implies \iff \therefore \Rightarrow \Longrightarrow \Leftrightarrow \Longleftrightarrow
+                \impliedby \Leftarrow \Longleftarrow \leftrightarrow \longleftrightarrow \leadsto""",
+        }
+    ),
+}
+INFIX = _set("+ - / * @ cdot times odot otimes oplus ominus oslash circ pm mp cup cap setminus wedge vee")
+
+OPENINGS = _spellings(
+    {"(": r"( \lparen", "[": r"[ \lbrack \llbracket", "{": r"\{ \lbrace", "<": r"\langle"}
+    | {"floor": r"\lfloor", "ceil": r"\lceil"}
+)
+CLOSINGS = _spellings(
+    {"(": r") \rparen", "[": r"] \rbrack \rrbracket", "{": r"\} \rbrace", "<": r"\rangle"}
+    | {"floor": r"\rfloor", "ceil": r"\rceil"}
+)
+BARS = _spellings({"|": r"| \vert \mid \lvert \rvert", "||": r"\| \Vert \parallel \lVert \rVert"})
+SIZES = _commands("left right middle mleft mright") | {
+    f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")
+}
+LEFT_HANDED = _commands("left mleft bigl Bigl biggl Biggl lvert lVert")
+RIGHT_HANDED = _commands("right mright middle bigr Bigr biggr Biggr rvert rVert")
+
+BIG = {
+    **{"\\" + name: (name,) for name in ("sum", "prod", "int", "lim", "max", "min", "sup", "inf", "argmax", "argmin")},
+    r"\iint": ("int",) * 2,
+    r"\iiint": ("int",) * 3,
+}
+EXTREMES = _set("lim max min sup inf argmax argmin")
+FUNCTIONS = _commands(
+    """ln log lg exp sin cos tan cot sec csc sinh cosh tanh coth sech arcsin arccos arctan det dim ker deg gcd arg Pr
+    tr Tr trace Trace rank erf limsup liminf"""
+)
+# Typed with no backslash. These are found inside a run of letters, as in `ylogy`; the next only as a whole run.
+EMBEDDED_NAMES = "softmax|softplus|sigmoid|logsumexp|logit|logistic|arctan|tanh|sinh|cosh|log|exp|sin|cos|ln"
+BARE_NAMES = EXTREMES | _set(
+    "tan det tr Tr diag var Var cov Cov sgn sign erf relu ReLU Softmax Sigmoid KL const loss Loss cost mean MSE arg"
+)
+# Words that show a run of letters to be prose.
+CONNECTIVES = _set(
+    """where and for if with since then so hence thus therefore because when whenever otherwise else all any each every
+    by or as is are be we get gives let the that such subject to s.t. i.e. e.g. using from which but now also of"""
+)
+
+FONTS = _spellings(
+    {
+        "bold": r"\mathbf \bm \boldsymbol \pmb \bold \mathbfit \symbf \vec \overrightarrow",
+        "cal": r"\mathcal \mathscr",
+        "bb": r"\mathbb \Bbb \mathbbm \mathds",
+        "roman": r"\mathrm \mathup \operatorname \operatornamewithlimits \mathtt",
+        "sans": r"\mathsf",
+        "frak": r"\mathfrak",
+        "italic": r"\mathit",
+        "": r"\mathnormal",
+    }
+)
+FONT_SWITCHES = _spellings(
+    {"bold": r"\bf \boldmath", "cal": r"\cal", "roman": r"\rm \tt", "sans": r"\sf", "italic": r"\it \mit"}
+)
+TEXTS = _spellings(
+    {
+        "roman": r"\text \textrm \textnormal \textup \mbox \hbox \texttt \textsc \intertext \shortintertext",
+        "bold": r"\textbf",
+        "sans": r"\textsf",
+        "": r"\textit \emph",
+    }
+)
+ACCENTS = {
+    **_themselves("dot ddot dddot breve acute grave mathring underline"),
+    **_spellings(
+        {
+            "tilde": r"\tilde \widetilde",
+            "hat": r"\hat \widehat",
+            "bar": r"\bar \overline",
+            "check": r"\check \widecheck",
+        }
+    ),
+}
+FRACTIONS = _commands("frac dfrac tfrac cfrac sfrac nicefrac flatfrac")
+BINOMIALS = _commands("binom dbinom tbinom")
+BRACES = _commands("underbrace overbrace underbracket overbracket")
+
+# Commands that change nothing, with the number of arguments that go with them.
+IGNORED = {
+    **dict.fromkeys(
+        _commands(
+            r""", : ! > / - thinspace medspace negthinspace negmedspace negthickspace displaystyle textstyle scriptstyle
+            scriptscriptstyle limits nolimits nonumber notag relax strut mathstrut allowbreak nobreak nolinebreak hline
+            displaybreak qedhere qed square blacksquare Box checkmark tiny scriptsize footnotesize small normalsize large
+            Large LARGE huge Huge protect xspace ( ) [ ] mathopen mathclose mathbin mathrel mathord mathpunct"""
+        ),
+        0,
+    ),
+    "$": 0,
+    **dict.fromkeys(_commands("tag label color vspace vphantom require noalign footnote cline"), 1),
+}
+# Commands that show their last argument, with the number of arguments before it.
+WRAPPERS = {
+    **dict.fromkeys(
+        _commands(
+            """boxed Aboxed fbox cancel bcancel xcancel mathop mathinner ensuremath smash lefteqn mathclap mathllap
+            mathrlap clap llap rlap bbox shoveleft shoveright substack displaylines eqalign"""
+        ),
+        0,
+    ),
+    **dict.fromkeys(_commands("textcolor mathcolor colorbox cancelto href class cssId style raisebox scalebox"), 1),
+    r"\fcolorbox": 2,
+}
+SMALL_SPACES = frozenset(["~", "\\ ", r"\;", r"\enspace", r"\thickspace", r"\space"])
+WIDE_SPACES = _commands("quad qquad hfill")
+
+ALIGNMENTS = _set(
+    """equation displaymath math align aligned alignat alignedat flalign eqnarray gather gathered split multline
+    multlined array subarray dmath IEEEeqnarray empheq"""
+)
+WITH_LAYOUT_ARGUMENT = _set("alignat alignedat array subarray IEEEeqnarray empheq")
+CASES = _set("cases dcases")
+MATRICES = {
+    "matrix": "",
+    "smallmatrix": "",
+    "pmatrix": "(",
+    "bmatrix": "[",
+    "Bmatrix": "{",
+    "vmatrix": "|",
+    "Vmatrix": "||",
+}
+
+_SYMBOLS = r"""
+    ∑\sum ∏\prod ∫\int ∬\iint ∂\partial ∇\nabla ∞\infty ℓ\ell √\sqrt ∆\Delta ς\sigma ×\times ⋅\cdot ·\cdot ∙\cdot ・\cdot
+    •\cdot ÷\div ∗* ⋆* ∕/ ⁄/ ±\pm ∓\mp ⊙\odot ⊗\otimes ⊕\oplus ∘\circ ⊤\top ⊺\top ⊥\perp †\dagger …\dots ⋯\dots ⋮\dots
+    −- –- —- ‐- ‑- ‒- ―- ′' ″'' ’' 、, 。. ∣| ‖\| ∥\| ⟨\langle ⟩\rangle 〈\langle 〉\rangle ⌊\lfloor ⌋\rfloor ⌈\lceil ⌉\rceil
+    ≤\le ≦\le ⩽\le ≥\ge ≧\ge ⩾\ge ≠\ne ≈\approx ≃\approx ≅\approx ≒\approx ≡\equiv ≔\coloneqq ≜\triangleq ∝\propto ∼\sim
+    ∈\in ∉\notin ⊂\subset ⊆\subseteq ≪\ll ≫\gg ≻\succ ⪰\succeq →\to ↦\to ←\gets ⇒\implies ⟹\implies ⇔\iff ⟺\iff
+    ∴\therefore ∵\because ∀\forall ∃\exists ∪\cup ∩\cap ∅\emptyset ｛\{ ｝\} ％\% ＆\& ŷ\hat{y} ŵ\hat{w} ȳ\bar{y} ỹ\tilde{y}
+"""
+TYPED = {letter: "\\" + name for letter, name in _GREEK.items()} | {each[0]: each[1:] for each in _SYMBOLS.split()}
