@@ -71,18 +71,21 @@ def checks(result, *, slip, claim=None, facts=()):
     # No sample can certify that a limit, or a remainder in moments, is wrong.
     caught = Verdict.SKIPPED if sp.Tuple(result.left, truth).has(AtInfinity, MomentRemainder) else Verdict.REFUTED
 
-    def verdict(formula):
-        return prove(*(claim(formula) if claim else (result.left, formula)), given=known).verdict
+    def expect_verdict(formula, verdict):
+        outcome = prove(*(claim(formula) if claim else (result.left, formula)), given=known)
+        assert outcome.verdict == verdict, outcome
 
     def decorate(check):
         @pytest.mark.parametrize("variant", ["derived", "slip"])
         def test(variant):
             if variant == "derived":
                 holds(lambda draw: check(truth, draw))
-                assert verdict(truth) == Verdict.PROVED if claim or facts else result.succeeded
+                assert result.succeeded, result.message
+                if claim or facts:
+                    expect_verdict(truth, Verdict.PROVED)
             else:
                 rejects(lambda draw: check(slipped, draw))
-                assert verdict(slipped) == caught
+                expect_verdict(slipped, caught)
 
         test.result = result
         return test
@@ -140,7 +143,7 @@ def generator(draw):
 
 
 def agree(actual, expected, tolerance=1e-10):
-    assert np.shape(actual) == np.shape(expected)
+    assert np.shape(actual) == np.shape(expected), (actual, expected)
     if not np.allclose(actual, expected, rtol=tolerance, atol=tolerance):
         raise Mismatch(f"{actual} is not {expected}")
 
