@@ -1,6 +1,6 @@
 """The `derivations` command. Each command imports its own machinery, so that help and listing start at once.
 
-The exit status is 0 when all is well, 1 when a derivation fails, and 2 for bad usage or input.
+The exit status is 0 when all is well, 1 when a step is refuted or a derivation fails, and 2 for bad usage or input.
 """
 
 from __future__ import annotations
@@ -20,6 +20,12 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
+
+
+class CheckFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    GITHUB = "github"
 
 
 def _print_version(asked: bool) -> None:
@@ -63,7 +69,7 @@ def run(
         typer.Argument(metavar="NAME|SCRIPT.py", help="What to run. The default is the whole catalogue."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write each proof here as LaTeX and Markdown, with its NumPy.")
+        Path | None, typer.Option(metavar="DIR", help="Write each proof here, with its NumPy, and a booklet of all.")
     ] = None,
     pdf: Annotated[bool, typer.Option("--pdf", help="Also compile PDFs with pdflatex; DIR defaults to ./out.")] = False,
     output: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.TEXT,
@@ -73,6 +79,32 @@ def run(
 
     folder = out or (Path("out") if pdf else None)
     raise typer.Exit(run(targets or [], folder=folder, pdf=pdf, as_json=output == Format.JSON))
+
+
+@app.command()
+def check(
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH", help="Markdown, LaTeX or notebook files, folders, or - for input.")
+    ],
+    output: Annotated[CheckFormat, typer.Option("--format", help="What to print.")] = CheckFormat.TEXT,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page of the formulas.")] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Also show each step that was skipped.")] = False,
+) -> None:
+    """Find the wrong steps in notes, exactly as they were written."""
+    from derivations.commands.check import check
+
+    raise typer.Exit(check(paths, output=output, page=html, verbose=verbose))
+
+
+@app.command()
+def experiment(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Write each figure here as PNG, with its numbers as JSON.")],
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="What to run. The default is all.")] = None,
+) -> None:
+    """Train small models on the derived gradients, and draw the results."""
+    from derivations.commands.experiment import experiment
+
+    raise typer.Exit(experiment(names or [], folder=out))
 
 
 def main() -> None:

@@ -18,9 +18,11 @@ from derivations.catalogue import CATALOGUE
 from derivations.cli import app
 from derivations.commands.errors import CommandError
 from derivations.commands.files import marked, write
+from tests.render.test_booklet import pixel
 from tests.render.test_tex import needs_tex, overfull
 
 COMMAND = [sys.executable, "-m", "derivations.cli"]
+BOOKLET = ["booklet.html", "booklet.tex"]
 SCRIPT = """\
 import sympy as sp
 from derivations.proofs.derivation import Derivation
@@ -105,7 +107,7 @@ def test_status_and_errata(verdict, erratum, status):
     output = json.loads(run.stdout)
     assert run.exit_code == status
     assert (len(output["results"]), len(output["errata"])) == ((0, 1) if erratum else (1, 0))
-    assert names("out") == ["my-square.md", "my-square.tex"]
+    assert names("out") == [*BOOKLET, "my-square.md", "my-square.tex"]
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,7 @@ def test_scripts_keep_their_order_and_cannot_harm_each_other():
 def test_out_writes_a_proof_and_a_module_and_may_write_them_again():
     for _ in range(2):
         assert invoke("run", script(extra="import os; os.chdir('..')"), "--out", "deep/out").exit_code == 0
-    assert names("deep/out") == ["my-square.md", "my-square.tex", "my_square.py"]
+    assert names("deep/out") == [*BOOKLET, "my-square.md", "my-square.tex", "my_square.py"]
     assert runpy.run_path("deep/out/my_square.py")["square"](3.0) == 9.0
 
 
@@ -183,7 +185,37 @@ def test_a_module_that_cannot_be_compiled_costs_nothing_else():
     assert run.exit_code == 2
     assert "my-square: no NumPy module was written" in run.stderr
     assert len(json.loads(run.stdout)["results"]) == 1
-    assert names("out") == ["my-square.md", "my-square.tex"]
+    assert names("out") == [*BOOKLET, "my-square.md", "my-square.tex"]
+
+
+def test_the_booklet_has_the_books_order_and_the_figures_that_were_made():
+    Path("out").mkdir()
+    Path("out/sine-fits.png").write_bytes(pixel())
+    Path("out/sine-fits.json").write_text('{"caption": "A <b>fit</b>"}')
+    run = spawn("run", script(), "tangent-propagation", "weight-decay", "--out", "out", "--format", "json")
+    assert run.returncode == 0, run.stderr
+    page = Path("out/booklet.html").read_text(encoding="utf-8")
+    order = re.findall(r"<h2[^>]*>([^<]*)|(?=<figure>)", page)
+    assert order == ["1. Weight decay", "", "2. Tangent propagation", "3. A square"]
+    assert "A &lt;b&gt;fit&lt;/b&gt;" in page
+    assert "{sine-fits.png}" in Path("out/booklet.tex").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("image", "numbers"), [(pixel()[:-5], '{"caption": ""}'), (pixel(), "[]"), (pixel(), "{")])
+def test_a_damaged_figure_is_reported_and_left_out(image, numbers):
+    Path("sine-fits.png").write_bytes(image)
+    Path("sine-fits.json").write_text(numbers)
+    run = invoke("run", "weight-decay", "--out", ".")
+    assert run.exit_code == 2
+    assert "the booklet leaves out sine-fits.png" in run.stderr
+    assert "<figure>" not in Path("booklet.html").read_text(encoding="utf-8")
+
+
+def test_a_derivation_named_booklet_keeps_its_files():
+    run = invoke("run", script(name="booklet"), "--out", "out")
+    assert run.exit_code == 2
+    assert "so the booklet was not written" in run.stderr
+    assert "Contents" not in Path("out/booklet.tex").read_text()
 
 
 def test_two_derivations_of_one_name_do_not_share_files():
@@ -240,7 +272,7 @@ def test_without_tex_the_sources_are_written_and_the_message_says_how_to_get_it(
 def test_pdf_replaces_only_its_own():
     for _ in range(2):
         assert invoke("run", script(), "--pdf").exit_code == 0
-    assert names("out") == ["my-square.md", "my-square.pdf", "my-square.tex", "my_square.py"]
+    assert [name for name in names("out") if name.endswith(".pdf")] == ["booklet.pdf", "my-square.pdf"]
     assert Path("out/my-square.pdf").read_bytes().startswith(b"%PDF")
     Path("out/my-square.pdf").write_bytes(b"%PDF mine")
     assert invoke("run", script(), "--pdf").exit_code == 2
@@ -251,7 +283,8 @@ def test_pdf_replaces_only_its_own():
 def test_every_proof_of_the_catalogue_compiles_with_no_overfull_line():
     run = spawn("run", "--out", "out", "--format", "json")
     assert run.returncode == 0, run.stderr
-    for entry in CATALOGUE:
-        source = Path("out", f"{entry.name}.tex").read_text(encoding="utf-8")
-        assert overfull(source) == [], entry.name
-        assert r"\shrunk{" not in source, entry.name
+    for name in ["booklet", *(entry.name for entry in CATALOGUE)]:
+        source = Path("out", f"{name}.tex").read_text(encoding="utf-8")
+        assert overfull(source) == [], name
+        assert r"\shrunk{" not in source, name
+    assert "<code>" not in Path("out/booklet.html").read_text(encoding="utf-8")

@@ -12,12 +12,13 @@ from rich.console import RenderableType
 from derivations.commands.errors import CommandError
 from derivations.commands.files import marked
 from derivations.commands.pdf import compile_tex
-from derivations.commands.scripts import execute, locate
+from derivations.commands.scripts import execute, is_catalogued, locate
 from derivations.proofs.record import Record, Result
 from derivations.render import terminal
 from derivations.render.blocks import Spans
+from derivations.render.booklet import Topic, topic_of
 from derivations.render.latex import latex
-from derivations.render.layout import plain_text, summary
+from derivations.render.layout import document, plain_text, summary
 from derivations.render.markdown import markdown
 from derivations.render.tex import tex
 from numeric.terms.errors import ModelError
@@ -37,6 +38,8 @@ class Report:
 
     name: str = ""
     succeeded: bool = True
+    catalogued: bool = False
+    topic: Topic | None = None
     display: list[RenderableType] = field(default_factory=list)
     summary: tuple[tuple[Spans, ...], ...] = ()
     results: list[dict[str, Any]] = field(default_factory=list)
@@ -47,24 +50,25 @@ class Report:
 
 def reports_of(request: Request, target: str) -> list[Report]:
     try:
-        return [_report(record, request) for record in execute(locate(target))]
+        return [_report(record, request, is_catalogued(target)) for record in execute(locate(target))]
     except CommandError as error:
         return [Report(errors=[str(error)])]
     except ModelError as error:
         return [Report(errors=[f"{target}: {error}"])]
 
 
-def _report(record: Record, request: Request) -> Report:
-    report = Report(record.name, all(result.succeeded for result in record.results))
+def _report(record: Record, request: Request, catalogued: bool) -> Report:
+    report = Report(record.name, all(result.succeeded for result in record.results), catalogued)
+    blocks = document(record) if request.files or request.columns is not None else []
     if request.columns is None:
         for result in record.results:
             (report.errata if result.erratum else report.results).append(_as_json(record, result))
     else:
-        report.display, report.summary = terminal.rendered(record, request.columns), summary(record.results)
+        report.display, report.summary = terminal.rendered(blocks, request.columns), summary(record.results)
     if request.files:
-        source = tex(record)
+        report.topic, source = topic_of(record, blocks), tex(blocks)
         report.files[f"{record.name}.tex"] = marked(source, ".tex")
-        report.files[f"{record.name}.md"] = marked(markdown(record), ".md")
+        report.files[f"{record.name}.md"] = marked(markdown(blocks), ".md")
         try:
             if request.pdf:
                 report.files[f"{record.name}.pdf"] = compile_tex(source).pdf

@@ -15,12 +15,13 @@ from rich.console import Console
 from rich.text import Text
 
 from derivations.catalogue import CATALOGUE
-from derivations.commands.errors import CommandError
+from derivations.commands.errors import CommandError, complain
 from derivations.commands.files import write
 from derivations.commands.pdf import require_tex
 from derivations.commands.report import Report, Request, reports_of
+from derivations.commands.scripts import locate
 from derivations.commands.workers import in_order
-from derivations.render.markup import visible
+from derivations.render.markup import counted
 from derivations.render.terminal import summary_table
 
 
@@ -44,6 +45,15 @@ def run(targets: Sequence[str], *, folder: Path | None, pdf: bool, as_json: bool
             errors += report.errors
             if folder:
                 _write_files(report, folder, written, errors)
+    if folder:
+        from derivations.commands.booklet import bind
+
+        booklet = bind(reports, folder, pdf=request.pdf)
+        errors += booklet.errors
+        if any(report.name == booklet.name for report in reports):
+            errors.append(f"a derivation is named {booklet.name!r}, so the booklet was not written")
+        else:
+            _write_files(booklet, folder, written, errors)
     if as_json:
         results, errata = [r for each in reports for r in each.results], [e for each in reports for e in each.errata]
         print(
@@ -54,10 +64,9 @@ def run(targets: Sequence[str], *, folder: Path | None, pdf: bool, as_json: bool
     else:
         _sum_up(console, reports)
         if written:
-            console.print(f"Wrote {_count(len(written), 'file')} to {folder}", soft_wrap=True)
+            console.print(f"Wrote {counted(len(written), 'file')} to {folder}", soft_wrap=True)
     for message in errors:
-        lines = "\n  ".join(visible(line.strip()) for line in message.splitlines())
-        Console(stderr=True).print(Text.assemble(("error: ", "bold red"), lines), soft_wrap=True)
+        complain(message)
     return 2 if errors else 0 if all(report.succeeded for report in reports) else 1
 
 
@@ -65,9 +74,19 @@ def _reports(targets: Sequence[str], request: Request) -> Generator[Report]:
     if len(targets) == 1:
         yield from reports_of(request, targets[0])
         return
-    with closing(in_order(partial(reports_of, request), targets)) as outcomes:
+    import derivations.api  # noqa: F401  (once here, and not again in each worker)
+
+    with closing(in_order(partial(reports_of, request), targets, size=_length, noun="scripts", fresh=True)) as outcomes:
         for target, reports in zip(targets, outcomes, strict=True):
             yield from reports or [Report(errors=[f"{target}: the process that ran it ended without a result"])]
+
+
+def _length(target: str) -> int:
+    """A longer script tends to take longer."""
+    try:
+        return locate(target).stat().st_size
+    except CommandError:
+        return 0
 
 
 def _write_files(report: Report, folder: Path, written: list[Path], errors: list[str]) -> None:
@@ -88,13 +107,9 @@ def _sum_up(console: Console, reports: Sequence[Report]) -> None:
         return
     console.print(summary_table(sections))
     failed = [report.name for report in reports if not report.succeeded]
-    counts = f"{_count(sum(len(rows) for _, rows in sections), 'result')} in {_count(len(sections), 'derivation')}"
+    counts = f"{counted(sum(len(rows) for _, rows in sections), 'result')} in {counted(len(sections), 'derivation')}"
     faults = [f"Failed: {', '.join(failed)}."] if failed else []
     if stopped := sum(not report.name for report in reports):
-        faults.append(f"{_count(stopped, 'script')} did not finish.")
+        faults.append(f"{counted(stopped, 'script')} did not finish.")
     verdict = (" ".join(faults), "bold red") if faults else ("None failed.", "bold green")
     console.print(Text.assemble(f"\n{counts}. ", verdict))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

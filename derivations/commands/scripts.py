@@ -19,11 +19,15 @@ from derivations.proofs.record import Record
 from numeric.terms.errors import ModelError
 
 
+def is_catalogued(target: str) -> bool:
+    return any(entry.name == target.replace("_", "-") for entry in CATALOGUE)
+
+
 def locate(target: str) -> Path:
     """The script that a catalogue name or a path stands for."""
     entries = {entry.name: entry for entry in CATALOGUE}
     name = target.replace("_", "-")
-    if name in entries:
+    if is_catalogued(target):
         specification = find_spec(entries[name].module)
         assert specification is not None
         return Path(str(specification.origin))

@@ -37,7 +37,9 @@ Spans = tuple[Words | Math, ...]
 class Heading:
     spans: Spans
     level: int
-    """1 for a derivation, and 2 for a result in it."""
+    """0 for a booklet, 1 for a derivation, and 2 for a result in it."""
+    anchor: str = ""
+    """A name by which the contents refer to it. Such a heading starts a page."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,22 @@ class Table:
     rows: tuple[tuple[Spans, ...], ...]
 
 
-Block = Heading | Paragraph | Equations | Table
+@dataclass(frozen=True)
+class Contents:
+    entries: tuple[tuple[Heading, str], ...]
+    """Each heading, with a note on what it covers."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    file: str
+    png: bytes
+    title: str
+    caption: Spans
+
+
+ProofBlock = Heading | Paragraph | Equations | Table
+Block = ProofBlock | Contents | Figure
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import sympy as sp
 
-from numeric.terms.binders import walk
+from numeric.terms.binders import REDUCTIONS, walk
 from numeric.terms.nodes import Head
 from numeric.terms.ranges import declared_range
 
@@ -21,6 +21,17 @@ def ranges(formulas: Iterable[sp.Basic]) -> dict[str, dict[Range, sp.Idx]]:
     for part in walk(sp.Tuple(*formulas, *parameters), into_definitions=True):
         if bounds := declared_range(part):
             found.setdefault(part.name, {})[bounds] = part
+    return found
+
+
+def offsets(formulas: Iterable[sp.Basic]) -> dict[sp.Basic, sp.Basic]:
+    """For each sum of indices, such as n + m, the one that is summed over where it first appears."""
+    found: dict[sp.Basic, sp.Basic] = {}
+    for part in walk(sp.Tuple(*formulas), into_definitions=True):
+        if isinstance(part, REDUCTIONS):
+            for shifted in (inner for inner in walk(part.function) if inner.is_Add):
+                for index in (limit[0] for limit in part.limits if limit[0] in shifted.args):
+                    found.setdefault(shifted, index)
     return found
 
 

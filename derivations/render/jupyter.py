@@ -10,13 +10,13 @@ from derivations.proofs.record import Chain, Record, Result
 from derivations.render.boxes import spell
 from derivations.render.latex import Printer, latex
 from derivations.render.layout import document, excerpt
-from derivations.render.markdown import body
+from derivations.render.markdown import markdown
 from numeric.terms.nodes import ForAll, Head, Node
 
 
 def as_markdown(part: Record | Result | Chain) -> str:
     """What `_repr_markdown_` returns."""
-    return body(document(part) if isinstance(part, Record) else excerpt(part))
+    return markdown(document(part) if isinstance(part, Record) else excerpt(part))
 
 
 def _node(node: sp.Basic, printer: Any) -> str:

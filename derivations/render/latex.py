@@ -31,12 +31,13 @@ from derivations.render.boxes import (
     spell,
 )
 from derivations.render.calls import as_derivative, as_whole, by_role
-from derivations.render.indices import clashing
+from derivations.render.indices import clashing, offsets
 from derivations.render.markup import is_single
 from derivations.render.ordering import (
     Kind,
     arranged,
     differentiated,
+    facing_forward,
     has_primes,
     is_named,
     kind_of,
@@ -79,6 +80,7 @@ class Printer:
 
     def __init__(self, together: Sequence[sp.Basic] = ()) -> None:
         self._clashing = clashing(together)
+        self._offsets = offsets(together)
         self._small = {part.variable for part in walk(sp.Tuple(*together)) if isinstance(part, Remainder)}
         self._printed: dict[sp.Basic, Box] = {}
 
@@ -90,7 +92,10 @@ class Printer:
 
     def mention(self, value: Any) -> Box:
         """Like `formula`, but a definition is only named, with its parameters."""
-        return self._applied(value, value.parameters) if isinstance(value, Head) else self._box(from_plain(value)[0])
+        if isinstance(value, Head):
+            return self._applied(value, value.parameters)
+        printed = isinstance(value, sp.Basic) and value in self._printed
+        return self._box(value if printed else from_plain(value)[0])
 
     def factor(self, value: sp.Basic) -> Box:
         """An expression that stays whole whatever is written beside it."""
@@ -191,7 +196,7 @@ class Printer:
         return box if is_named(expr) or (expr.is_Integer and expr >= 0) else bracketed(box)
 
     def _sum_of_terms(self, expr: sp.Expr) -> Box:
-        terms = ordered_terms(expr, self._small)
+        terms = ordered_terms(expr, self._small, self._offsets.get(expr))
         parts: list[Box] = []
         for position, term in enumerate(terms):
             box = self._term(term)
@@ -258,7 +263,7 @@ class Printer:
 
     def _function(self, expr: sp.Expr, *, last: bool) -> Box:
         command, (argument,) = FUNCTIONS[type(expr)].latex, expr.args
-        inner = self._box(argument)
+        inner = self._box(facing_forward(argument) if isinstance(expr, sp.Abs) else argument)
         if names.is_template(command):
             return names.filled(command, [inner])
         bare = is_named(argument) or isinstance(argument, sp.Abs | sp.NumberSymbol) or argument.is_Integer

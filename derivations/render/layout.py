@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 
 import sympy as sp
 
 from derivations.proofs.record import Assumption, Chain, Defined, Item, Prose, Record, Remark, Result, Step, Verdict
-from derivations.render.blocks import Block, Equations, Heading, Link, Math, Paragraph, Spans, Style, Table, Words
+from derivations.render.blocks import Equations, Heading, Link, Math, Paragraph, ProofBlock, Spans, Style, Table, Words
 from derivations.render.boxes import Box, Script, joined, row, spell
 from derivations.render.indices import ranges
 from derivations.render.latex import Printer
@@ -31,17 +31,31 @@ _MEANINGS = {
 }
 
 
-def document(record: Record) -> list[Block]:
+def document(record: Record) -> list[ProofBlock]:
     layout = _Layout(record.items)
     return [Heading(layout.prose((record.title,)), 1), *layout.ranges(), *layout.items(record.items)]
 
 
-def excerpt(part: Result | Chain) -> list[Block]:
+def excerpt(part: Result | Chain) -> list[ProofBlock]:
     """One result or chain alone, after the assumptions that it cites."""
     layout = _Layout(part)
     if isinstance(part, Result):
         return [*layout.ranges(), *layout.items([part])]
     return [*layout.ranges(), *layout.assumptions(part), *layout.chain(part)]
+
+
+def counterexamples(record: Record) -> list[list[ProofBlock]]:
+    """For each erratum that was refuted: its heading, its statement and its counterexample."""
+    found = list(filter(_is_counterexample, record.results))
+    if not found:
+        return []
+    layout = _Layout(record.items)
+    list(layout.assumptions(record.items))  # They keep the numbers that they have in the derivation.
+    return [[*layout.statement(result), Paragraph(layout.verdict(result))] for result in found]
+
+
+def cited(labels: Iterable[str]) -> str:
+    return visible(", ".join(re.sub(r"^ex(?=\d)", "exercise ", label) for label in labels))
 
 
 def summary(results: Iterable[Result]) -> tuple[tuple[Spans, ...], ...]:
@@ -84,12 +98,12 @@ class _Layout:
             if isinstance(part, str):
                 opens = not isinstance(before, str) and re.match(r"[\w($]", part)
                 closes = not isinstance(after, str) and re.search(r"[^\s(\[]$", part)
-                spans.extend(_words(" " * bool(opens) + part + " " * bool(closes), style))
+                spans.extend(words(" " * bool(opens) + part + " " * bool(closes), style))
             else:
                 spans.extend([Words(" ")] * (not isinstance(before, str)) + [Math(self._printer.mention(part))])
         return tuple(spans)
 
-    def ranges(self) -> Iterator[Block]:
+    def ranges(self) -> Iterator[ProofBlock]:
         groups: dict[tuple[sp.Expr, sp.Expr], list[sp.Idx]] = {}
         for _, declared in sorted(ranges(self._formulas).items()):
             for bounds, index in declared.items():
@@ -102,52 +116,63 @@ class _Layout:
         if spans:
             yield Paragraph((*spans, Words(". A sum or product with no limits runs over the whole range.")))
 
-    def items(self, items: Sequence[Item]) -> Iterator[Block]:
-        for item in items:
+    def items(self, items: Sequence[Item]) -> Iterator[ProofBlock]:
+        for before, item in zip([None, *items], items, strict=False):
             yield from self.assumptions(item)
             if isinstance(item, Remark):
                 yield Paragraph(self.prose(item.words))
             elif isinstance(item, Defined):
                 if item.words:
                     yield Paragraph(_sentence(self.prose(item.words), ":"))
+                elif not _leads_to_a_definition(before):
+                    yield Paragraph((Words("We write:"),))
                 left, body = self._printer.mention(item.definition), self._printer.formula(item.definition.body)
                 yield Equations(left, (Link("=", body),), visible(item.label))
             elif isinstance(item, Result):
                 yield from self._result(item)
 
-    def assumptions(self, part: object) -> Iterator[Block]:
+    def assumptions(self, part: object) -> Iterator[ProofBlock]:
         """Number and state each assumption in or under a part that has not been stated yet."""
         for assumption in _contents(part):
             if isinstance(assumption, Assumption) and assumption not in self._numbers:
                 self._numbers[assumption] = len(self._numbers) + 1
                 name = Words(f"Assumption A{len(self._numbers)}.", Style.STRONG)
-                words = self.prose(assumption.words or (assumption.fact,))
-                yield Paragraph((name, Words(" "), *_sentence(words)))
+                yield Paragraph((name, Words(" "), *_sentence(self.prose(assumption.words or (assumption.fact,)))))
                 if assumption.words and assumption.fact is not None:
                     yield Equations(self._printer.formula(assumption.fact), tag=f"A{len(self._numbers)}")
 
     def _cited(self, uses: Iterable[Assumption]) -> str:
         return ", ".join(f"A{number}" for number in sorted({self._numbers[assumption] for assumption in uses}))
 
-    def _result(self, result: Result) -> Iterator[Block]:
+    def statement(self, result: Result) -> Iterator[ProofBlock]:
         proved = result.verdict == Verdict.PROVED
-        kind = "Erratum: " if result.erratum and result.succeeded else "" if proved else "Not proved: "
-        labels = visible(", ".join(re.sub(r"^ex(?=\d)", "exercise ", label) for label in result.labels))
+        kind = "Counterexample: " if _is_counterexample(result) else "" if proved else "Not proved: "
+        labels = cited(result.labels)
         yield Heading((Words(kind), *self.prose(result.title or ("Result",)), Words(f" ({labels})" * bool(labels))), 2)
         numbers = [label for label in result.labels if label[:1].isdigit()]
         link = Link(_relation(result.verdict), self._printer.formula(result.right))
         yield Equations(self._printer.formula(result.left), (link,), visible(numbers[0]) if len(numbers) == 1 else "")
+
+    def _result(self, result: Result) -> Iterator[ProofBlock]:
+        yield from self.statement(result)
+        proved = result.verdict == Verdict.PROVED
         opening: Spans = (Words("Proof." if proved else "Working.", Style.EMPHASIS), Words(" "))
-        for chain in result.chains:
+        # A lone formula says nothing, unless words lead up to it.
+        chains = [chain for chain in result.chains if chain.steps or chain.lead]
+        if len(chains) > 1 and not chains[-1].lead:
+            chains[-1] = replace(chains[-1], lead=("Then:",))
+        for chain in chains:
             yield from self.chain(chain, opening)
             opening = ()
-        if result.conclusion:
+        if result.conclusion and not _is_counterexample(result):
             yield Paragraph((*opening, *_sentence(self.prose(result.conclusion))))
+        elif opening and proved and result.left == result.right:
+            yield Paragraph((*opening, Words("The two sides are the same expression.")))
         yield from self._closing(result)
         if result.measurements:
             rows = tuple(
                 (
-                    _words(check.method),
+                    words(check.method),
                     (Words(str(check.samples)),),
                     (Math(_scientific(check.max_error)),),
                     (Words("passed", Style.GOOD) if check.passed else Words("failed", Style.BAD),),
@@ -156,7 +181,7 @@ class _Layout:
             )
             yield Table(("Numeric check", "Samples", "Largest relative error", "Outcome"), rows)
 
-    def chain(self, chain: Chain, opening: Spans = ()) -> Iterator[Block]:
+    def chain(self, chain: Chain, opening: Spans = ()) -> Iterator[ProofBlock]:
         if opening or chain.lead:
             yield Paragraph((*opening, *self.prose(chain.lead)))
         yield Equations(self._printer.formula(chain.start), tuple(map(self._link, chain.steps)))
@@ -168,22 +193,24 @@ class _Layout:
         if step.verdict != Verdict.PROVED:
             style = Style.PLAIN if step.verdict == Verdict.GIVEN else Style.BAD
             note = f"[{step.verdict}: {step.message}]" if step.message else f"[{step.verdict}]"
-            reason += (Words(" " * bool(reason)), *_words(note, style))
+            reason += (Words(" " * bool(reason)), *words(note, style))
         return Link(_relation(step.verdict), self._printer.formula(step.expression), reason)
 
-    def _verdict(self, result: Result) -> Spans:
+    def verdict(self, result: Result) -> Spans:
         meaning = _MEANINGS[result.verdict]
-        words = f" {meaning}" if meaning else ""
+        text = f" {meaning}" if meaning else ""
         if result.uses:
-            words += f", given {self._cited(result.uses)}"
+            text += f", given {self._cited(result.uses)}"
         if result.erratum and not result.succeeded:
-            words += ". It was expected to be refuted"
+            text += ". It was expected to be refuted"
         verdict = Words(result.verdict.capitalize(), Style.GOOD if result.succeeded else Style.BAD)
-        return _sentence((verdict, Words(words + ": " * bool(result.message)), *_words(result.message)))
+        if _is_counterexample(result) and result.conclusion:
+            return _sentence((verdict, Words(f"{text}. "), *self.prose(result.conclusion)))
+        return _sentence((verdict, Words(text + ": " * bool(result.message)), *words(result.message)))
 
-    def _closing(self, result: Result) -> Iterator[Block]:
+    def _closing(self, result: Result) -> Iterator[ProofBlock]:
         """The verdict, and how the formula compares with the one that its source prints."""
-        verdict, show = self._verdict(result), self._printer.formula
+        verdict, show = self.verdict(result), self._printer.formula
         if result.printed is None:
             yield Paragraph(verdict)
             return
@@ -198,7 +225,18 @@ class _Layout:
         )
 
 
-def _words(text: str, style: Style = Style.PLAIN) -> Spans:
+def _is_counterexample(result: Result) -> bool:
+    return result.erratum and result.succeeded
+
+
+def _leads_to_a_definition(item: Item | None) -> bool:
+    if isinstance(item, Remark):
+        return any(isinstance(end, str) and end.rstrip().endswith(":") for end in item.words[-1:])
+    return isinstance(item, Defined) and not item.words
+
+
+def words(text: str, style: Style = Style.PLAIN) -> Spans:
+    """Text in which mathematics stands between dollar signs."""
     spans: list[Words | Math] = []
     for position, piece in enumerate(_MATH.split(text)):
         box = read(piece[1:-1]) if position % 2 else None

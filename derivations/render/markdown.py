@@ -8,10 +8,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from derivations.proofs.record import Record
-from derivations.render.blocks import Block, Equations, Heading, Math, Paragraph, Spans, Style, Table, Words, aligned
+from derivations.render.blocks import (
+    Equations,
+    Heading,
+    Math,
+    Paragraph,
+    ProofBlock,
+    Spans,
+    Style,
+    Table,
+    Words,
+    aligned,
+)
 from derivations.render.boxes import Box, spell
-from derivations.render.layout import document
 from derivations.render.markup import literal
 from derivations.render.widths import width
 
@@ -35,15 +44,11 @@ _TOKENS = {
 } | {"\\" + plain: rf"\text{{{wide}}}" for plain, wide in zip("_#$%&", "＿＃＄％＆", strict=True)}
 
 
-def markdown(record: Record) -> str:
-    return body(document(record))
-
-
-def body(blocks: Iterable[Block]) -> str:
+def markdown(blocks: Iterable[ProofBlock]) -> str:
     return "\n\n".join(map(_block, blocks)) + "\n"
 
 
-def _block(block: Block) -> str:
+def _block(block: ProofBlock) -> str:
     match block:
         case Heading():
             return f"{'#' * block.level} {_spans(block.spans)}"

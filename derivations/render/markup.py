@@ -52,6 +52,10 @@ def visible(text: str) -> str:
     return "".join(c if c.isprintable() else code_point(c) for c in re.sub(r"\s+", " ", text))
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def is_single(box: Box) -> bool:
     """Whether a box reads as one thing with nothing around it: a name, a number or a bracket."""
     items = row(box)

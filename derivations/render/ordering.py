@@ -150,13 +150,19 @@ def _index_count(factor: sp.Expr) -> int:
 
 def _in_order(factors: Iterable[sp.Expr]) -> list[sp.Expr]:
     def key(factor: sp.Expr) -> tuple[object, ...]:
-        return kind_of(factor), not _is_evaluated(factor), -_index_count(factor), _bulk(factor), _spelling(factor)
+        # A subscript ends a run of letters, as in ρ τ η_j.
+        names = kind_of(factor) == Kind.SYMBOL and "_" in _spelling(factor)[0], _spelling(factor)
+        return kind_of(factor), not _is_evaluated(factor), -_index_count(factor), _bulk(factor), names
 
     return sorted(factors, key=key)
 
 
-def ordered_terms(total: sp.Expr, small: Collection[sp.Basic]) -> list[sp.Expr]:
-    """A series rises in the small variables to its remainder; otherwise positive terms come first."""
+def ordered_terms(total: sp.Expr, small: Collection[sp.Basic], offset: sp.Basic | None) -> list[sp.Expr]:
+    """A series rises in the small variables to its remainder; otherwise positive terms come first.
+
+    The offset, an index that is summed over, follows the index that it shifts.
+    """
+    shifts = sum(isinstance(term, sp.Idx) for term in total.args) > 1
     parts = {term: factors_of(term) for term in total.args}
     linear = all(kind_of(f) <= Kind.ENTRY and not f.is_Pow for _, factors in parts.values() for f in factors)
 
@@ -176,9 +182,23 @@ def ordered_terms(total: sp.Expr, small: Collection[sp.Basic]) -> list[sp.Expr]:
             weight = _degree(symbols) if place == 2 else len(factors), sum(map(_bulk, factors))
         powers = (factor.body if isinstance(factor, Expectation) else factor for factor in factors)
         order = _degree(power for power in powers if _base(power) in small)
-        return isinstance(term, Remainder), order, bool(coefficient < 0), place, weight, _spelling(term)
+        return (
+            isinstance(term, Remainder),
+            order,
+            bool(coefficient < 0),
+            place,
+            weight,
+            shifts and term == offset,
+            _spelling(term),
+        )
 
     return sorted(total.args, key=key)
+
+
+def facing_forward(difference: sp.Expr) -> sp.Expr:
+    """What stands between bars, with the sign that SymPy chose undone: |1 − a b|, and not |a b − 1|."""
+    constant, rest = difference.as_coeff_Add()
+    return -difference if constant < 0 and rest.is_Mul else difference
 
 
 def _degree(factors: Iterable[sp.Expr]) -> int:
@@ -196,6 +216,7 @@ class Arrangement:
     after: list[sp.Expr]
 
 
+@lru_cache(maxsize=1 << 12)
 def arranged(term: sp.Expr) -> Arrangement:
     """Put over a fraction's bar only what belongs with its denominator."""
     coefficient, factors = factors_of(term)

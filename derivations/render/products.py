@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from derivations.render.boxes import TIMES, Box, Choice, Fence, Macro, Script, Text, row
+from derivations.render.boxes import TIMES, Box, Choice, Fence, Macro, Script, Text, height, row
 
 
 def side_by_side(factors: Sequence[Box]) -> Box:
@@ -31,5 +31,6 @@ def _between(left: Box, right: Box) -> tuple[Box, ...]:
         return (r"\cdot",)
     number = isinstance(left, str) and left.isdigit()
     call = isinstance(right, Fence) and right.left == "(" and not number and not isinstance(left, Fence)
+    call = call and not height(right)  # TeX itself puts that space before a bracket that grows.
     upright = any(isinstance(s, Text) or (isinstance(s, Macro) and s.command == r"\mathrm") for s in (left, right))
     return (r"\,", TIMES) if call or upright else (TIMES,)

@@ -13,7 +13,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from derivations.proofs.record import Record
-from derivations.render.blocks import Block, Equations, Heading, Math, Paragraph, Spans, Style, Table, aligned
+from derivations.render.blocks import Equations, Heading, Math, Paragraph, ProofBlock, Spans, Style, Table, aligned
 from derivations.render.boxes import Box
 from derivations.render.layout import document, summary
 from derivations.render.unicode import unicode
@@ -31,16 +31,16 @@ _INDENT = 4
 def show(record: Record) -> None:
     """Print a derivation, and then a table of its results."""
     console = Console()
-    console.print(*rendered(record, console.width), sep="\n")
+    console.print(*rendered(document(record), console.width), sep="\n")
     if record.results:
         console.print(summary_table([(record.name, summary(record.results))]))
 
 
-def rendered(record: Record, columns: int) -> list[RenderableType]:
+def rendered(blocks: Iterable[ProofBlock], columns: int) -> list[RenderableType]:
     """A derivation, to be printed one part to a line."""
     parts: list[RenderableType] = []
-    previous: Block | None = None
-    for block in document(record):
+    previous: ProofBlock | None = None
+    for block in blocks:
         after_chain = isinstance(previous, Equations) and any(link.reason for link in previous.links)
         if previous and (after_chain or not isinstance(block, Equations)):
             parts.append(Text())
@@ -62,7 +62,7 @@ def summary_table(sections: Iterable[tuple[str, Sequence[Sequence[Spans]]]]) -> 
     return table
 
 
-def _block(block: Block, columns: int) -> Iterator[RenderableType]:
+def _block(block: ProofBlock, columns: int) -> Iterator[RenderableType]:
     match block:
         case Heading(level=1):
             yield from (_text(block.spans, "bold cyan"), Rule(style="cyan", characters="━"))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
-from derivations.proofs.record import Record
 from derivations.render.blocks import (
     Block,
+    Contents,
     Equations,
+    Figure,
     Heading,
     Line,
     Math,
@@ -22,7 +23,6 @@ from derivations.render.blocks import (
 )
 from derivations.render.boxes import Box, code_point, is_accented_latin, spell
 from derivations.render.breaking import broken
-from derivations.render.layout import document
 from derivations.render.symbols import TYPED
 from derivations.render.widths import TEXT, text_width, width
 
@@ -63,14 +63,19 @@ _ESCAPES = {character: "\\" + character for character in "{}_#$%&"} | {
     "–": "--",
     "—": "---",
     "§": r"\S{}",
+    "°": r"\textdegree{}",
+    "²": r"\textsuperscript{2}",
+    "³": r"\textsuperscript{3}",
+    "½": r"\textonehalf{}",
 }
 
 
-def tex(record: Record) -> str:
-    return f"{PREAMBLE}\\begin{{document}}\n\n{body(document(record))}\n\\end{{document}}\n"
+def tex(blocks: Sequence[Block]) -> str:
+    links = "\\usepackage[hidelinks]{hyperref}\n" * any(isinstance(block, Contents) for block in blocks)
+    return f"{PREAMBLE}{links}\\begin{{document}}\n\n{_body(blocks)}\n\\end{{document}}\n"
 
 
-def body(blocks: Iterable[Block]) -> str:
+def _body(blocks: Sequence[Block]) -> str:
     text = ""
     previous: Block | None = None
     for block in blocks:
@@ -86,14 +91,29 @@ def body(blocks: Iterable[Block]) -> str:
 
 def _block(block: Block) -> str:
     match block:
+        case Heading(level=0):
+            return rf"\thispagestyle{{empty}}{{\raggedright\Huge\bfseries {_spans(block.spans, _PAGE / 3)}\par}}"
         case Heading():
             command = r"\section*" if block.level == 1 else r"\subsection*"
-            return rf"{command}{{\raggedright\boldmath {_spans(block.spans, _PAGE / 2)}}}"
+            heading = rf"{command}{{\raggedright\boldmath {_spans(block.spans, _PAGE / 2)}}}"
+            return rf"\clearpage\phantomsection\label{{{block.anchor}}}{heading}" if block.anchor else heading
+        case Contents():
+            return "\n\n".join(_entry(heading, note) for heading, note in block.entries)
+        case Figure():
+            size = r"width=\linewidth,height=0.55\textheight,keepaspectratio"
+            image, caption = rf"\includegraphics[{size}]{{{block.file}}}", _spans(block.caption, _PAGE * 0.8)
+            return rf"\bigskip\parbox{{\linewidth}}{{\centerline{{{image}}}\medskip\small {caption}}}"
         case Paragraph():
             return _spans(block.spans, _PAGE * 0.8)
         case Equations():
             return _equations(block)
     return _table(block)
+
+
+def _entry(heading: Heading, note: str) -> str:
+    title = rf"\hyperref[{heading.anchor}]{{{_spans(heading.spans, _PAGE / 2)}}}"
+    below = rf"\\*\hspace*{{1.3em}}{{\footnotesize\textcolor{{black!70}}{{{_escaped(note)}}}}}" * bool(note)
+    return rf"{title}\dotfill\pageref{{{heading.anchor}}}{below}"
 
 
 def _equations(block: Equations) -> str:
@@ -104,7 +124,12 @@ def _equations(block: Equations) -> str:
         lines[-1] = replace(lines[-1], reason=(Words(f"({block.tag})"),))
     rows = [_line(line, room - width(lines[0].left)) for line in lines]
     tag = rf" \tag{{{_escaped(block.tag)}}}" if block.tag and short else ""
-    return "\\begin{align*}\n" + " \\\\\n".join(rows) + tag + "\n\\end{align*}"
+    text = rows[0]
+    for position in range(1, len(lines)):
+        # No page ends inside a formula, or leaves the first or the last line alone.
+        together = lines[position].continued or position in (1, len(lines) - 1)
+        text += rf" \\{'*' * together}" + f"\n{rows[position]}"
+    return f"\\begin{{align*}}\n{text}{tag}\n\\end{{align*}}"
 
 
 def _line(line: Line, room: float) -> str:
@@ -116,8 +141,12 @@ def _line(line: Line, room: float) -> str:
     length = sum(text_width(s.text) if isinstance(s, Words) else width(s.box, TEXT) for s in line.reason)
     if length > 4 * _REASONS:
         return rf"{text} \\*" + "\n" + rf"&\qquad \reason[{room - 30:.0f}pt]{{{_spans(line.reason, room - 30)}}}"
-    reason = rf"\tag*{{\reason{{{_spans(line.reason, _REASONS)}}}}}"
-    return f"{text} {reason}" if width(line.right) + _GUTTER + _REASONS <= room else f"{text} \\\\*[-\\jot]\n& {reason}"
+    words, spare = _spans(line.reason, _REASONS), room - width(line.right) - _GUTTER
+    if spare >= _REASONS:
+        return rf"{text} \tag*{{\reason{{{words}}}}}"
+    if spare >= length:
+        return rf"{text} \tag*{{\reason[{spare:.0f}pt]{{{words}}}}}"
+    return rf"{text} \\*" + "\n" + rf"& \tag*{{\reason{{{words}}}}}"
 
 
 def _fitted(box: Box, room: float) -> str:
@@ -130,8 +159,8 @@ def _table(table: Table) -> str:
         for cells in (tuple((Words(name),) for name in table.header), *table.rows)
     )
     columns = r"@{}>{\raggedright\arraybackslash}X" + "r" * (len(table.header) - 1) + "@{}"
-    begin = rf"{{\small\begin{{tabularx}}{{\linewidth}}{{{columns}}}"
-    return "\n".join([begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabularx}}\par\medskip"])
+    begin = rf"\nopagebreak{{\footnotesize\leavevmode\color{{black!70}}\begin{{tabularx}}{{\linewidth}}{{{columns}}}"
+    return "\n".join([begin, header, r"\midrule[0.3pt]", *rows, r"\end{tabularx}}\par\medskip"])
 
 
 def _spans(spans: Spans, room: float) -> str:

@@ -111,7 +111,7 @@ def _macro(macro: Macro, tight: bool) -> str:
     text = _text(first, tight)
     if macro.command in ACCENTS:
         return text[:1] + ACCENTS[macro.command] + text[1:]
-    return "".join(_styled(character, FONTS[macro.command]) for character in text)
+    return "".join(styled(character, FONTS[macro.command]) for character in text)
 
 
 def _grouped(box: Box, tight: bool, *, product: bool) -> str:
@@ -124,7 +124,7 @@ def _grouped(box: Box, tight: bool, *, product: bool) -> str:
     return f"({_text(box, tight)})" if loose else _text(box, tight)
 
 
-def _styled(character: str, font: str) -> str:
+def styled(character: str, font: str) -> str:
     letter = re.sub(r"^(LATIN|GREEK) | LETTER", "", unicodedata.name(character, ""))
     # Unicode had a few script and double-struck capitals before it had the mathematical alphabets.
     for name in (f"MATHEMATICAL {font} {letter}", f"{font} {letter}") if font else ():

@@ -14,6 +14,7 @@ from derivations.render.boxes import spell
 from derivations.render.breaking import broken
 from derivations.render.jupyter import as_markdown
 from derivations.render.latex import Printer, latex
+from derivations.render.layout import document
 from derivations.render.markdown import markdown
 from derivations.render.terminal import rendered, show
 from derivations.render.tex import tex
@@ -65,7 +66,7 @@ def test_only_what_is_proved_looks_proved(verdict, shown):
     result = sample_record().results[0]
     chain = replace(result.chains[0], steps=(Step(a, ("a slip",), verdict, message="the cause"),))
     record = Record("x", "X", [replace(result, verdict=verdict, chains=(chain,), printed=None)])
-    for text in (shown(record), markdown(record), tex(record)):
+    for text in (shown(record), markdown(document(record)), tex(document(record))):
         assert "Proved" not in text
         assert "Proof." not in text
         assert "Not proved" in text
@@ -82,7 +83,7 @@ def test_a_printed_formula_that_differs_is_not_passed_off_as_equal(shown):
 
 @pytest.mark.parametrize("columns", [60, 120])
 def test_formulas_are_broken_to_fit_the_terminal(columns):
-    parts = rendered(long_record(0, count=3), columns)
+    parts = rendered(document(long_record(0, count=3)), columns)
     formulas = [part for part in parts if isinstance(part, Text) and part.plain.startswith("    ")]
     assert len(formulas) > 12
     assert max(formula.cell_len for formula in formulas) <= columns
@@ -111,7 +112,7 @@ def test_breaking_loses_and_reorders_nothing():
 @pytest.mark.parametrize("record", [sample_record(), long_record(1, count=2), hostile_record(1)], ids=lambda r: r.name)
 def test_markdown_leaves_the_mathematics_as_it_was_written(record):
     """GitHub parses the Markdown first, and typesets what is left between dollar signs."""
-    source = markdown(record)
+    source = markdown(document(record))
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(source)
     inline = [child for token in tokens for child in token.children or []]
     allowed = {"text", "softbreak", "em_open", "em_close", "strong_open", "strong_close"}

@@ -12,6 +12,7 @@ from derivations.commands.pdf import compile_tex
 from derivations.proofs.record import Assumption, Chain, Defined, Measurement, Record, Remark, Result, Step, Verdict
 from derivations.render.boxes import spell
 from derivations.render.latex import Printer
+from derivations.render.layout import document
 from derivations.render.tex import PREAMBLE, tex
 from derivations.render.widths import width
 from numeric.terms.nodes import Definition
@@ -61,7 +62,7 @@ def hostile_record(seed, count=60):
 
 @needs_tex
 def test_a_proof_compiles_with_no_overfull_line():
-    assert overfull(tex(sample_record())) == []
+    assert overfull(tex(document(sample_record()))) == []
 
 
 @needs_tex
@@ -72,12 +73,12 @@ def test_an_overfull_line_would_be_noticed():
 @needs_tex
 @pytest.mark.parametrize("seed", range(2))
 def test_long_formulas_break_inside_the_margins(seed):
-    assert overfull(tex(long_record(seed))) == []
+    assert overfull(tex(document(long_record(seed)))) == []
 
 
 @needs_tex
 def test_no_name_or_prose_can_break_compilation():
-    assert overfull(tex(hostile_record(0))) == []
+    assert overfull(tex(document(hostile_record(0)))) == []
 
 
 @needs_tex
@@ -86,7 +87,7 @@ def test_what_cannot_be_broken_still_fits():
     step = Step(name + number, ("x" * 300, name), Verdict.PROVED)
     result = Result(("M" * 100,), ("1" * 90,), name, number, Verdict.PROVED, (Chain(name, (step,)),))
     items = [Remark(("重み" * 80, name)), Defined(Definition("f", (u, v), number), label="9" * 200), result]
-    assert overfull(tex(Record("wide", "W" * 120, items))) == []
+    assert overfull(tex(document(Record("wide", "W" * 120, items)))) == []
 
 
 @needs_tex
@@ -102,11 +103,11 @@ def test_estimated_widths_are_close_and_never_much_too_small():
 
 
 def test_long_formulas_are_broken_and_not_shrunk():
-    assert r"\shrunk{" not in tex(long_record(0)).removeprefix(PREAMBLE)
+    assert r"\shrunk{" not in tex(document(long_record(0))).removeprefix(PREAMBLE)
 
 
 def test_commands_in_users_text_are_shown_and_not_obeyed():
     attack = r"\input{secret}"
     record = Record("x", attack, [Remark((attack, f"${attack}$", sp.Symbol(attack)))])
-    assert r"\input" not in tex(record)
-    assert tex(record).count("secret") == 4
+    assert r"\input" not in tex(document(record))
+    assert tex(document(record)).count("secret") == 4
