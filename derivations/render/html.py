@@ -52,7 +52,7 @@ def page(title: str, content: str) -> str:
 
 def fragment(content: str) -> str:
     """For a notebook, whose own page must keep its style, and whose MathJax must not read our text."""
-    style = f".derivations {{ color: #1a1a1a; background: #fff; padding: 0 1em;\n{_style()}}}"
+    style = f".derivations {{ color: #1a1a1a; background: #fff; padding: .3em 1em;\n{_style()}}}"
     return f'<div class="derivations tex2jax_ignore mathjax_ignore"><style>{style}</style>\n{content}</div>'
 
 

@@ -34,7 +34,7 @@ _RESPELLED = (
     (r"\\(begin|end)\{(?:gather(?:ed)?|multline(?:d)?|eqnarray)\*?\}", r"\\\1{matrix}"),
     (r"\\(?:begin|end)\{(?:equation|displaymath|math)\*?\}", ""),
     (r"\\tag\*?\s*\{([^{}]*)\}", r"\\qquad\\text{(\1)}"),
-    (r"\\label\s*\{[^{}]*\}|\\(?:nonumber|notag)(?![A-Za-z])", ""),
+    (r"\\label\s*\{[^{}]*\}|\\(?:nonumber|notag|nolimits)(?![A-Za-z])", ""),
     (r"('+)\^(?:\{|(\w))", lambda m: "^{" + r"\prime " * len(m[1]) + (m[2] + "}" if m[2] else "")),
 )
 
