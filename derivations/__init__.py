@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from derivations.api import *  # noqa: F403
+    from derivations.reports.report import check
 
 __all__ = [  # noqa: F405
     "Derivation",
@@ -14,6 +15,7 @@ __all__ = [  # noqa: F405
     "array",
     "arrays",
     "at",
+    "check",
     "define",
     "diff",
     "expect",
@@ -39,7 +41,7 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use, so that the command can print its help without importing SymPy.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("derivations.api"), name)
+    return getattr(import_module("derivations.reports.report" if name == "check" else "derivations.api"), name)
 
 
 def __dir__() -> list[str]:

@@ -16,7 +16,7 @@ from derivations.cli import app
 from derivations.commands import check as command
 from derivations.commands.workers import in_order
 from derivations.notes.reading.documents import KINDS
-from derivations.render.report import check
+from derivations.reports.report import check
 from numeric import ModelError
 from tests.render.test_booklet import Parsed
 

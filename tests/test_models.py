@@ -181,7 +181,6 @@ CASES = {
     for model in [build()]
     for variables in model.textbook
 }
-LONGER = {"attention-Q": pytest.mark.xfail(strict=True, reason="the sums are not exchanged to recognise the output")}
 
 
 @cache
@@ -202,7 +201,7 @@ def test_derivative_matches_finite_differences(case):
     assert prove(derived, model.textbook[variables], given=model.given)
 
 
-@pytest.mark.parametrize("case", [pytest.param(case, marks=LONGER.get(case, ())) for case in CASES])
+@pytest.mark.parametrize("case", CASES)
 def test_derivative_is_no_longer_than_the_textbooks(case):
     model, variables = CASES[case]
     assert length(derivative(case)) <= length(model.textbook[variables]), derivative(case)
@@ -244,7 +243,7 @@ def test_soft_sharing_with_another_density(name, variable):
     gamma = proof.define(r"\gamma", (j, u), pi[j] * density(u, mu[j], s[j]) / mixture)
     textbook = total(gamma(j, w[i]) * scores[variable], *({i, j} - free(variable)))
 
-    result = proof.differentiate(omega, variable, printed=textbook)
+    result = proof.differentiate(omega, variable, expected=textbook)
 
     assert result.verdict == Verdict.PROVED, result.message
     assert {use.definition for use in result.right.atoms(Use)} == {gamma}

@@ -139,6 +139,8 @@ def take_limits(expr: sp.Basic, given: Sequence[sp.Basic]) -> sp.Basic:
         return map_args(lambda part: take_limits(part, inside), expr)
     variable = expr.variable
     steady = [fact for fact in given if variable not in free(fact)]
+    if any(isinstance(fact, sp.Eq) and variable in free(fact) and len(free(fact)) > 1 for fact in given):
+        raise TooHard(f"a given equation ties other quantities to {variable}")
 
     def tends_to_zero(part: sp.Basic) -> bool:
         if not isinstance(part, sp.Pow):

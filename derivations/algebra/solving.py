@@ -10,7 +10,7 @@ from derivations.algebra.expectation import by_linearity
 from derivations.algebra.series import taylor_coefficients
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.algebra.tidy.terms import Term, sums_and_deltas
-from numeric.terms.binders import free, is_leaf, map_args, put
+from numeric.terms.binders import free, is_leaf, map_args, put, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Expectation, Use
 
@@ -47,6 +47,9 @@ def root_of(expr: sp.Expr, unknown: sp.Expr, tidy: Tidier) -> Root:
     if set(by_power) != {low, low + power}:
         raise ModelError(f"cannot solve {expr} = 0 for {unknown}: it is not linear in it")
     slope, offset = (tidy(tidy.collect(by_power[exponent])) for exponent in (low + power, low))
+    entries = (part for part in walk(sp.Tuple(slope, offset)) if not isinstance(part, Use))
+    if base.is_Indexed and any(part.is_Indexed and part.base == base.base for part in entries):
+        raise ModelError(f"cannot solve {expr} = 0 for {unknown}: it involves other entries of {base.base}")
     return Root(tidy(slope * base**low), tidy(-offset / slope))
 
 

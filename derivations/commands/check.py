@@ -23,9 +23,9 @@ from derivations.commands.workers import in_order
 from derivations.notes.findings import Finding
 from derivations.notes.reading.documents import files_in, read_bytes, read_file
 from derivations.notes.reading.limits import FILE_BYTES
-from derivations.render import diagnostics
 from derivations.render.markup import visible
-from derivations.render.report import CheckReport, report_on
+from derivations.reports import diagnostics
+from derivations.reports.report import CheckReport, report_on
 from derivations.verdict import Verdict
 from numeric.terms.errors import ModelError
 
@@ -140,7 +140,7 @@ def _as_json(reports: dict[str, CheckReport], errors: Sequence[str]) -> dict[str
 
 def _page(reports: dict[str, CheckReport], summary: str) -> str:
     from derivations.render.html import page
-    from derivations.render.review import paragraph, review
+    from derivations.reports.review import paragraph, review
 
     parts = ["<h1>Checked steps</h1>", paragraph(summary)]
     for name, report in reports.items():

@@ -93,7 +93,7 @@ def _module(record: Record) -> dict[str, bytes]:
 
 
 def _as_json(record: Record, result: Result) -> dict[str, Any]:
-    printed = result.printed
+    expected = result.expected
     return {
         "derivation": record.name,
         "title": plain_text(result.title),
@@ -106,7 +106,7 @@ def _as_json(record: Record, result: Result) -> dict[str, Any]:
             {"words": plain_text(use.words), "latex": None if use.fact is None else latex(use.fact)}
             for use in result.uses
         ],
-        "printed": printed and {"latex": latex(printed.expression), "verdict": printed.verdict},
+        "expected": expected and {"latex": latex(expected.expression), "verdict": expected.verdict},
         "max_error": _number(result.max_error),
         "checks": [
             {"method": c.method, "samples": c.samples, "max_error": _number(c.max_error), "passed": bool(c.passed)}

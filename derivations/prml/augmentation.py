@@ -60,27 +60,28 @@ penalty = (
     proof.calculate(omega)
     .unfold()
     .average(t)
-    .conclude("The penalty", label="5.132", printed=expect((y(x) - mean) * curvature + slope**2, x) / 2)
+    .conclude("The penalty", label="5.132", expected=expect((y(x) - mean) * curvature + slope**2, x) / 2)
 )
 
-proof.say(r"""The book now drops the first term, since $y$ is close to $\mathbb{E}[t \mid \mathbf{x}]$. That needs
+proof.say(r"""The book now drops the term with $y - \mathbb{E}[t \mid \mathbf{x}]$, which is small. That needs
     care: at the edge of a bounded $p(\mathbf{x})$ the minimiser has no expansion in powers of $\lambda$.""")
 y0, y1 = unknown("y_0", x[i]), unknown("y_1", x[i], lam)
 proof.assume(for_all(y(x), y0(x) + lam * y1(x, lam)), "The minimiser has an expansion, with two derivatives.")
-leading_term = proof.minimise(E + lam * omega, y0(x), small=lam, title="The minimiser", label="5.133", printed=mean)
+leading_term = proof.minimise(regularised, y0(x), small=lam, title="The minimiser", label="5.133", expected=mean)
 
 at_minimiser = (
     proof.calculate(omega)
     .unfold()
     .average(t)
     .drop(remainder(lam))
-    .conclude("The penalty at the minimiser", label="5.134", printed=expect(slope**2, x) / 2 + remainder(lam))
+    .conclude("The penalty at the minimiser", label="5.134", expected=expect(slope**2, x) / 2 + remainder(lam))
 )
-same_error = proof.claim(
-    E + lam * omega,
-    E + lam * expect(slope**2, x) / 2 + remainder(lam, 2),
-    title="The two errors agree to first order",
-    reason=r"expand in $\lambda$",
+same_error = (
+    proof.calculate(E + lam * omega)
+    .unfold(omega)
+    .average(t)
+    .drop(remainder(lam, 2))
+    .conclude("The two errors agree to first order", expected=E + lam * expect(slope**2, x) / 2 + remainder(lam, 2))
 )
 proof.say(r"""So augmentation and tangent propagation give this $y$ the same error, to first order in $\lambda$. Their
     minimisers may still differ at order $\lambda$.""")

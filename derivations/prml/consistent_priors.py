@@ -26,8 +26,11 @@ proof.say(r"""By exercise 5.24, a network on inputs $a x_i + b$ with outputs $c 
     once its weights are transformed by (5.116) to (5.120). A consistent penalty gives the two the same value.""")
 proof.assume(Ne(a, 0))
 proof.assume(Ne(c, 0))
+telling = [a > 1, c > 1, w1[j, i] > 0, w2[k, j] > 0]
 plain = lam / 2 * (first_layer + total(bias1[j] ** 2, j) + second_layer + total(bias2[k] ** 2, k))
-inconsistent = proof.refute(substitute(plain, equivalent), plain, title="Plain weight decay is not invariant")
+inconsistent = proof.refute(
+    substitute(plain, equivalent), plain, where=telling, title="Plain weight decay is not invariant"
+)
 
 penalty = proof.define(
     r"\Omega",
@@ -39,19 +42,20 @@ penalty = proof.define(
 rescaled = substitute(penalty, equivalent | {lam1: new_lam1, lam2: new_lam2})
 same_penalty = proof.match(rescaled, penalty, every=(w1[j, i], w2[k, j]))
 rescaling = {
-    new_lam1: same_penalty.find(new_lam1, title="The first coefficient", label="5.121", printed=a**2 * lam1),
-    new_lam2: same_penalty.find(new_lam2, title="The second coefficient", label="5.121", printed=lam2 / c**2),
+    new_lam1: same_penalty.find(new_lam1, title="The first coefficient", label="5.121", expected=a**2 * lam1),
+    new_lam2: same_penalty.find(new_lam2, title="The second coefficient", label="5.121", expected=lam2 / c**2),
 }
 consistent = (
     proof.calculate(substitute(rescaled, rescaling))
     .simplify()
-    .conclude("The rescaled penalty is unchanged", label="5.121", printed=penalty)
+    .conclude("The rescaled penalty is unchanged", label="5.121", expected=penalty)
 )
 
 proof.say(r"The book prints $\lambda_1 \to a^{1/2} \lambda_1$ and $\lambda_2 \to c^{-1/2} \lambda_2$ instead.")
 misprint = proof.refute(
     substitute(rescaled, {new_lam1: sqrt(a) * lam1, new_lam2: lam2 / sqrt(c)}),
     penalty,
+    where=telling,
     title="The printed rescaling changes the penalty",
     label="5.121",
 )
@@ -70,7 +74,7 @@ log_prior = (
     .conclude(
         "The matching prior",
         label="5.122",
-        printed=penalty + M * D / 2 * log(2 * pi / lam1) + K * M / 2 * log(2 * pi / lam2),
+        expected=penalty + M * D / 2 * log(2 * pi / lam1) + K * M / 2 * log(2 * pi / lam2),
     )
 )
 proof.say(

@@ -18,7 +18,7 @@ shared = proof.differentiate(
     w[m],
     title="A shared weight gets the sum of the gradients at the places that use it",
     label="ex5.28",
-    printed=total(substitute(partial(F(v), v[n, m]), v[n, m], tied[n, m]), n),
+    expected=total(substitute(partial(F(v), v[n, m]), v[n, m], tied[n, m]), n),
 )
 
 proof.say("In a convolution, unit $n$ applies the same $M$ weights to the inputs from $n$ onwards.")
@@ -52,7 +52,7 @@ invariant = (
     .equals(total(commutes.right, p, q) / (P * Q), "the result above")
     .equals(total(feature(p, q, image), p, q) / (P * Q), "a cyclic shift only reorders the terms")
     .simplify()
-    .conclude("Pooling over the whole image is invariant", label="ex5.28", printed=pooled(image))
+    .conclude("Pooling over the whole image is invariant", label="ex5.28", expected=pooled(image))
 )
 
 if __name__ == "__main__":

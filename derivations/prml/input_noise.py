@@ -42,7 +42,7 @@ weight_decay = (
     .unfold(linear, noisy)
     .average(xi)
     .in_powers_of(lam)
-    .conclude("Noise is exactly weight decay", label="5.135", printed=linear_error + lam / 2 * total(w[i] ** 2, i))
+    .conclude("Noise is exactly weight decay", label="5.135", expected=linear_error + lam / 2 * total(w[i] ** 2, i))
 )
 
 E = proof.define("E", (), error_of((y(x) - t) ** 2), words="The error of any smooth function")
@@ -53,7 +53,7 @@ regularised = error.conclude("Noise acts as a penalty", label="ex5.27")
 
 y0, y1 = unknown("y_0", x[i]), unknown("y_1", x[i], lam)
 proof.assume(for_all(y(x), y0(x) + lam * y1(x, lam)), "The minimiser has an expansion, with two derivatives.")
-leading_term = proof.minimise(E + lam * omega, y0(x), small=lam, title="The minimiser")
+leading_term = proof.minimise(regularised, y0(x), small=lam, title="The minimiser")
 tikhonov = (
     proof.calculate(omega)
     .unfold()
@@ -62,7 +62,7 @@ tikhonov = (
     .conclude(
         "The penalty at the minimiser",
         label="5.135 ex5.27",
-        printed=expect(total(partial(y(x), x[i]) ** 2, i), x) / 2 + remainder(lam),
+        expected=expect(total(partial(y(x), x[i]) ** 2, i), x) / 2 + remainder(lam),
     )
 )
 

@@ -28,9 +28,9 @@ same_activation = proof.match(
     substitute(hidden, inputs | {w1[j, i]: new_w1[j, i], bias1[j]: new_bias1[j]}), hidden, every=x[i]
 )
 first_layer = {
-    w1[j, i]: same_activation.find(new_w1[j, i], title="The first-layer weights", label="5.116", printed=w1[j, i] / a),
+    w1[j, i]: same_activation.find(new_w1[j, i], title="The first-layer weights", label="5.116", expected=w1[j, i] / a),
     bias1[j]: same_activation.find(
-        new_bias1[j], title="The first-layer biases", label="5.117", printed=bias1[j] - b / a * total(w1[j, i], i)
+        new_bias1[j], title="The first-layer biases", label="5.117", expected=bias1[j] - b / a * total(w1[j, i], i)
     ),
 }
 on_new_inputs = proof.define(
@@ -40,7 +40,7 @@ unchanged = (
     proof.calculate(on_new_inputs[k])
     .unfold()
     .simplify()
-    .conclude("The outputs are unchanged", label="ex5.24", printed=y[k])
+    .conclude("The outputs are unchanged", label="ex5.24", expected=y[k])
 )
 
 proof.say("Each output is to become $c y_k + d$ (5.118), whatever the values $z_j$ of the hidden units.")
@@ -48,9 +48,9 @@ scaled_output = proof.match(
     substitute(output, {w2[k, j]: new_w2[k, j], bias2[k]: new_bias2[k]}), c * output + d, every=z[j]
 )
 second_layer = {
-    w2[k, j]: scaled_output.find(new_w2[k, j], title="The second-layer weights", label="5.119", printed=c * w2[k, j]),
+    w2[k, j]: scaled_output.find(new_w2[k, j], title="The second-layer weights", label="5.119", expected=c * w2[k, j]),
     bias2[k]: scaled_output.find(
-        new_bias2[k], title="The second-layer biases", label="5.120", printed=c * bias2[k] + d
+        new_bias2[k], title="The second-layer biases", label="5.120", expected=c * bias2[k] + d
     ),
 }
 with_new_weights = proof.define(r"\hat{y}", k, substitute(y[k], second_layer), words="With these weights")
@@ -58,7 +58,7 @@ transformed = (
     proof.calculate(with_new_weights[k])
     .unfold()
     .simplify()
-    .conclude("The outputs are transformed", label="ex5.24", printed=c * y[k] + d)
+    .conclude("The outputs are transformed", label="ex5.24", expected=c * y[k] + d)
 )
 
 if __name__ == "__main__":

@@ -32,28 +32,28 @@ in_log_variance = proof.differentiate(
     xi[j],
     title="The gradient in a log-variance",
     label="5.144",
-    printed=total(gamma(j, w[i]) * (1 - (w[i] - mu[j]) ** 2 / variance[j]), i) / 2,
+    expected=total(gamma(j, w[i]) * (1 - (w[i] - mu[j]) ** 2 / variance[j]), i) / 2,
 )
 jacobian = proof.differentiate(
-    pi[k], eta[j], title="The Jacobian of the softmax", label="ex5.32", printed=pi[k] * (KroneckerDelta(j, k) - pi[j])
+    pi[k], eta[j], title="The Jacobian of the softmax", label="ex5.32", expected=pi[k] * (KroneckerDelta(j, k) - pi[j])
 )
 in_logit = proof.differentiate(
-    error, eta[j], title="The gradient in a logit", label="5.147 ex5.32", printed=total(pi[j] - gamma(j, w[i]), i)
+    error, eta[j], title="The gradient in a logit", label="5.147 ex5.32", expected=total(pi[j] - gamma(j, w[i]), i)
 )
 
 proof.say(r"""Where the gradients vanish, the parameters are moments of the weights, weighted by the responsibilities.
     These are equations to iterate, since $\gamma_j$ itself depends on the parameters.""")
 count = total(gamma(j, w[i]), i)
 stationary_mean = proof.solve(
-    partial(error, mu[j]), mu[j], title="The stationary mean", printed=total(gamma(j, w[i]) * w[i], i) / count
+    partial(error, mu[j]), mu[j], title="The stationary mean", expected=total(gamma(j, w[i]) * w[i], i) / count
 )
 stationary_variance = proof.solve(
     in_log_variance.right,
     variance[j],
     title="The stationary variance",
-    printed=total(gamma(j, w[i]) * (w[i] - mu[j]) ** 2, i) / count,
+    expected=total(gamma(j, w[i]) * (w[i] - mu[j]) ** 2, i) / count,
 )
-stationary_share = proof.solve(in_logit.right, pi[j], title="The stationary mixing coefficient", printed=count / W)
+stationary_share = proof.solve(in_logit.right, pi[j], title="The stationary mixing coefficient", expected=count / W)
 
 if __name__ == "__main__":
     proof.show()

@@ -26,7 +26,7 @@ from_prior = (
     proof.calculate(-log(prior))
     .unfold()
     .split_logs()
-    .conclude("The negative log prior", label="5.138", printed=-total(log(total(component(j, w[i]), j)), i))
+    .conclude("The negative log prior", label="5.138", expected=-total(log(total(component(j, w[i]), j)), i))
 )
 omega = proof.define(r"\Omega", (), from_prior.right, words="This is the penalty")
 error = proof.define(r"\tilde{E}", (), E(w) + omega, words="The total error", label="5.139")
@@ -39,21 +39,21 @@ in_weight = proof.differentiate(
     w[i],
     title="The gradient in a weight",
     label="5.141 ex5.29",
-    printed=partial(E(w), w[i]) + total(gamma(j, w[i]) * (w[i] - mu[j]) / sigma[j] ** 2, j),
+    expected=partial(E(w), w[i]) + total(gamma(j, w[i]) * (w[i] - mu[j]) / sigma[j] ** 2, j),
 )
 in_mean = proof.differentiate(
     error,
     mu[j],
     title="The gradient in a mean",
     label="5.142 ex5.30",
-    printed=total(gamma(j, w[i]) * (mu[j] - w[i]) / sigma[j] ** 2, i),
+    expected=total(gamma(j, w[i]) * (mu[j] - w[i]) / sigma[j] ** 2, i),
 )
 in_width = proof.differentiate(
     error,
     sigma[j],
     title="The gradient in a standard deviation",
     label="5.143 ex5.31",
-    printed=total(gamma(j, w[i]) * (1 / sigma[j] - (w[i] - mu[j]) ** 2 / sigma[j] ** 3), i),
+    expected=total(gamma(j, w[i]) * (1 / sigma[j] - (w[i] - mu[j]) ** 2 / sigma[j] ** 3), i),
 )
 
 if __name__ == "__main__":

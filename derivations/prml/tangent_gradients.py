@@ -31,13 +31,13 @@ beta = proof.define(r"\beta", (n, j), second.right, words="Call this")
 third = (
     proof.calculate(along_tangent(y[n, k]))
     .differentiate()
-    .conclude("The change in an output", label="ex5.26", printed=total(w2[k, j] * beta[n, j], j))
+    .conclude("The change in an output", label="ex5.26", expected=total(w2[k, j] * beta[n, j], j))
 )
 g = proof.define("g", (n, k), third.right, words="Call this")
 
 omega = proof.define(r"\Omega", (), total(g[n, k] ** 2, n, k) / 2, words="The penalty", label="5.128")
 in_second_layer = proof.differentiate(
-    omega, w2[k, j], title="The gradient in the second layer", label="ex5.26", printed=total(g[n, k] * beta[n, j], n)
+    omega, w2[k, j], title="The gradient in the second layer", label="ex5.26", expected=total(g[n, k] * beta[n, j], n)
 )
 in_first_layer = proof.differentiate(omega, w1[j, i], title="The gradient in the first layer", label="ex5.26")
 in_bias = proof.differentiate(omega, bias[j], title="The gradient in a hidden bias", label="ex5.26")

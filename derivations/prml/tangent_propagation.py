@@ -28,7 +28,7 @@ J = proof.define("J", (k, i, x[i]), partial(y(k, x), x[i]), words="The Jacobian"
 along_tangent = (
     proof.calculate(change(k, x))
     .differentiate()
-    .conclude("The change in an output", label="5.126", printed=total(J(k, i, x) * tau(i, x), i))
+    .conclude("The change in an output", label="5.126", expected=total(J(k, i, x) * tau(i, x), i))
 )
 
 proof.say(r"The penalty adds up the squared changes over the outputs and over $N$ data points $\mathbf{x}_n$.")
@@ -38,7 +38,7 @@ penalty = (
     proof.calculate(omega)
     .unfold()
     .differentiate()
-    .conclude("The regulariser", label="5.128", printed=total(total(J(k, i, point) * tau(i, point), i) ** 2, n, k) / 2)
+    .conclude("The regulariser", label="5.128", expected=total(total(J(k, i, point) * tau(i, point), i) ** 2, n, k) / 2)
 )
 
 if __name__ == "__main__":

@@ -20,14 +20,14 @@ log_prior = (
     .split_logs()
     .simplify()
     .conclude(
-        "The negative log prior", label="5.112", printed=lam / 2 * total(w[i] ** 2, i) + W / 2 * log(2 * pi / lam)
+        "The negative log prior", label="5.112", expected=lam / 2 * total(w[i] ** 2, i) + W / 2 * log(2 * pi / lam)
     )
 )
 
 proof.say("Only one term depends on the weights. It is added to the error $E$, which is any smooth function.")
 error = proof.define(r"\tilde{E}", (), E(w) + lam / 2 * total(w[i] ** 2, i), words="The total error", label="5.112")
 gradient = proof.differentiate(
-    error, w[i], title="The gradient in a weight", label="5.112", printed=partial(E(w), w[i]) + lam * w[i]
+    error, w[i], title="The gradient in a weight", label="5.112", expected=partial(E(w), w[i]) + lam * w[i]
 )
 
 if __name__ == "__main__":

@@ -11,22 +11,23 @@ from derivations.algebra.derivative import carry_out, derivative
 from derivations.algebra.expectation import by_linearity, separated
 from derivations.algebra.logarithms import split_logs
 from derivations.algebra.operations import definitions_in
-from derivations.algebra.rules import Differentiator, Working, listed, mention
+from derivations.algebra.rules import Differentiator, Move, Working, listed, mention
 from derivations.algebra.series import take_limits, taylor_terms, truncate_expectations
+from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.fold import with_facts
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.algebra.tidy.terms import holds_delta
 from derivations.algebra.work import TooHard
 from derivations.notation import define
+from derivations.proofs.arguments import formulas, of_kind
 from derivations.proofs.claims import follows
 from derivations.proofs.ledger import Ledger
-from derivations.proofs.record import Assumption, Chain, Defined, Result
+from derivations.proofs.record import Assumption, Chain, Defined, Result, without_remainder
 from derivations.proofs.results import Heading, equation
 from numeric.terms.binders import free, map_args, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import At, Definition, Expectation, MomentRemainder, Partial, Remainder, Use
-from numeric.terms.plain import from_plain
 from numeric.terms.substitution import replace, unfold
 
 _HIGHEST_DEGREE = 12
@@ -42,11 +43,11 @@ class Calculation:
     @property
     def value(self) -> sp.Expr:
         """The last line so far, without its remainder."""
-        return self._working.end - self._remainder
+        return without_remainder(self._working.end)
 
     @property
     def _remainder(self) -> sp.Expr:
-        return sp.Add(*(term for term in sp.Add.make_args(self._working.end) if isinstance(term, Remainder)))
+        return self._working.end - self.value
 
     def _tidier(self) -> Tidier:
         return self._ledger.tidier(self._working.start, self.value, without=[self._working.start])
@@ -62,7 +63,7 @@ class Calculation:
 
     def equals(self, expr: Any, reason: str = "") -> Self:
         """A step of your own."""
-        self._working.add(from_plain(expr, self.value)[0], reason)
+        self._working.moves.append(Move(formulas(expr, self.value)[0], (reason,)))
         return self
 
     def unfold(self, *definitions: Any) -> Self:
@@ -83,6 +84,7 @@ class Calculation:
 
     def use(self, assumption: Assumption) -> Self:
         """Put the right side of an assumed equation for its left side."""
+        assumption = of_kind(assumption, Assumption, "what assume() returned")
         if not isinstance(assumption.fact, sp.Eq) or (used := with_facts(self.value, [assumption.fact])) == self.value:
             raise ModelError(f"the assumption {assumption.fact} is not an equation about any part of {self.value}")
         return self._add(used, "by assumption")
@@ -108,12 +110,16 @@ class Calculation:
     def take_limit(self) -> Self:
         """Evaluate limits in which geometric sequences or negative powers tend to zero."""
         try:
-            return self._add(self._tidier()(take_limits(self.value, self._ledger.facts)), "the vanishing powers drop out")
+            return self._add(
+                self._tidier()(take_limits(self.value, self._ledger.facts)), "the vanishing powers drop out"
+            )
         except TooHard as obstacle:
             raise ModelError(f"cannot take the limit: {obstacle}") from None
 
     def series(self, variable: sp.Basic, order: int) -> Self:
         """Taylor's theorem, with a remainder of this order. A random variable is expanded under its expectation."""
+        if not isinstance(variable, sp.Symbol | sp.IndexedBase):
+            raise ModelError(f"a series needs a symbol or a random array, but was given {variable}")
         if self._remainder != 0 or not isinstance(order, int) or order < 1:
             raise ModelError(f"cannot expand {self._working.end} to order {order!r}")
         tidy = self._tidier()
@@ -126,7 +132,7 @@ class Calculation:
             if any(mean.variable == variable for mean in means):
                 expanded = truncate_expectations(self.value, variable, order, shorten=short)
                 return self._add(expanded + MomentRemainder(variable, order), "Taylor's theorem in ", variable)
-            taylor_terms(self.value, variable, order)
+            taylor_terms(self.value, of_kind(variable, sp.Symbol, "a symbol, since the array is not random"), order)
         except TooHard as obstacle:
             raise ModelError(f"cannot expand in {variable}: {obstacle}") from None
         return self._series_by_lemmas(variable, order, Differentiator(tidy))
@@ -183,7 +189,24 @@ class Calculation:
         terms = separated(self.value)
         self._add(sp.Add(*terms), "linearity")
         kept = [term for term in terms if not follows(term, remainder, self._ledger.facts)]
+        for term in (term for term in terms if term not in kept):
+            self._show_small_factor(term, remainder)
         return self._add(sp.Add(*kept) + remainder, "what is left out is ", remainder)
+
+    def _show_small_factor(self, term: sp.Expr, remainder: sp.Expr) -> None:
+        tidy = self._tidier()
+        brackets = (part for part in walk(term) if part.is_Add and not any(isinstance(n, sp.Idx) for n in free(part)))
+        small = next(
+            (
+                part
+                for part in sorted(brackets, key=cost)
+                if follows(part, Remainder(remainder.variable, 1), self._ledger.facts)
+            ),
+            None,
+        )
+        if small is not None:
+            self._lemmas.append(Working(small))
+            self._lemmas[-1].add(tidy(tidy.with_functional_facts(small)), "put in what is known")
 
     def chains(self) -> tuple[Chain, ...]:
         """The checked lemmas, and then the checked main line."""
@@ -197,6 +220,6 @@ class Calculation:
             raise ModelError(f"the calculation of {self._working.start} has no step")
         return tuple(self._ledger.chain(working, tidy) for working in (*lemmas.values(), self._working))
 
-    def conclude(self, title: str = "", *, label: str = "", printed: Any = None) -> Result:
-        """State that the first line equals the last. `printed` is a formula from elsewhere to compare with it."""
-        return equation(self._ledger, Heading(title, label, printed), self.chains())
+    def conclude(self, title: str = "", *, label: str = "", expected: Any = None) -> Result:
+        """State that the first line equals the last. `expected` is a formula from elsewhere to compare with it."""
+        return equation(self._ledger, Heading(title, label, expected), self.chains())

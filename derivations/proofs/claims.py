@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.derivative import carry_out, check_variable
+from derivations.algebra.derivative import carry_out, check_variable, name_of
 from derivations.algebra.equality import NO_ANSWER, are_equal
 from derivations.algebra.functional import apply_facts, facts_of
 from derivations.algebra.series import require_interior, take_limits, taylor_coefficients, truncate_expectations
@@ -19,7 +19,7 @@ from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Expectation, ForAll, MomentRemainder, Partial, Remainder, Unknown
 from numeric.terms.plain import from_plain
-from numeric.witness.compare import Evidence, compare
+from numeric.witness.compare import Evidence, compare, differs
 
 Facts = Sequence[sp.Basic]
 
@@ -58,6 +58,9 @@ def prove(left: Any, right: Any, *, given: Iterable[Any] = ()) -> Outcome:
 
 def judge(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic], *, samples: int | None = None) -> Outcome:
     """`prove`, for expressions that are already inside the boundary with plain SymPy."""
+    if _is_ambiguous(left, right, given):
+        reason = "a fact about a function mentions the variable that the function is differentiated in"
+        return Outcome(Verdict.SKIPPED, (), Evidence("unknown", message=reason), reason)
     used = needed_facts(left, right, given)
     options = {} if samples is None or used is None else {"samples": samples}
     evidence = compare(left, right, given=given if used is None else used, **options)
@@ -79,16 +82,44 @@ def needed_facts(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> tu
     if _moves_with_the_variable(left, right, given):
         return None
     for thorough in (False, True):
-        if follows(left, right, (), thorough=thorough):
-            return ()
-        if given and follows(left, right, given, thorough=thorough):
+        if thorough and differs(left, right, given=given):
+            return None  # A few samples cost far less than a long search for a proof that does not exist.
+        kept = _reaching_the_variable(left, right, given)
+        if follows(left, right, kept, thorough=thorough):
+            return kept
+        if len(given) > len(kept) and follows(left, right, given, thorough=thorough):
             used = list(given)
-            for fact in given:
+            for fact in (fact for fact in given if fact not in kept):
                 others = [other for other in used if other != fact]
-                if others and follows(left, right, others, thorough=thorough):
+                if len(others) > len(kept) and follows(left, right, others, thorough=thorough):
                     used = others
             return tuple(used)
     return None
+
+
+def _reaching_the_variable(left: sp.Expr, right: sp.Expr, given: Facts) -> tuple[sp.Basic, ...]:
+    """The facts through which a function in the claim depends on a small variable. No proof may set them aside."""
+    small = {term.variable for term in sp.Add.make_args(right) if type(term) is Remainder}
+    return tuple(fact for fact in _facts_about(left, right, given) if not small.isdisjoint(_constants_of(fact)))
+
+
+def _facts_about(left: sp.Expr, right: sp.Expr, given: Facts) -> list[ForAll]:
+    functional = [fact for fact in given if isinstance(fact, ForAll)]
+    return [fact for fact in functional if fact.equation.lhs.unknown in heads(left, right)]
+
+
+def _constants_of(fact: ForAll) -> frozenset[sp.Basic]:
+    return free(fact.equation.rhs) - free(fact.equation.lhs)
+
+
+def _is_ambiguous(left: sp.Expr, right: sp.Expr, given: Facts) -> bool:
+    """Given h(u) = u / λ, is ∂h/∂λ zero? It depends on whether the fact is meant for one λ or for all."""
+    slopes = [part for part in walk(sp.Tuple(left, right), into_definitions=True) if isinstance(part, Partial)]
+    return any(
+        name_of(slope.variable) in _constants_of(fact)
+        for slope in (slopes if any(isinstance(fact, ForAll) for fact in given) else ())
+        for fact in _facts_about(slope.body, sp.S.Zero, given)
+    )
 
 
 def follows(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, thorough: bool = True) -> bool:

@@ -15,10 +15,11 @@ from derivations import notation
 from derivations.algebra.derivative import check_variable, name_of
 from derivations.algebra.functional import facts_of
 from derivations.proofs import inference, results
+from derivations.proofs.arguments import formulas, of_kind
 from derivations.proofs.calculation import Calculation
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.matching import Matching
-from derivations.proofs.record import Assumption, Defined, Record, Remark, Result
+from derivations.proofs.record import Assumption, Defined, Record, Remark, Result, without_remainder
 from derivations.proofs.results import Heading
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
@@ -41,7 +42,7 @@ def collecting() -> Iterator[list[Record]]:
 
 
 class Derivation:
-    """One topic. In each method, `label` holds the book's equation numbers, separated by spaces, and `printed` is a
+    """One topic. In each method, `label` holds the book's equation numbers, separated by spaces, and `expected` is a
     formula from elsewhere that the derived one must be proved equal to.
     """
 
@@ -62,6 +63,11 @@ class Derivation:
         named = notation.define(name, parameters, body)
         definition = named.definition if isinstance(named, Use) else named
         check_ranges(definition.body)
+        if any(
+            (other.name, len(other.parameters)) == (name, len(definition.parameters))
+            for other in self._ledger.definitions
+        ):
+            raise ModelError(f"{name} is defined already")
         self._ledger.introduce(definition.body)
         self._ledger.definitions.append(definition)
         self.record.items.append(Defined(definition, (words,) if words else (), label))
@@ -78,12 +84,10 @@ class Derivation:
 
     def calculate(self, start: Any) -> Calculation:
         """Begin a chain of equal expressions."""
-        (start,) = from_plain(start)
-        check_ranges(start)
-        return Calculation(self._ledger, start)
+        return Calculation(self._ledger, *formulas(start))
 
     def differentiate(
-        self, expr: Any, *variables: Any, title: str = "", label: str = "", printed: Any = None
+        self, expr: Any, *variables: Any, title: str = "", label: str = "", expected: Any = None
     ) -> Result:
         """Derive the derivative step by step, and test it against finite differences."""
         if not variables:
@@ -99,43 +103,54 @@ class Derivation:
         return (
             self.calculate(reduce(Partial, converted, expr))
             .differentiate()
-            .conclude(title, label=label, printed=printed)
+            .conclude(title, label=label, expected=expected)
         )
 
     def claim(self, left: Any, right: Any, *, title: str = "", label: str = "", reason: str = "") -> Result:
         """Prove an identity in one step."""
         return self.calculate(left).equals(right, reason or "compare the two sides").conclude(title, label=label)
 
-    def refute(self, left: Any, right: Any, *, title: str = "", label: str = "") -> Result:
-        """Find a certified counterexample to an identity that is held to be false."""
-        left, right = from_plain(left, right)
-        return results.refutation(self._ledger, Heading(title, label), left, right)
+    def refute(self, left: Any, right: Any, *, where: Any = (), title: str = "", label: str = "") -> Result:
+        """Find a certified counterexample to an identity. `where` holds comparisons that steer it to a telling case."""
+        return results.refutation(
+            self._ledger, Heading(title, label), *formulas(left, right), from_plain(*facts_of(where))
+        )
 
-    def solve(self, expr: Any, unknown: Any, *, title: str = "", label: str = "", printed: Any = None) -> Result:
-        """Find where an expression is zero. It must be linear in the unknown, once its definitions are held fixed."""
-        expr, unknown = from_plain(expr, unknown)
-        return inference.solution(self._ledger, Heading(title, label, printed), expr, unknown)
+    def solve(self, expr: Any, unknown: Any, *, title: str = "", label: str = "", expected: Any = None) -> Result:
+        """Solve an equation, or find where an expression is zero.
+
+        It must be linear in the unknown, once its definitions are held fixed.
+        """
+        expr, unknown = formulas(expr.lhs - expr.rhs if isinstance(expr, sp.Eq) else expr, unknown)
+        return inference.solution(
+            self._ledger, Heading(title, label, expected), expr, unknown, ("We set this to zero:",)
+        )
 
     def match(self, left: Any, right: Any, *, every: Any) -> Matching:
         """Require two sides to agree for all values of some symbols or arrays, so as to match their coefficients."""
-        left, right, *every = from_plain(left, right, *(every if isinstance(every, tuple | list) else [every]))
+        left, right, *every = formulas(left, right, *(every if isinstance(every, tuple | list) else [every]))
         return Matching(self._ledger, left, right, every)
 
-    def induct(self, term: Any, recurrence: Result, *, title: str = "", label: str = "", printed: Any = None) -> Result:
+    def induct(
+        self, term: Any, recurrence: Result, *, title: str = "", label: str = "", expected: Any = None
+    ) -> Result:
         """Find the closed form of a sequence, such as `c[n]`, from a linear recurrence; and prove it by induction."""
-        return inference.induction(self._ledger, Heading(title, label, printed), from_plain(term)[0], recurrence)
+        recurrence = of_kind(recurrence, Result, "the result that states the recurrence")
+        return inference.induction(self._ledger, Heading(title, label, expected), formulas(term)[0], recurrence)
 
     def minimise(
-        self, objective: Any, find: Any, *, small: sp.Symbol, title: str = "", label: str = "", printed: Any = None
+        self, objective: Any, find: Any, *, small: sp.Symbol, title: str = "", label: str = "", expected: Any = None
     ) -> Result:
         """Find the leading term of the function that minimises an objective, as `small` tends to zero.
 
         An expansion such as `for_all(y(x), y0(x) + small * y1(x, small))` must have been assumed; `find` is y0(x).
+        The objective is a formula, or an earlier result that gives it as a formula plus a remainder.
         """
-        objective, call = from_plain(objective, find)
+        expansion = objective if isinstance(objective, Result) else None
+        objective, call = formulas(without_remainder(expansion.right) if expansion else objective, find)
         if not isinstance(call, Call) or len(call.arguments) != 1:
             raise ModelError(f"find must be an unspecified function of one random variable, but it is {call}")
-        return inference.minimiser(self._ledger, Heading(title, label, printed), objective, call, small)
+        return inference.minimiser(self._ledger, Heading(title, label, expected), objective, call, small, expansion)
 
     def show(self) -> None:
         """Print the derivation in the terminal."""

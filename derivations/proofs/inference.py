@@ -22,7 +22,7 @@ from derivations.proofs.record import Assumption, Prose, Result, Verdict
 from derivations.proofs.results import Heading, ends, facts_behind
 from numeric.terms.binders import free, heads, parameter_name, put
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Call, Expectation, ForAll, Remainder, Use
+from numeric.terms.nodes import Call, Expectation, ForAll, Node, Remainder, Use
 from numeric.terms.ranges import declared_range, limit_of
 from numeric.terms.substitution import replace, unfold
 
@@ -36,6 +36,8 @@ def solution(
     working = worker.work(expr)
     root = root_of(working.end, unknown, tidy)
     factor, value = (tidy.lettered(part, free(unknown)) for part in (root.factor, root.value))
+    if unknown.is_positive and (value == 0 or is_positive(-value)):
+        raise ModelError(f"{expr} is zero only where {unknown} = {value}, but {unknown} is positive")
     working.add(factor * (unknown - value), "take out the coefficient of ", unknown)
     chains = [*(ledger.chain(lemma, tidy) for lemma in worker.lemmas.values()), ledger.chain(working, tidy, lead)]
     needed = _nonzero_because(factor, ledger.facts)
@@ -72,6 +74,9 @@ def induction(ledger: Ledger, heading: Heading, term: sp.Expr, recurrence: Resul
     """A formula that is right at the first index, and that the recurrence carries from each index to the next."""
     index, earlier = _stepping_indices(term, recurrence.left)
     first = limit_of(index)[1]
+    for fact in (assumption.fact for assumption in recurrence.uses if assumption.fact is not None):
+        if earlier in free(fact) and not fact.has(sp.Indexed, Node):
+            raise ModelError(f"the recurrence must hold for every {earlier}, but it assumes {fact}")
     tidy = ledger.tidier(term, recurrence.right)
     base = Working(replace(term, {index: first}))
     if isinstance(base.end, Use):
@@ -84,7 +89,17 @@ def induction(ledger: Ledger, heading: Heading, term: sp.Expr, recurrence: Resul
     step.add(replace(formula, {earlier: earlier + 1}), "collect terms")
     hypothesis = sp.Eq(now, formula, evaluate=False)
     chains = [
-        ledger.chain(base, tidy, ("The formula holds at the start:",)),
+        ledger.chain(
+            base,
+            tidy,
+            (
+                "At ",
+                sp.Eq(index, first, evaluate=False),
+                " the formula gives ",
+                base.end,
+                ", and so does the sequence:",
+            ),
+        ),
         ledger.chain(step, tidy, ("If ", hypothesis, ", the recurrence makes ", recurrence.left, " equal to")),
     ]
     right = replace(formula, {earlier: index})
@@ -114,7 +129,9 @@ def _stepping_indices(term: sp.Expr, following: sp.Expr) -> tuple[sp.Idx, sp.Idx
     )
 
 
-def minimiser(ledger: Ledger, heading: Heading, objective: sp.Expr, call: Call, small: sp.Symbol) -> Result:
+def minimiser(
+    ledger: Ledger, heading: Heading, objective: sp.Expr, call: Call, small: sp.Symbol, source: Result | None
+) -> Result:
     """Suppose that objective = E[A (f − v)²] + rest + O(small) for every y = f + O(small), with A positive.
 
     A minimiser does as well as the competitor v, so E[A (f − v)²] = O(small). That is free of `small`, hence zero.
@@ -129,29 +146,24 @@ def minimiser(ledger: Ledger, heading: Heading, objective: sp.Expr, call: Call, 
     quadratic = scale * quadratic_in(mean.body, call, tidy)
     square, rest = completed_square(quadratic, call, tidy)
     rest, lost = tidy(Expectation(rest, variable)), Remainder(small, 1)
-    uses = (
+    minimised = objective if source is None else source.left
+    competition = (" minimises ", minimised, " among smooth functions, of which ", square.value, " is one.")
+    uses = [
         ledger.assume(("The density of ", call.arguments[0], " is smooth and positive everywhere."), None),
-        ledger.assume(
-            (
-                "For each small ",
-                small,
-                ", ",
-                function,
-                " minimises ",
-                objective,
-                " among smooth functions, of which ",
-                square.value,
-                " is one.",
-            ),
-            None,
-        ),
-    )
+        ledger.assume(("For each small ", small, ", ", function, *competition), None),
+        *(source.uses if source else ()),
+    ]
+    lead: Prose = ()
+    if source is not None and source.right != objective:
+        uses.append(ledger.assume(("The remainder ", source.right - objective, " is at most ", lost, "."), None))
+        lead = ("By the expansion above, ", minimised, " is within ", lost, " of")
     working = Working(objective)
     working.add(leading + lost, "put in the expansion")
     working.add(Expectation(quadratic, variable) + lost, "multiply out, by linearity")
     working.add(square.factor * Expectation((call - square.value) ** 2, variable) + rest + lost, "complete the square")
-    chain = ledger.chain(working, tidy)
-    obstacle = _obstacle(call, square, rest, small)
+    chain = ledger.chain(working, tidy, lead)
+    unproved = source is not None and not (source.succeeded and not source.erratum)
+    obstacle = "the expansion of the objective is not proved" if unproved else _obstacle(call, square, rest, small)
     conclusion = (
         *("This holds for every function, and only the square depends on ", call, ". The minimiser does at least "),
         *("as well as ", square.value, ", so the mean of the square is ", lost, ". It is free of ", small),
@@ -165,12 +177,12 @@ def minimiser(ledger: Ledger, heading: Heading, objective: sp.Expr, call: Call, 
         verdict=Verdict.SKIPPED if obstacle else Verdict.PROVED,
         message=obstacle,
         conclusion=() if obstacle else conclusion,
-        uses=uses,
+        uses=tuple(uses),
         measurements=(witnessed(*ends(chain), [expansion]),),
     )
     if (result := ledger.enter(result)).succeeded:
-        source = f"({result.labels[0]})" if result.labels else "the minimiser above"
-        ledger.known[ForAll(sp.Eq(call, square.value, evaluate=False))] = Known(result.uses, source)
+        cited = f"({result.labels[0]})" if result.labels else "the minimiser above"
+        ledger.known[ForAll(sp.Eq(call, square.value, evaluate=False))] = Known(result.uses, cited)
     return result
 
 

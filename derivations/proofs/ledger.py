@@ -66,10 +66,12 @@ class Ledger:
     def check(self, before: sp.Expr, after: sp.Expr, reason: Prose, *, samples: int = _SAMPLES_PER_STEP) -> Step:
         self.introduce(before, after)
         outcome = judge(before, after, self.facts, samples=samples)
-        sources = [self.known[fact].source for fact in outcome.used if self.known[fact].source]
-        uses = self.behind([*outcome.used, *self._keeping_defined(after, before)]) + self._bounds(before, after)
+        results = [fact for fact in outcome.used if self.known[fact].source]
+        sources = [self.known[fact].source for fact in results]
+        direct = [*(fact for fact in outcome.used if fact not in results), *self._keeping_defined(after, before)]
+        uses = self.behind(direct) + self._bounds(before, after)
         cited = listed([part for part in (reason, *((f"by {source}",) for source in sources)) if part], ", ")
-        return Step(after, cited, outcome.verdict, uses, outcome.message)
+        return Step(after, cited, outcome.verdict, uses, outcome.message, self.behind(results))
 
     def _keeping_defined(self, after: sp.Expr, before: sp.Expr) -> list[sp.Basic]:
         """The facts of the form a ≠ 0 for what this step newly divides by, or cancels."""
@@ -82,9 +84,16 @@ class Ledger:
         means = [part for part in walk(before, into_definitions=True) if isinstance(part, Expectation)]
         found = []
         for term in new if means else ():
-            order = f"The derivatives of order {term.power} in " if term.power > 1 else "The derivatives in "
-            where = "" if isinstance(term, MomentRemainder) else " near zero"
-            words = (order, term.variable, f" of what is averaged are bounded{where} by a function of finite mean.")
+            nth = {1: "first", 2: "second", 3: "third"}.get(term.power, f"order-{term.power}")
+            where = "For all values of " if isinstance(term, MomentRemainder) else "For small "
+            bound = f", the {nth} derivative in it has a bound of finite mean, so a remainder "
+            words = (
+                where,
+                term.variable,
+                bound,
+                Remainder(term.variable, term.power) if term.variable.is_Symbol else term,
+                " may be averaged.",
+            )
             found.append(self.assume(words, None))
         return tuple(found)
 
@@ -104,13 +113,13 @@ class Ledger:
 
     def enter(self, result: Result) -> Result:
         """File a result. It is only as strong as its weakest step, and rests on all that its steps rest on."""
-        steps = [*(step for chain in result.chains for step in chain.steps), *filter(None, [result.printed])]
+        steps = [*(step for chain in result.chains for step in chain.steps), *filter(None, [result.expected])]
         failures = [step.message for step in steps if step.verdict is not Verdict.PROVED]
         verdicts = [result.verdict, *(step.verdict for step in steps)]
         if failed := [check.method for check in result.measurements if not check.passed and not result.erratum]:
             verdicts.append(Verdict.SKIPPED)
             failures.append(f"a numeric check did not pass: {failed[0]}")
-        used = {*result.uses, *(assumption for step in steps for assumption in step.uses)}
+        used = {*result.uses, *(assumption for step in steps for assumption in step.uses + step.inherits)}
         result = replace(
             result,
             verdict=weakest(verdicts),

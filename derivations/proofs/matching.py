@@ -10,14 +10,14 @@ import sympy as sp
 from derivations.algebra.derivative import carry_out, check_variable, name_of
 from derivations.algebra.operations import values_for
 from derivations.algebra.rules import listed
+from derivations.proofs.arguments import formulas
 from derivations.proofs.inference import solution
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Prose, Result
 from derivations.proofs.results import Heading
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Partial
-from numeric.terms.plain import from_plain
+from numeric.terms.nodes import ForAll, Partial
 from numeric.terms.substitution import replace
 
 _HIGHEST_POWER = 4
@@ -29,6 +29,7 @@ class Matching:
     def __init__(self, ledger: Ledger, left: sp.Expr, right: sp.Expr, every: Sequence[sp.Expr]) -> None:
         for variable in every:
             check_variable(variable)
+        self._check_free(ledger, every)
         ledger.introduce(left, right)
         self._ledger, self._gap, self._every = ledger, left - right, every
         self._found: list[Result] = []
@@ -41,9 +42,18 @@ class Matching:
         )
         self._requirement = ledger.assume(words, None)
 
-    def find(self, unknown: Any, *, title: str = "", label: str = "", printed: Any = None) -> sp.Expr:
+    @staticmethod
+    def _check_free(ledger: Ledger, every: Sequence[sp.Expr]) -> None:
+        for fact in (fact for fact in ledger.facts if not isinstance(fact, ForAll)):
+            if tied := free(fact) & set(map(name_of, every)):
+                raise ModelError(
+                    f"coefficients can be matched only in a free variable, but {fact} ties {min(tied, key=str)} down"
+                )
+
+    def find(self, unknown: Any, *, title: str = "", label: str = "", expected: Any = None) -> sp.Expr:
         """Solve for an unknown, with those found so far put in, and return its value."""
-        (unknown,) = from_plain(unknown)
+        (unknown,) = formulas(unknown)
+        self._check_free(self._ledger, self._every)
         gap = replace(self._gap, values_for([(result.left, result.right) for result in self._found]))
         tidy = self._ledger.tidier(gap)
         for expr, lead in self._coefficients(gap):
@@ -52,7 +62,7 @@ class Matching:
                 if not all(result.succeeded for result in self._found):
                     raise ModelError(f"cannot go on to {unknown}: an earlier unknown was not found for certain")
                 uses = (self._requirement, *(assumption for result in self._found for assumption in result.uses))
-                self._found.append(solution(self._ledger, Heading(title, label, printed), expr, unknown, lead, uses))
+                self._found.append(solution(self._ledger, Heading(title, label, expected), expr, unknown, lead, uses))
                 return self._found[-1].right
         raise ModelError(f"no coefficient of {', '.join(map(str, self._every))} determines {unknown}")
 

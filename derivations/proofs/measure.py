@@ -12,13 +12,13 @@ import sympy as sp
 
 from derivations.algebra.derivative import carry_out, name_of
 from derivations.algebra.stand_ins import as_sample_means, with_stand_ins
-from derivations.proofs.record import Measurement, Program
+from derivations.proofs.record import Measurement, Program, without_remainder
 from numeric.compiler.function import lambdify, module_source
 from numeric.gradients.check import gradcheck
 from numeric.inputs import Model, random_inputs
 from numeric.terms.binders import free, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import At, ForAll, Partial, Remainder
+from numeric.terms.nodes import At, ForAll, Partial
 from numeric.terms.ranges import integer_symbols
 from numeric.witness.compare import compare
 
@@ -28,7 +28,8 @@ _POINTS, _SIZES, _SCALE = 3, range(2, 5), 1.5
 def witnessed(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> Measurement:
     evidence = compare(left, right, given=given)
     agrees = evidence.status == "agrees"
-    return Measurement("both sides in ball arithmetic", evidence.samples, evidence.max_error, agrees)
+    method = "both sides in ball arithmetic" + ", undecided" * (evidence.status == "unknown")
+    return Measurement(method, evidence.samples, evidence.max_error, agrees)
 
 
 def measurements(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> tuple[Measurement, ...]:
@@ -95,7 +96,7 @@ def _arguments(*expressions: sp.Basic) -> list[sp.Basic]:
 
 def program_for(name: str, left: sp.Expr, right: sp.Expr) -> Program | None:
     """The right side without its remainder, and with each mean over the data taken over a sample."""
-    value = sp.Add(*(term for term in sp.Add.make_args(right) if not isinstance(term, Remainder)))
+    value = without_remainder(right)
     with suppress(ModelError):
         value = as_sample_means(carry_out(value))
         output = _named("gradient" if isinstance(left, Partial) else "result", value, _axes(sp.Tuple(left, value)))

@@ -7,10 +7,14 @@ from dataclasses import dataclass, field
 import sympy as sp
 
 from derivations.verdict import Verdict as Verdict
-from numeric.terms.nodes import Definition
+from numeric.terms.nodes import Definition, Remainder
 
 Prose = tuple[str | sp.Basic, ...]
 """Words and formulas in turn. A string is plain text, except for LaTeX between dollar signs."""
+
+
+def without_remainder(side: sp.Expr) -> sp.Expr:
+    return sp.Add(*(term for term in sp.Add.make_args(side) if not isinstance(term, Remainder)))
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Step:
     uses: tuple[Assumption, ...] = ()
     message: str = ""
     """Why the step is not proved."""
+    inherits: tuple[Assumption, ...] = ()
+    """What the earlier results that it cites rest on."""
 
 
 @dataclass(frozen=True)
@@ -81,8 +87,8 @@ class Result:
     """The checked inference that leads from the chains to the statement, where that is not one chain of equals."""
     uses: tuple[Assumption, ...] = ()
     """All that the result rests on, in any step or in the conclusion."""
-    printed: Step | None = None
-    """The formula as its source prints it: a separate claim, compared with `right`."""
+    expected: Step | None = None
+    """The formula that the script expects, such as the book's: a separate claim, compared with `right`."""
     measurements: tuple[Measurement, ...] = ()
     program: Program | None = None
     message: str = ""

@@ -11,11 +11,11 @@ import sympy as sp
 
 from derivations.algebra.rules import listed
 from derivations.algebra.tidy.letters import anonymous
+from derivations.proofs.arguments import formulas, of_kind
 from derivations.proofs.claims import judge
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.measure import measurements, program_for
 from derivations.proofs.record import Chain, Prose, Result, Verdict
-from numeric.terms.plain import from_plain
 from numeric.witness.counterexample import Counterexample
 
 _SAMPLES = 12
@@ -25,19 +25,23 @@ _SAMPLES = 12
 class Heading:
     title: str
     label: str = ""
-    printed: Any = None
+    expected: Any = None
+
+    def __post_init__(self) -> None:
+        of_kind(self.title, str, "a title in quotes")
+        of_kind(self.label, str, 'a label in quotes, such as "5.141"')
 
     def result(self, ledger: Ledger, left: sp.Expr, right: sp.Expr, chains: Sequence[Chain], **more: Any) -> Result:
-        printed = None
-        if self.printed is not None:
-            claimed = from_plain(self.printed, right)[0]
+        expected = None
+        if self.expected is not None:
+            claimed = formulas(self.expected, left, right)[0]
             claimed = right if anonymous(claimed) == anonymous(right) else claimed
-            printed = ledger.check(right, claimed, (), samples=_SAMPLES)
+            expected = ledger.check(right, claimed, (), samples=_SAMPLES)
         labels = tuple(self.label.split())
         name = re.sub(r"^the_", "", "_".join(re.findall(r"[a-z0-9]+", self.title.lower())))
         program = None if more.get("erratum") else program_for(name or "result", left, right)
         result = Result(
-            (self.title,), labels, left, right, Verdict.PROVED, tuple(chains), printed=printed, program=program
+            (self.title,), labels, left, right, Verdict.PROVED, tuple(chains), expected=expected, program=program
         )
         return replace(result, **more)
 
@@ -47,7 +51,7 @@ def ends(chain: Chain) -> tuple[sp.Expr, sp.Expr]:
 
 
 def facts_behind(ledger: Ledger, chains: Sequence[Chain]) -> list[sp.Basic]:
-    used = {assumption for chain in chains for step in chain.steps for assumption in step.uses}
+    used = {assumption for chain in chains for step in chain.steps for assumption in step.uses + step.inherits}
     return [fact for fact, known in ledger.known.items() if used.issuperset(known.assumptions)]
 
 
@@ -58,9 +62,9 @@ def equation(ledger: Ledger, heading: Heading, chains: Sequence[Chain]) -> Resul
     return ledger.enter(heading.result(ledger, left, right, chains, measurements=checks))
 
 
-def refutation(ledger: Ledger, heading: Heading, left: sp.Expr, right: sp.Expr) -> Result:
+def refutation(ledger: Ledger, heading: Heading, left: sp.Expr, right: sp.Expr, where: Sequence[sp.Basic]) -> Result:
     ledger.introduce(left, right)
-    outcome = judge(left, right, ledger.facts)
+    outcome = judge(left, right, [*ledger.facts, *where])
     example = outcome.evidence.counterexample
     message = outcome.message or "the statement was expected to be false, but it is proved"
     result = heading.result(

@@ -18,6 +18,7 @@ from derivations.render.indices import ranges
 from derivations.render.latex import Printer
 from derivations.render.markup import read, visible
 from derivations.render.symbols import QUESTIONED
+from numeric.terms.binders import free
 
 # Dollar signs with a space on just one side, as in "$5 or $6", are not mathematics.
 _MATH = re.compile(r"(\$(?:[^$\s](?:[^$]*[^$\s])?|\s[^$]+\s)\$(?!\d))")
@@ -115,6 +116,11 @@ class _Layout:
             spans += [Words("; " if spans else "Indices: "), Math((joined(",", map(show, indices)), "=", values))]
         if spans:
             yield Paragraph((*spans, Words(". A sum or product with no limits runs over the whole range.")))
+        signed = (name for name in free(sp.Tuple(*self._formulas)) if name.is_positive and not name.is_integer)
+        if names := sorted(
+            dict.fromkeys(show(name.label if isinstance(name, sp.IndexedBase) else name) for name in signed), key=spell
+        ):
+            yield Paragraph((Words("Positive throughout: "), Math(joined(",", names)), Words(".")))
 
     def items(self, items: Sequence[Item]) -> Iterator[ProofBlock]:
         for before, item in zip([None, *items], items, strict=False):
@@ -209,19 +215,19 @@ class _Layout:
         return _sentence((verdict, Words(text + ": " * bool(result.message)), *words(result.message)))
 
     def _closing(self, result: Result) -> Iterator[ProofBlock]:
-        """The verdict, and how the formula compares with the one that its source prints."""
+        """The verdict, and how the formula compares with the one that the script expects."""
         verdict, show = self.verdict(result), self._printer.formula
-        if result.printed is None:
+        if result.expected is None:
             yield Paragraph(verdict)
             return
-        agrees = result.printed.verdict == Verdict.PROVED
-        if agrees and spell(show(result.printed.expression)) == spell(show(result.right)):
-            yield Paragraph((*verdict, Words(" The source prints the same formula.")))
+        agrees = result.expected.verdict == Verdict.PROVED
+        if agrees and spell(show(result.expected.expression)) == spell(show(result.right)):
+            yield Paragraph((*verdict, Words(" This is the expected formula.")))
             return
         outcome = "is proved equal" if agrees else "is not proved equal"
-        yield Paragraph((*verdict, Words(f" The formula that the source prints {outcome} to this one:")))
+        yield Paragraph((*verdict, Words(f" The expected formula {outcome} to it:")))
         yield Equations(
-            show(result.left if result.verdict == Verdict.PROVED else result.right), (self._link(result.printed),)
+            show(result.left if result.verdict == Verdict.PROVED else result.right), (self._link(result.expected),)
         )
 
 

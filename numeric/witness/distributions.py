@@ -73,6 +73,12 @@ class Distribution:
             table.update({(count + n, *entry): 2 * mean - table[n, *entry] for n in range(count)})
         self.weights = [weight / 2 for weight in self.weights] * 2
 
+    def centre_and_whiten(self, table: Table) -> None:
+        """Make the entries' products average to zero, which being uncorrelated does only if the means are zero."""
+        for entry, mean in self._means(table).items():
+            table.update({(n, *entry): table[n, *entry] - mean for n in range(len(self.weights))})
+        self.whiten(table)
+
     def whiten(self, table: Table) -> None:
         """Make the entries read so far uncorrelated and of one variance, exactly, keeping their means.
 

@@ -93,7 +93,7 @@ def _moves(sample: Sample, givens: Sequence[Given]) -> Iterator[Callable[[], boo
     else:
         yield from (partial(_solve, sample, givens, block) for block in blocks)
         for variable in variables:
-            for reshape in (Distribution.whiten, Distribution.mirror):
+            for reshape in (Distribution.whiten, Distribution.mirror, Distribution.centre_and_whiten):
                 yield partial(_reshape, sample, givens, variable, reshape, blocks)
         yield from (partial(_adjust, sample, givens, [block]) for block in blocks if not isinstance(block, Unknown))
         yield from (partial(_solve, sample, givens, block, allow_zero=True) for block in blocks)

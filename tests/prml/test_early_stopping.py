@@ -56,15 +56,16 @@ def test_after_n_steps(formula, draw):
     agree(evaluate(formula, values, n), descent(values, values[T]) @ values[u])
 
 
-@checks(script.early, slip=rho * (tau - 1) * eta * target)
+@checks(script.early, slip=(script.epsilon - script.epsilon**2 / 2) * target)
 def test_stopping_early(formula, draw):
     start = quadratic(draw)
+    start |= {tau: start[tau] + 1}  # Two steps leave no third-order term.
 
     def gap(rate):
-        values = start | {rho: rate}
+        values = start | {rho: rate, script.epsilon: rate * start[tau] * start[eta]}
         return descent(values, values[tau])[-1] @ values[u] - evaluate(concrete(formula), values)
 
-    shrinks_at_order(gap, 2, 1e-4)
+    shrinks_at_order(gap, 3, 1e-3)
 
 
 @checks(script.late, slip=rho * eta * target)

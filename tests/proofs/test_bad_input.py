@@ -84,11 +84,11 @@ MESSAGES = {
     ),
 }
 
-UNCHECKED = {
+REFUSED = {
     "a clash between two sides": lambda proof: proof.refute(total(x[i], i), total(x[k], k)),
     "two numbers of indices in a claim": lambda proof: proof.claim(x[i], x[i, j]),
-    "too many indices in a printed formula": lambda proof: proof.differentiate(SQUARES, x[i], printed=2 * x[i, j]),
-    "an equation for a printed formula": lambda proof: proof.differentiate(a**2, a, printed=Eq(b, 2 * a)),
+    "too many indices in a printed formula": lambda proof: proof.differentiate(SQUARES, x[i], expected=2 * x[i, j]),
+    "an equation for a printed formula": lambda proof: proof.differentiate(a**2, a, expected=Eq(b, 2 * a)),
     "an equation for a side": lambda proof: proof.claim(Eq(a, b), a),
     "a number for a label": lambda proof: proof.differentiate(a**2, a, label=5.141),
     "an equation for an assumption": lambda proof: proof.calculate(a).use(Eq(a, 1)),
@@ -106,8 +106,7 @@ def test_message(proof, case):
     assert proof.record.results == []
 
 
-@pytest.mark.xfail(strict=True, reason="this input gets a verdict, or another kind of exception")
-@pytest.mark.parametrize("case", UNCHECKED)
+@pytest.mark.parametrize("case", REFUSED)
 def test_is_refused(proof, case):
     with pytest.raises(ModelError):
-        UNCHECKED[case](proof)
+        REFUSED[case](proof)

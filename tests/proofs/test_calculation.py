@@ -152,7 +152,6 @@ def test_drop_keeps_what_is_not_small(proof):
     assert proof.claim(sqrt(lam), remainder(lam)).verdict != Verdict.PROVED
 
 
-@pytest.mark.xfail(strict=True, reason="a function is taken to be free of a symbol that a fact about it mentions")
 @pytest.mark.parametrize(("left", "right"), [(lam * h(u), remainder(lam)), (partial(h(u), lam), 0)], ids=str)
 def test_function_may_depend_on_a_symbol_through_a_fact(proof, left, right):
     proof.assume(for_all(h(u), u / lam))

@@ -46,14 +46,14 @@ def test_gradient_is_folded_measured_and_compiled(proof):
 
 
 def test_second_derivative(proof):
-    result = proof.differentiate(total(x[i] ** 3, i), x[i], x[j], printed=6 * x[i] * KroneckerDelta(i, j))
+    result = proof.differentiate(total(x[i] ** 3, i), x[i], x[j], expected=6 * x[i] * KroneckerDelta(i, j))
     assert result.verdict == Verdict.PROVED
 
 
 def test_result_names_only_the_assumptions_that_it_needs(proof):
     proof.assume(a > 0)
     symmetric = proof.assume(Eq(A[i, j], A[j, i]))
-    result = proof.differentiate(total(A[i, j] * x[i] * x[j], i, j), x[i], printed=2 * total(A[i, j] * x[j], j))
+    result = proof.differentiate(total(A[i, j] * x[i] * x[j], i, j), x[i], expected=2 * total(A[i, j] * x[j], j))
     assert (result.verdict, result.uses) == (Verdict.PROVED, (symmetric,))
 
 
@@ -76,10 +76,10 @@ def test_contradictory_assumptions_prove_nothing(proof):
     assert proof.claim(a, 2).verdict != Verdict.PROVED
 
 
-@pytest.mark.parametrize("printed", [total(w[i], i), w[j], -w[i], w[i] * (1 + 1e-12)], ids=str)
+@pytest.mark.parametrize("expected", [total(w[i], i), w[j], -w[i], w[i] * (1 + 1e-12)], ids=str)
 def test_wrong_printed_formula_is_refuted(proof, printed):
-    result = proof.differentiate(total(w[i] * x[i], i), x[i], printed=printed)
-    assert (result.right, result.verdict, result.printed.verdict) == (w[i], Verdict.REFUTED, Verdict.REFUTED)
+    result = proof.differentiate(total(w[i] * x[i], i), x[i], expected=printed)
+    assert (result.right, result.verdict, result.expected.verdict) == (w[i], Verdict.REFUTED, Verdict.REFUTED)
     assert not result.succeeded
     assert result.message
 

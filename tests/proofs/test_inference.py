@@ -37,7 +37,7 @@ def assert_not_proved(attempt):
 
 
 def test_solve_for_a_stationary_point(proof):
-    result = proof.solve(partial(total((x[i] - a) ** 2, i) + lam * a**2, a), a, printed=total(x[i], i) / (N + lam))
+    result = proof.solve(partial(total((x[i] - a) ** 2, i) + lam * a**2, a), a, expected=total(x[i], i) / (N + lam))
     assert (result.left, result.verdict) == (a, Verdict.PROVED)
 
 
@@ -61,14 +61,14 @@ def test_solve_does_not_lose_a_root(proof, expr):
 
 
 def test_solve_with_a_wrong_printed_root(proof):
-    assert proof.solve(2 * u - b, u, printed=2 * b).verdict == Verdict.REFUTED
+    assert proof.solve(2 * u - b, u, expected=2 * b).verdict == Verdict.REFUTED
 
 
 def test_match_finds_each_unknown_in_turn(proof):
     p, q = reals("p q")
     same = proof.match((u + p) ** 2 + q, u**2 + a * u + b, every=u)
     assert same.find(p, title="The shift", label="1.1") == a / 2
-    assert prove(same.find(q, printed=b - a**2 / 4), b - a**2 / 4)
+    assert prove(same.find(q, expected=b - a**2 / 4), b - a**2 / 4)
     assert [result.verdict for result in proof.record.results] == [Verdict.PROVED, Verdict.PROVED]
     assert all(len(result.uses) == 1 for result in proof.record.results)
 
@@ -87,7 +87,6 @@ def test_match_does_not_build_on_an_uncertain_value(proof):
         same.find(q)
 
 
-@pytest.mark.xfail(strict=True, reason="coefficients are matched in a variable that an assumption ties down")
 def test_match_needs_a_variable_that_is_free(proof):
     proof.assume(Eq(total(x[i], i), 1))  # So w = 1 meets the requirement.
     with suppress(ModelError):
@@ -105,13 +104,13 @@ def recurrence(proof, following, index=m):
     ("following", "closed"), [(a * c[m], a**n), (c[m] + b, 1 + n * b), (2 * c[m] + 1, 2 ** (n + 1) - 1)], ids=str
 )
 def test_induct_finds_a_closed_form(proof, following, closed):
-    result = proof.induct(c[n], recurrence(proof, following), printed=closed)
+    result = proof.induct(c[n], recurrence(proof, following), expected=closed)
     assert result.verdict == Verdict.PROVED, result.message
     assert len(result.uses) == 2
 
 
 def test_induct_with_a_wrong_printed_formula(proof):
-    assert proof.induct(c[n], recurrence(proof, 2 * c[m]), printed=2 ** (n + 1)).verdict == Verdict.REFUTED
+    assert proof.induct(c[n], recurrence(proof, 2 * c[m]), expected=2 ** (n + 1)).verdict == Verdict.REFUTED
 
 
 @pytest.mark.parametrize("index", [indices("m", M - 2, first=0), indices("m", M - 1), indices("m", N - 1, first=0)])
@@ -120,7 +119,6 @@ def test_induct_needs_a_recurrence_over_the_whole_range(proof, index):
         proof.induct(c[n], recurrence(proof, 2 * c[index], index))
 
 
-@pytest.mark.xfail(strict=True, reason="a condition on the recurrence's index is carried over to every n")
 def test_induct_needs_a_recurrence_without_conditions_on_its_index(proof):
     capped = proof.define("c", n, Piecewise((n, n <= 20), (0, True)))
     proof.assume(m < 20)
@@ -156,7 +154,7 @@ def minimise(proof, objective, **options):
 
 def test_minimise_completes_the_square_and_is_then_known(proof):
     objective = risk((2 * y(u) - t) ** 2) + lam * expect(y(u) ** 2, u)
-    result = minimise(proof, objective, printed=MEAN / 2)
+    result = minimise(proof, objective, expected=MEAN / 2)
     assert result.verdict == Verdict.PROVED, result.message
     later = proof.claim(y(u), MEAN / 2 + remainder(lam))
     assert later.verdict == Verdict.PROVED
@@ -164,7 +162,7 @@ def test_minimise_completes_the_square_and_is_then_known(proof):
 
 
 def test_failed_minimiser_is_not_then_known(proof):
-    assert minimise(proof, risk((y(u) - t) ** 2), printed=2 * MEAN).verdict == Verdict.REFUTED
+    assert minimise(proof, risk((y(u) - t) ** 2), expected=2 * MEAN).verdict == Verdict.REFUTED
     assert proof.claim(y0(u), MEAN).verdict == Verdict.REFUTED
 
 

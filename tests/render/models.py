@@ -63,7 +63,7 @@ def sample_record():
         Verdict.PROVED,
         (Chain(Partial(omega(), w[i]), steps, ("Differentiate through the sum.",)),),
         uses=(positive,),
-        printed=Step(-total(gamma(j, w[i]) * (mu[j] - w[i]) / sigma[j] ** 2, j), (), Verdict.PROVED),
+        expected=Step(-total(gamma(j, w[i]) * (mu[j] - w[i]) / sigma[j] ** 2, j), (), Verdict.PROVED),
         measurements=(Measurement("compiled gradient against finite differences", 12, 3.1e-15, True),),
     )
     slip = Step(a**2 + b**2, ("expand",), Verdict.REFUTED, message="at a = 1, b = 1 the sides are 4 and 2")

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from derivations.notes.findings import Finding
 from derivations.notes.syntax import Source, Span
-from derivations.render.diagnostics import annotation, diagnostic, faults, summary
+from derivations.reports.diagnostics import annotation, diagnostic, faults, summary
 from derivations.verdict import Verdict
 
 

@@ -65,7 +65,7 @@ def test_the_terminal_shows_steps_reasons_assumptions_and_evidence(shown):
 def test_only_what_is_proved_looks_proved(verdict, shown):
     result = sample_record().results[0]
     chain = replace(result.chains[0], steps=(Step(a, ("a slip",), verdict, message="the cause"),))
-    record = Record("x", "X", [replace(result, verdict=verdict, chains=(chain,), printed=None)])
+    record = Record("x", "X", [replace(result, verdict=verdict, chains=(chain,), expected=None)])
     for text in (shown(record), markdown(document(record)), tex(document(record))):
         assert "Proved" not in text
         assert "Proof." not in text
@@ -75,7 +75,7 @@ def test_only_what_is_proved_looks_proved(verdict, shown):
 
 
 def test_a_printed_formula_that_differs_is_not_passed_off_as_equal(shown):
-    result = replace(sample_record().results[0], printed=Step(a, (), Verdict.REFUTED, message="at a = 2"))
+    result = replace(sample_record().results[0], expected=Step(a, (), Verdict.REFUTED, message="at a = 2"))
     text = shown(Record("x", "X", [result]))
     assert "is not proved equal" in text
     assert re.search(r"≠ a +\[refuted: at a = 2\]", text)

@@ -43,7 +43,7 @@ class Collector:
             for group in list(groups)[: _BRANCHES if len(terms) < 10 else 1]:
                 options.append(self(group) + self([term for term in terms if term not in group]))
         options.append(sp.Add(*(self([term]) for term in terms)))
-        options.extend(self._as_fraction(terms))
+        options.extend([*self._as_fraction(terms), *_as_logarithm(terms)])
         return min(options, key=cost)
 
     def _taken_out(self, terms: Sequence[Term], features: Sequence[tuple[sp.Basic, bool]]) -> sp.Expr:
@@ -116,6 +116,16 @@ class Collector:
         if any(term.limits for term in terms) or any(is_condition(base) for base, _ in pairs):
             return []
         return rational_forms(sp.Add(*(times(term.coefficient, term.factors) for term in terms)), self.splitter)
+
+
+def _as_logarithm(terms: Sequence[Term]) -> list[sp.Expr]:
+    """ln a + ln b − ln c = ln(a b / c), for numbers and symbols that are positive."""
+    logs = [next(iter(term.pairs)) for term in terms if len(term.pairs) == 1 and not term.limits]
+    if len(logs) < len(terms) or not all(isinstance(f, sp.log) and e == 1 and f.args[0].is_positive for f, e in logs):
+        return []
+    scale = abs(terms[0].coefficient)
+    powers = (f.args[0] ** (term.coefficient / scale) for (f, _), term in zip(logs, terms, strict=True))
+    return [scale * sp.log(sp.Mul(*powers), evaluate=False)]
 
 
 def _common_scale(terms: Sequence[Term]) -> sp.Rational:

@@ -218,7 +218,7 @@ class Splitter:
         """Give bound indices their best letters, and add up terms that differ only in such letters."""
         totals: dict[tuple[object, ...], Term] = {}
         for term in terms:
-            term = self._relettered(term, outside)
+            term = self._relettered(term, outside, [index for other in totals.values() for index in other.indices])
             for known, other in totals.items():
                 if self._alike(term, other):
                     totals[known] = Term(other.coefficient + term.coefficient, other.pairs, other.limits)
@@ -227,11 +227,13 @@ class Splitter:
                 totals[term.pairs, term.limits] = term
         return [term for term in totals.values() if term.coefficient != 0]
 
-    def _relettered(self, term: Term, outside: frozenset[sp.Basic]) -> Term:
+    def _relettered(self, term: Term, outside: frozenset[sp.Basic], earlier: Sequence[sp.Expr]) -> Term:
+        """A letter that an earlier term sums over is preferred, so that the two can share their sum."""
         taken = set(outside | term.names) - (set(term.indices) - outside)
         values = {}
         for index in term.indices:
-            values[index] = best_letter(index, taken, self.letters)
+            shared = (e for e in earlier if e.args[1:] == index.args[1:] and e not in taken and e not in term.indices)
+            values[index] = best_letter(index if index in earlier else next(shared, index), taken, self.letters)
             taken.add(values[index])
         return term if all(old == new for old, new in values.items()) else self.replaced(term, values)
 

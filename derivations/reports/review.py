@@ -9,9 +9,9 @@ from html import escape
 
 from derivations.notes.findings import Finding
 from derivations.notes.syntax import Formula, Source
-from derivations.render.diagnostics import marked_lines, notes, place
 from derivations.render.markup import visible
 from derivations.render.mathml import mathml
+from derivations.reports.diagnostics import marked_lines, notes, place
 from derivations.verdict import Verdict
 
 # From the verdict that most needs attention to the one that needs least.

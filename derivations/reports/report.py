@@ -9,7 +9,7 @@ from derivations.notes.findings import Finding
 from derivations.notes.reading.documents import read_text
 from derivations.notes.steps import check_blocks
 from derivations.notes.syntax import Block, Formula
-from derivations.render import diagnostics
+from derivations.reports import diagnostics
 from derivations.verdict import Verdict
 from numeric.terms.errors import ModelError
 
@@ -53,7 +53,7 @@ class CheckReport:
 
     def _repr_html_(self) -> str:
         from derivations.render.html import fragment
-        from derivations.render.review import paragraph, review
+        from derivations.reports.review import paragraph, review
 
         return fragment(review(self.formulas, self.findings) + paragraph(diagnostics.summary([self.findings]).plain))
 

@@ -1,0 +1,30 @@
+"""Validate what a script passes, so that a mistake in it gets a message in its own symbols."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+import sympy as sp
+
+from numeric.terms.errors import ModelError
+from numeric.terms.nodes import Array
+from numeric.terms.plain import from_plain
+from numeric.terms.ranges import check_ranges
+
+T = TypeVar("T")
+
+
+def formulas(*values: Any) -> list[sp.Expr]:
+    """Formulas for single numbers, whose indices and arrays agree with each other."""
+    converted = from_plain(*values)
+    for value in converted:
+        if not isinstance(value, sp.Expr) or isinstance(value, sp.IndexedBase | Array):
+            raise ModelError(f"expected a formula for one number, but got {value}")
+    check_ranges(sp.Tuple(*converted))
+    return converted
+
+
+def of_kind(value: object, kind: type[T], what: str) -> T:
+    if not isinstance(value, kind):
+        raise ModelError(f"expected {what}, but got {value!r}")
+    return value

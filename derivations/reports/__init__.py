@@ -1,0 +1,1 @@
+"""What checking a note found, for the terminal, pull requests, HTML and Python."""
