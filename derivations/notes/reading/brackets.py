@@ -123,29 +123,12 @@ def _is_aligned(items: Sequence[Node], place: int) -> bool:
 
 
 def _finish(items: list[Node]) -> list[Node]:
-    if not any(isinstance(item, Bar) for item in items):
-        return _attach(items)
-    # Two bars typed together are a norm in ||x||, and two ends in |a||b|.
-    readings = _pair_bars(_doubled(items)), _pair_bars(items)
-    return _attach(min(readings, key=lambda reading: reading[1])[0])
+    return _attach(_pair_bars(items))
 
 
-def _doubled(items: list[Node]) -> list[Node]:
-    result: list[Node] = []
-    for item in items:
-        last = result[-1] if result else None
-        if isinstance(item, Bar) and type(last) is type(item) and last == item and item.text == "|":
-            result[-1] = replace(item, text="||", span=joined(result[-1].span, item.span))
-        else:
-            result.append(item)
-    return result
-
-
-def _pair_bars(items: list[Node]) -> tuple[list[Node], int]:
-    """The items with bars paired, and how many bars are left alone."""
+def _pair_bars(items: list[Node]) -> list[Node]:
     result: list[Node] = []
     opened: list[tuple[str, int]] = []
-    alone = 0
     for place, item in enumerate(items):
         if isinstance(item, Relation) or is_mark(item, ",", ";", "implies"):
             opened.clear()
@@ -162,14 +145,15 @@ def _pair_bars(items: list[Node]) -> tuple[list[Node], int]:
                 pass
             start = match[1]
             row = inner(_attach(result[start + 1 :]))
-            result[start:] = [Bracket(item.text, row, span=joined(result[start].span, item.span))]
-            alone -= 1
+            kind = item.text
+            if kind == "|" and len(row) == 1 and isinstance(row[0], Bracket) and row[0].opening == "|":
+                kind, row = "||", row[0].row
+            result[start:] = [Bracket(kind, row, span=joined(result[start].span, item.span))]
             continue
         if not scripted and not isinstance(item, RightBar):
             opened.append((item.text, len(result)))
         result.append(Mark(item.text, span=item.span))
-        alone += 1
-    return result, alone
+    return result
 
 
 def _is_blank(nodes: list[Node], start: int) -> bool:
@@ -182,6 +166,8 @@ def _attach(items: list[Node]) -> list[Node]:
     for item in items:
         if isinstance(item, Opening | Closing):
             result.append(Unreadable(f"the bracket {item.span.text.strip()} has no partner", span=item.span))
+        elif result and is_mark(item, "|") and is_mark(result[-1], "|"):
+            result[-1] = Mark("||", span=joined(result[-1].span, item.span))
         elif not isinstance(item, Script):
             result.append(item)
         elif not result or isinstance(result[-1], Layout):

@@ -25,7 +25,8 @@ def environment(name: str, items: list[Node], before: list[Node], closed: bool, 
     elif MATRICES.get(name):
         return [Bracket(MATRICES[name], (_table("matrix", items, span),), span=span)]
     elif name in MATRICES or name == "array":
-        if (closed and isinstance(last, Opening | Bar)) or (before and not any(isinstance(n, Relation) for n in items)):
+        enclosed = closed and isinstance(last, Opening | Bar)
+        if enclosed or (before and not any(isinstance(item, Relation) for item in items)):
             return [_table("matrix", items, span)]
     if name == "subarray":
         return [Mark(",", span=item.span) if is_layout(item, "line") else item for item in items]

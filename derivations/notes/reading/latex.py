@@ -23,7 +23,8 @@ _UNREAD = re.compile(
 )
 _INCLUDE = r"\\(?:input|include|subfile)(?:\s{0,9}\{(?P<file>[^{}\n]{1,300})\}|[ ](?P<bare>[\w./-]{1,300}))"
 _EVENTS = (
-    rf"{_INCLUDE}|(?P<comment>%)|(?P<last>\\end\{{document\}}|^\\endinput)|\\newtheorem\*?\{{(?P<theorem>\w{{1,40}})\}}"
+    rf"{_INCLUDE}|(?P<comment>%)|(?P<last>\\end\{{document\}}|^\\endinput)"
+    r"|\\newtheorem\*?\{(?P<theorem>\w{1,40})\}(?:\[\w{1,40}\]|\{[^{}]{0,99}\}){0,3}"
     rf"|\\(?P<section>{'|'.join(_LEVELS)})\*?\s?(?:\[[^\]\n]{{0,200}}\])?"
     r"\{(?P<title>(?:[^{}]|\{[^{}]{0,99}\}){0,300})\}?|" + MATHEMATICS
 )

@@ -211,7 +211,8 @@ class _Expansion:
         """The few conditionals with which macros look at their arguments."""
         stream = self._stream
         if name == r"\mathchoice":
-            stream.push([stream.argument() for _ in range(4)][0])
+            displayed, *_ = [stream.argument() for _ in range(4)]
+            stream.push(displayed)
         elif name in (r"\@ifnextchar", r"\@ifstar"):
             wanted = spelled(stream.argument()) if name == r"\@ifnextchar" else None
             yes, no = stream.argument(), stream.argument()

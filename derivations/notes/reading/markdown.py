@@ -14,18 +14,18 @@ _EXERCISES = (
     "Exercise|Problem|Question|Example|Theorem|Lemma|Proposition|Corollary|演習問題|演習|問題|例題|定理|補題|习题|练习"
 )
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w#\"' -]+[:=]).*?\n(\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_EVENTS = re.compile(
+_EVENTS = (
     r"^[ >]{0,6}(?P<hashes>#{1,6})[^\S\n]+(?P<title>[^\n]*)"
     r"|(?:\A|(?<=\n\n))(?:(?P<underlined>[^\s$\\<`][^\n$]{0,200})\n(?P<rule>={3,}|-{3,})[ \t]*$"
-    r"|(?P<numbered>(?P<number>\d{1,2}(?:[.．]\d{1,2}){1,5})\.?[^\S\n]+[^\W\d][^\n$=。]{0,70}(?<![.,:;、]))(?=\n\n|\n?\Z)"
+    r"|(?P<numbered>(?P<number>\d{1,2}(?:[.．]\d{1,2}){1,5})\.?[^\S\n]+[^\W\da-z][^\n$=。]{0,70}(?<![.,:;、]))$"
     rf"|(?P<exercise>\**(?:{_EXERCISES})[^\S\n]?\d[\d.]{{0,9}})(?=[*:：)(（]|[^\S\n]*$|[^\S\n][A-Z(]|(?<=\.)\s))"
     r"|(?P<comment><!--)|<(?P<element>pre|code|script|style)\b|\{%-? ?(?P<liquid>highlight|comment)\b"
     r"|(?P<quoted>\$`|\{math\}`)|(?P<ticks>`+)|(?P<address>https?://[^\s$)]*(?:\$\w[^\s$)]*(?![^\s)]))?)"
-    r"|(?P<doubled>\\\\[(\[])|" + MATHEMATICS,
-    re.MULTILINE,
+    r"|(?P<doubled>\\\\[(\[])|" + MATHEMATICS
 )
 _MAY_HOLD_CODE = re.compile(r"```|~~~|^[ >]*(    |\t)", re.MULTILINE)
-_WORDS = re.compile(r"[A-Za-z]{3}|\b(a|an|or|to|is|at|in|of|vs)\s|[\u0400-\u04ff\u3001-\ud7a3]")
+_OTHER_SCRIPT = re.compile(r"[^\W\0-\u03ff]")
+_WORDS = re.compile(r"[A-Za-z]{3}|\b(an|or|to|is|if|at|in|of|so|vs)\b|" + _OTHER_SCRIPT.pattern)
 
 
 class _Code(NamedTuple):
@@ -64,7 +64,7 @@ class Markdown(Scanner):
         front = _FRONT_MATTER.match(self.text)
         place = self.emit(0, front.end() if front else 0)
         for code in [*_code(self.text), _Code(len(self.text), len(self.text), None)]:
-            while (match := self.find(_EVENTS.pattern, place)) and match.start() < code.start:
+            while (match := self.find(_EVENTS, place)) and match.start() < code.start:
                 place = self._event(match)
             # What starts inside a formula or a comment only looks like code.
             if place <= code.start:
@@ -137,10 +137,11 @@ def _is_price(before: str, body: str, after: str) -> bool:
         return True
     if re.search(r"\\[A-Za-z]|[\^{]", body):
         return False
-    wordy = _WORDS.search(re.sub("log|exp|sin|cos|tan|max|min", "", body))
+    wordy = bool(_WORDS.search(re.sub("log|exp|sin|cos|tan|max|min", "", body)))
+    unfinished = body[-1].isspace() or body[-1] in '(-–/=+*"“（、。' or bool(_OTHER_SCRIPT.match(body[-1]))
+    opens_more = after.isalnum() or after == "\\"
     if body[0].isdigit():
-        unfinished = body[-1].isspace() or body[-1] in "(-–/=+*"
-        return bool(wordy) or (unfinished and (after.isalnum() or after == "\\"))
-    if before.isdigit():
-        return bool(wordy) or (body[-1].isdigit() and not body[0].isalpha())
-    return bool(wordy) and body[-1].isspace() and after.isalnum()
+        return (unfinished and (wordy or opens_more)) or (wordy and after.isdigit())
+    if before.isdigit() and not body[0].isalpha():
+        return (wordy and unfinished) or (body[-1].isdigit() and not re.search("[=<>]", body))
+    return wordy and body[-1].isspace() and not body[0].isspace() and opens_more

@@ -9,13 +9,8 @@ from typing import NamedTuple
 from derivations.notes.reading import limits, words
 from derivations.notes.reading import vocabulary as known
 from derivations.notes.reading.brackets import (
-    Bar,
-    Closing,
     Layout,
-    LeftBar,
-    Opening,
     Phrase,
-    RightBar,
     Script,
     assemble,
     inner,
@@ -24,6 +19,7 @@ from derivations.notes.reading.brackets import (
     joined,
 )
 from derivations.notes.reading.environments import environment
+from derivations.notes.reading.symbols import Symbols
 from derivations.notes.reading.tokens import GROUP, TOO_DEEP, Fault, Group, Stream, Token, spelled
 from derivations.notes.syntax import (
     Accented,
@@ -34,7 +30,6 @@ from derivations.notes.syntax import (
     Letter,
     Mark,
     Node,
-    Number,
     Relation,
     Root,
     Row,
@@ -45,9 +40,8 @@ from derivations.notes.syntax import (
     Word,
 )
 
-_DIGITS = frozenset("0123456789")
 _SCRIPTS = ("^", "_", "'")
-_LENGTH = re.compile(r"-?[\d.]+ ?(pt|em|ex|mm|cm|in|mu|px|\\[a-z]+)|\\jot")
+_NOT_WORDS = re.compile(r" ?([-+=/,]|[\d.]+|\\[A-Za-z]+ ?(\{.*\})?|\{\\.*\}) ?")
 _DRESSED = (known.FRACTIONS, known.BINOMIALS, known.FONTS, known.ACCENTS, known.TEXTS, known.WRAPPERS)
 
 
@@ -59,6 +53,8 @@ class Style(NamedTuple):
 class Parser:
     def __init__(self, source: Source) -> None:
         self._source = source
+        self._symbols = Symbols(source)
+        self._span = self._symbols.span
         self._depth = 0
 
     def items(self, tokens: list[Token], style: Style) -> list[Node]:
@@ -78,9 +74,6 @@ class Parser:
             span = joined(self._span(tokens[0]), self._span(tokens[-1]))
             return [kind(inner(assemble(above[1])), inner(assemble(result)), span=span)]
         return result
-
-    def _span(self, token: Token, stream: Stream | None = None) -> Span:
-        return Span(self._source, token.start, max(token.end, stream.end) if stream else token.end)
 
     def _argument(self, stream: Stream, style: Style) -> list[Node]:
         """One token or group. A command brings its own arguments, as in `x_\\text{max}`."""
@@ -114,8 +107,6 @@ class Parser:
         text = token.text
         if words.is_letter(text):
             return words.run(token, stream, self._source, *style)
-        if text in _DIGITS or (text == "." and stream.touching() in _DIGITS):
-            return [self._number(token, stream, style)]
         if text in _SCRIPTS:
             return [self._script(token, stream, style)]
         if isinstance(token, Fault):
@@ -127,26 +118,9 @@ class Parser:
             return environment(token.name, items, before, _closes(stream), self._span(token))
         if isinstance(token, Group):
             return self._group(self.items(token.tokens, style), self._span(token), stream, before)
-        if (nodes := self._symbol(token, stream, style, before)) is not None:
-            return nodes
-        if (nodes := self._layout(token, stream)) is not None:
+        if (nodes := self._symbols.read(token, stream, style.font, before)) is not None:
             return nodes
         return self._command(token, stream, style, before)
-
-    def _number(self, token: Token, stream: Stream, style: Style) -> Number:
-        digits = [token.text]
-        while True:
-            following = stream.ahead()
-            parts = spelled(following.tokens) == "," if isinstance(following, Group) else stream.touching() == r"\,"
-            if parts and [stream.touching(n) in _DIGITS for n in range(1, 5)] == [True, True, True, False]:
-                if digits == ["0"]:
-                    digits.append(".")
-            elif stream.touching() in _DIGITS or (stream.touching() == "." and stream.touching(1) in _DIGITS):
-                digits.append(stream.touching())
-            else:
-                font = style.font if style.font in ("bold", "bb") else ""
-                return Number("".join(digits), font, span=self._span(token, stream))
-            stream.take()
 
     def _script(self, token: Token, stream: Stream, style: Style) -> Node:
         if token.text == "'":
@@ -173,89 +147,6 @@ class Parser:
         if len(row) == 1:
             return [replace(row[0], span=span)]
         return [Bracket("", inner(row), span=span)] if row or not isinstance(last, Letter | Script) else []
-
-    def _symbol(self, token: Token, stream: Stream, style: Style, before: list[Node]) -> list[Node] | None:
-        """What takes no argument."""
-        text = size = token.text
-        if text in known.SIZES:
-            text = {"<": r"\langle", ">": r"\rangle"}.get(stream.peek(), stream.peek())
-            if not any(text in table for table in (".", known.OPENINGS, known.CLOSINGS, known.BARS)):
-                return []
-            stream.take()
-            if text in ".":
-                return []
-        pair = text + stream.touching()
-        spaced = not before or before[-1].span.end < token.start
-        if pair in known.TYPED_RELATIONS or pair == "=>" or (pair == "!=" and spaced):
-            stream.take()
-            span = self._span(token, stream)
-            return [
-                Mark("implies", span=span)
-                if pair == "=>"
-                else Relation(known.TYPED_RELATIONS.get(pair, pair), span=span)
-            ]
-        if pair == "..":
-            while stream.touching() == ".":
-                stream.take()
-            return [Mark("dots", span=self._span(token, stream))]
-        if text.startswith(r"\x") and text in known.RELATIONS:
-            stream.option()
-            stream.argument()
-        span = self._span(token, stream)
-        if text in known.LETTERS:
-            return [words.letter(known.LETTERS[text], "" if style.font == "roman" else style.font, span)]
-        if text == "=" and before and is_mark(before[-1], ":"):
-            return [Relation(":=", span=joined(before.pop().span, span))]
-        for table, kind in (
-            (known.MARKS, Mark),
-            (known.RELATIONS, Relation),
-            (known.OPENINGS, Opening),
-            (known.CLOSINGS, Closing),
-        ):
-            if text in table:
-                return [kind(table[text], span=span)]
-        if text in known.BARS:
-            bar = LeftBar if size in known.LEFT_HANDED else RightBar if size in known.RIGHT_HANDED else Bar
-            return [bar(known.BARS[text], span=span)]
-        if text in known.BIG:
-            return [Big(name, span=span) for name in known.BIG[text]]
-        return [Word(text[1:], span=span)] if text in known.FUNCTIONS else None
-
-    def _layout(self, token: Token, stream: Stream) -> list[Node] | None:
-        """Spaces, breaks, and what changes nothing."""
-        text = token.text
-        if text in known.IGNORED:
-            for _ in range(known.IGNORED[text]):
-                stream.accept("*")
-                stream.option()
-                stream.argument()
-            return []
-        if text in ("\\\\", r"\cr", r"\newline"):
-            kind = "line"
-            coming = "".join(stream.touching(n) for n in range(16))
-            if coming[:1] == "[" and _LENGTH.fullmatch(coming[1:].partition("]")[0].strip()):
-                stream.option()
-        elif text == "&":
-            kind = "column"
-        elif text in known.WIDE_SPACES:
-            kind = "gap"
-        elif text in known.SMALL_SPACES:
-            kind = "space"
-        elif text in (r"\hspace", r"\phantom", r"\hphantom", r"\mspace"):
-            stream.accept("*")
-            wide = re.match(
-                r"[1-9][\d.]* ?(em|cm|in)|\d\d[\d.]* ?(pt|mm)|0?\.[3-9]\d* ?(cm|in)|[3-9]mm", spelled(stream.argument())
-            )
-            kind = "gap" if wide else "space"
-        elif text in (r"\kern", r"\mkern", r"\hskip", r"\mskip"):
-            stream.peek()
-            coming = [stream.touching(n) for n in range(12)]
-            for _ in range(next((n for n in range(13) if _LENGTH.fullmatch("".join(coming[:n]))), 0)):
-                stream.take()
-            kind = "space"
-        else:
-            return None
-        return [Layout(kind, span=self._span(token))]
 
     def _command(self, token: Token, stream: Stream, style: Style, before: list[Node]) -> list[Node]:
         """What takes arguments."""
@@ -316,14 +207,12 @@ class Parser:
             text = "".join(
                 " " if each.text in known.SMALL_SPACES | {r"\,"} else spelled([each]) or " " for each in part
             )
-            is_formula = re.fullmatch(r" ?([-+=/,]|[\d.]+|\\[A-Za-z]+ ?(\{.*\})?|\{\\.*\}) ?", text)
-            result += (
-                self.items(part, Style(font))
-                if is_formula
-                else self.items(part, style)
-                if place % 2
-                else words.written(text, font, span)
-            )
+            if place % 2:
+                result += self.items(part, style)
+            elif _NOT_WORDS.fullmatch(text):
+                result += self.items(part, Style(font))
+            else:
+                result += words.written(text, font, span)
         if "intertext" in token.text:
             return [Layout("line", span=span), *result, Layout("line", span=span)]
         return result

@@ -18,6 +18,7 @@ MATHEMATICS = r"\$\$?|\\begin\s{0,9}\{(?P<environment>[^{}\s]{1,40})\}|\\[A-Za-z
 _DIRECTIVE = re.compile(r"\s*derivations\s*[:：]\s*([\w-]*)[:：]?", re.IGNORECASE)
 _OPENS = re.compile(rf"\\begin\{{({'|'.join(ALIGNMENTS)})\*?\}}|(?<!\\)\\\[|\$\$")
 _CLOSES = re.compile(rf"\\end\{{({'|'.join(ALIGNMENTS)})\*?\}}|\\\]|\$\$")
+_COMMENTS = re.compile(r"(?<!\\)%+([^\n]*)|<!--(.{0,1000}?)-->", re.DOTALL)
 _UNESCAPED = r"(?<![^\\]\\)"
 
 
@@ -70,8 +71,8 @@ class Scanner:
         return [Directive(match[1].lower(), rest.statements, Span(self.source, start, end))]
 
     def formula(self, start: int, body_start: int, body_end: int, end: int, *, display: bool) -> int:
-        comments = re.compile(r"(?<!\\)%+([^\n]*)").finditer(self.source.text, body_start, body_end)
-        directives = [each for comment in comments for each in self.directives(*comment.span(1))]
+        comments = _COMMENTS.finditer(self.source.text, body_start, body_end)
+        directives = [each for comment in comments for each in self.directives(*comment.span(comment.lastindex or 0))]
         body, whole = Span(self.source, body_start, body_end), Span(self.source, start, end)
         found = formula(body, self.macros, self.dialect(start), display=display, whole=whole)
         formulas: list[Formula] = [found] if found.statements else []

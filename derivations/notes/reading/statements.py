@@ -7,7 +7,7 @@ starts one, or is a remark.
 from __future__ import annotations
 
 from derivations.notes.reading.brackets import Layout, Phrase, bare, inner, is_mark, wants_more
-from derivations.notes.reading.vocabulary import INFIX, RELATIONS
+from derivations.notes.reading.vocabulary import CONNECTIVES, INFIX, RELATIONS
 from derivations.notes.syntax import Big, Bracket, Mark, Node, Number, Relation, Row, Statement, Word
 
 _RELATIONS = frozenset(RELATIONS.values())
@@ -69,8 +69,8 @@ def statements(row: list[Node]) -> tuple[Statement, ...]:
         role = _role(piece, current, following)
         if role == "starts" or (current is None and role != "remarks"):
             lead = "implies" if "implies" in piece.after else " ".join(word.text for word in piece.words)
-            if piece.relates and is_mark(piece.nodes[0], "forall"):
-                lead, piece.nodes = "for all", piece.nodes[1:]
+            if is_mark(piece.nodes[0], "forall", "because"):
+                lead = "for all" if is_mark(piece.nodes.pop(0), "forall") else "because"
             current = _Chain(piece, lead)
             chains.append(current)
             current.remarks, early = early, []
@@ -182,23 +182,17 @@ def _pieces(row: list[Node]) -> list[_Piece]:
                 cut().after.add(node.text)
         elif is_mark(node, "implies"):
             cut().after.add("implies")
-        elif is_mark(node, ",", ";") or (
-            is_mark(node, ".")
-            and (adjacent is None or isinstance(adjacent, Layout | Phrase) or adjacent.span.start > node.span.end)
-        ):
+        elif isinstance(node, Mark) and _is_punctuation(node, adjacent):
             piece = cut()
             piece.after.add(node.text)
             piece.comma = node if is_mark(node, ",") else None
-        elif is_mark(node, ":") and (
-            not piece.nodes
-            or following is None
-            or is_mark(piece.nodes[0], "forall")
-            or (len(piece.nodes) == 1 and isinstance(piece.nodes[0], Word))
-        ):
-            if len(piece.nodes) == 1 and isinstance(piece.nodes[0], Word):
-                piece.words.append(piece.nodes[0])
-                piece.nodes.clear()
+        elif is_mark(node, ":") and len(piece.nodes) == 1 and isinstance(label := piece.nodes[0], Word):
+            piece.nodes.clear()
+            piece.words.append(label)
+        elif is_mark(node, ":") and (not piece.nodes or following is None or is_mark(piece.nodes[0], "forall")):
             cut().after.add(";")
+        elif is_mark(node, "dots") and piece.relates and _is_tag(following) and not wants_more(piece.nodes[-1]):
+            cut().after.add("gap")  # Leaders to an equation's number.
         elif isinstance(node, Word) and _is_prose(node, pieces, adjacent, following):
             cut().words.append(node)
         else:
@@ -208,6 +202,20 @@ def _pieces(row: list[Node]) -> list[_Piece]:
                 piece.aligned_at = column
             piece.nodes.append(node)
     return pieces
+
+
+def _is_punctuation(mark: Mark, adjacent: Node | None) -> bool:
+    if mark.text == ".":
+        return adjacent is None or isinstance(adjacent, Layout | Phrase) or adjacent.span.start > mark.span.end
+    return mark.text in _PUNCTUATION
+
+
+def _is_tag(node: Node | None) -> bool:
+    return (
+        isinstance(node, Bracket)
+        and len(node.row) == 1
+        and (isinstance(node.row[0], Number) or is_mark(node.row[0], "*"))
+    )
 
 
 def _parts(layout: Layout, piece: _Piece, adjacent: Node | None, following: Node | None) -> bool:
@@ -233,6 +241,7 @@ def _is_prose(word: Word, pieces: list[_Piece], adjacent: Node | None, following
     if isinstance(following, Relation) or is_mark(following, *INFIX - {"-"}):
         return is_aside or (isinstance(word, Phrase) and bool(piece.nodes) and " " in word.text)
     if isinstance(word, Phrase):
-        return not (isinstance(adjacent, Bracket) and not piece.nodes and " " in word.text and len(pieces) == 1)
+        is_called = isinstance(adjacent, Bracket) and adjacent.span.start == word.span.end and not _is_aside([adjacent])
+        return not (is_called and " " in word.text and CONNECTIVES.isdisjoint(word.text.lower().split()))
     stands_alone = following is None or (isinstance(adjacent, Layout) and adjacent.text != "space")
     return not piece.nodes and stands_alone and len(pieces) > 1

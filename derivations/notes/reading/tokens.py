@@ -55,7 +55,10 @@ _COMMON = (
     rf"|(?P<typed>\w[{''.join(_COMBINING)}]|[{_RAISED}]+|[{_LOWERED}]+|[^\0-\x7f])|."
 )
 # Markdown's authors escape what their renderer would take for emphasis, and write 50% with no backslash.
-_MARKDOWN = r"(?P<escaped>\\[_*]|&(?:lt|gt|amp|nbsp);|(?<=\d)%)|" + _COMMON
+_MARKDOWN = (
+    r"(?P<escaped>\\[_*]|&(?:lt|gt|amp|nbsp);|(?<=\d)%)|(?P<note><!--.{0,1000}?-->)"
+    r"|(?P<doubled>\\\\(?:[},;!|]|\{(?=.{0,300}?\\\\\})))|" + _COMMON
+)
 _PATTERNS = {"latex": _COMMON, "markdown": _MARKDOWN, "quoted": r"(?P<quote>[^\S\n]*\n[ \t>]*)|" + _MARKDOWN}
 _STYLES = {"DOUBLE-STRUCK": r"\mathbb", "SCRIPT": r"\mathcal", "BOLD": r"\boldsymbol"}
 
@@ -69,6 +72,8 @@ def lex(text: str, start: int, end: int, dialect: Dialect) -> Iterator[Token]:
             yield from (Token(part, *match.span()) for part in _untyped(match[0]))
         elif kind == "escaped":
             yield Token(_ESCAPED[match[0]], *match.span())
+        elif kind == "doubled":
+            yield Token(match[0][1:], *match.span())
         elif kind != "comment":
             yield Token("\\ " if kind == "wide" else " ", *match.span())
 

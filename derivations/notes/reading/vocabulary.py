@@ -17,14 +17,9 @@ def _themselves(names: str) -> dict[str, str]:
     return {"\\" + name: name for name in names.split()}
 
 
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
-        """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi
-        omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega""".split(),
-        strict=True,
-    )
-)
+_GREEK_NAMES = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi
+    chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
+_GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_NAMES.split(), strict=True))
 LETTERS = {
     **{f"\\{variant}{name}": name for name in _GREEK.values() for variant in ("", "var", "up")},
     **_themselves("ell partial nabla infty hbar"),
@@ -163,8 +158,8 @@ IGNORED = {
         _commands(
             r""", : ! > / - thinspace medspace negthinspace negmedspace negthickspace displaystyle textstyle scriptstyle
             scriptscriptstyle limits nolimits nonumber notag relax strut mathstrut allowbreak nobreak nolinebreak hline
-            displaybreak qedhere qed square blacksquare Box checkmark tiny scriptsize footnotesize small normalsize large
-            Large LARGE huge Huge protect xspace ( ) [ ] mathopen mathclose mathbin mathrel mathord mathpunct"""
+            displaybreak qedhere qed square blacksquare Box checkmark tiny scriptsize footnotesize small normalsize
+            large Large LARGE huge Huge protect xspace ( ) [ ] mathopen mathclose mathbin mathrel mathord mathpunct"""
         ),
         0,
     ),
@@ -203,11 +198,12 @@ MATRICES = {
 }
 
 _SYMBOLS = r"""
-    ∑\sum ∏\prod ∫\int ∬\iint ∂\partial ∇\nabla ∞\infty ℓ\ell √\sqrt ∆\Delta ς\sigma ×\times ⋅\cdot ·\cdot ∙\cdot ・\cdot
-    •\cdot ÷\div ∗* ⋆* ∕/ ⁄/ ±\pm ∓\mp ⊙\odot ⊗\otimes ⊕\oplus ∘\circ ⊤\top ⊺\top ⊥\perp †\dagger …\dots ⋯\dots ⋮\dots
-    −- –- —- ‐- ‑- ‒- ―- ′' ″'' ’' 、, 。. ∣| ‖\| ∥\| ⟨\langle ⟩\rangle 〈\langle 〉\rangle ⌊\lfloor ⌋\rfloor ⌈\lceil ⌉\rceil
-    ≤\le ≦\le ⩽\le ≥\ge ≧\ge ⩾\ge ≠\ne ≈\approx ≃\approx ≅\approx ≒\approx ≡\equiv ≔\coloneqq ≜\triangleq ∝\propto ∼\sim
-    ∈\in ∉\notin ⊂\subset ⊆\subseteq ≪\ll ≫\gg ≻\succ ⪰\succeq →\to ↦\to ←\gets ⇒\implies ⟹\implies ⇔\iff ⟺\iff
-    ∴\therefore ∵\because ∀\forall ∃\exists ∪\cup ∩\cap ∅\emptyset ｛\{ ｝\} ％\% ＆\& ŷ\hat{y} ŵ\hat{w} ȳ\bar{y} ỹ\tilde{y}
+    ∑\sum ∏\prod ∫\int ∬\iint ∂\partial ∇\nabla ∞\infty ℓ\ell √\sqrt ∆\Delta ς\sigma ×\times ⋅\cdot ·\cdot
+    ∙\cdot ・\cdot •\cdot ÷\div ∗* ⋆* ∕/ ⁄/ ±\pm ∓\mp ⊙\odot ⊗\otimes ⊕\oplus ∘\circ ⊤\top ⊺\top ⊥\perp
+    †\dagger …\dots ⋯\dots ⋮\dots −- –- —- ‐- ‑- ‒- ―- ′' ″'' ’' 、, 。. ∣| ‖\| ∥\| ⟨\langle ⟩\rangle 〈\langle
+    〉\rangle ⌊\lfloor ⌋\rfloor ⌈\lceil ⌉\rceil ≤\le ≦\le ⩽\le ≥\ge ≧\ge ⩾\ge ≠\ne ≈\approx ≃\approx ≅\approx
+    ≒\approx ≡\equiv ≔\coloneqq ≜\triangleq ∝\propto ∼\sim ∈\in ∉\notin ⊂\subset ⊆\subseteq ≪\ll ≫\gg ≻\succ
+    ⪰\succeq →\to ↦\to ←\gets ⇒\implies ⟹\implies ⇔\iff ⟺\iff ∴\therefore ∵\because ∀\forall ∃\exists ∪\cup
+    ∩\cap ∅\emptyset ｛\{ ｝\} ％\% ＆\& ŷ\hat{y} ŵ\hat{w} ȳ\bar{y} ỹ\tilde{y}
 """
 TYPED = {letter: "\\" + name for letter, name in _GREEK.items()} | {each[0]: each[1:] for each in _SYMBOLS.split()}

@@ -95,7 +95,8 @@ def _mathematics(tokens: list[Token], text: str, source: Source, font: str, is_i
 
     if len(text) > 1:
         upright = font in _WORD_FONTS and not re.fullmatch("(d[a-z])+", text)
-        if upright or (not is_index and (text in BARE_NAMES or (font == "" and _is_wordlike(text)))):
+        is_name = (text in BARE_NAMES and not (is_index and len(text) == 2)) or (font == "" and _is_wordlike(text))
+        if upright or is_name:
             return [named(text, span(0, len(text)))]
     if is_index or len(text) == 1:
         return [letter(each, font, span(place, place + 1)) for place, each in enumerate(text)]
