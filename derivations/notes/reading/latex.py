@@ -49,7 +49,7 @@ class Latex(Scanner):
     ) -> None:
         """`theorems` gathers the environments that the author declares; `include` reads a file by its name."""
         super().__init__(source, macros)
-        self.text = _visible(source.text)
+        self.text = _visible(self.text)
         self._theorems, self._include = theorems, include
 
     def read(self) -> list[Block]:

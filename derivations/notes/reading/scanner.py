@@ -27,7 +27,7 @@ class Scanner:
 
     def __init__(self, source: Source, macros: Macros) -> None:
         self.source, self.macros = source, macros
-        self.text = source.text
+        self.text = re.sub(r"[^\S\n\t ]", " ", source.text)  # Any kind of space is a space.
         self.blocks: list[Block] = []
         self._prose_start = 0
         self._found: dict[str, tuple[int, re.Match[str] | None]] = {}

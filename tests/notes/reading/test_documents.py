@@ -128,7 +128,7 @@ def signs(blocks):
     ]
 
 
-NOTE = "# 重み\n\n重みの総和は次のとおりである。\n$$\n\\sum_i w_i\n  = α - 1\n$$\n"
+NOTE = "# 重み と 和\n\n重みの総和は次のとおりである。\n$$\n\\sum_i w_i\n  = α - 1\n$$\n"
 
 
 @pytest.mark.parametrize(
