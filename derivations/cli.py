@@ -5,6 +5,7 @@ The exit status is 0 when all is well, 1 when a step is refuted or a derivation 
 
 from __future__ import annotations
 
+import gc
 import io
 import signal
 import sys
@@ -112,6 +113,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # Mathematics must not crash a terminal that lacks Unicode.
     # Being told to stop then cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The algebra makes millions of short-lived objects and few cycles, so frequent collection is wasted time.
+    gc.set_threshold(100_000)
     app(prog_name="derivations")
 
 

@@ -23,6 +23,9 @@ from numeric.witness.compare import Evidence, compare, differs
 
 Facts = Sequence[sp.Basic]
 
+_LARGEST_IN_A_STEP = 4
+"""A proved step needs only small samples, since its whole result is tested again at larger sizes."""
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -62,7 +65,7 @@ def judge(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic], *, samples: 
         reason = "a fact about a function mentions the variable that the function is differentiated in"
         return Outcome(Verdict.SKIPPED, (), Evidence("unknown", message=reason), reason)
     used = needed_facts(left, right, given)
-    options = {} if samples is None or used is None else {"samples": samples}
+    options = {} if samples is None or used is None else {"samples": samples, "largest": _LARGEST_IN_A_STEP}
     evidence = compare(left, right, given=given if used is None else used, **options)
     if evidence.status == "differs" and used is not None and len(used) < len(given):
         evidence = compare(left, right, given=given)  # Only a sample that satisfies every fact can refute.

@@ -63,9 +63,9 @@ class Ledger:
     def behind(self, facts: Iterable[sp.Basic]) -> tuple[Assumption, ...]:
         return tuple(dict.fromkeys(assumption for fact in facts for assumption in self.known[fact].assumptions))
 
-    def check(self, before: sp.Expr, after: sp.Expr, reason: Prose, *, samples: int = _SAMPLES_PER_STEP) -> Step:
+    def check(self, before: sp.Expr, after: sp.Expr, reason: Prose) -> Step:
         self.introduce(before, after)
-        outcome = judge(before, after, self.facts, samples=samples)
+        outcome = judge(before, after, self.facts, samples=_SAMPLES_PER_STEP)
         results = [fact for fact in outcome.used if self.known[fact].source]
         sources = [self.known[fact].source for fact in results]
         direct = [*(fact for fact in outcome.used if fact not in results), *self._keeping_defined(after, before)]

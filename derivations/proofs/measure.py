@@ -18,7 +18,7 @@ from numeric.gradients.check import gradcheck
 from numeric.inputs import Model, random_inputs
 from numeric.terms.binders import free, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import At, ForAll, Partial
+from numeric.terms.nodes import At, Expectation, ForAll, Partial
 from numeric.terms.ranges import integer_symbols
 from numeric.witness.compare import compare
 
@@ -26,7 +26,9 @@ _POINTS, _SIZES, _SCALE = 3, range(2, 5), 1.5
 
 
 def witnessed(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> Measurement:
-    evidence = compare(left, right, given=given)
+    # Nested expectations multiply the cost of a sample by the number of outcomes of each.
+    is_dear = any(isinstance(part, Expectation) for part in walk(sp.Tuple(left, right), into_definitions=True))
+    evidence = compare(left, right, given=given, **({"samples": 6, "largest": 4} if is_dear else {}))
     agrees = evidence.status == "agrees"
     method = "both sides in ball arithmetic" + ", undecided" * (evidence.status == "unknown")
     return Measurement(method, evidence.samples, evidence.max_error, agrees)

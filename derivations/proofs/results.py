@@ -15,10 +15,8 @@ from derivations.proofs.arguments import formulas, of_kind
 from derivations.proofs.claims import judge
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.measure import measurements, program_for
-from derivations.proofs.record import Chain, Prose, Result, Verdict
+from derivations.proofs.record import Chain, Prose, Result, Step, Verdict
 from numeric.witness.counterexample import Counterexample
-
-_SAMPLES = 12
 
 
 @dataclass(frozen=True)
@@ -35,8 +33,8 @@ class Heading:
         expected = None
         if self.expected is not None:
             claimed = formulas(self.expected, left, right)[0]
-            claimed = right if anonymous(claimed) == anonymous(right) else claimed
-            expected = ledger.check(right, claimed, (), samples=_SAMPLES)
+            same = anonymous(claimed) == anonymous(right)
+            expected = Step(right, (), Verdict.PROVED) if same else ledger.check(right, claimed, ())
         labels = tuple(self.label.split())
         name = re.sub(r"^the_", "", "_".join(re.findall(r"[a-z0-9]+", self.title.lower())))
         program = None if more.get("erratum") else program_for(name or "result", left, right)

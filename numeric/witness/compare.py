@@ -58,8 +58,10 @@ class Evidence:
         return f"{self.status}: {self.counterexample or self.message}"
 
 
-def compare(left: Any, right: Any, *, given: Iterable[Any] = (), seed: int = 0, samples: int = 12) -> Evidence:
-    """Test `left = right` wherever both sides are defined and the givens hold.
+def compare(
+    left: Any, right: Any, *, given: Iterable[Any] = (), seed: int = 0, samples: int = 12, largest: int = 9
+) -> Evidence:
+    """Test `left = right` wherever both sides are defined and the givens hold, at sizes up to `largest`.
 
     A definition is evaluated as if written out where it is used, so the sums, derivatives and expectations around a
     use also act on what its body mentions beyond its parameters.
@@ -76,7 +78,7 @@ def compare(left: Any, right: Any, *, given: Iterable[Any] = (), seed: int = 0, 
     if fact := claim.problem.unusable_fact():
         return Evidence("unknown", message=f"cannot construct a function that satisfies {fact.source}")
 
-    search = _Search(claim, Random(seed), _SAMPLE_WORK + samples * _WORK_PER_SAMPLE)
+    search = _Search(claim, Random(seed), _SAMPLE_WORK + samples * _WORK_PER_SAMPLE, largest)
     errors: list[float] = []
     for number in range(samples * _KINK_FACTOR):
         if number >= samples and not (claim.problem.has_kinks and search.spent < samples * _CHEAP):
@@ -111,10 +113,10 @@ def differs(left: sp.Expr, right: sp.Expr, *, given: Sequence[sp.Basic] = (), sa
 class _Search:
     """Looks for informative samples, and learns from each attempt that fails."""
 
-    def __init__(self, claim: Claim, random: Random, budget: int) -> None:
+    def __init__(self, claim: Claim, random: Random, budget: int, ceiling: int = 9) -> None:
         self.claim, self.random, self.budget = claim, random, budget
         self.spent = 0
-        self.ceiling = 9
+        self.ceiling = ceiling
         self.obstacle: Exception | None = None
         self.domains: list[sp.Basic] = []
         self.rescue: dict[sp.Basic, Spread] = {}
