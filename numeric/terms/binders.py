@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import sympy as sp
-from sympy.core.relational import Relational
+from sympy.core.relational import Relational, is_ge
 from sympy.functions.elementary.miscellaneous import MinMaxBase
 from sympy.functions.elementary.piecewise import ExprCondPair
 
@@ -29,10 +29,31 @@ def reduction(kind: type[sp.Expr], body: sp.Expr, *limits: Sequence[sp.Expr]) ->
         return body
     if kind is sp.Sum and body == 0:
         return sp.S.Zero
+    if any(_leaves_its_range(*limit) for limit in limits):
+        return _over_unranged_indices(kind, body, limits)
     inner = body.args if isinstance(body, kind) else (sp.sympify(body),)
     result = sp.Expr.__new__(kind, *inner, *(sp.Tuple(*limit) for limit in limits))
     result.is_commutative = True
     return result
+
+
+@lru_cache(maxsize=1 << 12)
+def _leaves_its_range(index: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> bool:
+    if not isinstance(index, sp.Idx) or index.lower is None:
+        return False
+    return False in (is_ge(sp.sympify(lower), index.lower), is_ge(index.upper, sp.sympify(upper)))
+
+
+def _over_unranged_indices(kind: type[sp.Expr], body: sp.Expr, limits: Sequence[Sequence[sp.Expr]]) -> sp.Expr:
+    """An index that is summed beyond its declared range loses that range, or SymPy fails on any later arithmetic."""
+    from numeric.terms.substitution import replace
+
+    for index, lower, upper in limits:
+        if _leaves_its_range(index, lower, upper):
+            unranged = fresh(sp.Idx(index.name), free(body) - {index})
+            body, index = replace(body, {index: unranged}), unranged
+        body = reduction(kind, body, (index, lower, upper))
+    return body
 
 
 def peel(expr: sp.Expr) -> tuple[sp.Expr, Limit]:

@@ -109,6 +109,8 @@ def _validate(expr: sp.Basic) -> None:
                 raise ModelError(f"{part} is a whole array, and needs its indices in {expr}")
     if isinstance(expr, sp.KroneckerDelta) and len(expr.args) > 2:
         raise ModelError(f"give the range of {expr.args[0]} in its Idx, not in KroneckerDelta")
+    if isinstance(expr, sp.Symbol | sp.IndexedBase) and (expr.is_real is False or not expr.is_commutative):
+        raise ModelError(f"{expr} is declared not to be a real number, and only real numbers are supported")
     known = isinstance(expr, (*_KEPT, sp.Rational, sp.Symbol, sp.Idx, sp.IndexedBase, Head))
     if not known and expr not in (sp.pi, sp.E, sp.true, sp.false):
         what = f"{expr} is not a finite real number" if is_leaf(expr) else f"{type(expr).__name__} is not supported"

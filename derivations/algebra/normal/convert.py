@@ -129,7 +129,7 @@ class Converter:
             variable = atom(Kind.SYMBOL, head=Random(expr.variable), traits=self._traits(expr.variable))
             return binding.mean(variable, self(expr.body, scope | {expr.variable: variable}), each(expr.conditions))
         if isinstance(expr, sp.Piecewise):
-            return self._cases(expr, scope, lambda value: value)
+            return self._cases(expr, scope, self)
         if isinstance(expr, sp.logic.boolalg.Boolean):
             return self._truth(expr, scope, holds=True)
         if expr is sp.E:
@@ -219,7 +219,9 @@ class Converter:
 
     def _log_of_factor(self, factor: sp.Expr, scope: Scope) -> Poly:
         if isinstance(factor, sp.Piecewise):
-            return self._cases(factor, scope, lambda value: powers.some_log(value, self.signs))
+            return self._cases(factor, scope, self._log_of_factor)
+        if isinstance(factor, sp.Mul):
+            return add(self._log_of_factor(part, scope) for part in factor.args)
         return powers.some_log(self(factor, scope), self.signs)
 
     def _product_but_one(self, factor: sp.Expr, index: Atom, guard: Poly, scope: Scope) -> Poly | None:
@@ -243,11 +245,11 @@ class Converter:
             return self(unfold(use), scope)
         return applied(use.definition, *(self(argument, scope) for argument in use.arguments))
 
-    def _cases(self, expr: sp.Piecewise, scope: Scope, function: Callable[[Poly], Poly]) -> Poly:
+    def _cases(self, expr: sp.Piecewise, scope: Scope, function: Callable[[sp.Expr, Scope], Poly]) -> Poly:
         parts, remaining = [], ONE
         for value, condition in expr.args:
             if guard := remaining * self(condition, scope):
-                parts.append(guard * function(self(value, scope)))
+                parts.append(guard * function(value, scope))
             remaining *= self._truth(condition, scope, holds=False)
         if remaining:  # Outside all its cases a Piecewise has no value, and so none may be assumed.
             parts.append(remaining * applied(expr, *(self._name(name, scope).poly for name in sp.ordered(free(expr)))))

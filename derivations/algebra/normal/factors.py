@@ -84,10 +84,11 @@ def _may_be_imaginary(base: Atom) -> bool:
 def primitive(poly: Poly) -> tuple[Number, Poly]:
     """Write a nonzero polynomial as a number times one with coprime whole coefficients and a positive leader."""
     values = poly.terms.values()
-    scale = Fraction(gcd(*(c.numerator for c in values)), lcm(*(c.denominator for c in values)))
+    top, bottom = gcd(*(c.numerator for c in values)), lcm(*(c.denominator for c in values))
     if poly.terms[max(poly.terms, key=lambda m: (bool(m), monomial_key(m)))] < 0:
-        scale = -scale
-    return scale, Poly({monomial: int(c / scale) for monomial, c in poly.terms.items()})
+        top = -top
+    form = Poly({monomial: c.numerator * bottom // (c.denominator * top) for monomial, c in poly.terms.items()})
+    return top if bottom == 1 else Fraction(top, bottom), form
 
 
 @lru_cache(maxsize=1 << 13)

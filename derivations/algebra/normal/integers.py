@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import count, product
-from math import floor
+from math import floor, gcd
 
 from derivations.algebra.normal.factors import evident_sign, primitive
 from derivations.algebra.normal.polynomial import (
@@ -33,8 +33,13 @@ _serial = count()
 
 
 def index(name: object, lower: Poly, upper: Poly) -> Atom:
+    return atom(Kind.INDEX, lower, upper, head=name, traits=_traits_from(lower))
+
+
+@lru_cache(maxsize=1 << 10)
+def _traits_from(lower: Poly) -> Trait:
     sign = Trait.POSITIVE if implies((), lower - 1) else Trait.NONNEGATIVE if implies((), lower) else Trait.NONE
-    return atom(Kind.INDEX, lower, upper, head=name, traits=Trait.INTEGER | sign)
+    return Trait.INTEGER | sign
 
 
 def fresh_index(lower: Poly, upper: Poly) -> Atom:
@@ -45,7 +50,8 @@ def indices_in(poly: Poly | Atom) -> frozenset[Atom]:
     return frozenset(name for name in poly.free if name.kind is Kind.INDEX)
 
 
-def own_bounds(base: Atom) -> list[Poly]:
+@lru_cache(maxsize=1 << 12)
+def own_bounds(base: Atom) -> Sequence[Poly]:
     """Quantities that an integer atom's nature keeps from being negative."""
     if base.kind is Kind.INDEX:
         return [base.poly - base.args[0], base.args[1] - base.poly]
@@ -70,13 +76,20 @@ def feasible(constraints: frozenset[Poly]) -> bool:
         for row in own_bounds(monomial[0][0]) if linear else _monomial_bounds(monomial):
             rows.add(row)
             variables.extend(other for other in row.terms if other and other not in variables)
-    for variable in sorted(variables, key=lambda m: (m[0][0].kind is not Kind.INDEX, monomial_key(m))):
-        above = [row for row in rows if row.terms.get(variable, 0) > 0]
-        below = [row for row in rows if row.terms.get(variable, 0) < 0]
+    variables.sort(key=lambda m: (m[0][0].kind is not Kind.INDEX, monomial_key(m)))
+    table = {tuple(int(row.terms.get(m, 0)) for m in (*variables, ())) for row in rows if row.is_integer}
+    for _ in variables:
+        above, below = [row for row in table if row[0] > 0], [row for row in table if row[0] < 0]
         spend(1 + len(above) * len(below))
-        rows.difference_update(above, below)
-        rows.update(_tightened(a * -b.terms[variable] + b * a.terms[variable]) for a, b in product(above, below))
-    return all(row.offset >= 0 for row in rows)
+        table = {row[1:] for row in table if not row[0]}.union(_eliminated(a, b) for a, b in product(above, below))
+    return all(offset >= 0 for (offset,) in table)
+
+
+def _eliminated(above: tuple[int, ...], below: tuple[int, ...]) -> tuple[int, ...]:
+    """What two rows of coefficients imply without their first variable. The last entry is the constant."""
+    row = [b * above[0] - a * below[0] for a, b in zip(above[1:], below[1:], strict=True)]
+    divisor = gcd(*row[:-1]) or 1
+    return tuple(entry // divisor for entry in row)
 
 
 def _tightened(row: Poly) -> Poly:
@@ -94,6 +107,7 @@ def implies(constraints: Iterable[Poly], claim: Poly) -> bool:
     return claim.is_integer and not feasible(frozenset([*constraints, -claim - 1]))
 
 
+@lru_cache(maxsize=1 << 14)
 def positive(poly: Poly, signs: Signs = evident_sign) -> Poly:
     """The guard poly > 0."""
     if signs(poly) is Trait.POSITIVE:
@@ -111,6 +125,7 @@ def positive(poly: Poly, signs: Signs = evident_sign) -> Poly:
     return atom(Kind.POSITIVE, form, traits=_GUARD).poly
 
 
+@lru_cache(maxsize=1 << 14)
 def zero(poly: Poly, signs: Signs = evident_sign) -> Poly:
     """The guard poly = 0."""
     if not poly:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from enum import IntEnum, IntFlag, auto
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import floor
 from weakref import WeakValueDictionary
 from zlib import crc32
@@ -186,7 +186,7 @@ class Poly:
         return bool(self.terms)
 
     def __add__(self, other: Poly | Number) -> Poly:
-        return add([self, other if isinstance(other, Poly) else constant(other)])
+        return add([self, other if isinstance(other, Poly) else constant(other)]) if other else self
 
     def __neg__(self) -> Poly:
         return self * -1
@@ -196,7 +196,7 @@ class Poly:
 
     def __mul__(self, other: Poly | Number) -> Poly:
         if not isinstance(other, Poly):
-            return Poly({m: c * other for m, c in self.terms.items()} if other else {})
+            return self if other == 1 else Poly({m: c * other for m, c in self.terms.items()} if other else {})
         if self is ONE or other is ONE:
             return other if self is ONE else self
         spend(len(self.terms) * len(other.terms))
@@ -242,6 +242,7 @@ def _number_key(number: Number) -> tuple[int, int]:
     return 2 * number.numerator, number.denominator  # Doubled, because -1 and -2 hash alike.
 
 
+@lru_cache(maxsize=1 << 16)
 def monomial_key(monomial: Monomial) -> int:
     return hash(tuple((base.key, _number_key(exponent)) for base, exponent in monomial))
 

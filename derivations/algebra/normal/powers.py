@@ -159,7 +159,7 @@ def formal_log(poly: Poly, signs: Signs = evident_sign, *, whole_multiples: bool
     coefficient, factors = factorise(poly)
     if not coefficient:
         raise TooHard("a symbolic power or product of zero")
-    if any(base.kind in GUARDS for factor, _ in factors for base in factor.atoms):
+    if any(len(factor.terms) == 1 and base.kind in GUARDS for factor, _ in factors for base in factor.atoms):
         raise TooHard("a symbolic power of a guard, for which 0 ** 0 is not a thin exception")
     parts = [_log_factor(prime) * e for prime, e in _primes(coefficient)]
     unknown: Factors = [(-ONE, 1)] if coefficient < 0 else []

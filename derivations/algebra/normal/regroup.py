@@ -73,6 +73,21 @@ def reindex(poly: Poly) -> Poly:
     return _on_sums(poly, change)
 
 
+def mirrored(poly: Poly) -> Poly:
+    """Start each sum at zero and average it with its reverse, for sums that have no read to be lined up by."""
+
+    def change(indices: list[Atom], body: Poly) -> Poly | None:
+        if all(_first_read([index], body) for index in indices):
+            return None
+        steps = [fresh_index(ZERO, index.args[1] - index.args[0]) for index in indices]
+        for index, step in zip(indices, steps, strict=True):
+            ways = (index.args[0] + step.poly, index.args[1] - step.poly)
+            body = add(binding.substitute(body, {index: way}) for way in ways) * Fraction(1, 2)
+        return binding.summation(steps, body)
+
+    return _on_sums(poly, change)
+
+
 def _first_read(indices: Sequence[Atom], body: Poly) -> tuple[Atom, Poly] | None:
     reads = [
         ((base.name_key, axis, arg.offset, len(arg.terms)), arg)

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from fractions import Fraction
 from itertools import combinations
 
-from derivations.algebra.normal import binding, integers, regroup
-from derivations.algebra.normal.factors import evident_sign, primitive, without_common_powers
+from derivations.algebra.normal import binding, regroup
+from derivations.algebra.normal.cases import BRANCHING, Case, put, replaced
+from derivations.algebra.normal.factors import evident_sign, without_common_powers
 from derivations.algebra.normal.facts import Facts
-from derivations.algebra.normal.integers import feasible, implies, indices_in
+from derivations.algebra.normal.integers import implies, indices_in
 from derivations.algebra.normal.labels import is_closed
 from derivations.algebra.normal.polynomial import (
     GUARDS,
-    ONE,
-    ZERO,
     Atom,
     Kind,
     Poly,
@@ -24,96 +20,11 @@ from derivations.algebra.normal.polynomial import (
     is_natural,
     ordered,
 )
+from derivations.algebra.normal.powers import some_log
 from derivations.algebra.normal.scalars import with_common_gammas
 from derivations.algebra.work import spend
 
 _DEEPEST = 6
-_BRANCHING = (*GUARDS, Kind.ABS)
-
-
-@dataclass(frozen=True)
-class Case:
-    """One branch of a proof by cases: whole polynomials that are not negative, and the signs of some others."""
-
-    bounds: tuple[Poly, ...] = ()
-    signs: tuple[tuple[Poly, int], ...] = ()
-
-    def decide(self, poly: Poly) -> Poly:
-        if not self.bounds and not self.signs:
-            return poly
-        return binding.rewrite(poly, lambda base: not base.kinds.isdisjoint(_BRANCHING), self._value)
-
-    def _value(self, base: Atom) -> Poly | None:
-        if base.kind not in _BRANCHING:
-            return None
-        form = base.args[0]
-        possible = self._possible_signs(form)
-        if base.kind is Kind.ABS:
-            return None if {-1, 1} <= possible else self.decide(form) * sum(possible)
-        wanted = 1 if base.kind is Kind.POSITIVE else 0
-        return ZERO if wanted not in possible else ONE if possible == {wanted} else None
-
-    def _possible_signs(self, form: Poly) -> set[int]:
-        if form.is_integer:
-            return {sign for sign in (-1, 0, 1) if feasible(frozenset([*self.bounds, *_sign_bounds(form, sign)]))}
-        scale, oriented = primitive(form)
-        known = dict(self.signs).get(oriented)
-        return {-1, 0, 1} if known is None else {known if scale > 0 else -known}
-
-    def branches(self, form: Poly) -> Iterator[tuple[int, Case]]:
-        for sign in sorted(self._possible_signs(form), reverse=True):
-            if form.is_integer:
-                yield sign, replace(self, bounds=(*self.bounds, *_sign_bounds(form, sign)))
-            else:
-                scale, oriented = primitive(form)
-                yield sign, replace(self, signs=(*self.signs, (oriented, sign if scale > 0 else -sign)))
-
-    def equation(self, poly: Poly) -> tuple[Atom, Poly] | None:
-        """A name in the polynomial whose value the case fixes, and that value."""
-        rows = [
-            *self.bounds,
-            *(row for name in ordered(poly.free) if name.is_integer for row in integers.own_bounds(name)),
-        ]
-        forms = [row for row in rows if self.bounds and implies(self.bounds, -row)]
-        for form in [*forms, *(form for form, sign in self.signs if sign == 0)]:
-            for name in sorted(form.atoms, key=lambda base: base.kind is not Kind.INDEX):
-                if (value := _value_of(name, form)) is not None:
-                    return name, value
-        return None
-
-    def substituted(self, name: Atom, value: Poly) -> Case:
-        bounds = [*self.bounds, *integers.own_bounds(name)] if name.is_integer else self.bounds
-        rows = (_put(row, name, value) for row in bounds)
-        signs = ((_put(form, name, value), sign) for form, sign in self.signs)
-        oriented = ((primitive(form), sign) for form, sign in signs if not form.is_constant)
-        return Case(
-            tuple(row for row in rows if not row.is_constant and row.is_integer),
-            tuple((form, sign if scale > 0 else -sign) for (scale, form), sign in oriented),
-        )
-
-
-def _sign_bounds(form: Poly, sign: int) -> list[Poly]:
-    return [form * sign - 1] if sign else [form, -form]
-
-
-def _value_of(name: Atom, form: Poly) -> Poly | None:
-    slope = form.slope(name)
-    if not slope or name.kind not in (Kind.INDEX, Kind.SYMBOL, Kind.ENTRY):
-        return None
-    if name.is_integer and (slope not in (1, -1) or not form.is_integer):
-        return None
-    if name.kind is Kind.SYMBOL and name.is_integer and indices_in(form):
-        return None  # A size may end a box, and a box must not depend on an index.
-    value = name.poly - form * (1 / Fraction(slope))
-    return None if name in value.nested_atoms() else value
-
-
-def _put(poly: Poly, name: Atom, value: Poly) -> Poly:
-    return _replaced(poly, name, value) if name.kind is Kind.ENTRY else binding.substitute(poly, {name: value})
-
-
-def _replaced(poly: Poly, old: Atom, new: Poly) -> Poly:
-    return binding.rewrite(poly, lambda base: old.free <= base.free, {old: new}.get)
 
 
 class ZeroTest:
@@ -129,13 +40,13 @@ class ZeroTest:
         if not poly:
             return True
         # Cases come before denominators, which need be nonzero only in the cases whose terms hold them.
-        splits = [base for base in poly.nested_atoms() if base.kind in _BRANCHING and is_closed(base)]
+        splits = [base for base in poly.nested_atoms() if base.kind in BRANCHING and is_closed(base)]
         if not any(base.kind in GUARDS for base in splits) and not self._numerator(poly):
             return True
         if (equation := case.equation(poly)) is not None:
-            return self._vanishes(_put(poly, *equation), case.substituted(*equation), depth)
+            return self._vanishes(put(poly, *equation), case.substituted(*equation), depth)
         if splits:
-            form = min(splits, key=lambda base: (base.kind is not Kind.ZERO, len(base.args[0].terms))).args[0]
+            form = min(splits, key=_difficulty).args[0]
             branches = (branch for sign, branch in case.branches(form) if sign or not _divides_by(poly, form))
             return all(self._vanishes(poly, branch, depth) for branch in branches)
         return self.thorough and depth < _DEEPEST and self._by_regrouping(self._numerator(poly), case, depth + 1)
@@ -150,22 +61,45 @@ class ZeroTest:
             return True
         if Kind.SUM not in poly.kinds:
             return False
-        for summand, length, rest in regroup.summands(poly):
-            if not rest and self._vanishes(summand, case, depth):
-                return True
-            if rest and implies(case.bounds, length - 1) and self._vanishes(summand * length + rest, case, depth):
-                return True
+        if self._by_summands(poly, case, depth):
+            return True
         if (unrolled := regroup.unroll(poly)) != poly:
             return self._vanishes(unrolled, case, depth - 1)
         for candidate in dict.fromkeys([self.facts.rewrite(regroup.reindex(poly)), poly]):
             if not candidate:
                 return True
-            if candidate != poly and self._numerator(candidate) != candidate and self._vanishes(candidate, case, depth):
+            if candidate != poly and self._after_reindexing(candidate, case, depth):
                 return True
             for interior, boundary in regroup.alignments(candidate, case.bounds):
                 if self._vanishes(interior, case, depth) and self._vanishes(boundary(), case, depth):
                     return True
-        return depth == 1 and self._by_induction(poly, case, depth)
+        if self._by_logarithms(poly, case, depth):
+            return True
+        return depth == 1 and (self._by_induction(poly, case, depth) or self._by_mirroring(poly, case))
+
+    def _by_summands(self, poly: Poly, case: Case, depth: int) -> bool:
+        for summand, length, rest in regroup.summands(poly):
+            if not rest and self._vanishes(summand, case, depth):
+                return True
+            if rest and implies(case.bounds, length - 1) and self._vanishes(summand * length + rest, case, depth):
+                return True
+        return False
+
+    def _after_reindexing(self, poly: Poly, case: Case, depth: int) -> bool:
+        return (
+            self._by_summands(poly, case, depth) if self._numerator(poly) == poly else self._vanishes(poly, case, depth)
+        )
+
+    def _by_mirroring(self, poly: Poly, case: Case) -> bool:
+        mirrored = regroup.mirrored(poly)
+        return mirrored != poly and self._vanishes(mirrored, case, _DEEPEST - 1)
+
+    def _by_logarithms(self, poly: Poly, case: Case, depth: int) -> bool:
+        """Two products are equal if the sums of the logarithms of their factors are."""
+        if len(poly.terms) != 2 or not any(base.kind is Kind.EXP and Kind.SUM in base.kinds for base in poly.atoms):
+            return False
+        first, second = (Poly(dict([part])) for part in poly.terms.items())
+        return self._vanishes(some_log(first, evident_sign) - some_log(-second, evident_sign), case, depth)
 
     def _equal_arguments_merged(self, poly: Poly, case: Case, depth: int) -> Poly:
         """f(a) = f(b) where a = b, though the normal forms of a and b differ."""
@@ -176,7 +110,7 @@ class ZeroTest:
             differences = [x - y for x, y in zip(a.args, b.args, strict=True) if x != y]
             hidden = all(not part.kinds.isdisjoint([Kind.SUM, Kind.GROUP]) for part in differences)
             if hidden and all(self._vanishes(part, case, _DEEPEST - 1) for part in differences):
-                return _replaced(poly, b, a.poly)
+                return replaced(poly, b, a.poly)
         return poly
 
     def _by_induction(self, poly: Poly, case: Case, depth: int) -> bool:
@@ -192,6 +126,12 @@ class ZeroTest:
                 if all(self._vanishes(part, Case(), depth) for part in (binding.substitute(poly, {size: first}), step)):
                     return True
         return False
+
+
+def _difficulty(split: Atom) -> tuple[int, ...]:
+    """Inner cases go first, since deciding them changes the forms of the outer ones."""
+    form = split.args[0]
+    return not form.kinds.isdisjoint(BRANCHING), not form.is_integer, split.kind is not Kind.ZERO, len(form.terms)
 
 
 def _divides_by(poly: Poly, form: Poly) -> bool:
