@@ -53,10 +53,13 @@ from numeric.terms.nodes import (
     At,
     AtInfinity,
     Call,
+    DefiniteIntegral,
     Definition,
+    Determinant,
     Expectation,
     ForAll,
     Head,
+    Inverse,
     MomentRemainder,
     Partial,
     Remainder,
@@ -141,6 +144,11 @@ class Printer:
                 return self._function(expr, last=True)
             case Array():
                 return self._array(expr)
+            case Inverse():
+                inverted = names.raised(self._array(expr.array), ("-", "1"))
+                return Script(parenthesised(inverted), below=names.index_list(self._indices(expr.indices)))
+            case Determinant():
+                return Fence("|", self._array(expr.array), "|")
             case Call() if expr.partials:
                 return self._derivative_of_call(expr)
             case Use() | Call():
@@ -159,6 +167,8 @@ class Printer:
                 return limit, APPLY, self._operand(expr.body)
             case Expectation():
                 return self._expectation(expr)
+            case DefiniteIntegral():
+                return self._integral(expr)
             case Remainder():
                 return self._remainder(expr)
         return self._statement(expr)
@@ -339,6 +349,14 @@ class Printer:
         given = (r"\mid", joined(",", map(self._box, expr.conditions))) if expr.conditions else ()
         sign = _MEAN if itself else Script(_MEAN, below=self._box(expr.variable))
         return sign, Fence("[", (self._box(expr.body), given), "]")
+
+    def _integral(self, expr: DefiniteIntegral) -> Box:
+        infinite: dict[sp.Expr, Box] = {sp.oo: r"\infty", -sp.oo: ("-", r"\infty")}
+        lower, upper = (infinite.get(end) or self._box(end) for end in (expr.lower, expr.upper))
+        body = self._box(expr.body)
+        body = bracketed(body) if expr.body.is_Add or expr.body.could_extract_minus_sign() else body
+        step = r"\,", Macro(r"\mathrm", ("d",)), self._box(expr.variable)
+        return Script(r"\int", below=lower, above=upper), APPLY, body, step
 
     def _remainder(self, expr: Remainder) -> Box:
         size = self._box(expr.variable)

@@ -13,7 +13,7 @@ from sympy.core.relational import Relational, is_ge
 from sympy.functions.elementary.miscellaneous import MinMaxBase
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from numeric.terms.nodes import Array, At, AtInfinity, Call, Definition, Expectation, Head, Node, Use
+from numeric.terms.nodes import Array, At, AtInfinity, Call, DefiniteIntegral, Definition, Expectation, Head, Node, Use
 
 Limit = tuple[sp.Expr, sp.Expr, sp.Expr]
 REDUCTIONS = (sp.Sum, sp.Product)
@@ -168,7 +168,7 @@ def free(expr: sp.Basic) -> frozenset[sp.Basic]:
         for index, lower, upper in expr.args[1:]:
             names = ((names | free(index)) - {index}) | free(lower) | free(upper)
         return names
-    if isinstance(expr, At | AtInfinity | Expectation):
+    if isinstance(expr, At | AtInfinity | DefiniteIntegral | Expectation):
         return (free(expr.body) - {expr.variable}).union(*map(free, expr.args[2:]))
     return frozenset().union(*map(free, expr.args))
 
@@ -182,7 +182,7 @@ def binds(expr: sp.Basic) -> list[sp.Basic]:
     """The names that this one node binds in its body."""
     if isinstance(expr, (*REDUCTIONS, Array)):
         return [limit[0] for limit in expr.args[1:]]
-    return [expr.variable] if isinstance(expr, At | AtInfinity | Expectation) else []
+    return [expr.variable] if isinstance(expr, At | AtInfinity | DefiniteIntegral | Expectation) else []
 
 
 def bound(expr: sp.Basic) -> list[sp.Basic]:

@@ -60,6 +60,33 @@ class Array(Node):
         return f"[{printer._print(self.body)} for {', '.join(map(printer._print, self.indices))}]"
 
 
+class OfMatrix(Node):
+    """A number that depends on all of a square `Array`, whose two axes have one range."""
+
+    @property
+    def array(self) -> Array:
+        array: Array = self.args[0]
+        return array
+
+
+class Inverse(OfMatrix):
+    """`Inverse(array, i, j)`: one entry of the inverse. It is undefined for a singular array, and outside the range."""
+
+    @property
+    def indices(self) -> tuple[sp.Expr, ...]:
+        return tuple(self.args[1:])
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"inverse({printer._print(self.array)})[{', '.join(map(printer._print, self.indices))}]"
+
+
+class Determinant(OfMatrix):
+    """`Determinant(array)`, which is 1 for an array with no entries."""
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"det({printer._print(self.array)})"
+
+
 class Head(sp.Atom):  # type: ignore[misc]
     """A name with parameters. An `Idx` is a subscript, a `Symbol` a number, an `Array` a whole array."""
 
@@ -250,6 +277,25 @@ class Expectation(Operator):
     @property
     def conditions(self) -> tuple[sp.Expr, ...]:
         return tuple(self.args[2:])
+
+
+class DefiniteIntegral(Operator):
+    """`DefiniteIntegral(body, variable, lower, upper)`: the integral over a real symbol, which it binds.
+
+    An end may be -oo or oo, and exchanging the ends changes the sign. It is defined where it converges absolutely.
+    The symbol runs over the whole range, so it must carry no assumption that is false there.
+    """
+
+    @property
+    def lower(self) -> sp.Expr:
+        return self.args[2]
+
+    @property
+    def upper(self) -> sp.Expr:
+        return self.args[3]
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"Integral({printer._print(self.body)}, {printer._print(self.args[1:])})"
 
 
 class Remainder(Node):

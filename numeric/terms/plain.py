@@ -6,7 +6,7 @@ Inside the boundary an expression holds only rationals, `pi` and `E`, symbols, i
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -18,7 +18,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from numeric.terms.binders import REDUCTIONS, apply, cases, free, fresh, is_leaf, map_args, peel, reduction, relation
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
-from numeric.terms.nodes import Array, Call, ForAll, Head, Node, Partial, Remainder, Unknown
+from numeric.terms.nodes import Array, Call, DefiniteIntegral, ForAll, Head, Node, Partial, Remainder, Unknown
 from numeric.terms.ranges import whole
 from numeric.terms.substitution import replace
 
@@ -59,6 +59,8 @@ def from_plain(*values: Any) -> list[sp.Basic]:
             return derivative_of(convert(expr.expr), expr.variable_count)
         if isinstance(expr, sp.Subs):
             return replace(convert(expr.expr), dict(zip(expr.variables, map(convert, expr.point), strict=True)))
+        if isinstance(expr, sp.Integral | DefiniteIntegral):
+            return _integral(expr, convert)
         if isinstance(expr, sp.Order):
             return _order(expr)
         if isinstance(expr, sp.Heaviside):
@@ -85,6 +87,26 @@ def _without_false_assumptions(expr: sp.Expr) -> sp.Expr:
             plain = fresh(sp.Symbol(index.name, integer=True), free(body) - {index})
             body, index = replace(body, {index: plain}), plain
     return reduction(type(expr), body, (index, lower, upper))
+
+
+def _integral(expr: sp.Expr, convert: Callable[[sp.Basic], sp.Basic]) -> sp.Expr:
+    """A bound letter keeps only the assumptions that its range bears out: one declared positive may run from -oo."""
+    body = convert(expr.args[0])
+    if isinstance(body, sp.IndexedBase | Array):
+        raise ModelError(f"{body} is a whole array, and needs its indices in {expr}")
+    for variable, *ends in [expr.args[1:]] if isinstance(expr, DefiniteIntegral) else expr.limits:
+        if not isinstance(variable, sp.Symbol) or variable.is_integer or variable.is_real is False:
+            raise ModelError(f"cannot integrate over {variable}: use a real symbol")
+        if len(ends) != 2:
+            raise ModelError(f"the integral over {variable} needs two limits; -oo and oo are allowed")
+        ends = [end if end in (sp.oo, -sp.oo) else convert(end) for end in ends]
+        inside = {"positive": all(end.is_extended_nonnegative for end in ends) or None}
+        allowed = sp.Dummy(real=True, **inside).assumptions0
+        if not variable.assumptions0.items() <= allowed.items():
+            plain = fresh(sp.Symbol(variable.name, real=True), free(body) - {variable})
+            body, variable = replace(body, {variable: plain}), plain
+        body = DefiniteIntegral(body, variable, *ends)
+    return body
 
 
 def _expression(value: Any) -> sp.Basic:
@@ -171,6 +193,11 @@ def to_plain(expr: sp.Basic) -> sp.Basic:
     expr = map_args(to_plain, expr)
     if isinstance(expr, Call) and isinstance(expr.unknown, _PlainUnknown):
         return _plain_call(expr, expr.unknown.function)
+    if isinstance(expr, DefiniteIntegral):
+        # SymPy's constructor is bypassed for the reason given in `reduction`.
+        inner = expr.body.args if isinstance(expr.body, sp.Integral) else (expr.body,)
+        expr = sp.Expr.__new__(sp.Integral, *inner, sp.Tuple(*expr.args[1:]))
+        expr.is_commutative = True
     return expr
 
 

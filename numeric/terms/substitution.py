@@ -19,7 +19,7 @@ from numeric.terms.binders import (
     reduction,
 )
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, At, AtInfinity, Expectation, Partial, Remainder, Use
+from numeric.terms.nodes import Array, At, AtInfinity, DefiniteIntegral, Expectation, Partial, Remainder, Use
 
 Replacements = Mapping[sp.Basic, sp.Basic]
 
@@ -50,7 +50,7 @@ def _replace(expr: sp.Basic, pairs: frozenset[tuple[sp.Basic, sp.Basic]]) -> sp.
         return reduction(type(expr), *_under_limits(body, [limit], replacements))
     if isinstance(expr, Array):
         return Array(*_under_limits(expr.body, expr.limits, replacements))
-    if isinstance(expr, At | AtInfinity):
+    if isinstance(expr, At | AtInfinity | DefiniteIntegral):
         body, (variable,) = _under(expr.body, [expr.variable], replacements)
         return expr.func(body, variable, *(replace(value, replacements) for value in expr.args[2:]))
     if isinstance(expr, Expectation):
