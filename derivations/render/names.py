@@ -86,7 +86,7 @@ def subscripted(name: Box, indices: Sequence[Box]) -> Box:
         layer = replace(above[0], body=indices[0])
         return subscripted((before, replace(last, above=layer)), indices[1:])
     if r"\cdot" not in below:
-        return before, replace(last, below=_index_list([last.below, *indices]) if below else _index_list(indices))
+        return before, replace(last, below=index_list([last.below, *indices]) if below else index_list(indices))
     entries: list[Box] = []
     remaining = list(indices)
     for position, item in enumerate(below):
@@ -96,10 +96,10 @@ def subscripted(name: Box, indices: Sequence[Box]) -> Box:
             del remaining[:count]
         elif item != ",":
             entries[-1:] = [(*entries[-1:], item)]
-    return before, replace(last, below=_index_list([entry for entry in entries if entry]))
+    return before, replace(last, below=index_list([entry for entry in entries if entry]))
 
 
-def _index_list(indices: Sequence[Box]) -> Box:
+def index_list(indices: Sequence[Box]) -> Box:
     """Side by side where each index is one letter, or a last digit; otherwise with commas."""
     last = row(indices[-1])
     simple = all(map(_is_letter, indices[:-1])) and (_is_letter(indices[-1]) or (len(last) == 1 and _is_digit(last[0])))

@@ -11,7 +11,7 @@ import sympy as sp
 
 from derivations.render.calls import as_derivative
 from numeric.terms.binders import REDUCTIONS, guard_of, guarded, walk
-from numeric.terms.nodes import At, AtInfinity, Call, Expectation, Partial, Remainder, Use
+from numeric.terms.nodes import At, AtInfinity, Call, Expectation, Inverse, Partial, Remainder, Use
 
 
 class Kind(IntEnum):
@@ -42,6 +42,8 @@ def kind_of(factor: sp.Expr) -> Kind:
         return Kind.SYMBOL
     if isinstance(base, sp.Indexed):
         return Kind.ENTRY
+    if isinstance(base, Inverse):
+        return Kind.BRACKET
     if isinstance(base, Call) and base.partials and not has_primes(base):
         return Kind.DERIVATIVE
     if isinstance(base, Use | Call):

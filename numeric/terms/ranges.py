@@ -10,7 +10,7 @@ import sympy as sp
 
 from numeric.terms.binders import REDUCTIONS, Limit, binds, free, fresh, is_leaf, parameter_name, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, At, Call, Definition, Use, clash
+from numeric.terms.nodes import Array, At, Call, Definition, Inverse, Use, clash
 
 
 def declared_range(index: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
@@ -104,7 +104,7 @@ def _roles(expr: sp.Basic) -> Integers:
     parts = [_roles(arg) for arg in expr.args]
     if isinstance(expr, (*REDUCTIONS, Array)):
         parts.append(_as_limits([end for limit in expr.args[1:] for end in limit[1:]]))
-    elif isinstance(expr, sp.Indexed):
+    elif isinstance(expr, sp.Indexed | Inverse):
         parts.append(_as_subscripts(expr.indices))
     elif isinstance(expr, sp.KroneckerDelta):
         parts.append(_as_subscripts([arg for arg in expr.args if not any(map(_is_fractional, free(arg)))]))

@@ -13,9 +13,9 @@ from typing import Any, Literal
 
 import sympy as sp
 
-from numeric.terms.binders import free, relation
+from numeric.terms.binders import free, relation, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array
+from numeric.terms.nodes import Array, OfMatrix
 from numeric.terms.plain import from_plain
 from numeric.terms.ranges import declared_range
 from numeric.witness.claim import Claim, Outcome
@@ -191,6 +191,10 @@ class _Search:
         if self.rescue and attempt == 0:
             return self.rescue
         blamed = in_order(frozenset().union(*map(mentioned, error.culprits)))
+        parts = walk(sp.Tuple(*error.culprits), into_definitions=True)
+        if attempt < 2 and any(isinstance(part, OfMatrix) for part in parts):
+            return tried | dict.fromkeys(blamed, Spread.DOMINANT)
+        tried = {name: spread for name, spread in tried.items() if spread in _INSIDE_DOMAINS or name not in blamed}
         if attempt < len(_INSIDE_DOMAINS):
             step = min((_INSIDE_DOMAINS.index(tried[name]) + 1 if name in tried else 0 for name in blamed), default=0)
             return tried | dict.fromkeys(blamed, _INSIDE_DOMAINS[step % len(_INSIDE_DOMAINS)])

@@ -18,8 +18,9 @@ from sympy.core.relational import Relational
 
 from numeric.terms.binders import REDUCTIONS, free, is_leaf, parameter_name, peel
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, At, AtInfinity, Call, Expectation, Partial, Use
+from numeric.terms.nodes import Array, At, AtInfinity, Call, Determinant, Expectation, Inverse, OfMatrix, Partial, Use
 from numeric.terms.ranges import integer_symbols
+from numeric.witness import matrices
 from numeric.witness.calculus import OPERATIONS, whole_power
 from numeric.witness.numbers import (
     Number,
@@ -225,6 +226,37 @@ def _array(expr: Array) -> Evaluator:
     return _remembered(table, expr)
 
 
+@lru_cache(maxsize=1 << 12)
+def _of_matrix(array: Array, function: Callable[[matrices.Rows], Any]) -> Evaluator:
+    """The range of a square array, and a function of its rows."""
+    table, ends = _array(array), [_integers(limit[1:]) for limit in array.limits]
+
+    def compute(scope: Scope) -> Any:
+        (lower, upper), columns = (read(scope) for read in ends)
+        if columns != (lower, upper):
+            raise Undefined
+        span, values = range(lower, upper + 1), table(scope)
+        scope[WORK].spend(len(span) ** 3)
+        return span, function([[values[row, column] for column in span] for row in span])
+
+    return _remembered(compute, array)
+
+
+def _inverse_or_determinant(expr: OfMatrix) -> Evaluator:
+    if isinstance(expr, Determinant):
+        determinant = _of_matrix(expr.array, matrices.determinant)
+        return lambda scope: determinant(scope)[1]
+    inverse, subscripts = _of_matrix(expr.array, matrices.inverse), _integers(expr.indices)
+
+    def read(scope: Scope) -> Number:
+        (span, rows), (row, column) = inverse(scope), subscripts(scope)
+        if row not in span or column not in span:
+            raise Undefined
+        return rows[row - span.start][column - span.start]
+
+    return read
+
+
 def entries(limits: Sequence[Sequence[sp.Expr]], scope: Scope) -> Iterator[Entry]:
     """Every combination of values of the indices. A range may depend on the indices before it."""
     (index, lower, upper), *rest = limits
@@ -396,6 +428,7 @@ _NODES: list[tuple[Any, Callable[[Any], Evaluator]]] = [
     (REDUCTIONS, _reduction),
     (Use, _use),
     (Call, _call),
+    ((Inverse, Determinant), _inverse_or_determinant),
     (sp.KroneckerDelta, _delta),
     (sp.Piecewise, _piecewise),
     (Relational, _comparison),

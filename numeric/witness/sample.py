@@ -9,6 +9,7 @@ from random import Random
 from typing import Any
 
 import sympy as sp
+from flint import fmpq
 
 from numeric.witness.distributions import Distribution, Outcomes, Scale
 from numeric.witness.numbers import Number
@@ -61,6 +62,9 @@ class Sample:
 
     def _table(self, name: sp.Basic) -> Table:
         draw = partial(domain_of(name).draw, self.random, self._spread(name), self.problem.constants)
+        if self._spread(name) is Spread.DOMINANT and not domain_of(name).whole:
+            signed = partial(domain_of(name).draw, self.random, Spread.SIGNED)
+            return Table(lambda entry: signed() * fmpq(1, 16) if len(set(entry[-2:])) == 2 else draw())
         return Table(lambda _: draw())
 
     def scope(self, replaced: Mapping[Block, Table] | None = None) -> Scope:

@@ -28,6 +28,8 @@ class Spread(Enum):
     """Either sign, from 1/64 to 64, or on the scale of one of the formula's constants."""
     TIES = auto()
     """A few values, so that zeros and ties are common: small integers and the formula's own constants."""
+    DOMINANT = auto()
+    """Positive, but small and of either sign off the diagonal of a matrix, which is then positive definite."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def _draw(random: Random, spread: Spread, constants: Sequence[Number]) -> Number
     unit = fmpq(random.getrandbits(11) | 1, 2048)
     if spread is Spread.UNIT:
         return unit
-    if spread is Spread.ABOVE_ONE:
+    if spread in (Spread.ABOVE_ONE, Spread.DOMINANT):
         return 1 + 4 * unit
     size = (1 + unit) * fmpq(2) ** random.randint(-6, 5) if spread is Spread.WIDE else unit * 3
     if spread is Spread.WIDE and constants and random.getrandbits(1):
