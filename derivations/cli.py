@@ -98,6 +98,26 @@ def check(
 
 
 @app.command()
+def diff(
+    model: Annotated[str, typer.Argument(metavar="FILE-OR-LATEX", help="Definitions, in a note or written out here.")],
+    wrt: Annotated[list[str], typer.Option(metavar="LATEX", help="What to differentiate in. May be repeated.")],
+    of: Annotated[
+        str | None, typer.Option(metavar="LATEX", help="What to differentiate. The default is the last definition.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the proof here, with its NumPy.")] = None,
+    pdf: Annotated[
+        bool, typer.Option("--pdf", help="Also compile a PDF with pdflatex; DIR defaults to ./out.")
+    ] = False,
+    output: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.TEXT,
+) -> None:
+    """Differentiate a model that is written in LaTeX, with a proof and tested NumPy code."""
+    from derivations.commands.diff import diff
+
+    folder = out or (Path("out") if pdf else None)
+    raise typer.Exit(diff(model, wrt, of=of, folder=folder, pdf=pdf, as_json=output == Format.JSON))
+
+
+@app.command()
 def experiment(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Write each figure here as PNG, with its numbers as JSON.")],
     names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="What to run. The default is all.")] = None,

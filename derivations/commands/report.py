@@ -50,14 +50,14 @@ class Report:
 
 def reports_of(request: Request, target: str) -> list[Report]:
     try:
-        return [_report(record, request, is_catalogued(target)) for record in execute(locate(target))]
+        return [report_of(record, request, is_catalogued(target)) for record in execute(locate(target))]
     except CommandError as error:
         return [Report(errors=[str(error)])]
     except ModelError as error:
         return [Report(errors=[f"{target}: {error}"])]
 
 
-def _report(record: Record, request: Request, catalogued: bool) -> Report:
+def report_of(record: Record, request: Request, catalogued: bool = False) -> Report:
     report = Report(record.name, all(result.succeeded for result in record.results), catalogued)
     blocks = document(record) if request.files or request.columns is not None else []
     if request.columns is None:
@@ -88,6 +88,7 @@ def _module(record: Record) -> dict[str, bytes]:
     programs = [r.program for r in record.results if r.program and r.succeeded and not r.erratum]
     if not programs:
         return {}
+    programs = [*record.programs, *programs]
     source = module_source([(program.name, program.arguments, program.output) for program in programs])
     return {f"{record.name.replace('-', '_')}.py": marked(source, ".py")}
 
@@ -100,7 +101,7 @@ def _as_json(record: Record, result: Result) -> dict[str, Any]:
         "labels": list(result.labels),
         "verdict": result.verdict,
         "message": result.message,
-        "latex": latex(result.right),
+        "latex": latex(result.right if result.in_matrices is None else result.in_matrices),
         "statement": latex(sp.Eq(result.left, result.right, evaluate=False)),
         "assumptions": [
             {"words": plain_text(use.words), "latex": None if use.fact is None else latex(use.fact)}

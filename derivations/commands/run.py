@@ -6,7 +6,7 @@ A script that fails costs only its own results. JSON goes alone to standard outp
 from __future__ import annotations
 
 import json
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -27,6 +27,14 @@ from derivations.render.terminal import summary_table
 
 def run(targets: Sequence[str], *, folder: Path | None, pdf: bool, as_json: bool) -> int:
     """Returns the exit status."""
+    chosen = list(dict.fromkeys(targets)) or [entry.name for entry in CATALOGUE]
+    return present(partial(_reports, chosen), folder=folder, pdf=pdf, as_json=as_json, bound=True)
+
+
+def present(
+    make: Callable[[Request], Generator[Report]], *, folder: Path | None, pdf: bool, as_json: bool, bound: bool
+) -> int:
+    """Show and write each report as it arrives; with `bound`, write a booklet of them too."""
     console = Console(markup=False, highlight=False, emoji=False)
     errors: list[str] = []
     try:
@@ -37,7 +45,7 @@ def run(targets: Sequence[str], *, folder: Path | None, pdf: bool, as_json: bool
     request = Request(None if as_json else console.width, files=folder is not None, pdf=pdf and not errors)
     reports: list[Report] = []
     written: list[Path] = []
-    with closing(_reports(list(dict.fromkeys(targets)) or [entry.name for entry in CATALOGUE], request)) as arriving:
+    with closing(make(request)) as arriving:
         for report in arriving:
             reports.append(report)
             if report.display:
@@ -45,7 +53,7 @@ def run(targets: Sequence[str], *, folder: Path | None, pdf: bool, as_json: bool
             errors += report.errors
             if folder:
                 _write_files(report, folder, written, errors)
-    if folder:
+    if folder and bound:
         from derivations.commands.booklet import bind
 
         booklet = bind(reports, folder, pdf=request.pdf)

@@ -14,6 +14,8 @@ import sympy as sp
 from derivations import notation
 from derivations.algebra.derivative import check_variable, name_of
 from derivations.algebra.functional import facts_of
+from derivations.algebra.operations import definitions_in
+from derivations.algebra.rules import mention
 from derivations.proofs import inference, results
 from derivations.proofs.arguments import formulas, of_kind
 from derivations.proofs.calculation import Calculation
@@ -72,6 +74,10 @@ class Derivation:
         self._ledger.definitions.append(definition)
         self.record.items.append(Defined(definition, (words,) if words else (), label))
         return named
+
+    def use(self, *definitions: Any) -> None:
+        """Write later results in terms of these too, which were made elsewhere."""
+        self._ledger.introduce(*map(mention, definitions_in(definitions)))
 
     def assume(self, fact: Any, words: str = "") -> Assumption:
         """Take a comparison or a `for_all` as given from here on; or a hypothesis that only words can state."""

@@ -89,6 +89,8 @@ class Result:
     """All that the result rests on, in any step or in the conclusion."""
     expected: Step | None = None
     """The formula that the script expects, such as the book's: a separate claim, compared with `right`."""
+    in_matrices: sp.Basic | None = None
+    """`right` in matrix notation, where the derivative was asked for in a whole vector or matrix."""
     measurements: tuple[Measurement, ...] = ()
     program: Program | None = None
     message: str = ""
@@ -128,6 +130,8 @@ class Record:
     """Safe as a file name, such as "soft-weight-sharing"."""
     title: str
     items: list[Item] = field(default_factory=list)
+    programs: list[Program] = field(default_factory=list)
+    """What the NumPy module should compute besides the results, such as the loss itself."""
 
     @property
     def results(self) -> list[Result]:

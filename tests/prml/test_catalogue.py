@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from derivations.catalogue import CATALOGUE
+from derivations.catalogue import CATALOGUE, SECTION_5_5
 
 ROOT = Path(__file__).parents[2]
 each_entry = pytest.mark.parametrize("entry", CATALOGUE, ids=lambda entry: entry.name)
@@ -22,7 +22,7 @@ def stem(entry):
 
 def checked_results(entry):
     """The result that each test of a script checks, together with its slip."""
-    module = import_module(f"tests.prml.test_{stem(entry)}")
+    module = import_module(f"tests.{entry.module.split('.')[1]}.test_{stem(entry)}")
     return {
         name: test.result for name, test in vars(module).items() if name.startswith("test_") and hasattr(test, "result")
     }
@@ -40,7 +40,9 @@ def labels_in(row):
 
 
 def test_every_script_is_listed():
-    scripts = {path.stem for path in (ROOT / "derivations/prml").glob("[a-z]*.py")}
+    scripts = {
+        path.stem for path in (ROOT / "derivations").glob("*/[a-z]*.py") if path.parent.name in ("prml", "layers")
+    }
     assert sorted(map(stem, CATALOGUE)) == sorted(scripts)
 
 
@@ -69,7 +71,7 @@ def test_book_page_has_one_true_row_for_each_result():
             f"[{entry.name}](../derivations/prml/{stem(entry)}.py)",
             f"[{name}](../tests/prml/test_{stem(entry)}.py)",
         )
-        for entry in CATALOGUE
+        for entry in SECTION_5_5
         for result in record_of(entry).results
         for name, checked in checked_results(entry).items()
         if checked is result

@@ -30,15 +30,21 @@ def cost(expr: sp.Basic) -> float:
         return _NAME + marks + sum(map(cost, expr.arguments))
     if isinstance(expr, REDUCTIONS):
         # Unrelated terms read better under sums of their own than in one bracket.
-        return _SUM * (len(expr.args) - 1) + cost(expr.args[0]) + (_SUM + 0.5) * bool(expr.args[0].is_Add)
+        return _SUM * (len(expr.args) - 1) + cost(expr.args[0]) + (_SUM + 0.5) * _is_mixed(expr.args[0])
     if isinstance(expr, sp.Pow):
         return cost(expr.base) + exponent_cost(expr.exp)
     parts = sum(map(cost, expr.args))
     if isinstance(expr, sp.Add):
-        return parts + len(expr.args) - 1 + any(abs(term) == 1 for term in expr.args if term.is_Rational)
+        return parts + len(expr.args) - 1 + 0.5 * any(abs(term) == 1 for term in expr.args if term.is_Rational)
     if isinstance(expr, sp.Mul | sp.Tuple):
         return parts
     return parts + (_EXPONENTIAL if isinstance(expr, sp.exp) else _FUNCTION)
+
+
+def _is_mixed(summand: sp.Expr) -> bool:
+    """Whether a summand is more than a plain difference such as y − t."""
+    terms = (term.as_coeff_Mul()[1] for term in summand.args)
+    return bool(summand.is_Add) and not all(isinstance(term, sp.Indexed | Use) for term in terms)
 
 
 def exponent_cost(exponent: sp.Expr) -> float:

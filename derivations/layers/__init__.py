@@ -1,0 +1,1 @@
+"""The backward passes of common layers: one script for each."""

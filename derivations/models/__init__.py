@@ -1,0 +1,1 @@
+"""A model written in LaTeX, made into a derivation of its gradients."""

@@ -1,0 +1,34 @@
+"""The derivation of a model's gradients, one result for each variable."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from derivations.models.reading import Model
+from derivations.notes.syntax import Block
+from derivations.proofs.derivation import Derivation
+from derivations.proofs.measure import program_for
+from derivations.proofs.record import Assumption, Record
+from numeric.terms.binders import free
+
+
+def derive(name: str, blocks: Sequence[Block], variables: Sequence[str], of: str | None) -> Record:
+    model, proof = Model(blocks), Derivation(name, "The gradients of the model")
+    for variable in variables:
+        problem = model.problem(variable, of)
+        proof.use(*problem.definitions)
+        if not proof.record.programs and (value := program_for("value", problem.objective, problem.objective)):
+            proof.record.programs.append(value)
+        assumed = [item.fact for item in proof.record.items if isinstance(item, Assumption)]
+        for fact in problem.facts:
+            if fact not in assumed and _is_about(fact, problem.objective):
+                proof.assume(fact)
+        quantity = getattr(problem.variable, "base", problem.variable).name.strip()
+        proof.differentiate(problem.objective, problem.variable, title=f"The gradient in ${quantity}$")
+    return proof.record
+
+
+def _is_about(fact: sp.Basic, objective: sp.Expr) -> bool:
+    return all(isinstance(name, sp.Idx) or name.is_integer or name in free(objective) for name in free(fact))
