@@ -20,7 +20,7 @@ from derivations.render.markup import visible
 from derivations.render.tex import tex
 
 _TITLE = "Regularisation in neural networks"
-_SUBTITLE = "Section 5.5 of Bishop’s Pattern Recognition and Machine Learning, derived and checked step by step"
+_SUBTITLE = "Around section 5.5 of Bishop’s Pattern Recognition and Machine Learning, checked step by step"
 _PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
 
 

@@ -118,9 +118,8 @@ class Derivation:
 
     def refute(self, left: Any, right: Any, *, where: Any = (), title: str = "", label: str = "") -> Result:
         """Find a certified counterexample to an identity. `where` holds comparisons that steer it to a telling case."""
-        return results.refutation(
-            self._ledger, Heading(title, label), *formulas(left, right), from_plain(*facts_of(where))
-        )
+        left, right = formulas(left, right)
+        return results.refutation(self._ledger, Heading(title, label), left, right, from_plain(*facts_of(where)))
 
     def solve(self, expr: Any, unknown: Any, *, title: str = "", label: str = "", expected: Any = None) -> Result:
         """Solve an equation, or find where an expression is zero.
