@@ -17,7 +17,7 @@ from numeric.compiler.unknowns import Formula, Slot, Unknowns
 from numeric.terms.binders import REDUCTIONS, Limit, free, parameter_name, peel
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
-from numeric.terms.nodes import Array, Call, DefiniteIntegral, Use
+from numeric.terms.nodes import Array, Call, Use
 from numeric.terms.ranges import limit_of
 
 _NUMPY = {
@@ -109,8 +109,6 @@ class Lowering:
             return self._use(expr, scope)
         if isinstance(expr, Call):
             return self._call(expr, scope)
-        if isinstance(expr, DefiniteIntegral):
-            raise ModelError(f"cannot compile the integral over {expr.variable}; simplify() may find its closed form")
         if isinstance(expr, sp.Add | sp.Mul) and position_of(expr, scope.known) is not None:
             # One division of integers is exact where it can be, whereas i/3 + 1/3 may fall just short.
             numerator, denominator = expr.as_numer_denom()

@@ -173,7 +173,8 @@ def _reject_unevaluated(parts: Sequence[sp.Basic]) -> None:
     for part in parts:
         if isinstance(part, Operator | Remainder):
             raise ModelError(
-                f"cannot compile {part}: derivatives, limits, expectations and remainders must be worked out first"
+                f"cannot compile {part}: "
+                "derivatives, limits, expectations, integrals and remainders must be worked out first"
             )
 
 

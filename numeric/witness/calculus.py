@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import reduce
 
 import sympy as sp
 from flint import acb, arb, fmpq
@@ -19,6 +20,7 @@ from numeric.witness.numbers import (
     Number,
     Series,
     Undefined,
+    Varying,
     centre,
     integer,
     sign,
@@ -45,6 +47,8 @@ def _smooth(plain: Unary, slope: Slope) -> Unary:
             return Series(u.tag, [*lower.terms, rate.terms[-1] * fmpq(1, len(terms) - 1)])
         if kind is Linear:
             return NONLINEAR
+        if isinstance(u, Varying):
+            return u.through(function)
         value = plain(u)
         if type(value) is arb and not value.is_finite():
             raise Imprecise if kind is arb and u.rel_accuracy_bits() < 32 else Undefined
@@ -127,13 +131,15 @@ def power(base: Number, exponent: Number) -> Number:
 
 
 def _absolute(u: Number) -> Number:
-    return u * sign(u) if type(u) in (Series, Linear) else abs(u)
+    return u * sign(u) if isinstance(u, Series | Linear | Varying) else abs(u)
 
 
 def _floor(u: Number) -> int:
     plain = centre(u)
     if type(plain) is Linear:
         raise Undefined
+    if isinstance(plain, Varying):
+        return integer(plain.through(_floor))
     below = integer(plain.mid().floor()) if type(plain) is arb else int(fmpq(plain).floor())
     if sign(u - below) < 0 or sign(below + 1 - u) <= 0:
         raise Imprecise
@@ -147,6 +153,8 @@ def modulo(u: Number, period: Number) -> Number:
 
 
 def maximum(*values: Number) -> Number:
+    if any(isinstance(centre(value), Varying) for value in values):
+        return reduce(lambda best, value: value if sign(value - best) > 0 else best, values)
     if any(type(value) in (Series, Linear) for value in values):
         # Only a tie for the first place is a kink.
         *rest, best = sorted(values, key=_rank)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import product
 
 import sympy as sp
@@ -12,6 +13,7 @@ from sympy.core.relational import Relational
 from numeric.terms.binders import free
 from numeric.terms.nodes import AtInfinity, MomentRemainder, Remainder
 from numeric.witness.evaluate import SIGNS, evaluator
+from numeric.witness.integrals.quadrature import Unsettled
 from numeric.witness.names import notable
 from numeric.witness.numbers import (
     Imprecise,
@@ -27,7 +29,7 @@ from numeric.witness.numbers import (
 from numeric.witness.problem import Given, Problem, Unsatisfied
 from numeric.witness.sample import Recipe, Sample
 from numeric.witness.satisfy import satisfy
-from numeric.witness.scope import MEMO, TRUNCATION, Scope, Table, Work, bind
+from numeric.witness.scope import MEMO, TRUNCATION, Scope, Table, TooMuchWork, Work, bind
 
 PRECISIONS = (256, 2048)
 _AGREEMENT = arb(2) ** -80
@@ -112,14 +114,24 @@ class Claim:
         """Raises `Undefined`, `Unsatisfied` or `TooMuchWork` where the sample says nothing."""
         for precision in PRECISIONS[:-1]:
             try:
-                return self._test(recipe, work, precision)
+                return self._confirmed(self._test(recipe, work, precision), precision)
             except Imprecise:
                 continue
-        return self._test(recipe, work, PRECISIONS[-1])
+        return self._confirmed(self._test(recipe, work, PRECISIONS[-1]), PRECISIONS[-1])
 
-    def _test(self, recipe: Recipe, work: Work, precision: int) -> Outcome:
+    def _confirmed(self, outcome: Outcome, precision: int) -> Outcome:
+        """A difference that rests on an estimated integral counts only if enclosures show it too."""
+        sample = outcome.sample
+        if not outcome.differs or sample.integrator.tolerance is None:
+            return outcome
+        with suppress(Undefined, Unsatisfied, TooMuchWork):
+            return self._test(sample.recipe, sample.work, precision, certain=True)
+        return replace(outcome, doubt="the sides differ by quadrature, whose error could not be bounded")
+
+    def _test(self, recipe: Recipe, work: Work, precision: int, *, certain: bool = False) -> Outcome:
         with ctx.workprec(precision):
             sample = Sample(self.problem, recipe, work)
+            sample.integrator.certain = certain
             read = satisfy(sample, self.givens)
             endless = [(given, name) for given in self.givens if given.is_endless for name in given.names & read.keys()]
             constrained = [len(read[name]) for _, name in endless]
@@ -163,7 +175,7 @@ class Claim:
             left, right = sides
             for tag, power in zip(reversed(tags.values()), powers, strict=True):
                 left, right = coefficient(left, tag, power), coefficient(right, tag, power)
-            errors.append(_relative_error(left, right))
+            errors.append(_relative_error(left, right, sample.integrator.tolerance))
             if is_nonzero(left - right):
                 term = sp.Mul(*(v ** (power - self.poles[v]) for v, power in zip(reversed(tags), powers, strict=True)))
                 return Outcome(sample, left, right, errors[-1], True, term, read, doubt)
@@ -181,13 +193,13 @@ def _holds_beside_zero(given: Given, scope: Scope) -> bool:
         return False
 
 
-def _relative_error(left: Number, right: Number) -> float:
+def _relative_error(left: Number, right: Number, tolerance: arb | None) -> float:
     """A bound on the relative difference. Raises `Imprecise` if it shows neither a difference nor agreement."""
     difference = left - right
     if difference == 0:
         return 0.0
     gap, scale = arb(difference).abs_upper(), arb(left).abs_lower().max(arb(right).abs_lower())
     error = gap / scale if scale > 0 else gap
-    if not is_nonzero(difference) and not error < (_AGREEMENT if scale > 0 else _ZERO):
-        raise Imprecise
+    if not is_nonzero(difference) and not error < (tolerance or (_AGREEMENT if scale > 0 else _ZERO)):
+        raise Imprecise if tolerance is None else Unsettled  # More digits would not sharpen an estimate.
     return float(error.upper())

@@ -21,6 +21,7 @@ from numeric.terms.ranges import declared_range
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.counterexample import Counterexample, describe, shrink
 from numeric.witness.integers import draw_integers
+from numeric.witness.integrals.quadrature import Unsettled
 from numeric.witness.names import in_order, mentioned
 from numeric.witness.numbers import Imprecise, Undefined
 from numeric.witness.problem import Given, Unsatisfied
@@ -209,4 +210,6 @@ def _explain(error: Exception | None) -> str:
     if isinstance(error, Imprecise):
         return "the values could not be bounded tightly enough"
     part = error.culprits[0] if error.culprits else "a side"
+    if isinstance(error, Unsettled):
+        return f"{part} diverges, or is beyond the reach of quadrature"
     return f"found no point at which {part} can be evaluated, with its derivatives, in real numbers"

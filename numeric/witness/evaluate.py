@@ -18,10 +18,23 @@ from sympy.core.relational import Relational
 
 from numeric.terms.binders import REDUCTIONS, free, is_leaf, parameter_name, peel
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, At, AtInfinity, Call, Determinant, Expectation, Inverse, OfMatrix, Partial, Use
+from numeric.terms.nodes import (
+    Array,
+    At,
+    AtInfinity,
+    Call,
+    DefiniteIntegral,
+    Determinant,
+    Expectation,
+    Inverse,
+    OfMatrix,
+    Partial,
+    Use,
+)
 from numeric.terms.ranges import integer_symbols
 from numeric.witness import matrices
 from numeric.witness.calculus import OPERATIONS, whole_power
+from numeric.witness.names import notable
 from numeric.witness.numbers import (
     Number,
     Undefined,
@@ -413,6 +426,29 @@ def _expectation(expr: Expectation) -> Evaluator:
     return _remembered(mean, expr)
 
 
+def _integral(expr: DefiniteIntegral) -> Evaluator:
+    if expr.lower == expr.upper:
+        return lambda _: 0
+    if expr.lower == sp.oo or expr.upper == -sp.oo:
+        return evaluator(-DefiniteIntegral(expr.body, expr.variable, expr.upper, expr.lower))
+    body, price = evaluator(expr.body), cost(expr.body)
+    ends = [None if end in (sp.oo, -sp.oo) else evaluator(end) for end in (expr.lower, expr.upper)]
+    nested = any(isinstance(part, DefiniteIntegral) for part in notable(expr.body))
+
+    def integrate(scope: Scope) -> Number:
+        def at(value: Number) -> Number:
+            scope[WORK].spend(price)
+            return body(_with(scope, expr.variable, value))
+
+        try:
+            return scope[SAMPLE].integrator(at, *(end and end(scope) for end in ends), nested=nested)
+        except Undefined as error:
+            error.culprits = error.culprits or (expr,)
+            raise
+
+    return _remembered(integrate, expr)
+
+
 _CONSTANTS: dict[sp.Basic, Evaluator] = {
     sp.pi: lambda _: arb.pi(),
     sp.E: lambda _: arb.const_e(),
@@ -438,4 +474,5 @@ _NODES: list[tuple[Any, Callable[[Any], Evaluator]]] = [
     (At, _at),
     (AtInfinity, _at_infinity),
     (Expectation, _expectation),
+    (DefiniteIntegral, _integral),
 ]

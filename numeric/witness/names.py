@@ -8,7 +8,7 @@ from functools import lru_cache
 import sympy as sp
 
 from numeric.terms.binders import free, is_leaf
-from numeric.terms.nodes import AtInfinity, Definition, Expectation, Remainder, Unknown
+from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Definition, Expectation, Remainder, Unknown
 
 Names = frozenset[sp.Basic]
 _KINKS = (sp.Abs, sp.sign, sp.floor, sp.Mod, sp.Max, sp.Min, sp.Piecewise, sp.KroneckerDelta)
@@ -35,12 +35,16 @@ def notable(expr: sp.Basic) -> Names:
         return notable(expr.body)
     if is_leaf(expr):
         return frozenset([expr] if isinstance(expr, sp.Rational | Unknown) else [])
-    own = [expr] if isinstance(expr, (*_KINKS, Expectation, AtInfinity, Remainder)) else []
+    own = [expr] if isinstance(expr, (*_KINKS, Expectation, AtInfinity, DefiniteIntegral, Remainder)) else []
     return frozenset(own).union(*map(notable, expr.args))
 
 
 def unknowns(expr: sp.Basic) -> Names:
     return frozenset(part for part in notable(expr) if isinstance(part, Unknown))
+
+
+def integrated_unknowns(expr: sp.Basic) -> Names:
+    return frozenset().union(*(unknowns(part.body) for part in notable(expr) if isinstance(part, DefiniteIntegral)))
 
 
 def random_variables(expr: sp.Basic) -> Names:

@@ -6,14 +6,14 @@ the dependence on unknowns that an equation is to be solved for. All of them mix
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from itertools import count
 from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq
 
 Number: TypeAlias = Any
-"""One of the five kinds above. The stubs of python-flint do not describe mixed arithmetic."""
+"""One of the kinds above, or a `Varying`. The stubs of python-flint do not describe mixed arithmetic."""
 
 _tags = count()
 
@@ -145,6 +145,20 @@ NONLINEAR = Linear(0, {})
 """Spreads like NaN and is not an error, because a square that is not linear still has a linear derivative."""
 
 
+class Varying:
+    """A number that still depends on the variable of an integral. It may stand inside a `Series` or a `Linear`."""
+
+    __slots__ = ()
+
+    def through(self, function: Callable[[Number], Number]) -> Number:
+        """One of the smooth functions, applied to this."""
+        raise NotImplementedError
+
+    def sign(self, *, moving: bool) -> int:
+        """The sign over the whole range, apart from single points. `moving` says that a perturbation is added."""
+        raise NotImplementedError
+
+
 def key(value: Number) -> Hashable:
     """Equal for two numbers only if any formula may use one in place of the other."""
     kind = type(value)
@@ -170,6 +184,8 @@ def sign(value: Number) -> int:
     plain = centre(value)
     if type(plain) is Linear:
         raise Undefined
+    if isinstance(plain, Varying):
+        return plain.sign(moving=plain is not value)
     if plain > 0:
         return 1
     if plain < 0:

@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
+from numeric.terms.matrices import uninverted
 from numeric.terms.nodes import ForAll
 from numeric.terms.ranges import declared_range, integer_symbols
 from numeric.witness.evaluate import cost, entries, evaluator
@@ -20,6 +21,7 @@ from numeric.witness.names import (
     free_in,
     has_kinks,
     in_order,
+    integrated_unknowns,
     mentioned,
     notable,
     random_variables,
@@ -110,6 +112,7 @@ class Problem:
         self.quantities = in_order(names - discrete)
         """The real symbols and the arrays."""
         self.unknowns = in_order(unknowns(everything))
+        self.decaying = integrated_unknowns(everything)
         self.random_variables = in_order(random_variables(everything))
 
         self.givens = [Given(c, self.depends_on(c) - discrete) for c in conditions if c not in self.index_conditions]
@@ -154,4 +157,4 @@ def _conjuncts(fact: sp.Basic) -> list[sp.Basic]:
         return [part for arg in fact.args for part in _conjuncts(arg)]
     if isinstance(fact, sp.Symbol) or not isinstance(fact, Boolean | ForAll):
         raise ModelError(f"a given must be an equation, an inequality or a ForAll, but got {fact}")
-    return [fact]
+    return [uninverted(fact)]

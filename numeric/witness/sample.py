@@ -12,6 +12,8 @@ import sympy as sp
 from flint import fmpq
 
 from numeric.witness.distributions import Distribution, Outcomes, Scale
+from numeric.witness.integrals.bumps import DecayingFunction
+from numeric.witness.integrals.value import Integrator
 from numeric.witness.numbers import Number
 from numeric.witness.problem import Problem
 from numeric.witness.scope import MEMO, ROOT, SAMPLE, TRUNCATION, WORK, Entry, Scope, Table, Work, bind, slot
@@ -37,6 +39,7 @@ class Sample:
     def __init__(self, problem: Problem, recipe: Recipe, work: Work) -> None:
         self.problem, self.recipe, self.work = problem, recipe, work
         self.random = Random(recipe.seed)
+        self.integrator = Integrator(work)
         # A stream of their own keeps the functions the same while values are being simplified.
         shapes = Random(recipe.seed + 1) if problem.unknowns or problem.random_variables else self.random
         self.tables: dict[Block, Table] = {name: self._table(name) for name in problem.quantities}
@@ -44,7 +47,11 @@ class Sample:
         for unknown in problem.unknowns:
             facts = [fact for fact in problem.facts if fact.unknown == unknown]
             tilted = any(given.is_equation and unknown in given.names for given in problem.givens)
-            function = RandomFunction(unknown, facts, shapes, self._spread(unknown), tilted)
+            function = (
+                DecayingFunction(unknown, facts, shapes, self._spread(unknown))
+                if unknown in problem.decaying
+                else RandomFunction(unknown, facts, shapes, self._spread(unknown), tilted)
+            )
             self.functions[slot(unknown)] = function
             self.tables[unknown] = Table(function.draw_coefficient)
         self.distributions = {variable: Distribution(variable, shapes) for variable in problem.random_variables}

@@ -19,7 +19,7 @@ from numeric.terms.nodes import Array, Call, ForAll, Unknown
 from numeric.witness.calculus import cos, reciprocal, sin, whole_power
 from numeric.witness.evaluate import cost, evaluator, locator, split_arguments
 from numeric.witness.names import unknowns
-from numeric.witness.numbers import Number, Undefined, centre, coefficient, integer, new_tag, perturbed, sign
+from numeric.witness.numbers import Linear, Number, Undefined, centre, coefficient, integer, new_tag, perturbed, sign
 from numeric.witness.scope import MEMO, ROOT, WORK, Entry, Point, Scope, Table, bind, point_at, slot
 from numeric.witness.values import Spread, domain_of
 
@@ -123,11 +123,12 @@ class RandomFunction:
         if not all(direction in point.coordinates for direction in directions):
             return 0
         result = self._corrected(self.depth, scope, subscripts, point, directions)
-        if not directions and not self.domain.admits(centre(result)):
+        # While a given is being solved for the coefficients, there is no value yet to check.
+        if not directions and type(centre(result)) is not Linear and not self.domain.admits(centre(result)):
             raise Undefined
         return result
 
-    def _sines(self, scope: Scope, subscripts: Entry, point: Point, directions: Directions) -> Number:
+    def _uncorrected(self, scope: Scope, subscripts: Entry, point: Point, directions: Directions) -> Number:
         coefficients = scope[self.place]
         total = 0 if directions else coefficients[subscripts, "offset"]
         for number, wave in enumerate(self.waves[subscripts]):
@@ -144,7 +145,7 @@ class RandomFunction:
         result = point.known.get(identity)
         if result is None:
             if not depth:
-                result = self._sines(scope, subscripts, point, directions)
+                result = self._uncorrected(scope, subscripts, point, directions)
             elif directions:
                 tag, (*rest, last) = new_tag(), directions
                 moved = Point(point.coordinates | {last: perturbed(point.coordinates[last], tag, 1)})
