@@ -16,11 +16,13 @@ __all__ = [  # noqa: F405
     "arrays",
     "at",
     "check",
+    "covariance",
     "define",
     "diff",
     "expect",
     "for_all",
     "indices",
+    "integral",
     "latex",
     "limit",
     "partial",
@@ -34,6 +36,7 @@ __all__ = [  # noqa: F405
     "substitute",
     "total",
     "unknown",
+    "variance",
 ]
 
 

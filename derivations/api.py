@@ -8,10 +8,12 @@ from derivations.notation import Normal as Normal
 from derivations.notation import array as array
 from derivations.notation import arrays as arrays
 from derivations.notation import at as at
+from derivations.notation import covariance as covariance
 from derivations.notation import define as define
 from derivations.notation import expect as expect
 from derivations.notation import for_all as for_all
 from derivations.notation import indices as indices
+from derivations.notation import integral as integral
 from derivations.notation import limit as limit
 from derivations.notation import partial as partial
 from derivations.notation import product as product
@@ -21,6 +23,7 @@ from derivations.notation import sigmoid as sigmoid
 from derivations.notation import sizes as sizes
 from derivations.notation import total as total
 from derivations.notation import unknown as unknown
+from derivations.notation import variance as variance
 from derivations.proofs.claims import prove as prove
 from derivations.proofs.derivation import Derivation as Derivation
 from derivations.proofs.record import Verdict as Verdict

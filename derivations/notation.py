@@ -15,6 +15,7 @@ from numeric.terms.nodes import (
     Array,
     At,
     AtInfinity,
+    DefiniteIntegral,
     Definition,
     Expectation,
     ForAll,
@@ -141,6 +142,23 @@ def expect(body: Any, variable: sp.Basic, *, given: Any = ()) -> sp.Expr:
         raise ModelError(f"a random variable must be a symbol or a whole array, but it is {variable}")
     conditions = _parameters("the expectation", given if isinstance(given, tuple | list) else [given])
     return Expectation(from_plain(body)[0], variable, *conditions)
+
+
+def covariance(a: Any, b: Any, variable: sp.Basic, *, given: Any = ()) -> sp.Expr:
+    """E[(a - E[a]) (b - E[b])], with each mean taken as by `expect`."""
+    first, second = (part - expect(part, variable, given=given) for part in from_plain(a, b))
+    return expect(first * second, variable, given=given)
+
+
+def variance(body: Any, variable: sp.Basic, *, given: Any = ()) -> sp.Expr:
+    """E[(body - E[body])²], with each mean taken as by `expect`."""
+    return covariance(body, body, variable, given=given)
+
+
+def integral(body: Any, x: sp.Symbol, lower: Any = -sp.oo, upper: Any = sp.oo) -> sp.Expr:
+    """The integral over a real symbol, written down and not yet carried out."""
+    ends = (end if end in (sp.oo, -sp.oo) else from_plain(end)[0] for end in (lower, upper))
+    return from_plain(DefiniteIntegral(from_plain(body)[0], _symbol(x, "integral"), *ends))[0]
 
 
 def remainder(variable: sp.Symbol, power: int = 1) -> sp.Expr:

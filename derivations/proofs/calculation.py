@@ -9,6 +9,7 @@ import sympy as sp
 
 from derivations.algebra.derivative import carry_out, derivative
 from derivations.algebra.expectation import by_linearity, separated
+from derivations.algebra.integration.closed import in_closed_form
 from derivations.algebra.logarithms import split_logs
 from derivations.algebra.operations import definitions_in
 from derivations.algebra.rules import Differentiator, Move, Working, listed, mention
@@ -160,6 +161,14 @@ class Calculation:
         if any(holds_delta(part) for part in walk(known)):
             self._add(tidy(known, fold=False), "sum over the deltas")
         return self
+
+    def integrate(self) -> Self:
+        """Put in the closed form of each integral that has one."""
+        tidy, start = self._tidier(), carry_out(self.value)
+        closed = in_closed_form(start, self._ledger.facts)
+        if closed == start:
+            raise ModelError(f"there is no integral with a known closed form in {self.value}")
+        return self._add(tidy.thoroughly(closed), "integrate")
 
     def in_powers_of(self, variable: sp.Symbol) -> Self:
         """Write a polynomial by powers of a symbol, each with its shortest coefficient."""

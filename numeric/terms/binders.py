@@ -173,6 +173,13 @@ def free(expr: sp.Basic) -> frozenset[sp.Basic]:
     return frozenset().union(*map(free, expr.args))
 
 
+@lru_cache(maxsize=1 << 15)
+def holds_integral(expr: sp.Basic) -> bool:
+    """Whether there is an integral in the expression, or in a definition that it uses."""
+    parts = [expr.body] if isinstance(expr, Definition) else () if is_leaf(expr) else expr.args
+    return isinstance(expr, DefiniteIntegral) or any(map(holds_integral, parts))
+
+
 def parameter_name(parameter: sp.Expr) -> sp.Basic:
     """The name that a parameter of a definition binds in its body."""
     return parameter.base if isinstance(parameter, Array) else parameter
