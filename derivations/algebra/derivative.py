@@ -9,13 +9,25 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from derivations.algebra.work import spend
-from numeric.terms.binders import apply, cases, free, fresh, is_leaf, map_args, peel, rebuild, reduction, relation
+from numeric.terms.binders import apply, cases, free, fresh, is_leaf, map_args, peel, rebuild, reduction, relation, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
-from numeric.terms.nodes import Array, At, Call, Definition, Expectation, Partial, Use
-from numeric.terms.substitution import replace, unfold
+from numeric.terms.nodes import (
+    Array,
+    At,
+    Call,
+    DefiniteIntegral,
+    Definition,
+    Determinant,
+    Expectation,
+    Inverse,
+    Partial,
+    Use,
+)
+from numeric.terms.substitution import entry, replace, unfold, unfold_all
 
 Inner = Callable[[sp.Expr], sp.Expr]
 
@@ -96,10 +108,14 @@ def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
         return _reduction_rule(expr, variable, d)
     if isinstance(expr, Use):
         return d(unfold(expr))
+    if isinstance(expr, Inverse | Determinant) and name not in free(sp.Tuple(*expr.args[1:])):
+        return _matrix_rule(expr, variable, d)
     if isinstance(expr, Call):
         return _chain_rule(expr, variable, d)
     if isinstance(expr, Expectation) and _passes_inside(expr, variable):
         return Expectation(d(expr.body), *expr.args[1:])
+    if isinstance(expr, DefiniteIntegral):
+        return _leibniz_rule(expr, variable, d)
     if isinstance(expr, sp.Piecewise):
         return rebuild(expr, [rebuild(pair, [d(pair.expr), pair.cond]) for pair in expr.args])
     if isinstance(expr, sp.Max | sp.Min):
@@ -121,6 +137,19 @@ def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
 def _passes_inside(mean: Expectation, variable: sp.Expr) -> bool:
     """Whether the distribution stays as it is, and the expectation would capture no subscript of the variable."""
     return mean.variable not in free(variable) and name_of(variable) not in free(sp.Tuple(*mean.conditions))
+
+
+def _leibniz_rule(integral: DefiniteIntegral, variable: sp.Expr, d: Inner) -> sp.Expr:
+    """The derivative of the integrand is taken to have an integrable bound. At a jump that moves, it has none."""
+    body, x = apart_from(variable, integral.body, integral.variable)
+    ends = ((integral.upper, 1), (integral.lower, -1))
+    moving = [(end, side) for end, side in ends if name_of(variable) in free(end)]
+    for part in walk(unfold_all(body)):
+        if isinstance(part, Relational | sp.sign | sp.floor | sp.Mod) and {x, name_of(variable)} <= free(part):
+            raise ModelError(f"cannot differentiate {integral} in {variable}, which moves a jump of its integrand")
+    slope = d(body)
+    inside = sp.S.Zero if slope == 0 else DefiniteIntegral(slope, x, integral.lower, integral.upper)
+    return inside + sp.Add(*(side * replace(body, {x: end}) * d(end) for end, side in moving))
 
 
 def _power_rule(expr: sp.Pow, d: Inner) -> sp.Expr:
@@ -152,6 +181,19 @@ def _reduction_rule(expr: sp.Expr, variable: sp.Expr, d: Inner) -> sp.Expr:
     return reduction(sp.Sum, slope, (index, lower, upper))
 
 
+def _matrix_rule(expr: Inverse | Determinant, variable: sp.Expr, d: Inner) -> sp.Expr:
+    """d A⁻¹ = −A⁻¹ dA A⁻¹, and d det A = det A tr(A⁻¹ dA), which has no value where A is singular."""
+    array, taken = expr.array, free(expr) | free(variable)
+    row = fresh(array.indices[0], taken)
+    column = fresh(array.indices[1], taken | {row})
+    if isinstance(expr, Inverse):
+        outside, weight = -1, Inverse(array, expr.indices[0], row) * Inverse(array, column, expr.indices[1])
+    else:
+        outside, weight = expr, Inverse(array, column, row)
+    limits = (column, *array.limits[1][1:]), (row, *array.limits[0][1:])
+    return outside * reduction(sp.Sum, weight * d(entry(array, (row, column))), *limits)
+
+
 def _chain_rule(call: Call, variable: sp.Expr, d: Inner) -> sp.Expr:
     terms = []
     for position, argument in enumerate(call.arguments):
@@ -163,7 +205,8 @@ def _chain_rule(call: Call, variable: sp.Expr, d: Inner) -> sp.Expr:
         indices: list[sp.Expr] = []
         for index in argument.indices:
             indices.append(fresh(index, {*free(call), *free(variable), *indices}))
-        entry = replace(argument.body, dict(zip(argument.indices, indices, strict=True)))
         limits = [(index, *limit[1:]) for index, limit in zip(indices, argument.limits, strict=True)]
-        terms.append(reduction(sp.Sum, call.partial(position, *indices) * d(entry), *reversed(limits)))
+        terms.append(
+            reduction(sp.Sum, call.partial(position, *indices) * d(entry(argument, indices)), *reversed(limits))
+        )
     return sp.Add(*terms)

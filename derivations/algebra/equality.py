@@ -15,8 +15,9 @@ from derivations.algebra.normal.facts import Contradiction, Facts
 from derivations.algebra.normal.polynomial import ONE, Kind, Poly, Trait, Undefined, atom, multiply
 from derivations.algebra.normal.zero import ZeroTest
 from derivations.algebra.work import TooHard, limited, spend
-from numeric.terms.binders import Limit, relation, walk
+from numeric.terms.binders import Limit, holds_integral, relation, walk
 from numeric.terms.errors import ModelError
+from numeric.terms.matrices import uninverted
 from numeric.terms.nodes import ForAll, Use
 from numeric.terms.ranges import Integers, integer_symbols
 
@@ -34,6 +35,20 @@ def are_equal(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, 
 @lru_cache(maxsize=1 << 12)
 def _are_equal(left: sp.Expr, right: sp.Expr, given: tuple[sp.Basic, ...], thorough: bool) -> bool:
     sides, given = _prepared([left, right], given)
+    if _have_one_normal_form(sides, given, thorough):
+        return True
+    if not any(map(holds_integral, sides)):
+        return False
+    from derivations.algebra.integration.changes import in_standard_variables
+
+    with suppress(*NO_ANSWER):
+        changed = tuple(in_standard_variables(side, given) for side in sides)
+        return changed != sides and _have_one_normal_form(changed, given, thorough)
+    spend(0)
+    return False
+
+
+def _have_one_normal_form(sides: tuple[sp.Expr, ...], given: tuple[sp.Basic, ...], thorough: bool) -> bool:
     parts = list(walk(sp.Tuple(*sides, *given), into_definitions=True))
     depths = [Depth.FOLDED] * any(isinstance(part, Use) for part in parts) + [Depth.UNFOLDED]
     depths += [Depth.EXPANDED] * any(isinstance(part, _EXPANDABLE) for part in parts)
@@ -55,7 +70,11 @@ def _prepared(
     def prepare(expr: sp.Basic) -> sp.Basic:
         return apply_facts(carry_out(expr), functional, everywhere=False)
 
-    return tuple(map(prepare, expressions)), tuple(prepare(fact) for fact in given if fact not in functional)
+    # Closed forms ask this module for signs.
+    from derivations.algebra.integration.closed import in_closed_form
+
+    facts = tuple(in_closed_form(prepare(uninverted(fact))) for fact in given if fact not in functional)
+    return tuple(in_closed_form(prepare(expr), facts) for expr in expressions), facts
 
 
 def _normal_forms(

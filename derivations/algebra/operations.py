@@ -11,6 +11,8 @@ from sympy.core.function import AppliedUndef, UndefinedFunction
 from derivations.algebra.derivative import as_written, carry_out, check_variable
 from derivations.algebra.equality import are_equal
 from derivations.algebra.functional import apply_facts, check_fact, facts_of
+from derivations.algebra.integration.closed import in_closed_form
+from derivations.algebra.matrix_problems import MatrixProblem
 from derivations.algebra.rules import Differentiator
 from derivations.algebra.tidy.letters import indices_used, with_clear_letters
 from derivations.algebra.tidy.shortest import Tidier
@@ -26,9 +28,11 @@ def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[
     """The derivative in symbols or array entries, in turn; a whole number repeats the variable before it.
 
     The result is written in terms of the definitions in `expr` and in `using`, and shortened by the `given` facts.
+    In a `MatrixSymbol` it is a matrix whose axes are those of `expr` and then of each variable, if SymPy can write one.
     """
-    facts = facts_of(given)
-    expr, *converted = from_plain(expr, *_repeated(variables), *facts)
+    facts, listed = facts_of(given), _repeated(variables)
+    problem = MatrixProblem(expr, *listed, *facts)
+    expr, *converted = problem.ranged(problem.entry(expr), *map(problem.variable, listed), *problem.facts(facts))
     variables, facts = tuple(converted[: len(converted) - len(facts)]), converted[len(converted) - len(facts) :]
     _check_number(expr)
     tidy = Tidier([expr, *variables], definitions_in(using), facts)
@@ -37,7 +41,7 @@ def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[
         claim = Partial(expr, variable)
         short = Differentiator(tidy).work(claim).end
         expr = _checked(short, carry_out(claim), tidy)
-    return to_plain(tidy.lettered(expr, free(sp.Tuple(*variables))))
+    return problem.answer(tidy.lettered(expr, free(sp.Tuple(*variables))), facts)
 
 
 def _repeated(variables: Sequence[Any]) -> list[Any]:
@@ -69,13 +73,16 @@ def definitions_in(using: Any) -> list[Definition]:
 
 
 def simplify(expr: Any, *, using: Iterable[Any] = (), given: Iterable[Any] = ()) -> sp.Expr:
-    """A short form that is proved equal to `expr`, with its derivatives carried out and its deltas used up."""
-    expr, *facts = from_plain(expr, *facts_of(given))
+    """A short form that is proved equal to `expr`, with derivatives, deltas and known integrals worked out."""
+    facts = facts_of(given)
+    problem = MatrixProblem(expr, *facts)
+    expr, *facts = problem.ranged(problem.entry(expr), *problem.facts(facts))
     _check_number(expr)
     tidy = Tidier([expr], definitions_in(using), facts)
     start = carry_out(expr)
-    short = tidy.thoroughly(Differentiator(tidy).work(expr).end if start != expr else expr)
-    return to_plain(tidy.lettered(_checked(short, start, tidy)))
+    worked = Differentiator(tidy).work(expr).end if start != expr else expr
+    short = tidy.thoroughly(in_closed_form(worked, facts))
+    return problem.answer(tidy.lettered(_checked(short, start, tidy)), facts)
 
 
 def _checked(short: sp.Expr, exact: sp.Expr, tidy: Tidier) -> sp.Expr:

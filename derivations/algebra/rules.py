@@ -17,7 +17,18 @@ from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.shortest import Tidier
 from numeric.terms.binders import REDUCTIONS, free, heads, is_leaf, peel, put, reduction, relation, walk
-from numeric.terms.nodes import Array, At, Call, Definition, Expectation, Partial, Use
+from numeric.terms.nodes import (
+    Array,
+    At,
+    Call,
+    DefiniteIntegral,
+    Definition,
+    Determinant,
+    Expectation,
+    Inverse,
+    Partial,
+    Use,
+)
 from numeric.terms.substitution import instantiate, replace, unfold
 
 Reason = tuple[str | sp.Basic, ...]
@@ -153,6 +164,9 @@ class Differentiator:
             sp.Mul: "product rule",
             sp.Product: "product rule",
             sp.Piecewise: "case by case",
+            DefiniteIntegral: "differentiate under the integral",
+            Inverse: "derivative of an inverse",
+            Determinant: "Jacobi's formula",
         }
         reasons.append(("linearity" if isinstance(body, Expectation) else names.get(body.func, "chain rule"),))
 

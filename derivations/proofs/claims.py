@@ -12,13 +12,13 @@ import sympy as sp
 from derivations.algebra.derivative import carry_out, check_variable, name_of
 from derivations.algebra.equality import NO_ANSWER, are_equal
 from derivations.algebra.functional import apply_facts, facts_of
+from derivations.algebra.matrix_problems import MatrixProblem
 from derivations.algebra.series import require_interior, take_limits, taylor_coefficients, truncate_expectations
 from derivations.algebra.work import TooHard
 from derivations.proofs.record import Verdict
 from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Expectation, ForAll, MomentRemainder, Partial, Remainder, Unknown
-from numeric.terms.plain import from_plain
 from numeric.witness.compare import Evidence, compare, differs
 
 Facts = Sequence[sp.Basic]
@@ -47,9 +47,12 @@ class Outcome:
 def prove(left: Any, right: Any, *, given: Iterable[Any] = ()) -> Outcome:
     """Decide whether left = right for all sizes and all values, wherever both sides are defined.
 
-    A fact in `given` holds for every value of its free indices.
+    A fact in `given` holds for every value of its free indices. Matrices are compared entry by entry.
     """
-    left, right, *facts = from_plain(left, right, *facts_of(given))
+    facts = facts_of(given)
+    problem = MatrixProblem(left, right, *facts)
+    sides = problem.entries.both_sides(*problem.entries.problem[:2])
+    left, right, *facts = problem.ranged(*sides, *problem.facts(facts))
     for side in (left, right):
         if not isinstance(side, sp.Expr) or isinstance(side, sp.IndexedBase):
             raise ModelError(f"each side of a claim must be one number, but {side} is not")

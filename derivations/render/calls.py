@@ -8,7 +8,7 @@ import sympy as sp
 
 from derivations.render.names import is_template
 from numeric.terms.binders import free, fresh, parameter_name
-from numeric.terms.nodes import Array, Call, Head, Use
+from numeric.terms.nodes import Array, Call, Head, Partial, Use
 
 
 def as_derivative(call: Call) -> tuple[list[sp.Expr], list[sp.Expr], list[tuple[sp.Expr, sp.Expr]]]:
@@ -43,6 +43,19 @@ def as_whole(array: Array) -> tuple[str, list[sp.Expr], list[sp.Expr]] | None:
     kept, axes = indices[: -len(array.indices)], tuple(indices[-len(array.indices) :])
     independent = not free(sp.Tuple(*kept, *others)) & set(axes)
     return (name, kept, others) if axes == array.indices and independent and not is_template(name) else None
+
+
+def as_gradient(array: Array) -> tuple[sp.Expr, Array] | None:
+    """The named quantity and the array, if this is all the derivatives of the one in the entries of the other."""
+    body = array.body
+    if isinstance(body, Partial) and isinstance(body.body, Use | Call):
+        quantity, variable = body.body, body.variable
+    elif isinstance(body, Call) and len(body.partials) == 1 and not as_derivative(body)[2]:
+        quantity, variable = body.unknown(*body.arguments), as_derivative(body)[1][0]
+    else:
+        return None
+    variables = Array(variable, *array.limits)
+    return (quantity, variables) if as_whole(variables) and free(quantity).isdisjoint(array.indices) else None
 
 
 def by_role(head: Head, arguments: Sequence[sp.Expr]) -> tuple[list[sp.Expr], list[sp.Expr]]:

@@ -11,6 +11,7 @@ from derivations.render.boxes import spell
 from derivations.render.latex import Printer, latex
 from derivations.render.layout import document, excerpt
 from derivations.render.markdown import markdown
+from numeric.terms.matrices import MatrixSum, Whole
 from numeric.terms.nodes import ForAll, Head, Node
 
 
@@ -29,4 +30,4 @@ def _statement(statement: sp.Basic, printer: Any) -> str:
 
 
 Node._latex = _node
-Head._latex = ForAll._latex = _statement
+Head._latex = ForAll._latex = Whole._latex = MatrixSum._latex = _statement

@@ -13,6 +13,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
+from derivations.algebra.matrix_form import form_of_array
 from derivations.render import names
 from derivations.render.boxes import (
     APPLY,
@@ -30,11 +31,13 @@ from derivations.render.boxes import (
     row,
     spell,
 )
-from derivations.render.calls import as_derivative, as_whole, by_role
+from derivations.render.calls import as_derivative, as_gradient, as_whole, by_role
 from derivations.render.indices import clashing, offsets
 from derivations.render.markup import is_single
+from derivations.render.matrices import MatrixPrinter
 from derivations.render.ordering import (
     Kind,
+    StandIn,
     arranged,
     differentiated,
     facing_forward,
@@ -86,6 +89,7 @@ class Printer:
         self._offsets = offsets(together)
         self._small = {part.variable for part in walk(sp.Tuple(*together)) if isinstance(part, Remainder)}
         self._printed: dict[sp.Basic, Box] = {}
+        self._matrices = MatrixPrinter(lambda expr: self._box(from_plain(expr)[0]), self._array, self._stand_in)
 
     def formula(self, value: Any) -> Box:
         """An expression or a fact, or a definition with its body."""
@@ -97,12 +101,19 @@ class Printer:
         """Like `formula`, but a definition is only named, with its parameters."""
         if isinstance(value, Head):
             return self._applied(value, value.parameters)
+        if isinstance(value, sp.Basic) and value.has(sp.MatrixExpr):
+            return self._matrices.box(value)
         printed = isinstance(value, sp.Basic) and value in self._printed
         return self._box(value if printed else from_plain(value)[0])
 
     def factor(self, value: sp.Basic) -> Box:
         """An expression that stays whole whatever is written beside it."""
         return self._factor(from_plain(value)[0], last=False)
+
+    def _stand_in(self, box: Box, **assumptions: bool) -> sp.Symbol:
+        symbol = StandIn(f"{len(self._printed):06}", **assumptions)
+        self._printed[symbol] = box
+        return symbol
 
     def _box(self, expr: sp.Basic) -> Box:
         if expr not in self._printed:
@@ -145,10 +156,10 @@ class Printer:
             case Array():
                 return self._array(expr)
             case Inverse():
-                inverted = names.raised(self._array(expr.array), ("-", "1"))
+                inverted = names.raised(self._matrix(expr.array), ("-", "1"))
                 return Script(parenthesised(inverted), below=names.index_list(self._indices(expr.indices)))
             case Determinant():
-                return Fence("|", self._array(expr.array), "|")
+                return Fence("|", self._matrix(expr.array), "|")
             case Call() if expr.partials:
                 return self._derivative_of_call(expr)
             case Use() | Call():
@@ -308,7 +319,13 @@ class Printer:
         box = names.subscripted(name or names.named(head.name, array=bool(indices)), self._indices(indices))
         return (box, self._arguments(others)) if others and not bare else box
 
+    def _matrix(self, array: Array) -> Box:
+        form = None if as_whole(array) else form_of_array(array)
+        return self._array(array) if form is None else self._matrices.box(form)
+
     def _array(self, array: Array) -> Box:
+        if gradient := as_gradient(array):
+            return self._derivative(self._box(gradient[0]), [gradient[1]])
         if whole := as_whole(array):
             name, indices, others = whole
             box = names.subscripted(names.bold(names.named(name, array=True)), self._indices(indices))

@@ -29,6 +29,10 @@ class Kind(IntEnum):
     OPERATOR = 9
 
 
+class StandIn(sp.Dummy):  # type: ignore[misc]
+    """A symbol for something that is already typeset, such as a trace. It is placed as a function would be."""
+
+
 def _base(factor: sp.Expr) -> sp.Expr:
     return factor.base if factor.is_Pow else factor
 
@@ -39,7 +43,7 @@ def kind_of(factor: sp.Expr) -> Kind:
     if all(part.is_Rational or part.is_NumberSymbol for part in sp.Mul.make_args(base)):
         return Kind.NUMBER if factor is base or factor.exp.is_Rational else Kind.FUNCTION
     if isinstance(base, sp.Symbol | sp.Idx):
-        return Kind.SYMBOL
+        return Kind.FUNCTION if isinstance(base, StandIn) else Kind.SYMBOL
     if isinstance(base, sp.Indexed):
         return Kind.ENTRY
     if isinstance(base, Inverse):

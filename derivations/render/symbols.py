@@ -22,7 +22,7 @@ RELATIONS = {"=": "=", "<": "<", ">": ">", ":": ":", QUESTIONED: "≟"} | _table
     subseteq ⊆ mid | parallel ∥ perp ⊥ rightarrow → to → leftarrow ← mapsto ↦ Rightarrow ⇒ Leftrightarrow ⇔"""
 )
 OPERATIONS = {"+": "+", "-": "−"} | _table(
-    "pm ± mp ∓ times × cdot · ast * star ⋆ circ ∘ odot ⊙ otimes ⊗ oplus ⊕ cup ∪ cap ∩ land ∧ lor ∨ bmod mod"
+    "pm ± mp ∓ times × cdot · ast * star ⋆ circ ∘ odot ⊙ oslash ⊘ otimes ⊗ oplus ⊕ cup ∪ cap ∩ land ∧ lor ∨ bmod mod"
 )
 LARGE = _table("sum ∑ prod ∏ int ∫")
 WORDS = {

@@ -42,6 +42,9 @@ def lambdify(
     `arguments` lists symbols, arrays, and any size or index that is to be passed. `outputs` is one expression, or a
     list of them to get a tuple back; `Eq(g[i, j], expr)` names an output's axes in order. `functions` says what each
     unspecified function is: a SymPy function, a NumPy one, or a tuple of callables (value, derivative, ...).
+
+    A `MatrixSymbol` may be an argument, and a matrix an output. If all columns and rows are passed with one axis,
+    they are returned with one too.
     """
     if not isinstance(functions, Mapping | None):
         raise ModelError(f"functions must be a dictionary, but it is {functions!r}")

@@ -12,6 +12,7 @@ All numbers are float64, and conditions are Boolean.
 | `call` | A function that the user supplies |
 | `checked` | Its first argument, which is an error (`data`) where the second holds |
 | `contract` | The sum of a product of two, over the bound indices |
+| `inverse`, `solve`, `slogdet` | NumPy's routines, on the matrix whose rows and columns are the bound indices |
 | `running` | For each cut of the bound axis, the total before it, or after it if `data` |
 """
 

@@ -11,13 +11,14 @@ import sympy as sp
 
 from numeric.compiler.axes import declared_axis, show_axis
 from numeric.compiler.graph import Graph, Value
+from numeric.compiler.matrices import apart_by_inverse, determinant
 from numeric.compiler.signature import Output, Signature
 from numeric.compiler.spans import Axis, Facts, Index, Size, facts_of, hull, position_of, run_between
 from numeric.compiler.unknowns import Formula, Slot, Unknowns
 from numeric.terms.binders import REDUCTIONS, Limit, free, parameter_name, peel
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
-from numeric.terms.nodes import Array, Call, Use
+from numeric.terms.nodes import Array, Call, Determinant, Inverse, Use
 from numeric.terms.ranges import limit_of
 
 _NUMPY = {
@@ -107,6 +108,8 @@ class Lowering:
             return self._piecewise(expr.args, scope)
         if isinstance(expr, Use):
             return self._use(expr, scope)
+        if isinstance(expr, Inverse | Determinant):
+            return self._of_matrix(expr, scope)
         if isinstance(expr, Call):
             return self._call(expr, scope)
         if isinstance(expr, sp.Add | sp.Mul) and position_of(expr, scope.known) is not None:
@@ -222,6 +225,8 @@ class Lowering:
         """Limits that move become a condition, inside a reduction over all that they can reach."""
         graph, adding = self.graph, isinstance(expr, sp.Sum)
         body, (variable, lower, upper) = peel(expr)
+        if adding and (terms := apart_by_inverse(expr)):
+            return graph.total(*(self.lower(term, scope) for term in terms))
         first, last = position_of(lower, scope.known), position_of(upper, scope.known)
         if any(end is not None and end.is_number and not end.is_integer for end in (first, last)):
             raise ModelError(f"the limits of {variable}, {lower} and {upper}, must be integers")
@@ -290,6 +295,16 @@ class Lowering:
                 axes[name] = Index.over(axis)
         value = self._once(definition.body, {**scope.known, **given, **axes}).named(definition.name)
         return self._read(Table(value, tuple(axes.values())), [given[name] for name in axes], scope, use)
+
+    def _of_matrix(self, expr: Inverse | Determinant, scope: Scope) -> Value:
+        table = self._meaning(expr.array, scope)
+        if not isinstance(table, Table) or len(table.axes) != 2 or table.axes[0].axis != table.axes[1].axis:
+            raise ModelError(f"the rows and columns of {expr.array} must have one range, in {expr}")
+        if isinstance(expr, Determinant):
+            return determinant(self.graph, *table)
+        own = tuple(Index.over(index.axis) for index in table.axes)
+        inverse = Table(self.graph.make("inverse", [table.value], bound=table.axes, own=own), own)
+        return self._read(inverse, [self._meaning(index, scope) for index in expr.indices], scope, expr)
 
     def _call(self, call: Call, scope: Scope) -> Value:
         meanings = [self._meaning(argument, scope) for argument in call.arguments]

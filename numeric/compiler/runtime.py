@@ -13,6 +13,8 @@ class ArgumentError(ValueError):
 
 def _array(value: Any, name: str, rank: int) -> Any:
     """The value as floats with this many axes."""
+    if type(value) is np.ndarray and value.dtype == "d" and value.ndim == rank > 0:
+        return value
     try:
         array = np.asarray(value)
         if array.dtype.kind not in "fiubO" or value is None:
@@ -24,6 +26,17 @@ def _array(value: Any, name: str, rank: int) -> Any:
         wanted = f"have {rank} {'axis' if rank == 1 else 'axes'}" if rank else "be one number"
         raise ArgumentError(f"{name} must {wanted}, but its shape is {array.shape}")
     return array if rank else array[()]
+
+
+def _vector(value: Any, name: str, unit: int) -> Any:
+    """A column (unit 1) or a row (unit 0) as floats, with or without its axis of length 1."""
+    try:
+        return _array(value, name, 1)
+    except ArgumentError:
+        array = _array(value, name, 2)
+    if array.shape[unit] != 1:
+        raise ArgumentError(f"{name} must be one {'column' if unit else 'row'}, but its shape is {array.shape}")
+    return array
 
 
 def _integer(value: Any, name: str) -> int:
@@ -39,6 +52,21 @@ def _mismatch(array: Any, name: str, shape: tuple[int, ...], reason: str) -> Arg
 
 def _outside(offset: Any, length: Any) -> Any:
     return (offset < 0) | (offset >= length) | (offset != np.floor(offset))
+
+
+def _masked(scale: Any, zero: Any) -> Any:
+    """Lower the scale to -inf, in place, where a weight is zero. That is rare, so it is first tested cheaply."""
+    return np.add(scale, -np.inf, out=scale, where=zero) if np.count_nonzero(zero) else scale
+
+
+def _tanh_slope(u: Any, tanh: Any) -> Any:
+    """1 - tanh(u)**2. Where the difference would lose more than eight bits, it is 1 / cosh(u)**2."""
+    slope = np.asarray(np.square(tanh))
+    np.subtract(1.0, slope, out=slope)
+    tails = slope < 2.0**-8
+    if np.count_nonzero(tails):
+        slope[tails] = np.square(1.0 / np.cosh(np.asarray(u)[tails]))
+    return slope[()]
 
 
 def _gather(array: Any, *offsets: Any) -> Any:
@@ -67,6 +95,22 @@ def _matmul(left: Any, right: Any, batch: int, summed: int) -> Any:
     return (left @ right).reshape(stack + rows + columns)
 
 
+def _unless_singular(function: Any, matrices: Any, *others: Any) -> Any:
+    """A singular matrix gives NaN, and leaves the rest of its batch alone."""
+    try:
+        return function(matrices, *others)
+    except np.linalg.LinAlgError:
+        singular = (np.linalg.slogdet(matrices)[0] == 0)[..., None, None]
+        return np.where(singular, np.nan, function(np.where(singular, np.eye(matrices.shape[-1]), matrices), *others))
+
+
+def _solve(matrices: Any, known: Any) -> Any:
+    """Solve (batch, rows, rows) against (batch, rows, columns), where the columns may be any number of axes."""
+    front = matrices.ndim - 1
+    columns = known.reshape(*known.shape[:front], np.prod(known.shape[front:], dtype=int))
+    return _unless_singular(np.linalg.solve, matrices, columns).reshape(known.shape)
+
+
 def _elementwise(function: Any, name: str, *arguments: Any) -> Any:
     """Call a function of numbers on whole arrays of them. It gets copies, which it is free to change."""
     arguments = np.broadcast_arrays(*arguments)
@@ -93,7 +137,8 @@ def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any) 
 
     Each input is (array, axis). Each result is pieced together along its axis in `joins`, or added up if that is None.
     """
-    np.setbufsize(512)  # Rows shorter than the buffer get copied into it. The caller's errstate restores the size.
+    if length * width > 2000:
+        np.setbufsize(512)  # Rows shorter than the buffer get copied into it. The caller's errstate restores it.
     step = max(250, 60000 // max(width, 1))  # Rows whose length is a power of two would collide in the cache.
     if length <= step:
         return function(*[array for array, _ in inputs])

@@ -11,11 +11,15 @@ from numeric.compiler.names import Names, as_tuple
 from numeric.compiler.signature import Signature
 from numeric.compiler.spans import Size
 from numeric.terms.errors import ModelError
+from numeric.terms.matrices import MatrixName, unit_axis
 
 
 class Shapes:
     def __init__(self, signature: Signature, names: Names, parameters: dict[sp.Basic, str]) -> None:
         self._signature, self._names, self._parameters = signature, names, parameters
+        self._vectors = [name for argument, name in parameters.items() if unit_axis(argument) is not None]
+        self.flat = names.new("flat") if self._vectors else None
+        """The variable that says whether all columns and rows came with one axis, as results then do too."""
         self._known = {signature.sizes[argument]: "" for argument in parameters if argument in signature.sizes}
         """For each size found so far, the arrays that gave it."""
         self._measured: dict[Size, tuple[sp.IndexedBase, int]] = {}
@@ -29,7 +33,7 @@ class Shapes:
 
     def lines(self) -> list[str]:
         """Call this after all else has been printed, when it is known which sizes are needed."""
-        lines = [*self._conversions(), *self._solutions(), *self._checks()]
+        lines = [*self._conversions(), *self._flattening(), *self._solutions(), *self._checks()]
         for size in self._names.sizes:
             if size not in self._known:
                 in_shapes = any(sp.Tuple(*shape).has(size) for _, shape in self._shapes)
@@ -43,8 +47,17 @@ class Shapes:
             if argument in self._signature.sizes:
                 yield f"{name} = _integer({name}, {str(argument)!r})"
                 yield from self._sign_check(self._signature.sizes[argument], f"{argument} must be")
+            elif (unit := unit_axis(argument)) is not None:
+                yield f"{name} = _vector({name}, {str(argument)!r}, {unit})"
+            elif isinstance(argument, MatrixName):
+                yield f"{name} = _array(np.squeeze({name}), {str(argument)!r}, 0)"
             elif argument in self._signature.axes or isinstance(argument, sp.Symbol):
                 yield f"{name} = _array({name}, {str(argument)!r}, {len(self._signature.axes.get(argument, ()))})"
+
+    def _flattening(self) -> Iterator[str]:
+        if self.flat and any(output.unit is not None for output in self._signature.outputs):
+            yield f"{self.flat} = {' == '.join(f'{name}.ndim' for name in self._vectors)} == 1"
+        yield from (f"{name} = {name}.ravel()" for name in self._vectors)
 
     def _sign_check(self, size: Size, complaint: str) -> Iterator[str]:
         if size.is_nonnegative:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sympy as sp
@@ -12,8 +12,9 @@ from numeric.compiler.axes import Reads, axis_of, declared_axis, open_axis
 from numeric.compiler.spans import Axis, Index, Size, position_of
 from numeric.terms.binders import REDUCTIONS, free, walk
 from numeric.terms.errors import ModelError
+from numeric.terms.matrices import array_for, described, shape_of, unit_axis
 from numeric.terms.nodes import Array, Operator, Remainder, Unknown, Use
-from numeric.terms.plain import from_plain
+from numeric.terms.plain import entries_in
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Output:
     indices: tuple[sp.Expr, ...]
     shape: tuple[sp.Expr, ...] | None = None
     ranges: dict[sp.Basic, Axis] = field(default_factory=dict)
+    unit: int | None = None
+    """For a SymPy column or row, the place of its axis of length 1."""
 
 
 class Signature:
@@ -35,7 +38,11 @@ class Signature:
         if not given:
             raise ModelError("there is nothing to compile: the list of outputs is empty")
         targets = [output.lhs if isinstance(output, sp.Eq) else None for output in given]
-        formulas = from_plain(*(output.rhs if isinstance(output, sp.Eq) else output for output in given))
+        entries = entries_in([*(output.rhs if isinstance(output, sp.Eq) else output for output in given), *arguments])
+        values = entries.problem[: len(given)]
+        places = [entries.axes(value) for value in values]
+        formulas = [entries.at(value, *place) for value, place in zip(values, places, strict=True)]
+        targets = [_target(*each) for each in zip(targets, values, places, strict=True)]
         parts = list(walk(sp.Tuple(*formulas), into_definitions=True))
         _reject_unevaluated(parts)
         context = [*parts, *self.arguments, *(part for t in targets if t is not None for part in walk(t))]
@@ -43,6 +50,7 @@ class Signature:
         counts = _symbols_in_ranges(context)
         subscripts = {index for part in parts if isinstance(part, sp.Indexed) for index in part.indices} - counts
         self.outputs = [self._output(*pair, subscripts) for pair in zip(targets, formulas, strict=True)]
+        self.outputs = [replace(o, unit=unit_axis(value)) for o, value in zip(self.outputs, values, strict=True)]
 
         names = counts.union(self.arguments, *(free(output.expr) - set(output.indices) for output in self.outputs))
         self.sizes: dict[sp.Basic, Size] = {}
@@ -88,6 +96,8 @@ class Signature:
             name, indices, shape = target.base.name, target.indices, target.base.shape
         elif isinstance(target, Use):
             name, indices, shape = target.definition.name, target.arguments, None
+        elif isinstance(target, sp.Tuple):
+            name, indices, shape = None, target.args, None
         elif isinstance(target, sp.Symbol):
             name, indices, shape = target.name, (), None
         else:
@@ -162,11 +172,22 @@ def _arguments(arguments: Any) -> list[sp.Basic]:
     if not isinstance(arguments, list | tuple | sp.Tuple):
         raise ModelError(f"the arguments must be a list of symbols and arrays, but they are {arguments!r}")
     for number, argument in enumerate(arguments):
-        if not isinstance(argument, sp.Symbol | sp.IndexedBase | sp.Idx):
-            raise ModelError(f"an argument must be a Symbol, an IndexedBase or an Idx, but one is {argument!r}")
+        if not isinstance(argument, sp.Symbol | sp.IndexedBase | sp.Idx | sp.MatrixSymbol):
+            kinds = "a Symbol, an IndexedBase or an Idx, or else a MatrixSymbol"
+            raise ModelError(f"an argument must be {kinds}, but one is {argument!r}")
         if argument in arguments[:number]:
             raise ModelError(f"{argument} is listed twice among the arguments")
-    return list(arguments)
+    return [array_for(argument) if isinstance(argument, sp.MatrixSymbol) else argument for argument in arguments]
+
+
+def _target(target: sp.Basic | None, value: sp.Basic, place: Sequence[sp.Expr]) -> sp.Basic | None:
+    """A matrix output names its own axes."""
+    axes = tuple(index for index in place if isinstance(index, sp.Idx))
+    if target is not None and shape_of(target) != shape_of(value):
+        raise ModelError(f"the shapes differ: {described(target)}, but {described(value)}")
+    if isinstance(target, sp.MatrixSymbol):
+        return sp.IndexedBase(target.name)[axes] if axes else sp.Symbol(target.name)
+    return sp.Tuple(*axes) if axes and target is None else target
 
 
 def _reject_unevaluated(parts: Sequence[sp.Basic]) -> None:

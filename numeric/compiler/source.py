@@ -15,10 +15,13 @@ import sympy as sp
 
 from numeric.compiler import runtime
 from numeric.compiler.contraction import order_products
+from numeric.compiler.distribute import distribute
 from numeric.compiler.faults import separate_faults
 from numeric.compiler.graph import Graph, Value
+from numeric.compiler.identities import apply_identities
 from numeric.compiler.lowering import Lowering
 from numeric.compiler.names import Names, as_tuple
+from numeric.compiler.pairing import Pairing
 from numeric.compiler.shapes import Shapes
 from numeric.compiler.signature import Signature
 from numeric.compiler.spans import Axis, Index
@@ -55,7 +58,10 @@ def _function_text(name: str, signature: Signature, unknowns: Unknowns) -> Funct
     lowering = Lowering(graph, signature, unknowns)
     tables = [lowering.output(output) for output in signature.outputs]
     values, faults = separate_faults(graph, [table.value for table in tables])
-    roots = order_products(graph, stabilise(graph, [*faults.values(), *values]))
+    roots = [*faults.values(), *values]
+    for rewrite in (distribute, apply_identities, stabilise):
+        roots = rewrite(graph, roots)
+    roots = order_products(Pairing(graph, {}), roots)
     checks, results = roots[: len(faults)], roots[len(faults) :]
     labels = _labels(signature, results)
     for result, label in zip(results, labels, strict=True):
@@ -69,8 +75,10 @@ def _function_text(name: str, signature: Signature, unknowns: Unknowns) -> Funct
     for message, check in zip(faults, checks, strict=True):
         body += [f"if {statements.code(check).text}:", f"    raise ArgumentError({message!r})"]
     returned = [_returned(statements, results[:n], results[n], table.axes) for n, table in enumerate(tables)]
+    shapes = Shapes(signature, names, parameters)
+    returned = [_as_matrix(text, out.unit, shapes.flat) for text, out in zip(returned, signature.outputs, strict=True)]
     body.append(f"return {returned[0] if signature.single else as_tuple(returned)[1:-1]}")
-    opening = Shapes(signature, names, parameters).lines()
+    opening = shapes.lines()
 
     keywords = ["*", *statements.slots.values()] if statements.slots else []
     documentation = _documentation(signature, names, parameters, statements.slots, labels)
@@ -95,6 +103,14 @@ def _returned(statements: Statements, earlier: Sequence[Value], value: Value, ax
     view = value.node.op in ("input", "slice", "call") or len(value.indices) < len(axes)
     repeated = any(other.node is value.node for other in earlier)
     return statements.spread(value, axes) + (".copy()" if view or repeated else "")
+
+
+def _as_matrix(vector: str, unit: int | None, flat: str | None) -> str:
+    """A column beside vectors that have one axis would broadcast against them, so it follows the arguments."""
+    if unit is None:
+        return vector
+    shape = "(-1, 1)" if unit else "(1, -1)"
+    return f"{vector}.reshape({f'-1 if {flat} else ' if flat else ''}{shape})"
 
 
 def _documentation(

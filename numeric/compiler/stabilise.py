@@ -100,7 +100,7 @@ class _Stabiliser:
         large = [(factor, power) for factor, power in growing if power < 0 or self.growth(factor) > Growth.BOUNDED]
         high = Growth.POWER if max(map(abs, node.data)) > _HIGH_POWER else Growth.NONE
         growth = max(high, *map(self.growth, node.args))
-        if all(power > 0 for _, power in large) and (len(growing) < 2 or growth < Growth.EXPONENTIAL):
+        if all(power >= 1 for _, power in large) and (len(growing) < 2 or growth < Growth.EXPONENTIAL):
             return direct, growth
         for chosen in (large, growing):
             product = Scaled()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
+from numeric.compiler import matrices
 from numeric.compiler.blocking import Blocks, along, plan_blocks
 from numeric.compiler.graph import REDUCTIONS, Node, Value, count_uses, in_order, indices_of
 from numeric.compiler.names import Names, as_tuple
@@ -30,6 +31,8 @@ _INFIX = {
     "greater_equal": (">=", _COMPARISON),
 }
 _LONGEST_INLINE = 44
+_FRESH = ("where", "_masked", "_tanh_slope")
+"""Functions other than ufuncs whose result shares its memory with nothing that is still needed."""
 
 Order = tuple[Index, ...]
 
@@ -125,7 +128,7 @@ class Statements:
                 code = Code(self._overwrite(node, code) or self._assign(node, code.text), code.order)
             self._codes[node] = code
             if len(node.indices) > 1 and (
-                node.op in ("contract", "sum") or node.applies("where") or _gives_floats(node)
+                node.op in ("contract", "sum") or node.applies(*_FRESH) or _gives_floats(node)
             ):
                 self._writable.add(node)
 
@@ -134,11 +137,16 @@ class Statements:
         self.lines.append(f"{name} = {text}")
         return name
 
+    def _dead(self, node: Node) -> bool:
+        return node in self._writable and not self._unread[node] and node not in self._viewed
+
     def _overwrite(self, node: Node, code: Code) -> str | None:
         """Compute in the memory of an argument that nothing else will read."""
+        if node.applies("_masked"):
+            scale, zero = (self.code(arg).arranged(code.order).within(_ATOM) for arg in node.args)
+            return self._assign(node, f"_masked({scale}{'' if self._dead(node.args[0].node) else '.copy()'}, {zero})")
         for position, arg in enumerate(node.args if _gives_floats(node) else ()):
-            dead = arg.node in self._writable and not self._unread[arg.node] and arg.node not in self._viewed
-            if dead and all(self.code(a).order == code.order for a in node.args if a.node is arg.node):
+            if self._dead(arg.node) and all(self.code(a).order == code.order for a in node.args if a.node is arg.node):
                 target = self.code(arg).text
                 operands = [self.code(a).arranged(code.order).text for a in node.args]
                 call = f"np.{node.data}({', '.join(operands)}, out={target})"
@@ -160,6 +168,8 @@ class Statements:
             return Code(f"np.arange({self.names.integer(node.own[0].axis.length)}, dtype=float)", node.own)
         if node.op in REDUCTIONS:
             return self._reduction(node)
+        if node.op in matrices.OPERATIONS:
+            return self._linear_algebra(node)
         cases = {"apply": self._apply, "slice": self._slice, "gather": self._gather, "contract": self._contract}
         return (cases | {"call": self._call, "running": self._running})[node.op](node)
 
@@ -222,9 +232,10 @@ class Statements:
         rows = tuple(index for index in left.order if index not in right.order)
         columns = tuple(index for index in right.order if index not in left.order)
         order = batch + rows + columns
-        long_rows = self._blocks and list(summed) == along(left.order[-1:], self._blocks.axis)
-        if batch and long_rows and left.order == right.order:
+        if left.order == right.order and summed == left.order[-1:] and batch and self._long(summed[0]):
             return Code(f"np.vecdot({left.text}, {right.text})", order)
+        if left.order == right.order and len(summed) > 1 and not order:
+            return Code(f"np.vdot({left.text}, {right.text})")
         if (batch and not (rows and columns)) or (len(summed) > 1 and not order):
             letters = dict(zip(order + summed, ascii_letters[8:], strict=False))
             first, second, result = ("".join(map(letters.__getitem__, o)) for o in (left.order, right.order, order))
@@ -233,6 +244,20 @@ class Statements:
         if max(len(rows), len(summed), len(columns)) == 1:
             return Code(f"{left.within(_PRODUCT)} @ {right.within(_SIGN)}", order, _PRODUCT)
         return Code(f"_matmul({left.text}, {right.text}, {len(batch)}, {len(summed)})", order)
+
+    def _linear_algebra(self, node: Node) -> Code:
+        batch = tuple(index for index in self.code(node.args[0]).order if index not in node.bound)
+        matrix = self.spread(node.args[0], batch + node.bound)
+        if node.op == "slogdet":
+            return Code(f"np.array(np.linalg.slogdet({matrix}))", node.own + batch)
+        if node.op == "inverse":
+            return Code(f"_unless_singular(np.linalg.inv, {matrix})", batch + node.own)
+        columns = tuple(index for index in self.code(node.args[1]).order if index not in batch + node.bound)
+        known = self.spread(node.args[1], batch + node.bound[:1] + columns)
+        return Code(f"_solve({matrix}, {known})", batch + node.own + columns)
+
+    def _long(self, index: Index) -> bool:
+        return self._blocks is not None and index.axis == self._blocks.axis
 
     def _call(self, node: Node) -> Code:
         slot, ranks, integers = node.data

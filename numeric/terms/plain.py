@@ -6,7 +6,7 @@ Inside the boundary an expression holds only rationals, `pi` and `E`, symbols, i
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -18,6 +18,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from numeric.terms.binders import REDUCTIONS, apply, cases, free, fresh, is_leaf, map_args, peel, reduction, relation
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
+from numeric.terms.matrices import NUMBERS, Entries, as_element
 from numeric.terms.nodes import Array, Call, DefiniteIntegral, ForAll, Head, Node, Partial, Remainder, Unknown
 from numeric.terms.ranges import whole
 from numeric.terms.substitution import replace
@@ -46,17 +47,29 @@ class _PlainUnknown(Unknown):
 
 def from_plain(*values: Any) -> list[sp.Basic]:
     """Validate what a user passed, and restate it in our vocabulary. Pass together all that belongs to one problem."""
+    entries = entries_in(values)
+    return [entries.scalar(expr) for expr in entries.problem]
+
+
+def entries_in(values: Iterable[Any], origins: Mapping[sp.Expr, sp.Expr] | None = None) -> Entries:
+    """What restates the parts of one problem: its `scalar` a number or a fact, and its `at` an entry of a matrix."""
     context = [_expression(value) for value in values]
 
     @cache
     def convert(expr: sp.Basic) -> sp.Basic:
+        if isinstance(expr, (sp.MatrixExpr, *NUMBERS)):
+            return entries.number(expr)
+        if isinstance(expr, sp.Eq) and any(side.is_Matrix for side in expr.args):
+            return relation(sp.Eq, *entries.both_sides(*expr.args))
+        if isinstance(expr, sp.AppliedPredicate) and expr.function == sp.Q.symmetric:
+            return relation(sp.Eq, *entries.both_sides(expr.arguments[0], sp.Transpose(expr.arguments[0])))
         if isinstance(expr, sp.Float):
             return sp.Rational(str(expr))
         if isinstance(expr, AppliedUndef):
             arguments = [whole(a, context) if isinstance(a, sp.IndexedBase) else convert(a) for a in expr.args]
             return _plain_unknown(expr.func, arguments)(*arguments)
         if isinstance(expr, sp.Derivative):
-            return derivative_of(convert(expr.expr), expr.variable_count)
+            return derivative_of(convert(expr.expr), [(convert(name), count) for name, count in expr.variable_count])
         if isinstance(expr, sp.Subs):
             return replace(convert(expr.expr), dict(zip(expr.variables, map(convert, expr.point), strict=True)))
         if isinstance(expr, sp.Integral | DefiniteIntegral):
@@ -73,7 +86,8 @@ def from_plain(*values: Any) -> list[sp.Basic]:
         converted = map_args(convert, expr)
         return _without_false_assumptions(converted) if isinstance(converted, REDUCTIONS) else converted
 
-    return [convert(expr) for expr in context]
+    entries = Entries(context, convert, origins)
+    return entries
 
 
 def _without_false_assumptions(expr: sp.Expr) -> sp.Expr:
@@ -189,8 +203,8 @@ def _order(expr: sp.Order) -> sp.Expr:
 
 
 def to_plain(expr: sp.Basic) -> sp.Basic:
-    """Give SymPy's own spelling back to each function that arrived in it."""
-    expr = map_args(to_plain, expr)
+    """Give SymPy's own spelling back to each function and matrix entry that arrived in it."""
+    expr = as_element(map_args(to_plain, expr))
     if isinstance(expr, Call) and isinstance(expr.unknown, _PlainUnknown):
         return _plain_call(expr, expr.unknown.function)
     if isinstance(expr, DefiniteIntegral):

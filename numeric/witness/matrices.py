@@ -5,6 +5,8 @@ Series go through the same elimination as numbers, so a derivative here owes not
 
 from __future__ import annotations
 
+from random import Random
+
 from flint import arb, fmpq, fmpq_mat
 
 from numeric.witness.calculus import reciprocal
@@ -37,6 +39,15 @@ def inverse(rows: Rows) -> Rows:
         for above in range(place):
             solved[above] = _less(solved[above], wide[above][place], solved[place])
     return solved
+
+
+def orthogonal(size: int, random: Random) -> Rows:
+    """A random orthogonal matrix with rational entries: Cayley's transform, with the signs of its columns drawn."""
+    drawn = fmpq_mat(size, size, [fmpq(random.randrange(-15, 16), 8) for _ in range(size * size)])
+    skew, identity = drawn - drawn.transpose(), fmpq_mat([[int(i == j) for j in range(size)] for i in range(size)])
+    signs = [random.choice((-1, 1)) for _ in range(size)]
+    rotation = (identity + skew).solve(identity - skew).tolist()
+    return [[value * sign for value, sign in zip(row, signs, strict=True)] for row in rotation]
 
 
 def _is_exact(rows: Rows) -> bool:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from random import Random
 
 import sympy as sp
 from flint import fmpq
@@ -15,6 +16,7 @@ from sympy.core.relational import Relational
 from numeric.terms.nodes import Unknown
 from numeric.witness.distributions import Distribution, Outcomes, Scale
 from numeric.witness.evaluate import SIGNS
+from numeric.witness.matrices import orthogonal
 from numeric.witness.names import in_order
 from numeric.witness.numbers import Linear, Number, Undefined, vanishes
 from numeric.witness.problem import Given, Unsatisfied
@@ -92,6 +94,7 @@ def _moves(sample: Sample, givens: Sequence[Given]) -> Iterator[Callable[[], boo
             yield partial(_adjust, sample, givens, blocks)
     else:
         yield from (partial(_solve, sample, givens, block) for block in blocks)
+        yield from (partial(_orthonormalise, sample, givens, b) for b in blocks if isinstance(b, sp.IndexedBase))
         for variable in variables:
             for reshape in (Distribution.whiten, Distribution.mirror, Distribution.centre_and_whiten):
                 yield partial(_reshape, sample, givens, variable, reshape, blocks)
@@ -133,6 +136,21 @@ def _solve(sample: Sample, givens: Sequence[Given], block: Block, *, allow_zero:
         for entry in others:
             table[entry] = table[entry] * fmpq(1, 2)
     return False
+
+
+def _orthonormalise(sample: Sample, givens: Sequence[Given], block: Block) -> bool:
+    """UᵀU = I is not linear in U, so try a corner of an orthogonal matrix."""
+    read = Table(sample.tables[block].__getitem__)
+    scope = sample.scope({block: read})
+    for instance in givens[-1].instances(scope):
+        givens[-1].residual(scope, instance)
+    if not read or any(len(entry) != 2 for entry in read):
+        return False
+    rows, columns = (sorted(set(axis)) for axis in zip(*read, strict=True))
+    matrix = orthogonal(max(len(rows), len(columns)), Random(sample.recipe.seed))
+    values = {(row, column): matrix[rows.index(row)][columns.index(column)] for row, column in read}
+    sample.tables[block].update(values)
+    return all(map(block_domain(block).admits, values.values())) and _hold(sample, givens)
 
 
 def _reshape(

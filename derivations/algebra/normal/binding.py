@@ -7,7 +7,7 @@ letters are one atom. A binder is always opened with fresh indices before anythi
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice, permutations, product
 from math import prod
 
@@ -58,6 +58,11 @@ def rewrite(poly: Poly, touches: Callable[[Atom], bool], rule: Callable[[Atom], 
     return of_poly(poly)
 
 
+def inside(poly: Poly, touches: Callable[[Atom], bool], function: Callable[[Poly], Poly]) -> Poly:
+    """Apply a function that keeps values to the arguments of some atoms."""
+    return _mapped(poly, touches, cache(lambda base: _rebuilt(base, function)), function)
+
+
 def substitute(poly: Poly, values: Mapping[Atom, Poly]) -> Poly:
     """Put values for free symbols, arrays and indices. The caller guards any index value that may leave its box."""
 
@@ -85,6 +90,7 @@ def _mapped(
     touched = {base for base in poly.atoms if touches(base)}
     if not touched:
         return poly
+    spend(len(poly.terms) * 4)
 
     def of_term(monomial: Monomial, coefficient: Number) -> Poly:
         result = Poly({tuple(pair for pair in monomial if pair[0] not in touched): coefficient})
@@ -120,6 +126,10 @@ _CONSTRUCTORS: dict[Kind, Callable[..., Poly]] = {
 
 def _rebuilt(base: Atom, function: Callable[[Poly], Poly]) -> Poly:
     spend(1)
+    if base.kind is Kind.INTEGRAL:
+        from derivations.algebra.normal.integrals import rebuilt
+
+        return rebuilt(base, function)
     if base.bound:
         indices, body = opened(base)
         new_indices = [function(index.poly).atoms[0] for index in indices]

@@ -11,7 +11,7 @@ from operator import and_, or_
 
 import sympy as sp
 
-from derivations.algebra.normal import binding, integers, powers
+from derivations.algebra.normal import binding, integers, integrals, matrices, powers
 from derivations.algebra.normal.conditions import truth
 from derivations.algebra.normal.factors import evident_sign
 from derivations.algebra.normal.labels import Random
@@ -35,7 +35,7 @@ from derivations.algebra.normal.scalars import applied, cosine_and_sine, special
 from derivations.algebra.work import TooHard, spend
 from numeric.terms.binders import free, peel
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
-from numeric.terms.nodes import Array, Call, Expectation, Use
+from numeric.terms.nodes import Array, Call, DefiniteIntegral, Determinant, Expectation, Inverse, Use
 from numeric.terms.ranges import Integers, declared_range
 from numeric.terms.substitution import unfold
 
@@ -122,12 +122,18 @@ class Converter:
         if isinstance(expr, Call):
             partials = multiply(applied("partial", *each(partial)) for partial in expr.partials)
             return applied(expr.unknown, partials, *each(expr.arguments))
+        if isinstance(expr, Inverse):
+            return matrices.inverse(*each(expr.args))
+        if isinstance(expr, Determinant):
+            return matrices.determinant(self(expr.array, scope), self.signs)
         if isinstance(expr, Array):
             indices = [self._index(lower, upper, scope, None) for _, lower, upper in expr.limits]
             return binding.array(indices, self(expr.body, scope | dict(zip(expr.indices, indices, strict=True))))
         if isinstance(expr, Expectation):
             variable = atom(Kind.SYMBOL, head=Random(expr.variable), traits=self._traits(expr.variable))
             return binding.mean(variable, self(expr.body, scope | {expr.variable: variable}), each(expr.conditions))
+        if isinstance(expr, DefiniteIntegral):
+            return self._integral(expr, scope)
         if isinstance(expr, sp.Piecewise):
             return self._cases(expr, scope, self)
         if isinstance(expr, sp.logic.boolalg.Boolean):
@@ -216,6 +222,14 @@ class Converter:
             return binding.summation([index], guard * self(body, inner))
         completed = self._product_but_one(body, index, guard, inner)
         return completed or powers.exp(binding.summation([index], guard * self._log_of_factor(body, inner)))
+
+    def _integral(self, expr: DefiniteIntegral, scope: Scope) -> Poly:
+        infinite = {sp.oo: integrals.INFINITY, -sp.oo: -integrals.INFINITY}
+        lower, upper = (infinite.get(end) or self(end, scope) for end in (expr.lower, expr.upper))
+        positive = all(end == integrals.INFINITY or self.signs(end) for end in (lower, upper))
+        variable = integrals.fresh_variable(Trait.POSITIVE if positive else Trait.NONE)
+        body = self(expr.body, {**scope, expr.variable: variable})
+        return integrals.primitive(variable, body, upper) - integrals.primitive(variable, body, lower)
 
     def _log_of_factor(self, factor: sp.Expr, scope: Scope) -> Poly:
         if isinstance(factor, sp.Piecewise):

@@ -14,6 +14,7 @@ from derivations.algebra.normal.convert import Converter
 from derivations.algebra.normal.factors import evident_sign
 from derivations.algebra.normal.integers import implies, within
 from derivations.algebra.normal.labels import is_closed
+from derivations.algebra.normal.matrices import DETERMINANT
 from derivations.algebra.normal.polynomial import (
     ONE,
     Atom,
@@ -32,7 +33,7 @@ from numeric.terms.binders import free
 from numeric.terms.nodes import Node
 
 _MOST_PASSES = 4
-_SOLVABLE = (Kind.SYMBOL, Kind.ENTRY, Kind.APPLY, Kind.SUM, Kind.MEAN)
+_SOLVABLE = (Kind.SYMBOL, Kind.ENTRY, Kind.APPLY, Kind.SUM, Kind.MEAN, Kind.INTEGRAL)
 
 
 class Contradiction(Exception):
@@ -90,7 +91,7 @@ class Facts:
             difference.atoms, key=lambda base: (base not in left.atoms, -base.height, -len(base.free))
         )
         for base in tallest_first:
-            if (rule := _solved_for(base, difference)) is not None:
+            if (rule := _solved_for(base, difference)) is not None and not _may_make_singular(rule):
                 self.rules.append(_averaged(rule))
                 return
 
@@ -144,6 +145,12 @@ def _solved_for(base: Atom, difference: Poly) -> _Rule | None:
         return None
     factor = term({other: e for other, e in monomial if other is not base}, coefficient)
     return _Rule(base, int(top), base.poly ** int(top) - difference * power(factor, -1))
+
+
+def _may_make_singular(rule: _Rule) -> bool:
+    """det(A) A⁻¹ stands for the derivative of det(A), which does not vanish with det(A)."""
+    nonzero = Trait.POSITIVE in (evident_sign(rule.value), evident_sign(-rule.value))
+    return rule.pattern.head is DETERMINANT and not nonzero
 
 
 def _averaged(rule: _Rule) -> _Rule:

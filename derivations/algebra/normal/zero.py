@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from itertools import combinations
 
-from derivations.algebra.normal import binding, regroup
+from derivations.algebra.normal import binding, determinants, integrals, inverses, regroup
 from derivations.algebra.normal.cases import BRANCHING, Case, put, replaced
 from derivations.algebra.normal.factors import evident_sign, without_common_powers
 from derivations.algebra.normal.facts import Facts
 from derivations.algebra.normal.integers import implies, indices_in
 from derivations.algebra.normal.labels import is_closed
+from derivations.algebra.normal.matrices import holds_matrices
 from derivations.algebra.normal.polynomial import (
     GUARDS,
     Atom,
@@ -25,6 +26,7 @@ from derivations.algebra.normal.scalars import with_common_gammas
 from derivations.algebra.work import spend
 
 _DEEPEST = 6
+_MOST_MATRIX_MOVES = 3
 
 
 class ZeroTest:
@@ -32,11 +34,35 @@ class ZeroTest:
         self.facts, self.thorough = facts, thorough
 
     def __call__(self, poly: Poly) -> bool:
+        if self.thorough and self._by_matrix_moves(poly, _MOST_MATRIX_MOVES):
+            return True
         return self._vanishes(poly * self.facts.condition, Case(), 0)
+
+    def _by_matrix_moves(self, poly: Poly, moves: int) -> bool:
+        """Rewrite a determinant, multiply by a matrix that has an inverse, or leave off a vector."""
+        if not moves or not holds_matrices(poly):
+            return False
+        quick, poly = ZeroTest(self.facts, thorough=False), self._rewritten(poly)
+
+        def is_zero(part: Poly, moves: int) -> bool:
+            return quick._vanishes(part, Case(), 0) or self._by_matrix_moves(part, moves)
+
+        if any(is_zero(part, 0) for part in determinants.updated(poly, self.facts.sign)):
+            return True
+        products = list(inverses.multiplied_through(poly))
+        if any(is_zero(part, 0) for part in products) or any(is_zero(part, moves - 1) for part in products):
+            return True
+        parts = inverses.without_a_vector(poly)
+        return parts is not None and is_zero(parts[0], moves - 1) and is_zero(parts[1], moves)
+
+    def _rewritten(self, poly: Poly) -> Poly:
+        poly = self.facts.rewrite(poly)
+        cancelled = inverses.reduced(poly, self.facts.sign)
+        return poly if cancelled == poly else self.facts.rewrite(cancelled)
 
     def _vanishes(self, poly: Poly, case: Case, depth: int) -> bool:
         spend(10)
-        poly = self.facts.rewrite(case.decide(poly))
+        poly = self._rewritten(case.decide(poly))
         if not poly:
             return True
         # Cases come before denominators, which need be nonzero only in the cases whose terms hold them.
@@ -52,12 +78,15 @@ class ZeroTest:
         return self.thorough and depth < _DEEPEST and self._by_regrouping(self._numerator(poly), case, depth + 1)
 
     def _numerator(self, poly: Poly) -> Poly:
-        return self.facts.rewrite(without_common_powers(with_common_gammas(poly))[1])
+        return self._rewritten(without_common_powers(with_common_gammas(poly))[1])
 
     def _by_regrouping(self, poly: Poly, case: Case, depth: int) -> bool:
         if (merged := self._equal_arguments_merged(poly, case, depth)) != poly:
             return self._vanishes(merged, case, depth)
         if any(self._vanishes(integrand, case, depth) for integrand in regroup.integrands(poly)):
+            return True
+        is_integral = any(base.kind is Kind.INTEGRAL and e == 1 for monomial in poly.terms for base, e in monomial)
+        if is_integral and all(self._vanishes(part, case, depth) for part in integrals.integrands(poly)):
             return True
         if Kind.SUM not in poly.kinds:
             return False

@@ -13,8 +13,10 @@ from sympy.logic.boolalg import Boolean
 from derivations.algebra.equality import must_hold
 from derivations.algebra.tidy.cost import cost, exponent_cost
 from derivations.algebra.tidy.letters import anonymous, best_letter, indices_used
+from derivations.algebra.tidy.matrices import cancellation, plainer
 from derivations.algebra.work import spend
 from numeric.terms.binders import Limit, apply, free, fresh, guard_of, is_leaf, peel, relation
+from numeric.terms.nodes import OfMatrix
 from numeric.terms.substitution import replace
 
 Factors = Mapping[sp.Basic, sp.Expr]
@@ -118,6 +120,8 @@ class Splitter:
             return self.of_factors((part, exponent) for part in expr.args)
         if isinstance(expr, sp.Pow) and whole:
             return self.product(expr.base, expr.exp * exponent)
+        if isinstance(expr, OfMatrix) and whole and plainer(expr) != expr:
+            return self.product(plainer(expr), exponent)
         if isinstance(expr, sp.exp):
             scale, argument = self._scaled(expr.args[0])
             return Term(sp.S.One, frozenset([(self._spelled(sp.exp(argument, evaluate=False)), scale * exponent)]))
@@ -182,7 +186,7 @@ class Splitter:
         return self.of_factors(pairs, Term(term.coefficient, limits=limits))
 
     def _contracted(self, term: Term) -> Term | None:
-        """One move: use up a delta, count an index that nothing mentions, or drop a guard that is decided."""
+        """One move: use up a delta or an inverse, count an index that nothing mentions, or drop a decided guard."""
         options: list[tuple[int, int, Term, dict[sp.Basic, sp.Expr], list[tuple[sp.Basic, sp.Expr]]]] = []
         for delta in (base for base in term.factors if isinstance(base, sp.KroneckerDelta)):
             for index, lower, upper in term.limits:
@@ -200,6 +204,8 @@ class Splitter:
         if options:
             _, _, rest, values, guards = min(options)
             return self.of_factors(guards, self.replaced(rest, values))
+        if (cancelled := cancellation(term.factors, term.limits)) is not None:
+            return term.without(*cancelled[:2]).times(self.product(cancelled[2]))
         for index, lower, upper in term.limits:
             unused = not term.using(index) and term.is_innermost(index)
             if unused and self.holds(relation(sp.Ge, upper + 1, lower), term.limits):

@@ -1,0 +1,49 @@
+"""Inverses and determinants in the graph. Any other indices of the matrix are batch axes.
+
+A determinant is its sign times the exponential of its logarithm, so it joins the log scale and cannot overflow on
+its own. An inverse that multiplies something becomes a `solve`, and is then never formed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+import sympy as sp
+
+from numeric.compiler.graph import Graph, Value
+from numeric.compiler.spans import Axis, Index
+from numeric.terms.binders import reduction
+from numeric.terms.nodes import Inverse
+
+OPERATIONS = ("inverse", "solve", "slogdet")
+
+
+def determinant(graph: Graph, matrix: Value, axes: Sequence[Index]) -> Value:
+    pair = Index.over(Axis(sp.S.Zero, sp.S.One))
+    both = graph.make("slogdet", [matrix], bound=axes, own=[pair])
+    sign, logarithm = (graph.make("slice", [both], (part, sp.S.Zero), [pair]) for part in pair.axis)
+    return graph.product(sign, graph.apply("exp", logarithm))
+
+
+def apart_by_inverse(total: sp.Sum) -> list[sp.Expr]:
+    """The terms of (A⁻¹ + B⁻¹) x, each of which is a solve; nothing for a sum of any other form."""
+    factors = sp.Mul.make_args(total.function)
+    for bracket in factors:
+        if bracket.is_Add and len(factors) > 1 and all(isinstance(t.as_coeff_Mul()[1], Inverse) for t in bracket.args):
+            return [reduction(sp.Sum, total.function / bracket * term, *total.limits) for term in bracket.args]
+    return []
+
+
+def can_solve(inverse: Value, other: Collection[Index], summed: Collection[Index]) -> bool:
+    """Whether this is an inverse, of whose own two indices the other operand has just one, which is summed."""
+    met = [index for index in inverse.indices[-2:] if index in other]
+    return inverse.node.op == "inverse" and len(met) == 1 and met[0] in summed
+
+
+def solve(graph: Graph, inverse: Value, other: Value) -> Value:
+    """The product of an inverse and another operand, summed over the one index that they meet at."""
+    (matrix,), axes = inverse.opened()
+    kept, joint = inverse.indices[-2:]
+    if kept in other.indices:
+        kept, joint, axes = joint, kept, axes[::-1]
+    return graph.make("solve", [matrix, other.renamed({joint: axes[0]})], bound=axes, own=[kept])
