@@ -175,8 +175,13 @@ class Arithmetic:
     def _masked(self, x: Scaled, weights: Sequence[Value]) -> Value:
         """A term of zero weight must not set the shift, or the rest underflow."""
         graph = self.graph
-        zeros = [graph.apply("equal", weight, graph.zero) for weight in weights]
-        return graph.total(self.scale(x), *(graph.apply("where", z, graph.constant(-sp.oo), graph.zero) for z in zeros))
+        scale = self.scale(x)
+        for zero in (graph.apply("equal", weight, graph.zero) for weight in weights):
+            if len(scale.indices) > 1 and set(zero.indices) <= set(scale.indices):
+                scale = graph.apply("_masked", scale, zero)
+            else:
+                scale = graph.total(scale, graph.apply("where", zero, graph.constant(-sp.oo), graph.zero))
+        return scale
 
     def _shifted(self, x: Scaled, weights: list[Value], scale: Value, shift: Value, bound: tuple[Index, ...]) -> Value:
         shifted = self.graph.apply("exp", self.graph.minus(scale, shift.named("shift")))

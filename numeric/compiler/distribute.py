@@ -1,0 +1,112 @@
+"""Multiplies out a bracket under a sum where that saves an axis, and only where it keeps the bound on rounding error.
+
+The terms of such a bracket are rounded already, so subtracting them later loses no more than subtracting them first.
+That fails, and the bracket stays, for a difference of data, for the distance from a mean, and for a product of two
+brackets, of which a square is one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, in_order
+from numeric.compiler.spans import Index
+
+_MOST_TERMS = 16
+
+
+def distribute(graph: Graph, roots: Sequence[Value]) -> list[Value]:
+    brackets, needed = _Brackets(graph), _needed_whole(roots)
+    results: dict[Node, Value] = {}
+    for node in in_order(roots):
+        args = [results[arg.node].at(arg) for arg in node.args]
+        terms = brackets.summands(args[0], node.bound) if node.op == "sum" else []
+        if len(terms) > 1:
+            value = graph.total(*(graph.reduce("sum", term, node.bound) for term in terms))
+        else:
+            value = graph.rebuild(node, args)
+        if node in needed:
+            brackets.whole.add(graph.split(value)[1].node)
+        results[node] = value.named(node.name)
+    return [results[root.node].at(root) for root in roots]
+
+
+def _needed_whole(roots: Sequence[Value]) -> set[Node]:
+    """The nodes that are built in any case, so that nothing is saved by avoiding them under one sum."""
+    needed = {root.node for root in roots}
+    for node in reversed(in_order(roots)):
+        if node.op == "mul" and node not in needed:
+            needed.update(arg.node for arg, power in zip(node.args, node.data, strict=True) if power != 1)
+        elif node.op != "sum" and (node in needed or node.op not in ("times", "add")):
+            needed.update(arg.node for arg in node.args)
+    return needed
+
+
+class _Brackets:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.whole: set[Node] = set()
+        self._widths: dict[Node, int] = {}
+        self._terms: dict[tuple[Value, tuple[Index, ...]], list[Value]] = {}
+
+    def summands(self, value: Value, bound: tuple[Index, ...]) -> list[Value]:
+        """Terms that add up to the value. There are several only if each can be summed without building it."""
+        if not self._expands(value.node):
+            return [value]
+        if (value, bound) not in self._terms:
+            terms = self._split(value, bound)
+            self._terms[value, bound] = terms if 1 < len(terms) <= _MOST_TERMS else [value]
+        return self._terms[value, bound]
+
+    def _split(self, value: Value, bound: tuple[Index, ...]) -> list[Value]:
+        graph, node = self.graph, value.node
+        if node.op == "times":
+            return [graph.times(node.data, term) for term in self.summands(node.args[0].at(value), bound)]
+        if node.op == "add":
+            # A term that the sum does not run over may be a mean, whose own error cancels only inside the bracket.
+            if self._only_broadcasts(node) and not all(term.uses(bound) for term, _ in value.pairs()):
+                return [value]
+            return [graph.times(n, part) for term, n in value.pairs() for part in self.summands(term, bound)]
+        if node.op != "mul":
+            return [value]
+        brackets = [factor for factor, power in value.pairs() if power == 1 and len(self.summands(factor, bound)) > 1]
+        if len(brackets) != 1:
+            return [value]
+        others = [pair for pair in value.pairs() if pair[0] != brackets[0]]
+        terms = [graph.split(term, keep_named=True) for term in self.summands(brackets[0], bound)]
+        return [graph.times(number, graph.mul([*others, *_factors(term)])) for number, term in terms]
+
+    def _expands(self, node: Node) -> bool:
+        return self._width(node) < len(node.indices)
+
+    def _only_broadcasts(self, node: Node) -> bool:
+        return not any(self._expands(arg.node) for arg in node.args)
+
+    def _width(self, node: Node) -> int:
+        """The most axes of any array that must be built to sum over this node."""
+        if node not in self._widths:
+            powers = node.data if node.op == "mul" else [1] * len(node.args)
+            opens = node.op in ("times", "mul", "sum") or (node.op == "add" and self._separable(node))
+            parts = zip(node.args, powers, strict=True) if opens and node not in self.whole else ()
+            widths = [self._width(arg.node) if power == 1 else len(arg.indices) for arg, power in parts]
+            self._widths[node] = min(max(widths, default=len(node.indices)), len(node.indices))
+        return self._widths[node]
+
+    def _separable(self, node: Node) -> bool:
+        """Two exact terms have an exact difference, and so has a term with itself, as f[n] - f[m] where n is m."""
+        distinct = len({arg.node for arg in node.args}) == len(node.args)
+        worthwhile = len(node.indices) > 2 or not self._only_broadcasts(node)
+        return len(node.indices) > 1 and distinct and worthwhile and sum(_is_exact(a.node) for a in node.args) < 2
+
+
+def _factors(value: Value) -> list[tuple[Value, int]]:
+    return value.pairs() if value.node.op == "mul" and value.node.name is None else [(value, 1)]
+
+
+def _is_exact(node: Node) -> bool:
+    """Whether the node may hold data as it was given."""
+    if node.op in ("times", "max", *SELECTIONS):
+        return _is_exact(node.args[0].node)
+    if node.applies("where", "abs", "maximum", "minimum"):
+        return any(_is_exact(arg.node) for arg in node.args)
+    return node.op in ("input", "constant", "size", "range")

@@ -1,0 +1,86 @@
+"""Replaces a difference that cancels in the tails by an equal form that does not: 1 - tanh² and 1 - softmax."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from numeric.compiler.graph import Graph, Node, Value, in_order
+
+
+def apply_identities(graph: Graph, roots: Sequence[Value]) -> list[Value]:
+    results: dict[Node, Value] = {}
+    for node in in_order(roots):
+        value = graph.rebuild(node, [results[arg.node].at(arg) for arg in node.args])
+        better = _difference(graph, value) or _of_exponential(graph, value)
+        if node.applies("log"):
+            better = _logarithm(graph, node.args[0], results)
+        results[node] = (better or value).named(node.name)
+    return [results[root.node].at(root) for root in roots]
+
+
+def _of_exponential(graph: Graph, value: Value) -> Value | None:
+    """An exponential is positive, even where it underflows."""
+    if value.node.applies("abs", "sign") and value.node.args[0].node.applies("exp"):
+        return graph.one if value.node.data == "sign" else value.node.args[0].at(value)
+    return None
+
+
+def _difference(graph: Graph, value: Value) -> Value | None:
+    """A multiple of 1 - p, or of δ - p as in the Jacobian of a softmax."""
+    number, rest = graph.split(value)
+    if rest.node.op != "add" or len(rest.node.args) != 2 or sum(rest.node.data) != 0:
+        return None
+    for (unit, sign), (part, _) in (rest.pairs(), rest.pairs()[::-1]):
+        condition, *branches = unit.opened()[0] if unit.node.applies("where") else [unit]
+        if unit == graph.one and (complement := _tanh_slope(graph, part) or _other_shares(graph, part)):
+            return graph.times(number * sign, complement)
+        if branches == [graph.one, graph.zero] and (complement := _other_shares(graph, part)):
+            return graph.times(number * sign, graph.apply("where", condition, complement, graph.times(-1, part)))
+    return None
+
+
+def _logarithm(graph: Graph, argument: Value, results: dict[Node, Value]) -> Value | None:
+    """ln(1 - p) must be accurate both where p is tiny and where 1 - p underflows."""
+    if argument.node.op != "add" or argument.node.data != (1, -1) or argument.node.args[0] != graph.one:
+        return None
+    written = argument.node.args[1].at(argument)
+    part = results[written.node].at(written)
+    if slope := _tanh_slope(graph, part):
+        tail = graph.times(-2, graph.apply("log", graph.apply("cosh", slope.opened()[0][0])))
+    elif others := _other_shares(graph, part):
+        tail = graph.apply("log", others)
+    else:
+        return None
+    small = graph.apply("less", part, graph.constant(sp.S.Half))
+    return graph.apply("where", small, graph.apply("log1p", graph.times(-1, part)), tail)
+
+
+def _tanh_slope(graph: Graph, part: Value) -> Value | None:
+    """1 - part, if the part is the square of a tanh."""
+    if part.node.op != "mul" or part.node.data != (2,) or not part.node.args[0].node.applies("tanh"):
+        return None
+    tanh = part.node.args[0].at(part)
+    return graph.apply("_tanh_slope", tanh.opened()[0][0], tanh)
+
+
+def _other_shares(graph: Graph, part: Value) -> Value | None:
+    """1 - part, if the part is one term's share of a sum. For a large share, that is the total of the others."""
+    factors = part.pairs() if part.node.op == "mul" else []
+    for total, power in factors:
+        if power != -1 or total.node.op != "sum" or len(total.node.bound) != 1:
+            continue
+        (body,), (other,) = total.opened()
+        numerator = graph.mul(pair for pair in factors if pair[0] != total)
+        for index in part.indices:
+            if index.axis == other.axis and not total.uses([index]) and body.renamed({other: index}) == numerator:
+                large = graph.apply("greater", part, graph.constant(sp.Rational(3, 4)))
+                small_ones, large_ones = (
+                    graph.reduce("sum", graph.apply("where", large, *branches), [index])
+                    for branches in ((graph.zero, part), (part, graph.zero))
+                )
+                # Only terms of mixed signs can have several large shares. Otherwise the difference is exactly zero.
+                others = graph.total(small_ones, graph.minus(large_ones, part))
+                return graph.apply("where", large, others, graph.minus(graph.one, part))
+    return None
