@@ -12,8 +12,8 @@ from derivations.algebra.tidy.fold import Pattern
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.proofs.claims import judge
 from derivations.proofs.record import Assumption, Chain, Defined, Prose, Record, Result, Step, Verdict
-from numeric.terms.binders import free, heads, walk
-from numeric.terms.nodes import Definition, Expectation, MomentRemainder, Remainder
+from numeric.terms.binders import free, heads, holds_integral, walk
+from numeric.terms.nodes import Definition, Expectation, MomentRemainder, Partial, Remainder
 
 _SAMPLES_PER_STEP = 4
 _BEST_FIRST = (Verdict.PROVED, Verdict.TESTED, Verdict.CONDITIONAL, Verdict.SKIPPED, Verdict.REFUTED)
@@ -69,7 +69,7 @@ class Ledger:
         results = [fact for fact in outcome.used if self.known[fact].source]
         sources = [self.known[fact].source for fact in results]
         direct = [*(fact for fact in outcome.used if fact not in results), *self._keeping_defined(after, before)]
-        uses = self.behind(direct) + self._bounds(before, after)
+        uses = self.behind(direct) + self._bounds(before, after) + self._domination(before, after)
         cited = listed([part for part in (reason, *((f"by {source}",) for source in sources)) if part], ", ")
         return Step(after, cited, outcome.verdict, uses, outcome.message, self.behind(results))
 
@@ -96,6 +96,13 @@ class Ledger:
             )
             found.append(self.assume(words, None))
         return tuple(found)
+
+    def _domination(self, before: sp.Expr, after: sp.Expr) -> tuple[Assumption, ...]:
+        """So does a derivative through an integral."""
+        slopes = (part for part in walk(before) if isinstance(part, Partial) and not after.has(part))
+        variables = dict.fromkeys(slope.variable for slope in slopes if holds_integral(slope.body))
+        words = " has an integrable bound, so it may be taken under the integral."
+        return tuple(self.assume(("The derivative of each integrand in ", v, words), None) for v in variables)
 
     def chain(self, working: Working, tidy: Tidier, lead: Prose = ()) -> Chain:
         outside = free(working.start)

@@ -122,7 +122,9 @@ def apply(function: type[sp.Function], *args: sp.Expr) -> sp.Expr:
     """A scalar function, evaluated by SymPy only on plain real arguments, so that it cannot reach under a binder."""
     if function is sp.Mod:  # SymPy raises an error for a modulus of zero, even in a branch that is never taken.
         return function(*args, evaluate=all(arg.is_Rational for arg in args) and args[1] != 0)
-    return function(*args, evaluate=not any(arg.has(*_OPAQUE) for arg in args))
+    value = function(*args, evaluate=not any(arg.has(*_OPAQUE) for arg in args))
+    is_foreign = function is sp.polygamma and value.has(sp.EulerGamma, sp.zeta)  # These are not in our vocabulary.
+    return function(*args, evaluate=False) if is_foreign else value
 
 
 def map_args(function: Callable[[sp.Basic], sp.Basic], expr: sp.Basic) -> sp.Basic:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import reduce
 
 import sympy as sp
-from flint import acb, arb, fmpq
+from flint import acb, arb, fmpq, fmpz
 
 from numeric.witness.numbers import (
     EXACT_BITS,
@@ -131,7 +131,7 @@ def power(base: Number, exponent: Number) -> Number:
 
 
 def _absolute(u: Number) -> Number:
-    return u * sign(u) if isinstance(u, Series | Linear | Varying) else abs(u)
+    return abs(u) if type(u) in (int, fmpz, fmpq, arb) else u * sign(u)
 
 
 def _floor(u: Number) -> int:

@@ -32,6 +32,7 @@ from numeric.witness.values import Spread
 _SPREADS = (Spread.SIGNED, Spread.POSITIVE, Spread.NEGATIVE, Spread.TIES, Spread.WIDE, Spread.SIGNED, Spread.TIES)
 _INSIDE_DOMAINS = (Spread.POSITIVE, Spread.UNIT, Spread.ABOVE_ONE, Spread.NEGATIVE)
 _ATTEMPTS = 12
+_ENCLOSURES = 3
 _SAMPLE_WORK = 300_000
 _WORK_PER_SAMPLE = 100_000
 """Operations allowed for one attempt, and on average for each sample that is asked for."""
@@ -81,6 +82,7 @@ def compare(
 
     search = _Search(claim, Random(seed), _SAMPLE_WORK + samples * _WORK_PER_SAMPLE, largest)
     errors: list[float] = []
+    doubts: list[str] = []
     for number in range(samples * _KINK_FACTOR):
         if number >= samples and not (claim.problem.has_kinks and search.spent < samples * _CHEAP):
             break
@@ -92,9 +94,16 @@ def compare(
         errors.append(outcome.error)
         if outcome.differs:
             example = describe(outcome if outcome.doubt else shrink(claim, outcome))
-            if outcome.doubt:
-                return Evidence("unknown", len(errors), max(errors), message=f"{outcome.doubt}: {example}")
-            return Evidence("differs", len(errors), max(errors), example)
+            if not outcome.doubt:
+                return Evidence("differs", len(errors), max(errors), example)
+            doubts.append(f"{outcome.doubt}: {example}")
+            # An integral that could not be enclosed may be gentler at other values.
+            if outcome.sample.integrator.tolerance is None or len(doubts) == _ENCLOSURES:
+                break
+        elif outcome.sample.integrator.tolerance is not None and 2 * len(errors) >= samples:
+            break  # Quadrature is dear, and this many are enough.
+    if doubts:
+        return Evidence("unknown", len(errors), max(errors), message=doubts[0])
     if 2 * len(errors) >= samples:
         return Evidence("agrees", len(errors), max(errors))
     count = f"only {len(errors)} of {samples} samples were informative: " if errors else ""

@@ -13,11 +13,11 @@ from functools import lru_cache
 import sympy as sp
 
 from derivations.algebra.equality import NO_ANSWER, are_equal, is_positive
-from derivations.algebra.integration.kernels import Expander, Kernel, is_natural
-from derivations.algebra.integration.table import Table, factored
+from derivations.algebra.integration.kernels import Expander, Kernel, collected, is_natural, with_true_range
+from derivations.algebra.integration.table import Convergence, Table, factored
 from derivations.algebra.work import limited, spend
 from numeric.terms import substitution
-from numeric.terms.binders import binds, free, fresh, holds_integral, map_args
+from numeric.terms.binders import REDUCTIONS, binds, free, fresh, holds_integral, map_args, peel, reduction
 from numeric.terms.nodes import DefiniteIntegral, Use
 
 Given = tuple[sp.Basic, ...]
@@ -32,11 +32,20 @@ def on_integrals(expr: sp.Basic, given: Given, change: Callable[[DefiniteIntegra
         written_out = substitution.unfold(expr)
         changed = on_integrals(written_out, given, change)
         return expr if changed == written_out else changed
-    # A fact about a symbol says nothing of a bound namesake. One about an index holds for all its values.
-    names = [name for name in binds(expr) if not isinstance(name, sp.Idx)]
-    inside = tuple(fact for fact in given if free(fact).isdisjoint(names) and not holds_integral(fact))
+    if isinstance(expr, REDUCTIONS):
+        body, (index, *ends) = peel(expr)
+        letter = fresh(with_true_range(index, *ends), free(body) - {index})
+        body = on_integrals(substitution.replace(body, {index: letter}), _inside(given, [letter]), change)
+        return reduction(type(expr), body, (letter, *ends))
+    inside = _inside(given, binds(expr))
     expr = map_args(lambda part: on_integrals(part, inside, change), expr)
     return change(expr, inside) if isinstance(expr, DefiniteIntegral) else expr
+
+
+def _inside(given: Given, bound: Sequence[sp.Basic]) -> Given:
+    """A fact about a symbol says nothing of a bound namesake. One about an index holds for all its values."""
+    names = [name for name in bound if not isinstance(name, sp.Idx)]
+    return tuple(fact for fact in given if free(fact).isdisjoint(names) and not holds_integral(fact))
 
 
 def in_closed_form(expr: sp.Basic, given: Sequence[sp.Basic] = ()) -> sp.Basic:
@@ -51,22 +60,27 @@ def _closed(integral: DefiniteIntegral, given: Given) -> sp.Expr:
     if integral.lower == sp.oo or integral.upper == -sp.oo:
         return -_closed(DefiniteIntegral(integral.body, integral.variable, integral.upper, integral.lower), given)
     with suppress(*NO_ANSWER), limited(_WORK):
-        return _term_by_term(integral, given)
+        return _term_by_term(integral, given, centre=True)
     spend(0)  # If it was the caller's work that ran out, the failure must not be remembered.
     return integral
 
 
-def _term_by_term(integral: DefiniteIntegral, given: Given) -> sp.Expr:
+def _term_by_term(integral: DefiniteIntegral, given: Given, *, centre: bool) -> sp.Expr:
     ends = integral.lower, integral.upper
     positive = all(end in (0, sp.oo) or (end != -sp.oo and is_positive(end, given)) for end in ends)
     taken = free(sp.Tuple(integral, *given))
     x = fresh(sp.Symbol(integral.variable.name, real=True, positive=positive or None), taken)
     expanded = Expander(x, taken)(substitution.replace(integral.body, {integral.variable: x}))
-    terms = [_without_zero_rates(term) for term in expanded]
-    for converges in (True, False) if _cannot_cancel(terms) else (False,):
-        values = list(map(Table(x, *ends, given, converges), terms))
+    terms = collected(map(_without_zero_rates, expanded))
+    for convergence in dict.fromkeys([_convergence(terms, given), Convergence.UNKNOWN]):
+        values = list(map(Table(x, integral.lower, integral.upper, given, convergence), terms))
         if None not in values:
             break
+    if centre and None not in values and ends == (-sp.oo, sp.oo) and (mean := _common_mean(terms)) is not None:
+        # About its mean, a Gaussian gives (m - μ)² where it would give m² - 2 m μ + μ².
+        body = substitution.replace(integral.body, {integral.variable: x + mean})
+        if not holds_integral(centred := _term_by_term(DefiniteIntegral(body, x, *ends), given, centre=False)):
+            return centred
     left = [term.written(x) for term, value in zip(terms, values, strict=True) if value is None]
     if len(left) == len(terms):
         return integral
@@ -74,8 +88,16 @@ def _term_by_term(integral: DefiniteIntegral, given: Given) -> sp.Expr:
     for term, value in zip(terms, values, strict=True):
         if value is not None:
             found[term.limits] = term, found.get(term.limits, (term, 0))[1] + term.scale * value
-    rest = DefiniteIntegral(sp.Add(*left), x, *ends) if left else sp.S.Zero
+    body = substitution.replace(sp.Add(*left), {x: integral.variable})
+    rest = DefiniteIntegral(body, *integral.args[1:]) if left else sp.S.Zero
     return sp.Add(*(term.summed(value) for term, value in found.values())) + rest
+
+
+def _common_mean(terms: Sequence[Kernel]) -> sp.Expr | None:
+    """The mean, if the terms are a polynomial times one Gaussian that is not centred at zero."""
+    rates = terms[0].exponent
+    alike = len(terms) > 1 and all(term.exponent == rates and not term.limits for term in terms)
+    return factored(-rates[1] / (2 * rates[2])) if alike and 1 in rates else None
 
 
 def _without_zero_rates(term: Kernel) -> Kernel:
@@ -83,14 +105,17 @@ def _without_zero_rates(term: Kernel) -> Kernel:
     return replace(term, exponent={n: rate for n, rate in rates.items() if not are_equal(rate, sp.S.Zero)})
 
 
-def _cannot_cancel(terms: Sequence[Kernel]) -> bool:
-    """Whether the whole converges only if each term does.
-
-    Different kernels grow at different rates at infinity. At zero they may cancel, as in (1 - exp(-x)) / x^s.
-    """
+def _convergence(terms: Sequence[Kernel], given: Given) -> Convergence:
+    """Different kernels grow at different rates at infinity. At zero they may cancel, as in (1 - exp(-x)) / x^s."""
     first = terms[0]
-    return all(is_natural(term.power) and term.rest == 1 for term in terms) or all(
-        (term.exponent, term.rest, term.limits) == (first.exponent, first.rest, first.limits)
+    natural = all(is_natural(term.power) and term.rest == 1 and not term.logs for term in terms)
+    if all(
+        (term.exponent, term.rest, term.limits) == (first.exponent, first.rest, ())
         and (term.power - first.power).is_Rational
         for term in terms
-    )
+    ):
+        # At infinity any one term decides for all; at zero, the lowest power does.
+        deciding = terms if natural else [min(terms, key=lambda term: term.power - first.power)]
+        if any(is_positive(term.scale**2, given) for term in deciding):
+            return Convergence.CERTAIN
+    return Convergence.UNLESS_CANCELLED if natural else Convergence.UNKNOWN

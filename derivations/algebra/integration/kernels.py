@@ -14,6 +14,7 @@ from derivations.algebra.work import spend
 from numeric.terms import substitution
 from numeric.terms.binders import Limit, apply, free, fresh, peel, reduction
 from numeric.terms.nodes import Use
+from numeric.terms.ranges import declared_range
 
 _HIGHEST_POWER = 40
 
@@ -53,6 +54,11 @@ def is_natural(value: sp.Expr) -> bool:
     return bool(value.is_Integer and 0 <= value <= _HIGHEST_POWER)
 
 
+def with_true_range(index: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
+    """Signs are decided with a bound index left free, so it keeps its declared range only if it runs over that."""
+    return index if declared_range(index) in (None, (lower, upper)) else sp.Idx(index.name, (lower, upper))
+
+
 class Expander:
     """Multiplies out in one variable. Powers and logarithms of it are split only if it is declared positive."""
 
@@ -82,7 +88,7 @@ class Expander:
         if isinstance(expr, sp.Sum | sp.Product) and self.x not in free(sp.Tuple(*expr.args[-1])):
             body, (index, lower, upper) = peel(expr)
             # The sum is about to take in the other factors, so its letter must be new to all of them.
-            letter = fresh(index, self.taken)
+            letter = fresh(with_true_range(index, lower, upper), self.taken)
             self.taken.add(letter)
             body, limit = substitution.replace(body, {index: letter}), (letter, lower, upper)
             if isinstance(expr, sp.Sum):
@@ -98,7 +104,7 @@ class Expander:
         terms = [Kernel()]
         for factor in factors:
             expanded = self(factor)
-            terms = _collected(a * b for a in terms for b in expanded)
+            terms = collected(a * b for a in terms for b in expanded)
         return terms
 
     def _single(self, expr: sp.Expr) -> Kernel | None:
@@ -124,7 +130,10 @@ class Expander:
         if term is None:
             return None
         terms = [Kernel(rate, sp.Integer(degree)) for degree, rate in term.exponent.items()]
-        return [Kernel(apply(sp.log, term.scale)), *terms, *[Kernel(term.power, logs=1)] * (term.power != 0)]
+        # A Gaussian's constant reads best as -ln(2 π v) / 2.
+        has_root = any(factor.is_Pow and factor.exp == -sp.S.Half for factor in sp.Mul.make_args(term.scale))
+        constant = -apply(sp.log, term.scale**-2) / 2 if has_root else apply(sp.log, term.scale)
+        return [Kernel(constant), *terms, *[Kernel(term.power, logs=1)] * (term.power != 0)]
 
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> list[Kernel] | None:
         if is_natural(exponent):
@@ -137,7 +146,7 @@ class Expander:
         return [Kernel(term.scale**exponent, term.power * exponent, 0, rates)]
 
 
-def _collected(terms: Iterable[Kernel]) -> list[Kernel]:
+def collected(terms: Iterable[Kernel]) -> list[Kernel]:
     found: dict[object, Kernel] = {}
     for term in terms:
         shape = term.power, term.logs, tuple(term.exponent.items()), term.rest, term.limits

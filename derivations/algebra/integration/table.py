@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache
 
 import sympy as sp
@@ -67,6 +68,15 @@ def factored(expr: sp.Expr) -> sp.Expr:
     return sp.factor(hidden(expr)).xreplace({letter: part for part, letter in letters.items()})
 
 
+class Convergence(IntEnum):
+    """What follows for a kernel from the convergence of the integral that it is part of."""
+
+    UNKNOWN = 0
+    UNLESS_CANCELLED = 1
+    """It converges, or its coefficient is zero: ∫ b exp(-b x) dx from 0 to infinity is 1, but 0 at b = 0."""
+    CERTAIN = 2
+
+
 @dataclass(frozen=True)
 class Table:
     x: sp.Symbol
@@ -74,8 +84,7 @@ class Table:
     upper: sp.Expr
     """The lower end is not oo, and the upper end is not -oo."""
     given: Sequence[sp.Basic]
-    converges: bool
-    """Whether each kernel's integral is known to converge, so that a sign which convergence needs may be assumed."""
+    convergence: Convergence
 
     def __call__(self, term: Kernel) -> sp.Expr | None:
         """The integral of the term, without its scale and its sums. Its exponent has no coefficient that is zero."""
@@ -102,7 +111,10 @@ class Table:
         """For a value that must be positive if the integral is to converge."""
         if is_positive(value, self.given):
             return True
-        return self.converges and not value.is_nonpositive and not is_positive(-value, self.given)
+        if not self.convergence or value.is_nonpositive or is_positive(-value, self.given):
+            return False
+        # The formulas for natural powers have a pole only at zero, and elsewhere vanish with the coefficient.
+        return self.convergence is Convergence.CERTAIN or is_positive(value**2, self.given)
 
     def _between_ends(self, primitive: sp.Expr) -> sp.Expr:
         """For a primitive that tends to zero at each infinite end."""

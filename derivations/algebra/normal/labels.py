@@ -22,7 +22,7 @@ def is_closed(part: Poly | Atom) -> bool:
 
 
 class Random(NamedTuple):
-    """The head of a symbol where an expectation binds it, which no fact about the free symbol may touch."""
+    """The head of a symbol that an expectation or integral binds, which no fact about the free symbol may touch."""
 
     variable: object
 

@@ -50,6 +50,8 @@ class Kind(IntEnum):
     COSINE = auto()
     SINE = auto()
     """With `COSINE`, of an angle that the addition theorems cannot split. Its square is 1 - cos²."""
+    INTEGRAL = auto()
+    """The integral of a monomial, in the `SYMBOL` that is its head, from a fixed point to its second argument."""
 
 
 GUARDS = (Kind.POSITIVE, Kind.ZERO)
@@ -87,7 +89,8 @@ class Atom:
         if self.kind in (Kind.SYMBOL, Kind.INDEX):
             names.append(frozenset([self]))
         elif isinstance(self.head, Atom):
-            names[0] = names[0] - {self.head} if self.kind is Kind.MEAN else names[0] | {self.head}
+            binds = self.kind in (Kind.MEAN, Kind.INTEGRAL)
+            names[0] = names[0] - {self.head} if binds else names[0] | {self.head}
         return frozenset().union(*names) - set(self.bound)
 
     @cached_property

@@ -18,7 +18,7 @@ from derivations.algebra.tidy.fold import Folder, Pattern, pattern_of, patterns_
 from derivations.algebra.tidy.letters import anonymous, with_clear_letters
 from derivations.algebra.tidy.terms import Opens, Splitter, Term, holds_delta, sums_and_deltas
 from derivations.algebra.work import TooHard, limited
-from numeric.terms.binders import free, heads, is_leaf, map_args, walk
+from numeric.terms.binders import free, heads, holds_integral, is_leaf, map_args, walk
 from numeric.terms.nodes import Array, At, Definition, Expectation, ForAll, Partial, Use
 
 _WORK = 40_000
@@ -57,7 +57,7 @@ class Tidier:
     ) -> None:
         """Nothing is folded back into a defined quantity in `without`, such as the one being worked out."""
         uses = [definition(*definition.parameters) for definition in definitions]
-        self.splitter = Splitter([*problem, *uses])
+        self.splitter = Splitter([*problem, *uses], given)
         self.collect = Collector(self.splitter)
         self.given = tuple(given)
         self.functional = [fact for fact in given if isinstance(fact, ForAll)]
@@ -132,6 +132,8 @@ class Tidier:
         return shortest(expr)
 
     def _constant(self, expr: sp.Expr) -> sp.Expr:
+        if holds_integral(expr):  # An odd integrand is equal to zero only where its integral converges.
+            return expr
         if (value := self.fold.constant(expr)) is not None:
             return value
         sizes = (

@@ -6,17 +6,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 
 from flint import arb, ctx, fmpq
 
 from numeric.witness.integrals.curves import Variable
+from numeric.witness.integrals.tails import Tail
 from numeric.witness.numbers import Linear, Number, Series, Undefined, coefficient, new_tag, perturbed
 
 Integrand = Callable[[Number], Number]
 _LEVELS = 5
 """How often the step of 1/2 may be halved."""
-_PIECES, _BISECTIONS = 32, 4
+_PIECES, _BISECTIONS = 16, 4
+"""The pieces of an octave, and how often one is halved where its ball is too wide to evaluate."""
+_OCTAVES, _SMALL_TAIL = range(2, 11), fmpq(1, 4096)
 
 
 class Unsettled(Undefined):
@@ -88,7 +93,30 @@ def estimate(function: Integrand, variable: Variable, bits: int) -> Number:
     raise Unsettled
 
 
-def enclose(function: Integrand, lower: int, upper: int) -> Number:
+def enclose(function: Integrand, variable: Variable) -> Number:
+    if variable.lower is None:
+        return _enclose_half_line(function) + _enclose_half_line(lambda t: function(-t))
+    return _enclose_half_line(function) if variable.upper is None else _enclose_between(function, 0, 1, 2 * _PIECES)
+
+
+def _enclose_half_line(function: Integrand) -> Number:
+    """Octave by octave, up to where the tail is small."""
+    tails = {}
+    for octaves in _OCTAVES:
+        with suppress(Undefined):
+            far = function(Tail(2**octaves, 1, 1))
+            if type(far) is Tail or far == 0:
+                tails[octaves] = far.integral() if type(far) is Tail else 0
+                if abs(tails[octaves]) < _SMALL_TAIL:
+                    break
+    if not tails:
+        raise Unsettled
+    octaves, tail = tails.popitem()
+    ends = pairwise([0, *(2**n for n in range(octaves + 1))])
+    return tail + sum(_enclose_between(function, lower, upper, _PIECES) for lower, upper in ends)
+
+
+def _enclose_between(function: Integrand, lower: int, upper: int, pieces: int) -> Number:
     """The midpoint rule, with Taylor's remainder bounded in balls over each whole piece."""
 
     def piece(middle: fmpq, radius: fmpq, bisections: int) -> Number:
@@ -101,5 +129,5 @@ def enclose(function: Integrand, lower: int, upper: int) -> Number:
             return sum(piece(middle + side * radius / 2, radius / 2, bisections - 1) for side in (-1, 1))
         return function(arb(middle)) * (2 * radius) + curvature * (2 * radius**3 / 3)
 
-    radius = fmpq(upper - lower, 2 * _PIECES)
-    return sum(piece(lower + (2 * n + 1) * radius, radius, _BISECTIONS) for n in range(_PIECES))
+    radius = fmpq(upper - lower, 2 * pieces)
+    return sum(piece(lower + (2 * n + 1) * radius, radius, _BISECTIONS) for n in range(pieces))

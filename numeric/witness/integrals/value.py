@@ -32,6 +32,7 @@ class Integrator:
     def __call__(self, body: Integrand, lower: Number | None, upper: Number | None, *, nested: bool) -> Number:
         """None is an infinite end. `nested` says that the body holds further integrals."""
         variable = Variable(new_tag(), 0, None if lower is None or upper is None else 1, self.work)
+        start: Number
         if lower is None and upper is None:
             variable, start, stretch = Variable(variable.tag, None, None, self.work), 0, 1
         elif lower is None or upper is None:
@@ -54,7 +55,7 @@ class Integrator:
         except (NoClosedForm, Imprecise):
             if self._symbolic:
                 raise
-        return self._by_quadrature(function, variable, _NESTED_BITS if nested or self._numeric else _BITS)
+        return self._by_quadrature(function, variable, nested)
 
     def _in_closed_form(self, function: Integrand, variable: Variable) -> Number:
         self._symbolic += 1
@@ -64,14 +65,15 @@ class Integrator:
         finally:
             self._symbolic -= 1
 
-    def _by_quadrature(self, function: Integrand, variable: Variable, bits: int) -> Number:
+    def _by_quadrature(self, function: Integrand, variable: Variable, nested: bool) -> Number:
+        bits = _NESTED_BITS if nested or self._numeric else _BITS
         self._numeric += 1
         try:
             if not self.certain:
                 self.tolerance = (arb(2) ** -bits).max(self.tolerance or arb(0))
                 return estimate(function, variable, bits)
-            if variable.upper is None:
+            if nested:
                 raise Unsettled
-            return enclose(function, 0, 1)
+            return enclose(function, variable)
         finally:
             self._numeric -= 1
