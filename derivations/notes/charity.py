@@ -2,70 +2,156 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, islice
 
 import sympy as sp
 
 from derivations.notes import wording
+from derivations.notes.meaning import cues
 from derivations.notes.meaning.claim import Claim, Readings
 from derivations.notes.meaning.context import Context, Defined
 from derivations.notes.meaning.functions import CONSTANT
+from derivations.notes.meaning.integrals import is_weight
+from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.rows import all_nodes
+from derivations.notes.standing import quantities
 from derivations.notes.syntax import Number, Row
-from derivations.notes.trial import holds, sides_agree
-from numeric.terms.binders import bound, free, reduction, relation, renamed, walk
-from numeric.terms.nodes import Partial
+from derivations.notes.trial import holds, is_trivial, sides_agree
+from derivations.render.latex import latex
+from numeric.terms.binders import binds, free, reduction, relation, renamed, walk
+from numeric.terms.nodes import Call, Partial
 from numeric.terms.ranges import declared_range, limit_of
 from numeric.terms.substitution import unfold_all
 
 _DISTRIBUTIONS = {"t", "y", "p", "q", r"\pi", r"\alpha", r"\gamma", "r", "z", "P", "T", "Y"}
 _TARGETS = {"t", "y", "z"}
-_HELD_IN_WORDS = r"fixed|constant|hold|held|m[- ]?step|detach|stop[- ]?grad|固定|定数|常数|ステップ"
-_MOST_ARRAYS = 4
+_SELDOM_SQUARE = {"x", "X", "w", "W", r"\Phi", r"\phi"}
+_MOST_ARRAYS, _MOST_PAIRS = 4, 3
 
 
-def unstated_fact(claim: Claim, context: Context) -> str | None:
-    candidates = list(_candidates(claim, context))
-    for words, facts in candidates:
-        if holds(claim, facts):
-            return words
-    for (first, some), (second, others) in list(combinations(candidates, 2))[:3]:
-        if holds(claim, [*some, *others]):
-            return f"{first} and {second}"
+@dataclass(frozen=True)
+class Unstated:
+    facts: tuple[sp.Basic, ...]
+    words: str
+    is_said: bool = False
+    """The author did state it, in prose."""
+    is_proved: bool = False
+    """The step has a proof under it, and not only samples."""
+
+    @property
+    def latex(self) -> str:
+        return r", \; ".join(map(latex, self.facts))
+
+
+def _stated(*facts: sp.Basic) -> Unstated:
+    return Unstated(facts, ", ".join(map(wording.formula, facts)))
+
+
+def _equal(left: sp.Expr, right: sp.Expr | int) -> sp.Basic:
+    return sp.Eq(left, right, evaluate=False)
+
+
+def _together(some: Sequence[Unstated]) -> Unstated:
+    facts = tuple(fact for each in some for fact in each.facts)
+    return Unstated(facts, " and ".join(each.words for each in some), all(each.is_said for each in some))
+
+
+def unstated_fact(claim: Claim, readings: Readings) -> Unstated | None:
+    """Each kind of fact is tried only where it is plausible, and never of a variable of differentiation."""
+    parts = list(walk(claim.sides, into_definitions=True))
+    reads = {p.base: _generic(p) for p in parts if isinstance(p, sp.Indexed) and all(map(declared_range, p.indices))}
+    varied = {array_or_symbol(part.variable) for part in parts if isinstance(part, Partial)}
+    entries = [entry for base, entry in reads.items() if base not in varied]
+    symbols = [n for n in sp.ordered(quantities(claim.sides)) if isinstance(n, sp.Symbol) and n not in varied]
+    context = readings.context
+    singles = [
+        *_symmetries(entries, readings, claim),
+        *_totals(entries, parts, context),
+        *_special_values([*entries, *symbols], claim, context),
+        *_positivity(claim, parts, list(reads.values())),
+        *_cases(claim, context),
+        *_interior(claim, parts),
+    ]
+    for candidate in [*singles, *map(_together, islice(combinations(singles, 2), _MOST_PAIRS))]:
+        if (success := holds(claim, candidate.facts)) and not is_trivial(claim, candidate.facts):
+            return replace(candidate, is_proved=bool(success.outcome))
     return None
 
 
-def _candidates(claim: Claim, context: Context) -> Iterator[tuple[str, list[sp.Basic]]]:
-    parts = list(walk(claim.sides, into_definitions=True))
-    varied = {getattr(part.variable, "base", part.variable) for part in parts if isinstance(part, Partial)}
-    reads = {
-        part.base: part for part in parts if isinstance(part, sp.Indexed) and all(map(declared_range, part.indices))
-    }
-    summed = {declared_range(index) for index in bound(unfold_all(claim.sides))}
-    entries = [_generic(read) for base, read in reads.items() if base not in varied]
-    squares = [
-        e for e in entries if len(e.indices) == 2 and declared_range(e.indices[0]) == declared_range(e.indices[1])
-    ]
-    symmetries = [sp.Eq(e, e.base[e.indices[::-1]], evaluate=False) for e in squares[:_MOST_ARRAYS]]
-    if not context.says("not (be )?symmetric|non-?symmetric|非対称"):
-        yield from ((f"{wording.name(fact.lhs.base)} is symmetric", [fact]) for fact in symmetries)
-        if len(symmetries) > 2:
-            yield "the square matrices are symmetric", symmetries
-    averaging = context.says("weighted (average|mean)|convex combination|加重平均")
-    for entry in [e for e in entries if e.base.name.strip() in _DISTRIBUTIONS or averaging][:_MOST_ARRAYS]:
-        if declared_range(entry.indices[-1]) in summed:
-            fact = sp.Eq(reduction(sp.Sum, entry, limit_of(entry.indices[-1])), 1, evaluate=False)
-            yield wording.formula(fact), [fact]
-    targets = [*entries, *(name for name in free(claim.sides) if isinstance(name, sp.Symbol) and name not in varied)]
-    for target in targets:
-        if getattr(target, "base", target).name in _TARGETS and context.says(
-            "binary|label|class|bernoulli|one-hot|クラス|二値|分类"
+def _is_square(entry: sp.Indexed) -> bool:
+    return len(entry.indices) == 2 and declared_range(entry.indices[0]) == declared_range(entry.indices[1])
+
+
+def _symmetries(entries: list[sp.Indexed], readings: Readings, claim: Claim) -> Iterator[Unstated]:
+    prose, found = readings.context.prose, []
+    for entry in list(filter(_is_square, entries))[:_MOST_ARRAYS] if not cues.ASYMMETRIC.search(prose) else ():
+        name = entry.base.name.strip()
+        is_said = cues.is_said_of(name, cues.SYMMETRIC, prose)
+        # A slip such as a lost transpose makes an array square, so that alone does not show it to be.
+        is_free = not claim.definitions and name not in _SELDOM_SQUARE
+        if (
+            is_free
+            or cues.SYMMETRIC.search(prose)
+            or cues.LIKELY_SYMMETRIC.search(prose)
+            or _is_square_on_the_left(name, readings)
         ):
-            yield f"{wording.formula(target)} is 0 or 1", [sp.Eq(target**2, target, evaluate=False)]
-    yield from _positivity(claim, parts, [*map(_generic, reads.values())])
-    yield from _interior(claim, parts)
+            fact = _equal(entry, entry.base[entry.indices[::-1]])
+            found.append(Unstated((fact,), f"{wording.name(entry.base)} is symmetric", is_said))
+    yield from found
+    if len(found) > 2:
+        yield _together(found)
+
+
+def _is_square_on_the_left(name: str, readings: Readings) -> bool:
+    alone = next(iter(Readings(readings.context, readings.left, readings.left)), None)
+    parts = walk(alone.left, into_definitions=True) if alone else ()
+    return any(isinstance(part, sp.Indexed) and part.base.name.strip() == name and _is_square(part) for part in parts)
+
+
+def _totals(entries: list[sp.Indexed], parts: list[sp.Basic], context: Context) -> Iterator[Unstated]:
+    """Weights that sum to one, data that are centred, and vectors of unit length."""
+    summed = {declared_range(index) for part in parts if isinstance(part, sp.Sum) for index in binds(part)}
+    for entry in [entry for entry in entries if declared_range(entry.indices[-1]) in summed][: 2 * _MOST_ARRAYS]:
+        first, last = (limit_of(entry.indices[place]) for place in (0, -1))
+        if entry.base.name.strip() in _DISTRIBUTIONS or cues.WEIGHTS.search(context.prose):
+            yield _stated(_equal(reduction(sp.Sum, entry, last), 1))
+        if cues.CENTRED.search(context.prose):
+            yield _stated(_equal(reduction(sp.Sum, entry, first), 0))
+        if cues.UNIT_LENGTH.search(context.prose):
+            yield _stated(_equal(reduction(sp.Sum, entry**2, last), 1))
+    for part in parts:
+        if isinstance(part, sp.Sum) and _is_density(part.function):
+            yield Unstated((_equal(part, 1),), "the density is normalised")
+
+
+def _is_density(body: sp.Expr) -> bool:
+    """A probability by itself, under a sum or an integral."""
+    factors = [factor for factor in sp.Mul.make_args(body) if not is_weight(factor)]
+    return len(factors) == 1 and isinstance(factors[0], sp.exp) and isinstance(factors[0].args[0], Call)
+
+
+def _special_values(values: list[sp.Expr], claim: Claim, context: Context) -> Iterator[Unstated]:
+    lost = quantities(claim.left) - quantities(claim.right)
+    for value in values:
+        name = array_or_symbol(value)
+        if name.name in _TARGETS and cues.BINARY.search(context.prose):
+            yield Unstated((_equal(value**2, value),), f"{wording.formula(value)} is 0 or 1")
+            yield Unstated((_equal(value**2, 1),), f"{wording.formula(value)} is 1 or −1")
+        if name in lost and cues.ZERO.search(context.lead):
+            yield _stated(_equal(value, 0))
+    starts = (part for part in walk(claim.left) if isinstance(part, sp.Indexed) and 0 in part.indices)
+    if cues.ZERO.search(context.lead):
+        yield from (_stated(_equal(part, 0)) for part in starts)
+
+
+def _cases(claim: Claim, context: Context) -> Iterator[Unstated]:
+    """The diagonal, or the rest, where the words before the formula pick a case."""
+    loose = [name for name in sp.ordered(free(claim.sides)) if isinstance(name, sp.Idx)]
+    if len(loose) == 2 and cues.ONE_CASE.search(context.lead):
+        yield from (_stated(relation(kind, *loose)) for kind in (sp.Ne, sp.Eq))
 
 
 def _generic(read: sp.Indexed) -> sp.Indexed:
@@ -77,35 +163,29 @@ def _generic(read: sp.Indexed) -> sp.Indexed:
     return read.base[tuple(indices)]
 
 
-def _positivity(claim: Claim, parts: list[sp.Basic], entries: list[sp.Indexed]) -> Iterator[tuple[str, list[sp.Basic]]]:
+def _positivity(claim: Claim, parts: list[sp.Basic], entries: list[sp.Indexed]) -> Iterator[Unstated]:
     delicate = [p for p in parts if isinstance(p, sp.log | sp.Abs) or (isinstance(p, sp.Pow) and not p.exp.is_Integer)]
     names = frozenset().union(*(free(part.args[0]) for part in delicate)) & free(claim.sides)
     unsigned = [e for e in entries if e.base in names] + [n for n in sp.ordered(names) if isinstance(n, sp.Symbol)]
     facts = [sp.Gt(name, 0, evaluate=False) for name in unsigned if not name.is_positive]
     for group in dict.fromkeys([*((fact,) for fact in facts[:_MOST_ARRAYS]), tuple(facts)]):
         if group:
-            yield ", ".join(map(wording.formula, group)), list(group)
+            yield _stated(*group)
 
 
-def _interior(claim: Claim, parts: list[sp.Basic]) -> Iterator[tuple[str, list[sp.Basic]]]:
-    """A formula with shifted subscripts is often meant only away from the ends."""
-    shifted = [part for part in parts if isinstance(part, sp.Indexed) and any(index.is_Add for index in part.indices)]
-    limits = [limit for part in parts if isinstance(part, sp.Sum) for limit in part.limits]
-    if shifted and limits and claim.knows("derivative"):
-        margin = (
-            sp.Add(
-                *(
-                    upper - lower + 1
-                    for _, lower, upper in {tuple(limit) for limit in limits[1:]}
-                    if (upper - lower) != limits[0][2] - limits[0][1]
-                )
-            )
-            + 2
-        )
-        for index in (i for part in parts if isinstance(part, Partial) for i in getattr(part.variable, "indices", ())):
-            for _, lower, upper in limits[:3]:
-                facts = [relation(sp.Ge, index, lower + margin), relation(sp.Le, index, upper - margin)]
-                yield f"{wording.formula(index)} is away from the ends of its range", facts
+def _interior(claim: Claim, parts: list[sp.Basic]) -> Iterator[Unstated]:
+    """A derivative of a formula with shifted subscripts is often meant only away from the ends."""
+    ranges = list(
+        dict.fromkeys(tuple(limit[1:]) for part in parts if isinstance(part, sp.Sum) for limit in part.limits)
+    )
+    if not any(isinstance(part, sp.Indexed) and any(index.is_Add for index in part.indices) for part in parts):
+        return
+    slopes = (part.variable for part in parts if isinstance(part, Partial) and isinstance(part.variable, sp.Indexed))
+    for index in dict.fromkeys(index for entry in slopes for index in entry.indices if not index.is_number):
+        for lower, upper in ranges[:_MOST_PAIRS]:
+            margin = sp.Add(2, *(high - low + 1 for low, high in ranges if not (high - low - upper + lower).is_number))
+            facts = relation(sp.Ge, index, lower + margin), relation(sp.Le, index, upper - margin)
+            yield Unstated(facts, f"{wording.formula(index)} is away from the ends of its range")
 
 
 def held_fixed(claim: Claim, readings: Readings) -> str | None:
@@ -115,8 +195,9 @@ def held_fixed(claim: Claim, readings: Readings) -> str | None:
     outermost = min(claim.definitions.values(), default=0)
     direct = [found for found, depth in claim.definitions.items() if depth == outermost + 1]
     singles = [found for found, depth in claim.definitions.items() if depth > outermost or len(claim.definitions) > 1]
-    in_words = readings.context.says(_HELD_IN_WORDS)
-    groups: list[list[Defined]] = [direct, *([found] for found in singles if in_words or _is_weight(found))]
+    in_words = cues.HELD_FIXED.search(readings.context.prose)
+    groups = [[found] for found in singles if in_words or _is_weight(found)]
+    groups.insert(0, direct)
     for group in dict.fromkeys(frozenset(found.mention.name for found in group) for group in groups[:6] if group):
         other = next(iter(Readings(readings.context, readings.left, readings.right, group)), None)
         if other is not None and not other.knows("vacuous") and holds(other):
@@ -149,13 +230,15 @@ def is_rounded(claim: Claim, left: Row, right: Row) -> bool:
 def constant_in(claim: Claim) -> tuple[list[sp.Basic], list[sp.Basic]]:
     """For "+ const": the names on the shorter side that the difference is proved free of, and the others."""
     left, right = (side.xreplace({CONSTANT: 0}) for side in (claim.left, claim.right))
-    explicit = right if claim.right.has(CONSTANT) else left
+    explicit = left if claim.left.has(CONSTANT) else right
     reads = {
         part.base: part
         for part in walk(unfold_all(explicit))
         if isinstance(part, sp.Indexed) and all(map(declared_range, part.indices))
     }
-    variables = [name for name in sp.ordered(free(explicit)) if isinstance(name, sp.Symbol) and not name.is_integer]
+    variables = [
+        name for name in sp.ordered(free(explicit)) if isinstance(name, sp.Symbol) and name in quantities(explicit)
+    ]
     variables += [base[tuple(renamed(i, f"c_{n}") for n, i in enumerate(read.indices))] for base, read in reads.items()]
     free_of = [v for v in variables if sides_agree(claim, Partial(left, v), Partial(right, v))]
-    return [getattr(v, "base", v) for v in free_of], [getattr(v, "base", v) for v in variables if v not in free_of]
+    return [array_or_symbol(v) for v in free_of], [array_or_symbol(v) for v in variables if v not in free_of]

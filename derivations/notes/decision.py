@@ -1,245 +1,201 @@
-"""The verdict on one equals sign: whether it is a claim at all, and if so whether it holds."""
+"""The verdict on one equals sign that may be a claim.
+
+Each stage has its own limit on work, and a fault inside one step costs only that step its verdict.
+"""
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import wraps
 
-import sympy as sp
-
-from derivations.algebra.tidy.cost import cost
+from derivations.algebra.work import TooHard, limited
 from derivations.notes import charity, diagnosis, wording
-from derivations.notes.diagnosis import Cause
 from derivations.notes.findings import Finding
+from derivations.notes.meaning import cues
 from derivations.notes.meaning.claim import Claim, Readings
 from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.functions import CONSTANT
-from derivations.notes.meaning.reading import Misfit
+from derivations.notes.meaning.reading import Doubt, Misfit
 from derivations.notes.meaning.rows import span_of
-from derivations.notes.syntax import Row, Span
-from derivations.notes.trial import Success, evidence_against, holds
+from derivations.notes.standing import Doubtful, brought_in, standing
+from derivations.notes.step import Role, Step
+from derivations.notes.trial import Success, evidence_against, holds, is_trivial
+from derivations.notes.views import Views
 from derivations.verdict import Verdict
-from numeric.terms.binders import free, heads
-from numeric.terms.nodes import Unknown
 
-_CONDITION_WORDS = (
-    r"\b(solv\w*|satisf\w*|condition|constrain\w*|set|setting|suppos\w*|assum\w*|if|iff|when|whenever|unless|requir\w*|"
-    r"such that|subject to|equat(e|ing)|stationar\w*|fixed point|root|zero|vanish\w*|let|defin\w*|called|impos\w*)\b|"
-    r"満た|解|条件|制約|仮定|とおく|と置く|とする|ならば|令|满足|假设|约束"
-)
-_SHORTEST_CLAIM = 12
+_SEARCH_WORK, _CHARITY_WORK, _DIAGNOSIS_WORK = 900_000, 400_000, 500_000
+FAILURE = "the checker failed on this step, which is a bug in derivations"
+_Decider = Callable[[Step, Context], Finding]
 
 
-@dataclass(frozen=True)
-class Step:
-    left: Row
-    right: Row
-    sign: Span
-    display: bool
-    continues: bool
-    """An earlier step of the same chain leads up to it."""
-    redefines: bool = False
-    """The left side is a name that has a definition already."""
-    solves: bool = False
-    """The left side is a name that the equation before could be solved for."""
+def _guarded(decider: _Decider) -> _Decider:
+    @wraps(decider)
+    def guarded(step: Step, context: Context) -> Finding:
+        try:
+            return decider(step, context)
+        except (TooHard, RecursionError):
+            return step.skipped("it is past the work limit for one step")
+        except Exception as error:
+            return step.skipped(f"{FAILURE}: {type(error).__name__}: {error}")
 
-    def finding(self, verdict: Verdict, message: str, help: str = "") -> Finding:
-        return Finding(self.sign, verdict, message, span_of(self.right), help=help)
+    return guarded
 
 
-def succeeds(step: Step, readings: Readings) -> Finding | None:
-    """The verdict under the first reading that holds."""
-    for number, claim in enumerate(readings):
+@_guarded
+def confirm(step: Step, context: Context) -> Finding:
+    """The verdict if the step holds as it stands, and otherwise `skipped`."""
+    with limited(_SEARCH_WORK // 3):
+        return _first_success(step, Views(context, step.left, step.right)) or step.skipped("it does not hold")
+
+
+@_guarded
+def decide(step: Step, context: Context) -> Finding:
+    views = Views(context, step.left, step.right)
+    with limited(_SEARCH_WORK):
+        if (success := _first_success(step, views)) is not None:
+            return success
+        if (meant := _most_likely_meant(views)) is None:
+            return _unreadable(step, views)
+    claim, readings = meant
+    with limited(_CHARITY_WORK):
+        if charity.is_rounded(claim, step.left, step.right):
+            return step.finding(Verdict.CONDITIONAL, "holds only when rounded to the printed digits")
+        doubtful = standing(step, claim, context)
+        if doubtful is not None and doubtful.rank is None:
+            return doubtful.otherwise
+        if (excused := _excused(step, claim, readings)) is not None:
+            return excused
+    return _refuted(step, claim, readings, doubtful)
+
+
+@_guarded
+def decide_echo(step: Step, context: Context) -> Finding:
+    """For a step that leaves a wrong line for a right one. It too is refuted only by a counterexample of its own."""
+    with limited(_SEARCH_WORK):
+        meant = _most_likely_meant(Views(context, step.left, step.right))
+        example = evidence_against(meant[0]).counterexample if meant else None
+    if example is None:
+        return step.skipped("it starts from a wrong line")
+    found = step.finding(Verdict.REFUTED, "it returns to the right value from the wrong line before")
+    return replace(found, details=(wording.counterexample(example),), echo=True)
+
+
+def _first_success(step: Step, views: Views) -> Finding | None:
+    for claim in views.claims():
         if claim.knows("vacuous") and claim.right == 0:
-            return None
+            continue  # ∂E/∂w = 0 for an E that is not written in terms of w.
         if claim.sides.has(CONSTANT):
             return _up_to_a_constant(step, claim)
-        if (success := holds(claim)) is not None:
-            unusual = claim.reading.conditions if number else []
-            return _success(step, success, unusual, readings.context)
+        if (success := holds(claim)) is not None and not (claim.reading.conditions and is_trivial(claim)):
+            views.context.habits.update(claim.reading.taken)
+            return _success(step, claim, success, views.context)
     return None
 
 
-def _success(step: Step, success: Success, unusual: list[str], context: Context) -> Finding:
-    if unusual:
-        return step.finding(Verdict.CONDITIONAL, f"holds only if {' and '.join(unusual)}")
-    stated = [f"${span_of(fact.left).to(span_of(fact.right)).text}$" for fact in success.facts]
-    given = f", given {' and '.join(dict.fromkeys(stated))}" if stated else ""
+def _success(step: Step, claim: Claim, success: Success, context: Context) -> Finding:
+    if any({fact.left, fact.right} == {step.left, step.right} for fact in success.facts):
+        return step.given("it restates an earlier equation")
+    written = {fact: f"${span_of(fact.left).to(span_of(fact.right)).text}$" for fact in success.facts}
+    # A value that was set for another formula is still in force only in a worked example.
+    lapsed = [
+        text
+        for fact, text in written.items()
+        if fact.is_value and fact.place.paragraph < context.place.paragraph and not claim.right.is_number
+    ]
+    if conditions := claim.reading.conditions + lapsed:
+        return step.finding(Verdict.CONDITIONAL, f"holds only if {' and '.join(conditions)}")
+    given = f", given {' and '.join(dict.fromkeys(written.values()))}" if written else ""
     if success.outcome.verdict is Verdict.TESTED:
         return step.finding(Verdict.TESTED, success.outcome.message + given)
     return step.finding(Verdict.PROVED, f"holds for all sizes and values{given}")
 
 
 def _up_to_a_constant(step: Step, claim: Claim) -> Finding | None:
-    free_of, others = charity.constant_in(claim)
-    if free_of and not others:
-        return step.finding(Verdict.PROVED, f"the sides differ by a constant in {_names(free_of)}")
+    free_of, others = map(wording.names, charity.constant_in(claim))
+    if free_of and not others and claim.sides.has(CONSTANT) and not claim.reading.conditions:
+        return step.finding(Verdict.PROVED, f"the sides differ by a constant in {free_of}")
     if free_of:
-        return step.finding(
-            Verdict.CONDITIONAL, f"holds as a function of {_names(free_of)}; the constant depends on {_names(others)}"
-        )
+        rest = f"; the constant depends on {others}" if others else ""
+        return step.finding(Verdict.CONDITIONAL, f"holds up to a constant, as a function of {free_of}{rest}")
     return None
 
 
-def _names(quantities: object) -> str:
-    return ", ".join(sorted({wording.name(quantity) for quantity in quantities}))  # type: ignore[attr-defined]
+def _most_likely_meant(views: Views) -> tuple[Claim, Readings] | None:
+    """Of the readings that rest on no guess, and in which both sides speak of the same things, the first."""
+    found = [(claim, readings) for readings in reversed(list(views)) for claim in readings]
+    plain = [pair for pair in found if not pair[0].reading.conditions] or found
 
-
-def decide(step: Step, context: Context) -> Finding:
-    readings = Readings(context, step.left, step.right)
-    if (finding := succeeds(step, readings)) is not None:
-        return finding
-    claim = next(iter(readings), None)
-    if claim is None:
-        return _unreadable(step, readings)
-    if charity.is_rounded(claim, step.left, step.right):
-        return step.finding(Verdict.CONDITIONAL, "holds only when rounded to the printed digits")
-    standing = _standing(step, claim, context)
-    if isinstance(standing, Finding):
-        return standing
-    if not claim.sides.has(CONSTANT) and (
-        fact := charity.held_fixed(claim, readings) or charity.unstated_fact(claim, context)
-    ):
-        return step.finding(
-            Verdict.CONDITIONAL, f"holds only if {fact}", "state it, or add `derivations: assume ...` in a comment"
+    def distance(pair: tuple[Claim, Readings]) -> tuple[bool, bool]:
+        claim, readings = pair
+        is_sum = bool(claim.knows("domains"))
+        first = next((other for other in readings if not other.knows("domains")), claim)
+        return is_sum or (claim is not first and not first.reading.doubts), bool(
+            claim.reading.doubts or brought_in(claim)
         )
-    return _refuted(step, claim, readings, standing)
+
+    return min(plain, key=distance, default=None)
 
 
-def _unreadable(step: Step, readings: Readings) -> Finding:
-    problem = readings.failures[0]
-    inside = (
-        problem.span is not None
-        and problem.span.source is step.sign.source
-        and span_of(step.left).start <= problem.span.start <= span_of(step.right).end
-    )
-    marked = problem.span if inside and problem.span is not None else span_of(step.right)
-    if (
-        inside
-        and readings.is_complete
-        and readings.is_certain
-        and all(isinstance(failure, Misfit) for failure in readings.failures)
-    ):
-        return Finding(step.sign, Verdict.REFUTED, f"the shapes do not fit: {problem.reason}", marked)
-    if step.redefines or step.solves:
-        return step.finding(Verdict.GIVEN, "a new definition")
-    return Finding(
-        step.sign,
-        Verdict.SKIPPED,
-        problem.reason,
-        marked,
-        help=problem.help or "add `derivations: skip` in a comment before it to pass over it",
-    )
+def _unreadable(step: Step, views: Views) -> Finding:
+    if step.role is not Role.EQUATION:
+        return step.given("a new definition")
+    readings = list(views)[-1]
+    problem, whole = readings.failures[0], span_of(step.left).to(span_of(step.right))
+    span = problem.span
+    if span is None or span.source is not whole.source or not whole.start <= span.start <= whole.end:
+        span = span_of(step.right)
+    guessed = sorted(readings.guessed, key=lambda name: not name.is_capital)
+    if not all(isinstance(failure, Misfit) for failure in readings.failures):
+        return replace(step.skipped(problem.reason), marked=span)
+    is_certain = readings.is_complete and not readings.consulted and step.display and span is problem.span
+    if is_certain and not any(name.is_capital or name.letter in "xyzwuvht" for name in guessed):
+        return replace(step.finding(Verdict.REFUTED, f"the shapes do not fit: {problem.reason}"), marked=span)
+    directive = rf"shape {guessed[0].latex} \in \mathbb{{R}}^{{...}}" if guessed else "skip"
+    return replace(step.skipped(problem.reason, directive), marked=span)
 
 
-def _quantities(side: sp.Expr) -> set[sp.Basic]:
-    names = {name for name in free(side) if not isinstance(name, sp.Idx) and not name.is_integer and name != CONSTANT}
-    return {n for n in names if not n.name.startswith(r"\omega_")} | {
-        head for head in heads(side) if isinstance(head, Unknown)
-    }
-
-
-@dataclass(frozen=True)
-class _Weak:
-    """Perhaps a claim: it is refuted only if a small edit would make it hold. Otherwise this is the finding."""
-
-    otherwise: Finding
-    ranks: int = 2
-
-
-def _standing(step: Step, claim: Claim, context: Context) -> Finding | _Weak | None:
-    """None if the step is surely a claim, and the finding if it is surely not."""
-    left, right = _quantities(claim.left), _quantities(claim.right)
-    new, lost = right - left, left - right
-    has_operator = claim.knows("derivative") or claim.knows("expectation")
-    if step.redefines:
-        return _redefinition(step, claim, context, new)
-    if step.solves:
-        return _Weak(step.finding(Verdict.GIVEN, "a definition, or the solution of an equation"), 1)
-    if not left and not right and not claim.sides.has(sp.Symbol, sp.Idx):
-        return None if step.display or step.continues else _Weak(step.finding(Verdict.GIVEN, "a condition"))
-    condition = step.finding(Verdict.GIVEN, "a condition or an equation to solve, not an identity")
-    if (
-        claim.right == 0
-        or (not left and not step.continues)
-        or (not right and not (claim.knows("derivative") or (step.continues and _has_values(claim))))
-    ):
-        return condition
-    if new or claim.knows("vacuous"):
-        unknown = _names(new) if new else "a name in it"
-        undefined = step.finding(
-            Verdict.SKIPPED,
-            f"it brings in {unknown}, which the left side does not define",
-            "add `derivations: define ...` in a comment",
-        )
-        fallback = undefined if step.continues or claim.knows("derivative") else condition
-        return _Weak(fallback, 0) if len(new) == 1 and len(lost) <= 1 and fallback is undefined else fallback
-    stale = [found for found in claim.definitions if found.place.section != context.place.section]
-    if stale:
-        return _Weak(
-            step.finding(
-                Verdict.SKIPPED,
-                f"it does not follow from the definition of ${stale[0].mention.name.latex}$ in an earlier section",
-                "add `derivations: define ...` in a comment",
-            )
-        )
-    if step.continues or claim.knows("derivative"):
+def _excused(step: Step, claim: Claim, readings: Readings) -> Finding | None:
+    context = readings.context
+    if claim.sides.has(CONSTANT):
+        return step.skipped("the constant would depend on every variable")
+    if cues.CONSTANT_DROPPED.search(context.lead) and (dropped := _up_to_a_constant(step, claim)):
+        return dropped
+    if held := charity.held_fixed(claim, readings):
+        return step.finding(Verdict.CONDITIONAL, f"holds only if {held}")
+    if (fact := charity.unstated_fact(claim, readings)) is None:
         return None
-    is_functional = any(isinstance(name, Unknown) for name in left) and not claim.knows("expectation")
-    is_introduced = re.search(_CONDITION_WORDS, context.lead) is not None and not claim.definitions and not has_operator
-    if (min(cost(claim.left), cost(claim.right)) < 3 and not claim.definitions) or (
-        cost(claim.sides) < _SHORTEST_CLAIM and not claim.definitions
-    ):
-        return condition
-    if not step.display or is_functional or is_introduced or len(lost) >= len(right):
-        return _Weak(condition, 1)
+    if fact.is_said and fact.is_proved and not claim.reading.conditions:
+        return step.finding(Verdict.PROVED, f"holds for all sizes and values, given that {fact.words}")
+    return step.finding(Verdict.CONDITIONAL, f"holds only if {fact.words}", f"assume {fact.latex}")
+
+
+def _refuted(step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | None) -> Finding:
+    doubt = _doubt(claim, readings)
+    if doubt is not None and (doubtful is not None or claim.knows("domains")):
+        return doubtful.otherwise if doubtful else step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
+    with limited(_SEARCH_WORK):
+        evidence = evidence_against(claim)
+    if evidence.counterexample is None:
+        reason = evidence.message or "it held at every sample under the stated facts, but no proof was found"
+        return doubtful.otherwise if doubtful else step.skipped(f"undecided: {reason}")
+    cause = None
+    with suppress(TooHard), limited(_DIAGNOSIS_WORK):
+        search = diagnosis.Diagnosis(claim, readings, evidence.counterexample)
+        cause = search.slip(doubtful.rank, step.role) if doubtful and doubtful.rank is not None else search.cause()
+    if doubtful is not None and cause is None:
+        return doubtful.otherwise
+    if doubt is not None and not (cause and cause.clears_doubts):
+        return step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
+    cause = cause or diagnosis.missing_term(claim, step.right)
+    example = wording.counterexample(evidence.counterexample)
+    return Finding(step.sign, Verdict.REFUTED, cause.message, cause.span, (example,), cause.help)
+
+
+def _doubt(claim: Claim, readings: Readings) -> Doubt | None:
+    if claim.reading.doubts:
+        return claim.reading.doubts[0]
+    if cues.SUMMATION_CONVENTION.search(readings.context.prose):
+        return Doubt("a repeated index may stand for a sum")
     return None
-
-
-def _has_values(claim: Claim) -> bool:
-    """Whether numbers have been given for all that the left side mentions, as in a worked example."""
-    known = {
-        getattr(fact.lhs, "base", fact.lhs) for _, fact in claim.facts if isinstance(fact, sp.Eq) and fact.rhs.is_number
-    }
-    return _quantities(claim.left) <= known
-
-
-def _redefinition(step: Step, claim: Claim, context: Context, new: set[sp.Basic]) -> Finding | _Weak:
-    given = step.finding(Verdict.GIVEN, "a new definition")
-    own = next(iter(found for found, depth in claim.definitions.items() if depth == 0), None)
-    return given if new or own is None or own.place.section != context.place.section else _Weak(given)
-
-
-def _refuted(step: Step, claim: Claim, readings: Readings, weak: _Weak | None) -> Finding:
-    evidence = evidence_against(claim) if not claim.sides.has(CONSTANT) else None
-    doubts = [doubt for other in readings for doubt in other.reading.doubts] + [
-        "its notation has too many readings"
-    ] * (not readings.is_complete)
-    if evidence is None or evidence.counterexample is None:
-        reason = (
-            "the constant would depend on every variable"
-            if evidence is None
-            else evidence.message or "it holds only with all the stated facts together, and no proof was found"
-        )
-        return weak.otherwise if weak else step.finding(Verdict.SKIPPED, f"undecided: {reason}")
-    example = evidence.counterexample
-    cause: Cause | None = None if step.redefines or step.solves else diagnosis.wrong_factor(claim, example, step.right)
-    if cause is None and weak is None:
-        cause = diagnosis.escaped_index(claim, readings)
-    if step.redefines and diagnosis.wrong_factor(claim, example, step.right) and weak:
-        return weak.otherwise  # Only a rescaling.
-    cause = cause or diagnosis.repair(claim, readings, ranks=weak.ranks if weak else 2)
-    if weak is not None and (cause is None or claim.reading.doubts):
-        return weak.otherwise
-    if doubts and (cause is None or (claim.reading.doubts and not cause.clears_doubts)):
-        return step.finding(
-            Verdict.SKIPPED,
-            f"not refuted, because {doubts[0]}",
-            "add `derivations: assume ...` or `define ...` in a comment",
-        )
-    cause = (
-        cause or diagnosis.missing_term(claim, step.right) or Cause("the two sides are not equal", span_of(step.right))
-    )
-    return Finding(
-        step.sign, Verdict.REFUTED, cause.message, cause.span, (wording.counterexample(example),), cause.help
-    )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 import sympy as sp
 
@@ -14,19 +14,33 @@ from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.algebra.work import TooHard, limited
 from derivations.notes import wording
-from derivations.notes.edits import Edit, edits
+from derivations.notes.edits import Material, Rank, edits
 from derivations.notes.meaning.claim import Claim, Readings, read_claim
-from derivations.notes.meaning.reading import Reading, Unread
-from derivations.notes.meaning.rows import all_nodes, bound_letters, index_letter, span_of
-from derivations.notes.syntax import Big, Row, Scripted, Span
+from derivations.notes.meaning.names import Name
+from derivations.notes.meaning.reading import Unread
+from derivations.notes.meaning.rows import (
+    all_nodes,
+    base_of,
+    bound_letters,
+    free_letters,
+    index_letter,
+    is_differential,
+    operands,
+    scripts_of,
+    span_of,
+    terms,
+)
+from derivations.notes.standing import brought_in
+from derivations.notes.step import Role
+from derivations.notes.syntax import Big, Letter, Row, Span
 from derivations.notes.trial import equations, holds, sides_agree
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Remainder
 from numeric.witness.counterexample import Counterexample
 
-_MOST_EDITS = 60
-_LONGEST_MISSING_TERM = 24
+_MOST_EDITS = 150
+_LONGEST_MISSING_TERM, _LONGEST_TO_TIDY, _TIDYING_WORK = 24, 120, 15_000
 
 
 @dataclass(frozen=True)
@@ -38,116 +52,109 @@ class Cause:
     """The edit also removes whatever was doubtful in the notation."""
 
 
-def escaped_index(claim: Claim, readings: Readings) -> Cause | None:
-    """An index that a sum binds in one place, and that stands loose in another on the same side only."""
-    loose = [{name.name for name in free(side) if isinstance(name, sp.Idx)} for side in claim.sides]
-    for row, own, other in ((readings.right, loose[1], loose[0]), (readings.left, loose[0], loose[1])):
-        summed = {
-            letter
-            for node in all_nodes(readings.left + readings.right)
-            if isinstance(node, Big)
-            for letter in bound_letters(node)
-        }
-        for letter in sorted((own - other) & summed):
-            uses = [n for n in all_nodes(row) if isinstance(n, Scripted) and letter in map(index_letter, n.below)]
-            if uses and (row is readings.right or not claim.knows("derivative")):
-                message = f"the index ${letter}$ has escaped its sum"
-                return Cause(
-                    message,
-                    _loose_use(row, letter, uses),
-                    f"every factor with ${letter}$ must stay inside the sum over ${letter}$",
-                )
-    return None
+@dataclass(frozen=True)
+class Diagnosis:
+    claim: Claim
+    readings: Readings
+    example: Counterexample
+
+    def cause(self) -> Cause | None:
+        """For a step that is surely a claim."""
+        return self._wrong_factor() or self._escaped_index() or self._repair(Rank.POSSIBLE, may_copy=True)
+
+    def slip(self, rank: Rank, role: Role) -> Cause | None:
+        """Evidence that an equation was meant as a claim. A definition that is only rescaled is a new one."""
+        factor = self._wrong_factor()
+        if factor is not None:
+            return factor if role is Role.EQUATION and rank > Rank.SURE else None
+        return self._repair(rank, may_copy=False)
+
+    def _wrong_factor(self) -> Cause | None:
+        claim, example, span = self.claim, self.example, span_of(self.readings.right)
+        if example.right == 0 or example.left == 0 or claim.sides.has(Remainder):
+            return None
+        ratio = sp.nsimplify(sp.N(example.left / example.right, 30), rational=True, tolerance=1e-20)
+        values = {name: sp.S(v) for name, v in {**example.sizes, **example.values}.items() if name.is_Symbol and v}
+        factors = [name**power for name, value in values.items() for power in (1, -1, 2, -2) if value**power == ratio]
+        for factor in [*[ratio] * (max(abs(ratio.p), ratio.q) <= 16), *factors]:
+            if factor == 1 or not sides_agree(claim, claim.left, factor * claim.right):
+                continue
+            if factor == -1:
+                return Cause("the sign is wrong", span, "the right side should have the opposite sign")
+            text = wording.formula(factor)
+            return Cause(f"a factor of {text} is missing", span, f"multiply the right side by {text}")
+        return None
+
+    def _escaped_index(self) -> Cause | None:
+        """An index that a sum binds in one place, and that stands loose in another on the same side only."""
+        left, right = self.readings.left, self.readings.right
+        on_left, on_right = ({n.name for n in free(side) if isinstance(n, sp.Idx)} for side in self.claim.sides)
+        summed = {letter for node in all_nodes(left + right) if isinstance(node, Big) for letter in bound_letters(node)}
+        loose = [(right, letter) for letter in sorted(on_right - on_left)]
+        loose += [(left, letter) for letter in sorted(on_left - on_right) if not self.claim.knows("derivative")]
+        for row, letter in loose:
+            if (use := _loose_use(row, letter)) is not None and letter in summed:
+                help = f"every factor with ${letter}$ must stay inside the sum over ${letter}$"
+                return Cause(f"the index ${letter}$ has escaped its sum", use, help)
+        return None
+
+    def _repair(self, rank: Rank, *, may_copy: bool) -> Cause | None:
+        """The first edit of the right side that makes the step hold; if not `may_copy`, other than by copying the left."""
+        claim, readings = self.claim, self.readings
+        shared = set(all_nodes(readings.left))
+        found = [edit for edit in edits(readings.right, self._material()) if edit.rank <= rank]
+        tried = {claim.sides}
+        # What also stands on the other side is less likely to be the slip.
+        for edit in sorted(found, key=lambda edit: edit.rank + (edit.about in shared))[:_MOST_EDITS]:
+            edited, _ = read_claim(readings.context, readings.left, edit.row, claim.reading)
+            if isinstance(edited, Unread) or edited.sides in tried or edited.right == 0:
+                continue
+            tried.add(edited.sides)
+            if (may_copy or edit.row != readings.left) and not edited.reading.conditions and holds(edited):
+                return Cause(edit.cause, edit.span, edit.help, not edited.reading.doubts)
+        return None
+
+    def _material(self) -> Material:
+        claim, readings, survey = self.claim, self.readings, self.readings.context.survey
+        step = readings.left + readings.right
+        letters = {index_letter(part) for node in all_nodes(step) for part in scripts_of(node)[0]}
+        loose = [
+            sorted(n.name for n in free(side) if isinstance(n, sp.Idx) and n.name in letters) for side in claim.sides
+        ]
+        written = [node for row in (step, *(found.body for found in claim.definitions)) for node in operands(row)]
+        uses = [
+            (base, node) for node in written if isinstance(base := base_of(node), Letter) and not is_differential(node)
+        ]
+        uses = [(base, node) for base, node in uses if base.name != "nabla" and index_letter(base) not in letters]
+        limits = (part for node in written if isinstance(node, Big) for part in node.above if isinstance(part, Letter))
+        new = {name.name.strip() for name in brought_in(claim)}
+        return Material(
+            indices=sorted(letter for letter in letters if letter.rstrip("'") in survey.indices),
+            free=loose[0],
+            unsummed=[letter for letter in loose[1] if letter not in loose[0]],
+            arrays={base for base, node in uses if scripts_of(node)[0]},
+            numbers=list(dict.fromkeys([*limits, *(base for base, node in uses if not scripts_of(node)[0])])),
+            typos={base for base, _ in uses if Name(base.name).latex in new and survey.mentions[base.name] == 1},
+            has_tensors=claim.knows("bold") or claim.knows("unmarked tensors"),
+        )
 
 
-def _loose_use(row: Row, letter: str, uses: list[Scripted]) -> Span:
-    from derivations.notes.meaning.rows import free_letters, terms
-
+def _loose_use(row: Row, letter: str) -> Span | None:
     for term in terms(row):
-        for node in term:
-            if isinstance(node, Big) and letter in bound_letters(node):
-                break
+        for node in takewhile(lambda node: not (isinstance(node, Big) and letter in bound_letters(node)), term):
             if letter in free_letters((node,)):
                 return node.span
-    return uses[-1].span
-
-
-def wrong_factor(claim: Claim, example: Counterexample, row: Row) -> Cause | None:
-    if example.right == 0 or example.left == 0 or claim.sides.has(Remainder):
-        return None
-    ratio = sp.nsimplify(sp.N(example.left / example.right, 30), rational=True, tolerance=1e-20)
-    numbers = (
-        name
-        for name in sp.ordered(free(claim.sides))
-        if isinstance(name, sp.Symbol) and not name.name.startswith(r"\omega_")
-    )
-    values = {**example.sizes, **example.values}
-    names = [
-        name**power
-        for name in numbers
-        if values.get(name)
-        for power in (1, -1, 2, -2)
-        if sp.S(values[name]) ** power == ratio
-    ]
-    for factor in [*([ratio] if max(abs(ratio.p), ratio.q) <= 16 else []), *names]:
-        if sides_agree(claim, claim.left, factor * claim.right):
-            if factor == -1:
-                return Cause("the sign is wrong", span_of(row), "the right side should have the opposite sign")
-            return Cause(
-                f"a factor of {wording.formula(factor)} is missing",
-                span_of(row),
-                f"multiply the right side by {wording.formula(factor)}",
-            )
     return None
 
 
-def missing_term(claim: Claim, row: Row) -> Cause | None:
-    """The difference of the sides, or their ratio, where it is short."""
-    with suppress(TooHard, ModelError), limited(15_000):
-        if claim.axes or claim.sides.has(Remainder) or cost(claim.sides) > 120:
-            return None
-        tidy = Tidier([claim.left, claim.right], given=equations(claim))
-        gap = tidy.lettered(tidy(carry_out(claim.left) - carry_out(claim.right), powers=True))
-        if cost(gap) <= min(_LONGEST_MISSING_TERM, cost(claim.right)) and are_equal(
-            claim.left, claim.right + gap, tidy.given
-        ):
-            return Cause(
-                f"the sides differ by {wording.formula(gap)}",
-                span_of(row),
-                f"add {wording.formula(gap)} to the right side",
-            )
-    return None
-
-
-def repair(claim: Claim, readings: Readings, *, ranks: int = 2) -> Cause | None:
-    """The first edit of the right side that makes the step hold. Likelier edits, and unshared places, go first."""
-    for edit in list(_by_likelihood(claim, readings, ranks))[:_MOST_EDITS]:
-        reading = Reading(
-            claim.reading.preset,
-            claim.reading.held,
-            learnt={key: list(value) for key, value in claim.reading.learnt.items()},
-        )
-        edited, _ = read_claim(readings.context, readings.left, edit.row, reading)
-        is_trivial = isinstance(edited, Unread) or edited.sides == claim.sides or edited.right == 0
-        if not is_trivial and isinstance(edited, Claim) and holds(edited):
-            return Cause(edit.cause, edit.span, edit.help, not edited.reading.doubts)
-    return None
-
-
-def _by_likelihood(claim: Claim, readings: Readings, ranks: int) -> Iterator[Edit]:
-    nodes = list(all_nodes(readings.left + readings.right))
-    scripts = (index_letter(part) for node in nodes if isinstance(node, Scripted) for part in node.below)
-    letters = sorted({letter for letter in scripts if letter.rstrip("'") in readings.context.survey.indices})
-    shared = set(all_nodes(readings.left))
-    has_tensors = claim.knows("bold") or claim.knows("unmarked tensors")
-    found = (edit for edit in edits(readings.right, letters, has_tensors=has_tensors) if edit.rank <= ranks)
-    bare = {getattr(name, "name", "") for name in free(claim.sides) if isinstance(name, sp.IndexedBase)}
-    found = (
-        edit
-        for edit in found
-        if edit.cause != "an index is missing"
-        or any(getattr(getattr(edit.about, "base", edit.about), "name", "?") in name for name in bare)
-    )
-    yield from sorted(
-        found, key=lambda edit: edit.rank + 2 * (edit.about in shared and edit.cause != "a sign is wrong")
-    )
+def missing_term(claim: Claim, row: Row) -> Cause:
+    """The difference of the sides, where it is short."""
+    with suppress(TooHard, ModelError), limited(_TIDYING_WORK):
+        if not claim.axes and not claim.sides.has(Remainder) and cost(claim.sides) <= _LONGEST_TO_TIDY:
+            tidy = Tidier([claim.left, claim.right], given=equations(claim))
+            gap = tidy.lettered(tidy(carry_out(claim.left) - carry_out(claim.right), powers=True))
+            is_short = cost(gap) <= min(_LONGEST_MISSING_TERM, cost(claim.right) + 2)
+            if is_short and not claim.knows("expectation") and are_equal(claim.left, claim.right + gap, tidy.given):
+                text = wording.formula(gap)
+                return Cause(f"the sides differ by {text}", span_of(row), f"add {text} to the right side")
+    return Cause("the two sides are not equal", span_of(row))

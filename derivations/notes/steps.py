@@ -2,39 +2,27 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
-from derivations.algebra.work import TooHard, limited
 from derivations.notes import statements as said
-from derivations.notes.decision import Step, decide, succeeds
+from derivations.notes.decision import confirm, decide_echo
+from derivations.notes.equations import HOLDS, settle
 from derivations.notes.findings import Finding
-from derivations.notes.meaning.claim import Readings
+from derivations.notes.meaning import cues
 from derivations.notes.meaning.context import Context, Defined, Fact, Place
-from derivations.notes.meaning.rows import all_nodes, base_of, is_letter, is_mark
-from derivations.notes.meaning.survey import Survey
-from derivations.notes.syntax import (
-    Block,
-    Directive,
-    Formula,
-    Heading,
-    Number,
-    Prose,
-    Relation,
-    Row,
-    Statement,
-    Unreadable,
-)
+from derivations.notes.meaning.rows import all_nodes, has_derivative, is_list, is_mark
+from derivations.notes.step import Step
+from derivations.notes.syntax import Block, Directive, Formula, Heading, Prose, Row, Statement, Unreadable
 from derivations.notes.wording import plain
 from derivations.verdict import Verdict
 
-_WORK_PER_STEP = 1_500_000
-_WHERE = re.compile(
-    r"\b(where|with|here|in which|où|avec|wobei|mit|donde|onde|dove|где)\b|ここで|ただし|但し|其中|式中|这里|여기서",
-    re.I,
-)
-_LOOKAHEAD_CHARACTERS, _REMEMBERED_CHARACTERS = 200, 4000
+_SIGNS = ("=", ":=", "=:")
+_VERBS = ("define", "assume", "shape", "skip")
+_NEAR, _CLOSE, _REMEMBERED = 200, 40, 2000
+"""Amounts of prose, in characters."""
+_BLOCKS_AHEAD = 13
 
 
 def check_blocks(blocks: Sequence[Block]) -> list[Finding]:
@@ -48,7 +36,8 @@ class Checker:
     def __init__(self, blocks: Sequence[Block]) -> None:
         self.blocks, self.context = blocks, Context()
         self._last_side: Row = ()
-        self._last_equation: Fact | None = None
+        """What a formula that opens with an equals sign goes on from."""
+        self._after_words = False
         self._skip_next = False
 
     def findings(self) -> Iterator[Finding]:
@@ -57,248 +46,136 @@ class Checker:
             if isinstance(block, Heading):
                 self._begin_section(position + 1)
             elif isinstance(block, Prose):
-                self.context.lead = (self.context.lead + block.text.lower())[-_LOOKAHEAD_CHARACTERS:]
-                self.context.prose = (self.context.prose + block.text.lower())[-_REMEMBERED_CHARACTERS:]
+                self._hear(block.text.lower())
+                self._after_words |= any(map(str.isalpha, block.text))
             elif isinstance(block, Directive):
                 yield from self._obey(block)
             else:
                 yield from self._formula(block, position)
 
     def _begin_section(self, start: int) -> None:
-        context, old = self.context, self.context.survey
-        context.survey = Survey(set(old.indices), set(old.sizes), set(old.layered), set(old.raised_indices))
-        for block in (self.blocks[position] for position in range(start, len(self.blocks))):
-            if isinstance(block, Heading):
-                break
-            context.survey.add(block.statements if isinstance(block, Formula | Directive) else ())
+        context = self.context
+        rest = (self.blocks[position] for position in range(start, len(self.blocks)))
+        section = takewhile(lambda block: not isinstance(block, Heading), rest)
+        context.survey = context.survey.for_next_section()
+        context.survey.add(s for block in section if isinstance(block, Formula | Directive) for s in block.statements)
         context.place = Place(context.place.section + 1, context.place.paragraph + 1)
         context.facts = [fact for fact in context.facts if fact.is_firm]
-        context.prose, context.lead, context.laws = "", "", {}
-        self._last_equation = None
+        context.prose, context.lead, context.laws, context.habits = "", "", {}, {}
+
+    def _hear(self, text: str) -> None:
+        self.context.prose = (self.context.prose + text)[-_REMEMBERED:]
+        self.context.lead = cues.last_sentence((self.context.lead + text)[-_NEAR:])
 
     def _obey(self, directive: Directive) -> Iterator[Finding]:
-        if directive.verb == "skip":
+        statements = directive.statements
+        if directive.verb not in _VERBS:
+            problem = f"`{directive.verb}` is not a directive; use define, assume, shape or skip"
+        elif directive.verb == "skip":
             self._skip_next = True
-        elif directive.verb not in ("define", "assume", "shape"):
-            message = f"`{directive.verb}` is not a directive; use define, assume, shape or skip"
-            yield Finding(directive.span, Verdict.SKIPPED, message, directive.span)
-        for statement in directive.statements if directive.verb != "skip" else ():
-            said.take_note(statement, self.context, firm=True)
-            for left, relation, right in zip(statement.sides, statement.relations, statement.sides[1:], strict=False):
-                found = said.as_definition(left, right, self.context) if directive.verb == "define" else None
-                if found is not None:
-                    said.remember(found, self.context)
-                elif relation.text in ("=", ":="):
-                    self.context.facts.append(Fact(left, "=", right, self.context.place, is_firm=True))
+            return
+        elif not statements or not all(said.is_readable(statement) for statement in statements):
+            problem = f"this directive was not read; `{directive.verb}` needs a formula such as `a = b`, `a > 0` or `a \\in S`"
+        else:
+            for statement in statements:
+                said.obey(statement, self.context, defines=directive.verb == "define")
+            return
+        yield Finding(directive.span, Verdict.SKIPPED, problem, directive.span)
 
     def _formula(self, formula: Formula, position: int) -> Iterator[Finding]:
         context = self.context
-        self._look_ahead(formula, position)
-        for statement in formula.statements:
-            said.take_note(statement, context)
-        skipping = self._skip_next and any(statement.relations for statement in formula.statements)
-        for statement in formula.statements:
-            if skipping:
-                signs = (relation.span for relation in statement.relations if relation.text in ("=", ":=", "=:"))
-                yield from (Finding(sign, Verdict.SKIPPED, "a directive says to skip it", sign) for sign in signs)
-            else:
+        signs = [r.span for statement in formula.statements for r in statement.relations if r.text in _SIGNS]
+        if signs and self._skip_next:
+            yield from (Finding(sign, Verdict.SKIPPED, "a directive says to skip it", sign) for sign in signs)
+            self._skip_next, self._last_side = False, formula.statements[-1].sides[-1]
+        else:
+            if signs:
+                self._look_ahead(formula, position)
+            for statement in formula.statements:
+                said.take_note(statement, context)
+            for statement in formula.statements:
                 yield from self._chain(statement, formula.display)
-        self._skip_next &= not skipping
+        self._after_words = False
         if formula.display:
             context.place, context.lead = Place(context.place.section, context.place.paragraph + 1), ""
+        else:
+            self._hear(f"${formula.latex[:_CLOSE].replace('.', ' ')}$")
 
     def _look_ahead(self, formula: Formula, position: int) -> None:
         """Take in a "where" clause, and conditions such as "for i ≠ j", that follow the formula."""
         context, words = self.context, ""
-        following = [
-            s
-            for n, s in enumerate(formula.statements)
-            if any(_WHERE.search(t.lead) for t in formula.statements[: n + 1])
-        ]
-        for block in self.blocks[position + 1 : position + 14] if any(s.relations for s in formula.statements) else ():
-            if isinstance(block, Prose):
-                words += block.text
-            if isinstance(block, Heading | Directive) or len(words) > _LOOKAHEAD_CHARACTERS:
+        starts = (n for n, statement in enumerate(formula.statements) if cues.WHERE.search(statement.lead.lower()))
+        clause = list(formula.statements[next(starts, len(formula.statements)) :])
+        for block in self.blocks[position + 1 : position + 1 + _BLOCKS_AHEAD]:
+            words += block.text.lower() if isinstance(block, Prose) else ""
+            if isinstance(block, Heading | Directive) or len(words) > _NEAR:
                 break
-            if isinstance(block, Formula):
-                is_where = bool(_WHERE.search(words[:40]))
-                if is_where and not (block.display and len(words) > 40):
-                    following += block.statements
-                if not block.display and formula.display and (is_where or len(words.strip()) < 12):
-                    for statement in block.statements:
-                        said.take_note(statement, context)
-                if block.display:
-                    break
+            if not isinstance(block, Formula):
+                continue
+            is_where = bool(cues.WHERE.search(words[:_CLOSE]))
+            if is_where and not (block.display and len(words) > _CLOSE):
+                clause += block.statements
+            if block.display:
+                break
+            if formula.display and (is_where or len(words.strip()) < _CLOSE // 3):
+                for statement in block.statements:
+                    said.take_note(statement, context)
+                    said.note_case(statement, context)
         context.coming = []
-        for statement in (s for s in following if s.relations and s.relations[0].text in ("=", ":=")):
-            found = said.as_definition(*statement.sides[:2], context)
-            if found is not None and not said.is_assignment(found) and not said.mentions_itself(found, context):
-                context.coming.append(found)
-            elif len(statement.relations) == 1 and formula.display and not _has_derivative(statement.sides[0]):
-                context.facts.append(Fact(statement.sides[0], "=", statement.sides[1], context.place))
+        for statement in clause:
+            self._anticipate(statement, formula.display)
+
+    def _anticipate(self, statement: Statement, after_display: bool) -> None:
+        context = self.context
+        if not statement.relations or statement.relations[0].text not in ("=", ":=") or not all(statement.sides[:2]):
+            return
+        left, right = statement.sides[:2]
+        found = said.as_definition(left, right, context)
+        if found is not None and not said.is_assignment(found) and not said.mentions_itself(found, context):
+            context.coming.append(found)
+        elif len(statement.relations) == 1 and after_display and not has_derivative(left) and not is_list(right):
+            context.facts.append(Fact(left, "=", right, context.place))
 
     def _chain(self, statement: Statement, display: bool) -> list[Finding]:
-        sides = [statement.sides[0] or self._last_side, *statement.sides[1:]]
+        before = self._last_side if display or not self._after_words else ()
+        sides = [statement.sides[0] or before, *statement.sides[1:]]
         findings: list[Finding] = []
         head: Defined | None = None
         sound: Row | None = None
-        """The last line before a run of failing steps."""
-        for place, relation in enumerate(statement.relations):
-            left, right = sides[place], sides[place + 1]
-            if relation.text not in ("=", ":=", "=:"):
+        """The last line before a run of refuted steps."""
+        for place, (left, relation, right) in enumerate(zip(sides, statement.relations, sides[1:], strict=False)):
+            if relation.text not in _SIGNS:
                 head = sound = None
                 continue
             if not left or not right:
                 findings.append(Finding(relation.span, Verdict.SKIPPED, "one side is missing", relation.span))
                 continue
             step = Step(left, right, relation.span, display, continues=bool(place) or not statement.sides[0])
-            if sound is not None and self._guarded(replace(step, left=sound), only_success=True).verdict in (
-                Verdict.PROVED,
-                Verdict.TESTED,
-            ):
-                finding = self._echo(step, findings)
-            else:
-                finding, found = self._step(step, relation)
-                head = head or (found if not place else None)
-            if head is not None and place and finding.verdict in (Verdict.GIVEN, Verdict.SKIPPED) and _says_more(right):
-                head = replace(head, body=right)
-                if not said.mentions_itself(head, self.context):
-                    said.remember(head, self.context)
+            finding = self._recovery(step, sound) if sound else None
+            if finding is None:
+                finding, found = settle(step, relation.text, self.context)
+                head = head if place else found
+            elif finding.echo:
+                details = (*findings[-1].details, "the chain is right again on the next line")
+                findings[-1] = replace(findings[-1], details=details)
+            if head is not None and place and finding.verdict in (Verdict.GIVEN, Verdict.SKIPPED):
+                self._redefine(replace(head, body=right))
             sound = (sound or left) if finding.verdict is Verdict.REFUTED and not finding.echo else None
             findings.append(finding)
         if statement.relations or display:
             self._last_side = sides[-1]
         return findings
 
-    def _echo(self, step: Step, findings: list[Finding]) -> Finding:
-        """The chain is right again, so this step fails only through a line that has been reported."""
-        own = self._guarded(step, only_success=True)
-        if own.verdict in (Verdict.PROVED, Verdict.TESTED, Verdict.CONDITIONAL):
-            return own
-        findings[-1] = replace(
-            findings[-1], details=(*findings[-1].details, "the chain is right again on the next line")
-        )
-        return replace(
-            step.finding(Verdict.REFUTED, "it returns to the right value from the wrong line before"), echo=True
-        )
+    def _recovery(self, step: Step, sound: Row) -> Finding | None:
+        """The finding on a step whose right side agrees with the last sound line, so that it needs no message."""
+        if confirm(replace(step, left=sound), self.context).verdict not in (Verdict.PROVED, Verdict.TESTED):
+            return None
+        own = confirm(step, self.context)
+        return own if own.verdict in HOLDS else decide_echo(step, self.context)
 
-    def _step(self, step: Step, relation: Relation) -> tuple[Finding, Defined | None]:
-        context = self.context
-        named = (step.right, step.left) if relation.text == "=:" else (step.left, step.right)
-        found = said.as_definition(*named, context)
-        is_known = found is not None and _is_known(found, context)
-        if (
-            found is not None
-            and found.mention.name.primes
-            and any(context.definitions_of(found.mention.unprimed().name))
-            and found.parameters
-        ):
-            found = None  # f′(x), for a defined f.
-        if (
-            found is not None
-            and (found.is_square or (step.left[0] != base_of(step.left[0]) and False) or not _is_name(step.left))
-            and is_known
-            and relation.text == "="
-        ):
-            found = None  # The square or the logarithm of a defined quantity.
-        if found is None:
-            finding = step.finding(Verdict.GIVEN, "a definition") if relation.text != "=" else self._guarded(step)
-            if finding.verdict is Verdict.GIVEN:
-                self._note_equation(step)
-            return finding, None
-        if said.mentions_itself(found, context):
-            held = self._guarded(step, only_success=True)
-            if held.verdict is Verdict.SKIPPED and found.parameters is None:
-                self._note_equation(step) if _is_symmetry(step) else said.forget(found, context)
-                return step.finding(Verdict.GIVEN, "an update, a recurrence or a condition"), None
-            return (held if held.verdict is not Verdict.SKIPPED else self._guarded(step)), None
-        if said.is_assignment(found):
-            finding = self._guarded(step, only_success=True) if is_known else step.finding(Verdict.SKIPPED, "")
-            if (
-                finding.verdict is Verdict.SKIPPED
-                and not is_known
-                and not any(is_mark(node, ",", "dots") for node in step.right)
-            ):
-                context.facts.append(Fact(step.left, "=", step.right, context.place, is_value=True))
-            return (
-                finding if finding.verdict is not Verdict.SKIPPED else step.finding(Verdict.GIVEN, "a value or a range")
-            ), None
-        solves = (
-            not is_known
-            and self._last_equation is not None
-            and base_of(step.left[0]) in set(all_nodes(self._last_equation.left + self._last_equation.right))
-            and self._last_equation.place.paragraph + 1 >= context.place.paragraph
-        )
-        context.coming = [other for other in context.coming if other.body is not found.body]
-        finding = step.finding(Verdict.GIVEN, "a definition")
-        if relation.text == "=" and (is_known or solves or _is_standard(found)):
-            finding = self._guarded(replace(step, redefines=not solves, solves=solves))
-            if finding.verdict is Verdict.SKIPPED:
-                finding = step.finding(Verdict.GIVEN, "a new definition")
-        if finding.verdict is Verdict.GIVEN or solves:
-            said.remember(found, context)
-        return finding, found
-
-    def _note_equation(self, step: Step) -> None:
-        if not _has_derivative(step.left + step.right):
-            self._last_equation = Fact(step.left, "=", step.right, self.context.place)
-            self.context.facts.append(self._last_equation)
-        if (
-            (found := said.as_definition(step.right, step.left, self.context))
-            and not _is_known(found, self.context)
-            and _is_name(step.right)
-            and not said.mentions_itself(found, self.context)
-            and found.parameters is None
-        ):
-            said.remember(found, self.context)
-
-    def _guarded(self, step: Step, *, only_success: bool = False) -> Finding:
-        """One step's trouble never costs the others their verdicts."""
-        try:
-            with limited(_WORK_PER_STEP):
-                if only_success:
-                    return succeeds(step, Readings(self.context, step.left, step.right)) or step.finding(
-                        Verdict.SKIPPED, ""
-                    )
-                return decide(step, self.context)
-        except (TooHard, RecursionError):
-            return step.finding(Verdict.SKIPPED, "it is past the work limit for one step")
-
-
-def _is_known(found: Defined, context: Context) -> bool:
-    others = context.definitions.get(found.mention.name, [])
-    is_probability = found.mention.name.letter in "pqPQ" and found.parameters is not None
-    return any(
-        len(other.mention.subscripts) <= len(found.mention.subscripts)
-        and (not is_probability or other.signature == found.signature)
-        for other in others
-    )
-
-
-def _is_standard(found: Defined) -> bool:
-    """σ(a) = ..., which may restate the sigmoid."""
-    return (
-        found.mention.name.letter in ("sigma", "sigmoid")
-        and found.parameters is not None
-        and not found.mention.subscripts
-    )
-
-
-def _is_name(row: Row) -> bool:
-    return not is_mark(row[0], "-") and getattr(row[0], "text", "") not in ("ln", "log")
-
-
-def _is_symmetry(step: Step) -> bool:
-    return len(step.right) == 1 or (len(step.right) == 2 and is_mark(step.right[0], "-"))
-
-
-def _has_derivative(row: Row) -> bool:
-    return any(is_letter(node, "partial", "nabla") for node in all_nodes(row))
-
-
-def _says_more(row: Row) -> bool:
-    """Whether a later line of a chain would make a better definition of its head than the line before."""
-    nodes = list(all_nodes(row))
-    return not all(isinstance(n, Number) for n in nodes) and not any(
-        isinstance(n, Unreadable) or is_mark(n, "dots") for n in nodes
-    )
+    def _redefine(self, head: Defined) -> None:
+        """A later line of a chain that does not follow from the one before says more about the chain's head."""
+        nodes = all_nodes(head.body)
+        is_vague = any(isinstance(node, Unreadable) or is_mark(node, "dots") for node in nodes)
+        if not is_vague and not said.is_assignment(head) and not said.mentions_itself(head, self.context):
+            said.remember(head, self.context)

@@ -4,17 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import sympy as sp
 
+from derivations.algebra.work import spend
 from derivations.notes.meaning.claim import Claim
 from derivations.notes.meaning.context import Fact
 from derivations.proofs.claims import Outcome, follows, judge
 from derivations.verdict import Verdict
-from numeric.terms.binders import free, walk
+from numeric.terms.binders import binds, free, is_leaf, walk
+from numeric.terms.nodes import DefiniteIntegral, Definition, Expectation, Partial
 from numeric.witness.compare import Evidence, compare, differs
 
 _MOST_EQUATIONS = 4
+_SCREENING, _CONFIRMING, _ALL = 3, 6, 12
+"""Numbers of samples."""
+_WORK_PER_COMPARISON, _MOST_WORK_PER_SAMPLE = 1000, 20_000
 
 
 @dataclass(frozen=True)
@@ -24,12 +30,12 @@ class Success:
     """The author's facts that it needs."""
 
 
-def inequalities(claim: Claim) -> list[sp.Basic]:
+def _inequalities(claim: Claim) -> list[sp.Basic]:
     """Those that the author stated, and those that a logarithm needs to be defined."""
     stated = [condition for _, condition in claim.facts if not isinstance(condition, sp.Eq)]
     logarithms = (part.args[0] for part in walk(claim.sides, into_definitions=True) if isinstance(part, sp.log))
     complements = (u for u in logarithms if u.is_Add and isinstance(1 - u, sp.Symbol | sp.Indexed))
-    return list(dict.fromkeys([*stated, *(sp.Gt(u, 0, evaluate=False) for u in complements if _is_generic(u, claim))]))
+    return _consistent([*stated, *(sp.Gt(u, 0, evaluate=False) for u in complements if _is_generic(u, claim))])
 
 
 def _is_generic(expr: sp.Expr, claim: Claim) -> bool:
@@ -47,29 +53,57 @@ def holds(claim: Claim, more: Sequence[sp.Basic] = ()) -> Success | None:
     return sides_agree(claim, claim.left, claim.right, more)
 
 
-def sides_agree(claim: Claim, left: sp.Expr, right: sp.Expr, more: Sequence[sp.Basic] = ()) -> Success | None:
-    steady = [*_consistent(inequalities(claim)), *more]
-    given = steady
-    if _fails(left, right, steady):
-        stated = equations(claim)
-        if not stated or _fails(left, right, [*steady, *stated]):
+def sides_agree(
+    claim: Claim, left: sp.Expr, right: sp.Expr, more: Sequence[sp.Basic] = (), *, with_equations: bool = True
+) -> Success | None:
+    given = [*_inequalities(claim), *more]
+    if _fails(left, right, given):
+        stated = equations(claim) if with_equations else []
+        if not stated or _fails(left, right, [*given, *stated]):
             return None
         groups = dict.fromkeys([*((fact,) for fact in reversed(stated)), tuple(stated)])
-        group = next((group for group in groups if group and follows(left, right, [*steady, *group])), None)
+        group = next((group for group in groups if follows(left, right, [*given, *group])), None)
         if group is None:
             return None
-        given = [*steady, *group]
-    outcome = judge(left, right, given)
+        given += group
+    _pay(_CONFIRMING, left, right, *given)
+    outcome = judge(left, right, given, samples=_CONFIRMING)
     if outcome.verdict not in (Verdict.PROVED, Verdict.TESTED):
         return None
     return Success(outcome, tuple(fact for fact, condition in claim.facts if condition in outcome.used))
 
 
+def is_trivial(claim: Claim, more: Sequence[sp.Basic] = ()) -> bool:
+    """Whether an assumption makes a step hold only by making a side vanish that was not written as zero."""
+    return claim.right != 0 and follows(claim.right, sp.S.Zero, more, thorough=False)
+
+
 def _fails(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> bool:
     """The cheapest test first: a few samples, an easy proof, and then all the samples."""
-    if differs(left, right, given=given):
+    _pay(1, left, right, *given)
+    if differs(left, right, given=given, samples=_SCREENING):
         return True
-    return not follows(left, right, given, thorough=False) and differs(left, right, given=given, samples=12)
+    _pay(_SCREENING, left, right, *given)
+    if follows(left, right, given, thorough=False):
+        return False
+    _pay(_ALL, left, right, *given)
+    return differs(left, right, given=given, samples=_ALL)
+
+
+def _pay(samples: int, *formulas: sp.Basic) -> None:
+    """The witness limits each comparison by itself. This counts it towards the limit for the whole step."""
+    spend(_WORK_PER_COMPARISON + samples * min(sum(map(_effort, formulas)), _MOST_WORK_PER_SAMPLE))
+
+
+@lru_cache(maxsize=1 << 14)
+def _effort(expr: sp.Basic) -> int:
+    """About how many operations one value takes, at the sizes that the witness draws."""
+    if isinstance(expr, Definition):
+        return _effort(expr.body)
+    inside = 2 if is_leaf(expr) else 2 + sum(map(_effort, expr.args))
+    if isinstance(expr, DefiniteIntegral | Expectation):
+        return 50 * inside
+    return int(inside * 3 ** len(binds(expr)) * (2 if isinstance(expr, Partial) else 1))
 
 
 def _consistent(facts: Sequence[sp.Basic]) -> list[sp.Basic]:
@@ -82,4 +116,5 @@ def _consistent(facts: Sequence[sp.Basic]) -> list[sp.Basic]:
 
 def evidence_against(claim: Claim) -> Evidence:
     """A counterexample must satisfy everything that the author stated."""
-    return compare(claim.left, claim.right, given=[*_consistent(inequalities(claim)), *equations(claim)])
+    _pay(_ALL, claim.left, claim.right)
+    return compare(claim.left, claim.right, given=[*_inequalities(claim), *equations(claim)])

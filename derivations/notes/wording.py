@@ -1,11 +1,13 @@
-"""Formulas inside messages, in the author's own symbols. They are written as LaTeX between dollar signs, and shown in Unicode."""
+"""Formulas inside messages, in the author's own symbols: LaTeX between dollar signs, shown as Unicode."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 import sympy as sp
 
+from derivations.notes.meaning.probability import is_chance
 from derivations.render import markup
 from derivations.render.latex import Printer
 from derivations.render.unicode import unicode
@@ -30,6 +32,10 @@ def name(quantity: sp.Basic) -> str:
     return text(quantity.name)
 
 
+def names(quantities: Iterable[sp.Basic]) -> str:
+    return ", ".join(sorted(set(map(name, quantities))))
+
+
 def formula(expr: sp.Basic) -> str:
     return unicode(Printer([expr]).formula(expr))
 
@@ -40,7 +46,7 @@ def counterexample(example: Counterexample) -> str:
     settings += [f"{formula(key)} = {_number(value, 4)}" for key, value in list(example.values.items())[:_MOST_VALUES]]
     if len(example.values) > _MOST_VALUES:
         settings.append(f"{len(example.values) - _MOST_VALUES} more values")
-    if random := [name(head) for head in example.random if not head.name.startswith(r"\omega_")]:
+    if random := [name(head) for head in example.random if not is_chance(head)]:
         settings.append(f"a random choice of {' and '.join(random)}")
     digits = next((n for n in range(4, 80, 3) if _number(example.left, n) != _number(example.right, n)), 80)
     what = "the left side" if example.term == 1 else f"the coefficient of {formula(example.term)} on the left"

@@ -7,11 +7,27 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from derivations.notes.meaning.names import Mention, is_transpose, mention_of
-from derivations.notes.meaning.quantities import Variable
+from derivations.notes.meaning import cues
+from derivations.notes.meaning.names import Mention, mention_of
+from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.reading import Unread
-from derivations.notes.meaning.rows import all_nodes, base_of, is_letter, is_mark, span_of, split, without_group
+from derivations.notes.meaning.rows import (
+    all_nodes,
+    base_of,
+    is_bold,
+    is_differential,
+    is_letter,
+    is_mark,
+    is_transpose,
+    operands,
+    scripts_of,
+    span_of,
+    split,
+    text_of,
+    without_group,
+)
 from derivations.notes.meaning.scope import Binding, Scope
+from derivations.notes.meaning.shapes import Variable
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Big, Bracket, Fraction, Letter, Node, Number, Row, Scripted, Word
 from numeric.terms.binders import free
@@ -21,13 +37,7 @@ if TYPE_CHECKING:
     from derivations.notes.meaning.expressions import Interpreter, Parsed
 
 _HIGHEST_ORDER = 6
-_SAME_SHAPE = r"same shape|denominator layout|同じ形|同じサイズ|形状相同"
-
-
-def is_differential(node: Node) -> bool:
-    base = base_of(node)
-    is_d = is_letter(base, "partial", "d") or (isinstance(base, Word) and base.text == "d")
-    return is_d and not (isinstance(node, Scripted) and node.below) and getattr(base, "font", "") != "bold"
+_USUAL_VARIABLES = ("x", "t", "z", "a", "u", "theta")
 
 
 def derivative(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
@@ -55,10 +65,19 @@ def derivative(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
 
 
 def _order(node: Node) -> int:
-    above = node.above if isinstance(node, Scripted) else ()
-    if above and not (len(above) == 1 and isinstance(above[0], Number) and above[0].text in "123456"):
+    above = scripts_of(node)[1]
+    order = text_of(above[0]) if above else "1"
+    if len(above) > 1 or order not in map(str, range(1, _HIGHEST_ORDER + 1)):
         raise Unread(f"only derivatives of a fixed order up to {_HIGHEST_ORDER} are supported", node.span)
-    return int(getattr(above[0], "text", 1)) if above else 1
+    return int(order)
+
+
+def primed(read: Interpreter, row: Row, order: int, scope: Scope) -> Tensor:
+    """(x eˣ)′, in the one letter that is usually a variable."""
+    letters = dict.fromkeys(node for node in operands(row) if is_letter(node, *_USUAL_VARIABLES))
+    if len(letters) != 1:
+        raise Unread("it is not clear what the prime on this bracket differentiates in", span_of(row) if row else None)
+    return _differentiated(read, row, [tuple(letters)] * order, scope)
 
 
 def _variables(top: Node, bottom: Row) -> list[Row]:
@@ -97,8 +116,8 @@ def _as_operator(read: Interpreter, row: Row, start: int, variables: Sequence[Ro
         usual = (isinstance(base_of(rest[0]), Letter) and is_letter(base_of(row[0]), "nabla")) or is_mark(
             rest[length], "cdot"
         )
-        if isinstance(base_of(rest[0]), Letter | Bracket) and read.reading.choose(
-            ("operand", row[0].span.start), (usual, not usual)
+        if isinstance(base_of(rest[0]), Letter | Bracket) and read.reading.whether(
+            ("operand", row[0].span.start), usual
         ):
             return _differentiated(read, rest[:length], variables, scope), rest[length:]
     return _differentiated(read, rest, variables, scope), ()
@@ -110,9 +129,8 @@ def _gradient(read: Interpreter, row: Row, scope: Scope) -> Parsed:
     variable = node.below if isinstance(node, Scripted) else ()
     if not variable:
         variable = _implied_variable(read, row[1 + twice :], scope)
-    read.reading.learn("unmarked tensors") if getattr(base_of(variable[0]), "font", "") != "bold" and not getattr(
-        variable[0], "below", ()
-    ) and read.reading.choose("nabla", (True, False)) else None
+    if not is_bold(variable[0]) and not scripts_of(variable[0])[0] and read.reading.whether("nabla", True):
+        read.expect_arrays(variable)
     return _as_operator(read, row, 1 + twice, [variable] * (2 if twice else _order(node)), scope)
 
 
@@ -131,10 +149,12 @@ def _implied_variable(read: Interpreter, operand: Row, scope: Scope) -> Row:
     if not candidates:
         raise Unread("it is not clear in which variable this gradient is taken", operand[0].span if operand else None)
     candidates.sort(key=lambda row: not is_letter(row[0], "w", "theta"))
-    return read.reading.choose("gradient in", candidates)
+    return read.reading.choose("gradient in", candidates[:3])
 
 
 def _differentiated(read: Interpreter, body: Row, variables: Sequence[Row], scope: Scope) -> Tensor:
+    if not body:
+        raise Unread("a derivative has nothing to act on")
     if not variables:
         return read.value(body, scope)
     row = without_group(variables[-1])
@@ -144,6 +164,7 @@ def _differentiated(read: Interpreter, body: Row, variables: Sequence[Row], scop
     name, indices = mention.name, read.quantities.indices(mention, scope)
     read.reading.learn("derivative")
     read.reading.learn(("varied", name))
+    read.reading.learn("variables", name)
     point = read.quantities.lookup(name, indices, mention.bold, scope)
     _note_dependence(read, body, Variable(name, len(indices), len(point.axes), mention.bold))
     if isinstance(point.entry, sp.Symbol | sp.Indexed):
@@ -151,16 +172,17 @@ def _differentiated(read: Interpreter, body: Row, variables: Sequence[Row], scop
             raise Unread(f"${name.latex}$ is a whole number here", mention.span)
         value = _differentiated(read, body, variables[:-1], scope)
         slope = Partial(value.entry, point.entry)
-        present = getattr(point.entry, "base", point.entry) in free(value.entry)
+        present = array_or_symbol(point.entry) in free(value.entry)
     else:
-        step, places = sp.Dummy("h", real=True), [*indices, *point.axes]
+        step, places = read.formal("h", ("step", len(scope.bindings))), [*indices, *point.axes]
         value = _differentiated(
             read, body, variables[:-1], scope.with_bindings(_variation(read, mention, places, step))
         )
         slope, present = At(Partial(value.entry, step), step, 0), step in free(value.entry)
     if not present:
         read.reading.learn("vacuous")
-        read.reading.doubts.append(f"`{span_of(body).text}` is not defined in terms of ${name.latex}$")
+        text = span_of(body).text
+        read.reading.doubt(f"${text}$ is not defined in terms of ${name.latex}$", f"define {text} = ...")
     if mention.power and not is_transpose(mention.power):
         power = read.number(mention.power, scope)
         slope /= power * point.number("a power under a derivative") ** (power - 1)
@@ -194,7 +216,7 @@ def _laid_out(read: Interpreter, slope: Tensor, point: Tensor, transposed: bool)
     if len(slope.axes) + len(point.axes) > 2:
         raise Unread(f"the derivative of {slope.kind} in {point.kind} has more than two axes")
     if len(point.axes) == 2:
-        options = (False,) if read.context.says(_SAME_SHAPE) else (False, True)
+        options = (False,) if cues.SAME_SHAPE.search(read.context.prose) else (False, True)
         flipped = read.reading.choose(
             "matrix layout", options, ("", "the derivative in a matrix is laid out transposed")
         )
@@ -215,7 +237,7 @@ def evaluation(read: Interpreter, row: Row, scope: Scope) -> Tensor | None:
     for setting in split(bar.below, [","]):
         sides = split(setting, ["="])
         variable = read.value(sides[0], scope).entry if len(sides) == 2 and not bar.above else None
-        if not isinstance(variable, sp.Symbol):
+        if not isinstance(variable, sp.Symbol) or variable.is_integer:
             raise Unread("an evaluation bar is read only as `x = a`, for a number x", bar.span)
         value = value.with_entry(At(value.entry, variable, read.number(sides[1], scope)))
     return value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -11,35 +12,45 @@ from derivations.notes.meaning.context import Defined
 from derivations.notes.meaning.functions import derivative_at
 from derivations.notes.meaning.names import Mention, Name, label, mention_of
 from derivations.notes.meaning.reading import Unread
-from derivations.notes.meaning.rows import all_nodes, base_of, free_letters, is_mark, span_of, split
+from derivations.notes.meaning.rows import (
+    all_nodes,
+    base_of,
+    bracket_after,
+    free_letters,
+    index_letter,
+    is_letter,
+    is_mark,
+    marks_in,
+    scripts_of,
+    span_of,
+    split,
+)
 from derivations.notes.meaning.scope import Binding, Scope, binding_to
-from derivations.notes.meaning.shapes import axes_of, unknown_function
+from derivations.notes.meaning.shapes import Variable, axes_of, unknown_function
 from derivations.notes.meaning.survey import is_argument_list
 from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.syntax import Bracket, Letter, Mark, Row
+from derivations.notes.syntax import Bracket, Letter, Row
 
 if TYPE_CHECKING:
     from derivations.notes.meaning.expressions import Interpreter, Parsed
 
 SEPARATORS = (",", ";", "|", "||")
-_PROBABILITIES = ("p", "q", "P", "Q", "Pr")
+PROBABILITIES = ("p", "q", "P", "Q", "Pr")
 _USUAL_FUNCTIONS = ("f", "g", "h", "phi", "psi", "ell", "F", "Phi")
 _ACTIVATIONS = ("h", "phi", "sigma", "g", "f", "a")
 
 
 def signature_of(name: Name, row: Row) -> str:
     """The separators in an argument list; for a probability also the letters, which say which one it is."""
-    marks = "".join(node.text for node in row if is_mark(node, *SEPARATORS) and isinstance(node, Mark))
-    if name.letter not in _PROBABILITIES:
+    marks = "".join(marks_in(row, SEPARATORS))
+    if name.letter not in PROBABILITIES:
         return "," * len(marks)
     return marks + " " + " ".join(label((base_of(part[0]),)) for part in split(row, SEPARATORS) if part)
 
 
 def call(read: Interpreter, mention: Mention, row: Row, scope: Scope) -> Parsed | None:
-    bracket = base_of(row[1]) if len(row) > 1 else None
-    if not isinstance(bracket, Bracket) or bracket.opening not in ("(", "[") or not bracket.row:
-        return None
-    if not _is_call(read, mention, bracket, scope):
+    bracket = bracket_after(row, "(", "[", *["{"] * (mention.name.font == "cal"))
+    if bracket is None or not bracket.row or not _is_call(read, mention, bracket, scope):
         return None
     value = _defined(read, mention, bracket.row, scope) or _unspecified(read, mention, bracket.row, scope)
     return read.with_power(read.with_scripts(value, row[1], scope), mention.power, scope), row[2:]
@@ -68,10 +79,10 @@ def _is_call(read: Interpreter, mention: Mention, bracket: Bracket, scope: Scope
             or not read.reading.recall(("bare", name))
             or bool(read.reading.recall(("depends", name)))
         )
-        return read.reading.choose(("call", name), (usual, not usual))
+        return read.reading.whether(("call", name), usual)
     if is_transposed or bracket.opening == "[" or (not functions and _mentions_itself(mention, bracket.row)):
         return False
-    if functions and definitions[0] in functions and name.letter not in _PROBABILITIES:
+    if functions and definitions[0] in functions and name.letter not in PROBABILITIES:
         return read.reading.choose(("call", name, bracket.span.start), (True, False))
     if definitions and not functions:
         return False
@@ -83,7 +94,7 @@ def _is_call(read: Interpreter, mention: Mention, bracket: Bracket, scope: Scope
         and (not mention.subscripts or name.letter in read.survey.functions)
         and not mention.bold
     )
-    return read.reading.choose(("call", name, bracket.span.start), (usual, not usual))
+    return read.reading.whether(("call", name, bracket.span.start), usual)
 
 
 def _mentions_itself(mention: Mention, row: Row) -> bool:
@@ -117,7 +128,7 @@ def _defined(read: Interpreter, mention: Mention, row: Row, scope: Scope) -> Ten
             not order
             and plain
             and any(found.parameters is None for found in candidates)
-            and name.letter not in _PROBABILITIES
+            and name.letter not in PROBABILITIES
         ):
             return read.quantities.value(mention, scope)  # y_k(x, w) for a y_k that was defined without its arguments.
     return None
@@ -135,54 +146,57 @@ def _bound(
     read: Interpreter, found: Defined, mention: Mention, arguments: list[Row], order: int, scope: Scope
 ) -> Tensor | None:
     """A definition at these arguments. One that is the parameter itself needs no binding."""
-    bindings: list[Binding] = []
-    formals: list[tuple[sp.Symbol, sp.Expr]] = []
-    axes: Tensor | None = None
+    indices = read.quantities.indices(mention, scope)
+    inner, formals = scope, []
+    entrywise: Tensor | None = None
     for parameter, argument in zip(found.parameters or (), arguments, strict=True):
         pattern = _as_mention(read, parameter)
-        is_index = len(argument) == 1 and label(argument) in scope.bound
-        if parameter == argument and not order and not is_index:
-            continue
         if pattern is None:
             return None
-        value = read.value(argument, scope)
-        if value.axes and (pattern.bold or read.quantities.lookup(pattern.name, [], False, Scope()).axes):
-            bindings.append(binding_to(pattern.name, value, read.algebra.at))
-            continue
-        if (
-            not pattern.subscripts
-            and any(_is_subscripted(read, node, pattern.name) for node in all_nodes(found.body))
-            and pattern.name.letter not in free_letters(found.body)
-        ):
-            raise Unread(
-                f"${found.mention.name.latex}$ takes a whole array, which is not clear here", span_of(argument)
-            )
-        axes = value if value.axes else axes
-        formal = sp.Dummy(pattern.name.latex, real=True)
-        stands_for = sp.sqrt(formal) if pattern.power else formal
-        bindings.append(
-            Binding(pattern.name, len(pattern.subscripts), lambda *_, known=stands_for: known, replaces=True)
-        )  # type: ignore[misc]
-        formals.append((formal, value.entry))
-    indices = read.quantities.indices(mention, scope)
-    result = read.quantities.use(found, indices, mention.bold, scope.with_bindings(*bindings), formals)
-    if result is not None and order:
+        if (letter := index_letter(parameter[0])) in _subscript_letters(found.body):
+            inner = inner.with_indices({letter: read.subscript(argument, scope)})  # π(a) = exp(θ_a) / ...
+        elif parameter != argument or order or label(argument) in scope.bound:
+            value = read.value(argument, scope)
+            if value.axes and (pattern.bold or read.quantities.lookup(pattern.name, [], False, Scope()).axes):
+                inner = inner.with_bindings(binding_to(pattern.name, value, read.algebra.at))
+                continue
+            if _is_whole_array(pattern, found.body):
+                name = found.mention.name.latex
+                raise Unread(f"${name}$ takes a whole array, which is not clear here", span_of(argument))
+            formal = read.formal(pattern.name.latex, (found, parameter))
+            inner = inner.with_bindings(_parameter(pattern.name, len(pattern.subscripts), formal, bool(pattern.power)))
+            formals.append((formal, value.entry))
+            entrywise = value if value.axes else entrywise
+    result = read.quantities.use(found, indices, mention.bold, inner, formals)
+    if result is None:
+        return None
+    if order:
         if len(formals) != 1:
             raise Unread(f"it is not clear what the prime on ${mention.name.latex}$ differentiates in", mention.span)
         use = result.entry
         result = result.with_entry(derivative_at(lambda u: use.func(*use.args[:-1], u), formals[0][1], order))
         read.reading.learn("derivative")
-    return axes.with_entry(result.entry) if result is not None and axes is not None and not result.axes else result
+    return entrywise.with_entry(result.entry) if entrywise and not result.axes else result
 
 
-def _is_subscripted(read: Interpreter, node: object, name: Name) -> bool:
-    return getattr(getattr(node, "base", None), "name", None) == name.letter and bool(getattr(node, "below", ()))
+@lru_cache(maxsize=1 << 10)
+def _parameter(name: Name, rank: int, formal: sp.Dummy, is_square: bool) -> Binding:
+    """The same binding for every call, so that the body of a definition is read once."""
+    return Binding(name, rank, lambda *_: sp.sqrt(formal) if is_square else formal, replaces=True)
+
+
+def _subscript_letters(body: Row) -> set[str]:
+    return {index_letter(part) for node in all_nodes(body) for part in scripts_of(node)[0]} & free_letters(body)
+
+
+def _is_whole_array(parameter: Mention, body: Row) -> bool:
+    letter = parameter.name.letter
+    subscripted = any(is_letter(base_of(node), letter) and scripts_of(node)[0] for node in all_nodes(body))
+    return subscripted and not parameter.subscripts and letter not in free_letters(body)
 
 
 def arguments_of(read: Interpreter, row: Row, scope: Scope) -> list[sp.Expr]:
     """The arguments of an unspecified function. A bare letter that has subscripts elsewhere is a whole array."""
-    from derivations.notes.meaning.quantities import Variable
-
     values = []
     for part in split(row, SEPARATORS):
         part = split(part, ["="])[-1]
@@ -204,42 +218,42 @@ def _unspecified(read: Interpreter, mention: Mention, row: Row, scope: Scope) ->
     name = mention.unprimed().name
     read.quantities.touched.append(name)
     indices = read.quantities.indices(mention, scope)
-    if name.letter in _PROBABILITIES and not mention.name.primes and not mention.bold:
+    if name.letter in PROBABILITIES and not mention.name.primes and not mention.bold:
         return Tensor(_probability(read, name, indices, row, scope))
     if not mention.name.primes and all(_as_mention(read, part) for part in split(row, SEPARATORS)):
         read.reading.learn(("called", name), row)
     if len(split(row, SEPARATORS)) == 1 and not indices:
         argument = read.value(row, scope)
         usual = name.letter in _ACTIVATIONS[:3] or bool(mention.name.primes)
-        entrywise = (
-            argument.axes
-            and name.letter in _ACTIVATIONS
-            and read.reading.choose(("entrywise", name), (usual, not usual))
-        )
+        entrywise = argument.axes and name.letter in _ACTIVATIONS and read.reading.whether(("entrywise", name), usual)
         if entrywise or (mention.name.primes and not argument.axes):
-            value = unknown_function(read, name.latex, [], [argument.entry])
-            for _ in range(mention.name.primes):
-                value = value.partial(0)
-            return argument.with_entry(value)
-    count, is_row = axes_of(read, name, len(indices), True, scope) if mention.bold else (0, False)
+            return argument.with_entry(_slope(read, name, [], argument.entry, mention.name.primes))
+    count, is_row = axes_of(read, name, len(indices), True) if mention.bold else (0, False)
     axes = tuple(read.ranges.unnamed() for _ in range(count))
     arguments = arguments_of(read, row, scope)
     if mention.name.primes and len(arguments) == 1 and not arguments[0].has(sp.Tuple):
-        value = unknown_function(read, name.latex, [*indices, *axes], arguments)
-        for _ in range(mention.name.primes):
-            value = value.partial(len(indices) + len(axes))
-        return Tensor(value, axes, is_row)
+        return Tensor(_slope(read, name, [*indices, *axes], arguments[0], mention.name.primes), axes, is_row)
     return Tensor(unknown_function(read, mention.name.latex, [*indices, *axes], arguments), axes, is_row)
+
+
+def _slope(read: Interpreter, name: Name, indices: list[sp.Expr], argument: sp.Expr, order: int) -> sp.Expr:
+    value = unknown_function(read, name.latex, indices, [argument])
+    for _ in range(order):
+        value = value.partial(len(indices))
+    return value
 
 
 def _probability(read: Interpreter, name: Name, indices: list[sp.Expr], row: Row, scope: Scope) -> sp.Expr:
     """p(a | b) = p(a, b) / p(b), with one unspecified joint density for each set of variables."""
-    read.reading.doubts.append("probabilities may be related in ways that the formula does not show")
+    read.reading.learn("probability")
 
     def joint(parts: list[Row]) -> sp.Expr:
         named = sorted(((label((base_of(part[0]),)), part) for part in parts if part), key=lambda pair: pair[0])
         arguments = [value for _, part in named for value in arguments_of(read, part, scope)]
         text = replace(name, below=name.below + ",".join(letter for letter, _ in named)).latex
+        read.reading.learn(("densities", name), text)
+        if len(read.reading.learnt["densities", name]) > 1 or marks_in(row, ["="]):
+            read.reading.doubt("probabilities may be related in ways that the formula does not show")
         return sp.exp(unknown_function(read, rf"\ln {text}", indices, arguments), evaluate=False)
 
     event, *conditions = split(row, ["|", ";"])

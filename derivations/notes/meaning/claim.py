@@ -5,23 +5,29 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, islice
 
 import sympy as sp
 
+from derivations.algebra.work import spend
 from derivations.notes.meaning import conditions
 from derivations.notes.meaning.context import Context, Defined, Fact
 from derivations.notes.meaning.expressions import Interpreter
 from derivations.notes.meaning.names import Name
+from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.ranges import Bounds
 from derivations.notes.meaning.reading import Misfit, Reading, Unread
-from derivations.notes.meaning.rows import span_of
+from derivations.notes.meaning.rows import index_letter, span_of, text_of
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Row
 from numeric.terms.binders import free, walk
 from numeric.terms.errors import ModelError
 
-_MOST_PASSES, _MOST_READINGS = 5, 16
+_MOST_PASSES, _MOST_READINGS, _MOST_CLAIMS, _MOST_FACTS = 5, 40, 12, 40
+_WORK_PER_PART = 40
+_FUNCTION_NAMES = {"exp", "ln", "log", "det", "tr", "Tr", "var", "Var", "cov", "Cov", "d", "e", "pi"}
 _COUNTS = set("NMKDTHBLWCJnmd")
 
 
@@ -32,11 +38,10 @@ class Claim:
     facts: tuple[tuple[Fact, sp.Basic], ...]
     definitions: dict[Defined, int]
     """Those in use, each with its depth inside others."""
-    variances: tuple[sp.Expr, ...]
     axes: tuple[sp.Basic, ...]
     reading: Reading
 
-    @property
+    @cached_property
     def sides(self) -> sp.Tuple:
         return sp.Tuple(self.left, self.right)
 
@@ -56,30 +61,36 @@ class Readings:
     def __post_init__(self) -> None:
         self.failures: list[Unread] = []
         self.is_complete = False
-        self.is_certain = True
-        """Whether the shapes are all marked or declared, and none is guessed."""
+        self.guessed: list[Name] = []
+        """The names whose shapes are neither marked nor declared, in the readings that failed."""
+        self.consulted: set[Defined] = set()
         self._claims: list[Claim] = []
         self._search = self._all()
 
     def __iter__(self) -> Iterator[Claim]:
-        yield from self._claims
-        for claim in self._search:
-            self._claims.append(claim)
-            yield claim
+        for place in count():
+            if place == len(self._claims):
+                self._claims += islice(self._search, 1)
+            if place == len(self._claims):
+                return
+            yield self._claims[place]
 
     def _all(self) -> Iterator[Claim]:
+        """Breadth first, so that a reading with fewer unusual choices comes earlier."""
         presets: list[dict[Hashable, int]] = [{}]
         seen = set()
-        for preset in presets:
-            if presets.index(preset) >= _MOST_READINGS:
+        for number, preset in enumerate(presets):
+            if number >= _MOST_READINGS or len(seen) >= _MOST_CLAIMS:
                 return
-            claim, reading = read_claim(self.context, self.left, self.right, Reading(preset, self.held))
-            for key, count in reading.asked.items():
-                others = (preset | {key: place} for place in range(1, count) if key not in preset)
+            start = Reading(preset, self.held, habits=self.context.habits)
+            claim, reading = read_claim(self.context, self.left, self.right, start)
+            self.consulted.update(reading.learnt.get("definitions", ()))
+            for key, options in reading.asked.items() if len(presets) <= _MOST_READINGS else ():
+                others = (preset | {key: place} for place in range(1, options) if key not in preset)
                 presets += [other for other in others if other not in presets]
             if isinstance(claim, Unread):
                 self.failures.append(claim)
-                self.is_certain &= not reading.doubts and not reading.learnt.get("guessed shape")
+                self.guessed += reading.learnt.get("unmarked", [])
             elif claim.sides not in seen:
                 seen.add(claim.sides)
                 yield claim
@@ -104,22 +115,23 @@ def read_claim(context: Context, left: Row, right: Row, reading: Reading) -> tup
 def _one_pass(read: Interpreter, left: Row, right: Row) -> Claim:
     scope = Scope()
     first, second = _aligned(read, read.value(left, scope), read.value(right, scope), right)
-    read.quantities.check_opaque()
+    read.quantities.note_what_is_hidden()
     definitions = dict(read.quantities.used)
     for index in (*scope.free.values(), *first.axes):
         read.ranges.of(index).is_free = True
     facts = _facts(read, scope)
     parts = sp.Tuple(first.entry, second.entry)
-    if parts.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
+    inside = list(walk(parts, into_definitions=True))
+    spend(_WORK_PER_PART * len(inside))
+    if not {sp.nan, sp.zoo, sp.I}.isdisjoint(inside):
         raise Unread("a side is not a finite real number")
-    _note_signs(read, parts)
+    _note_signs(read, inside)
     settled = read.ranges.settle(read.reading, _remembered(read), _counts(read, parts))
     return Claim(
         settled(first.entry),
         settled(second.entry),
         tuple((fact, settled(condition)) for fact, condition in facts),
         definitions,
-        tuple(map(settled, read.variances)),
         tuple(map(settled, first.axes)),
         read.reading,
     )
@@ -136,47 +148,22 @@ def _aligned(read: Interpreter, first: Tensor, second: Tensor, row: Row) -> tupl
 
 def _facts(read: Interpreter, scope: Scope) -> list[tuple[Fact, sp.Basic]]:
     """The stated facts that speak only of what the step speaks of."""
-    letters = {name.letter for name in read.quantities.touched} | set(scope.free) | read.survey.sizes
-    found = []
-    doubts, place = list(read.reading.doubts), read.context.place
-    for fact in read.context.facts[-40:]:
-        own = _letters(fact)
-        about_indices = bool(own & set(scope.free)) and own <= set(scope.free) | read.survey.sizes
-        is_near = fact.is_firm or fact.place.paragraph == place.paragraph
-        if fact.is_value and fact.place.paragraph + 2 < place.paragraph:
-            continue
-        if (own - read.survey.indices <= letters and own - read.survey.indices - read.survey.sizes) or (
-            about_indices and is_near
-        ):
-            with suppress(Unread):
-                found.append(
-                    (
-                        fact,
-                        conditions.comparison(
-                            read, fact.left, fact.relation, fact.right, scope if about_indices else Scope()
-                        ),
-                    )
-                )
-    read.reading.doubts[:] = doubts
+    survey, place, found = read.survey, read.context.place, []
+    letters = {name.letter for name in read.quantities.touched} | set(scope.free) | survey.sizes
+    for fact in read.context.facts[-_MOST_FACTS:]:
+        names = fact.letters - survey.indices - _FUNCTION_NAMES
+        about_indices = not fact.letters.isdisjoint(scope.free) and fact.letters <= set(scope.free) | survey.sizes
+        about_values = names <= letters and bool(names - survey.sizes)
+        distance = 0 if fact.is_firm else place.paragraph - fact.place.paragraph
+        if (about_values or (about_indices and not distance)) and not (fact.is_value and distance > 2):
+            with suppress(Unread), read.reading.aside():
+                own = scope if about_indices else Scope()
+                found.append((fact, conditions.comparison(read, fact.left, fact.relation, fact.right, own)))
     return [(fact, condition) for fact, condition in found if condition.is_Relational]
 
 
-def _letters(fact: Fact) -> set[str]:
-    from derivations.notes.meaning.rows import all_nodes
-    from derivations.notes.syntax import Letter
-
-    nodes = (node for side in (fact.left, fact.right) for node in all_nodes(side))
-    return {node.name for node in nodes if isinstance(node, Letter) and node.font != "bb"} - {
-        "partial",
-        "nabla",
-        "delta",
-        "I",
-    }
-
-
-def _note_signs(read: Interpreter, parts: sp.Tuple) -> None:
+def _note_signs(read: Interpreter, inside: list[sp.Basic]) -> None:
     """Take as positive what must be so for the step to be defined, and a standard deviation by convention."""
-    inside = list(walk(parts, into_definitions=True))
     logarithms = [part.args[0] for part in inside if isinstance(part, sp.log)]
     bases = [
         part.base
@@ -188,7 +175,7 @@ def _note_signs(read: Interpreter, parts: sp.Tuple) -> None:
     squared = {u.base for u in logarithms if isinstance(u, sp.Pow) and u.exp.is_even} - set(deviations)
     for value in (*logarithms, *bases, *deviations):
         if isinstance(value, sp.Symbol | sp.Indexed) and value not in squared:
-            read.reading.learn(("positive", getattr(value, "base", value).name))
+            read.reading.learn(("positive", array_or_symbol(value).name))
 
 
 def _counts(read: Interpreter, parts: sp.Tuple) -> list[sp.Symbol]:
@@ -198,11 +185,9 @@ def _counts(read: Interpreter, parts: sp.Tuple) -> list[sp.Symbol]:
 
 
 def _remembered(read: Interpreter) -> dict[str, Bounds]:
-    found = {}
-    for letter, (lower, upper) in read.context.limits.items():
-        if len(lower) == 1 and len(upper) == 1 and getattr(lower[0], "text", "").isdigit():
-            found[letter] = (
-                sp.Integer(getattr(lower[0], "text", 1)),
-                read.quantities.symbol(getattr(upper[0], "name", "")),
-            )
-    return found
+    """The limits that each letter last had, where they were as plain as 1 to N."""
+    return {
+        letter: (sp.Integer(text_of(lower[0])), read.quantities.symbol(index_letter(upper[0])))
+        for letter, (lower, upper) in read.context.limits.items()
+        if len(lower) == len(upper) == 1 and text_of(lower[0]) in ("0", "1") and index_letter(upper[0])
+    }

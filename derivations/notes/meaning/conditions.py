@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from derivations.notes.meaning.reading import Unread
-from derivations.notes.meaning.rows import index_letter, is_mark, span_of, split, without_group
+from derivations.notes.meaning.rows import index_letter, is_mark, marks_in, span_of, split, without_group
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.syntax import Mark, Row, Table, Word
+from derivations.notes.syntax import Row, Table, Word
+from numeric.terms import binders
 from numeric.terms.binders import guarded, relation
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def condition(read: Interpreter, row: Row, scope: Scope) -> sp.Basic:
     """One or more comparisons, with commas between them. Words such as "if" change nothing."""
     found = []
     for part in filter(None, split(without_group(tuple(n for n in row if not _is_filler(n))), [","])):
-        sides, marks = split(part, COMPARISONS), [n.text for n in part if isinstance(n, Mark) and n.text in COMPARISONS]
+        sides, marks = split(part, COMPARISONS), marks_in(part, COMPARISONS)
         if not marks:
             raise Unread("this condition is not read", span_of(row))
         found += [comparison(read, a, mark, b, scope) for a, mark, b in zip(sides, marks, sides[1:], strict=False)]
@@ -69,4 +70,4 @@ def cases(read: Interpreter, table: Table, scope: Scope) -> Tensor:
         if not is_condition(test) and line is not table.rows[-1]:
             raise Unread("a case has its condition in words", table.span)
         pairs.append((value, condition(read, test, scope) if is_condition(test) else sp.true))
-    return Tensor(sp.Piecewise(*pairs, evaluate=False))
+    return Tensor(binders.cases(*pairs))

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from derivations.notes.meaning.names import Mention, Name
+from derivations.notes.meaning.rows import letters_in
 from derivations.notes.meaning.survey import Survey
 from derivations.notes.syntax import Row
+
+RECENT_SECTIONS = 3
+"""A definition from further back may well be about something else of the same name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,14 @@ class Defined:
     place: Place
     is_square: bool = False
     """The body is the square of the quantity, as in σ² = ..."""
+    is_firm: bool = False
+    """Stated by a directive, so that it never grows stale."""
+    is_passing: bool = False
+    """Said in running text, as in "if p = q", so that it ends with its section."""
+
+    @cached_property
+    def letters(self) -> frozenset[str]:
+        return letters_in(self.body)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +56,17 @@ class Fact:
     is_value: bool = False
     """It sets a name to a number, which is meant only for the formulas close by."""
 
+    @cached_property
+    def letters(self) -> frozenset[str]:
+        return letters_in(self.left + self.right) - {"delta", "I"}
+
 
 @dataclass(frozen=True)
 class Shape:
     subscripts: int
     dimensions: tuple[Row, ...]
     section: int
+    is_firm: bool = False
 
 
 @dataclass
@@ -65,17 +82,36 @@ class Context:
     """The distribution of each name that was introduced with a tilde."""
     limits: dict[str, tuple[Row, Row]] = field(default_factory=dict)
     """The limits that each index letter last had."""
+    habits: dict[Hashable, object] = field(default_factory=dict)
+    """How the ambiguities of this section were settled in the steps that held."""
     prose: str = ""
-    """The words of this section so far, in lower case."""
+    """The words of this section so far, in lower case, with its inline formulas between dollar signs."""
     lead: str = ""
-    """The words just before the present formula."""
+    """The sentence that leads up to the present formula."""
+    horizon: int = 0
+    """The earliest section whose definitions count. Past the present one, none does."""
 
     def definitions_of(self, name: Name) -> Iterator[Defined]:
+        return (found for found in self.all_definitions_of(name) if self.is_visible(found))
+
+    def all_definitions_of(self, name: Name) -> Iterator[Defined]:
         """The nearest first. One that follows at once comes before one from an earlier section."""
         earlier = self.definitions.get(name, [])[::-1]
-        yield from (found for found in earlier if found.place.section == self.place.section)
+        yield from (found for found in earlier if not self.age(found))
         yield from (found for found in self.coming if found.mention.name == name)
-        yield from (found for found in earlier if found.place.section != self.place.section)
+        yield from (found for found in earlier if self.age(found) and not found.is_passing)
 
-    def says(self, pattern: str) -> bool:
-        return re.search(pattern, self.prose) is not None
+    def age(self, found: Defined) -> int:
+        """How many sections have begun since."""
+        return 0 if found.is_firm else self.place.section - found.place.section
+
+    def is_visible(self, found: Defined) -> bool:
+        return self.place.section - self.age(found) >= self.horizon
+
+    def sources(self, found: Defined) -> set[str]:
+        """The letters that a definition rests on, also through recent definitions of those."""
+        recent = [each for known in self.definitions.values() for each in known if self.age(each) <= RECENT_SECTIONS]
+        letters = set(found.letters)
+        while more := {x for each in recent if each.mention.name.letter in letters for x in each.letters} - letters:
+            letters |= more
+        return letters

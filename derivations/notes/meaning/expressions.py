@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import reduce
 
@@ -11,11 +12,23 @@ import sympy as sp
 from derivations.algebra.work import spend
 from derivations.notes.meaning import calculus, conditions, functions, probability, reductions
 from derivations.notes.meaning.context import Context
-from derivations.notes.meaning.names import is_transpose, mention_of
+from derivations.notes.meaning.names import mention_of
 from derivations.notes.meaning.quantities import Quantities
 from derivations.notes.meaning.ranges import Ranges
 from derivations.notes.meaning.reading import Misfit, Reading, Unread
-from derivations.notes.meaning.rows import TIMES, base_of, index_letter, is_letter, is_mark, span_of, split
+from derivations.notes.meaning.rows import (
+    TIMES,
+    base_of,
+    index_letter,
+    is_bold,
+    is_letter,
+    is_mark,
+    is_transpose,
+    operands,
+    span_of,
+    split,
+    text_of,
+)
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Algebra, Tensor
 from derivations.notes.syntax import (
@@ -36,6 +49,7 @@ from derivations.notes.syntax import (
 from numeric.terms.binders import apply, free, fresh
 
 _LARGEST_EXPONENT = 200
+_WORK_PER_FACTOR = 80
 Parsed = tuple[Tensor, Row]
 """A value, and what is left of the row after it."""
 
@@ -49,6 +63,18 @@ class Interpreter:
         self.algebra = Algebra(self.ranges)
         self.quantities = Quantities(self)
         self.variances: list[sp.Expr] = []
+        self._formals: dict[Hashable, sp.Dummy] = {}
+
+    def formal(self, name: str, key: Hashable) -> sp.Dummy:
+        """A variable that no name of the author's can clash with, and that is the same in every reading."""
+        if key not in self._formals:
+            self._formals[key] = sp.Dummy(name, dummy_index=len(self._formals), real=True)
+        return self._formals[key]
+
+    def expect_arrays(self, row: Row) -> None:
+        """Note that this row must be a vector or a matrix, whatever the type of its letters."""
+        if not any(map(is_bold, operands(row))):
+            self.reading.learn("unmarked tensors")
 
     def value(self, row: Row, scope: Scope) -> Tensor:
         if not row:
@@ -89,7 +115,6 @@ class Interpreter:
         return value
 
     def term(self, row: Row, scope: Scope) -> Tensor:
-        spend(10)
         if row and is_mark(row[0], "+", "-"):
             return self.term(row[1:], scope).map(operator.neg if is_mark(row[0], "-") else operator.pos)
         if not row:
@@ -121,7 +146,7 @@ class Interpreter:
             factor, row = self.factor(row[1:] if mark in TIMES else row, scope)
             before = self.algebra.product(factors) if mark in TIMES else None
             if before is not None and before.kind == factor.kind == "a column":
-                dot = self.reading.choose("dot", (mark == "cdot", mark != "cdot"))
+                dot = self.reading.whether(("dot", mark), mark == "cdot")
                 factors = [
                     self.algebra.inner(before, factor) if dot else self.algebra.entrywise(before, factor, operator.mul)
                 ]
@@ -135,7 +160,7 @@ class Interpreter:
         divisor, row = self.factor(row, scope)
         while row and not isinstance(row[0], Mark | Big | Word | Fraction):
             usual = isinstance(start[0], Number) and not isinstance(base_of(row[0]), Bracket)
-            if not self.reading.choose(("divisor", start[0].span.start), (usual, not usual)):
+            if not self.reading.whether(("divisor", start[0].span.start), usual):
                 break
             factor, row = self.factor(row, scope)
             divisor = self.algebra.times(divisor, factor)
@@ -151,6 +176,7 @@ class Interpreter:
     def factor(self, row: Row, scope: Scope) -> Parsed:
         if not row:
             raise Unread("something is missing after an operator")
+        spend(_WORK_PER_FACTOR)
         for parser in (calculus.derivative, reductions.big_operator, probability.operator, functions.builtin):
             if (parsed := parser(self, row, scope)) is not None:
                 break
@@ -170,8 +196,8 @@ class Interpreter:
             if len(node.text) > 60:
                 raise Unread("the number is too long", node.span)
             axes = (self.ranges.unnamed(),) if node.font == "bold" and node.text == "1" else ()
-            if axes and self.reading.choose("ones", (False, True)):
-                axes += (self.ranges.unnamed(),)
+            if axes and self.reading.whether("ones", False):
+                axes += (self.ranges.like(axes[0]),)
             return Tensor(sp.Rational(node.text), axes)
         if isinstance(node, Fraction):
             return self._divided(self.value(node.top, scope), self.value(node.bottom, scope))
@@ -197,6 +223,8 @@ class Interpreter:
             return self.algebra.inner(*(self.value(part, scope) for part in parts))
         if len(parts) > 1 or node.opening == "<":
             raise Unread("a list, a set or an average in brackets is not read", node.span)
+        if node.opening == "||":
+            self.expect_arrays(node.row)
         inside = self.value(node.row, scope)
         if node.opening == "|" and len(inside.axes) == 2:
             return self.algebra.determinant(inside)
@@ -209,12 +237,19 @@ class Interpreter:
 
     def _scripted(self, node: Scripted, scope: Scope) -> Tensor:
         if isinstance(node.base, Bracket) and node.base.opening in ("|", "||") and node.below:
+            self.expect_arrays(node.base.row)
             value = self._norm(self.value(node.base.row, scope), node.below, scope)
             return self.with_power(value, node.above, scope)
+        if isinstance(node.base, Number) and is_bold(node):
+            return self.with_power(self._atom(node.base, scope), node.above, scope)  # The subscript is a length.
+        if isinstance(node.base, Bracket) and node.primes and not node.below:
+            return self.with_power(calculus.primed(self, node.base.row, node.primes, scope), node.above, scope)
+        if isinstance(node.base, Bracket) and (node.below or self.survey.is_transposed(node)):
+            self.expect_arrays(node.base.row)
         return self.with_scripts(self._atom(node.base, scope), node, scope)
 
     def _norm(self, inside: Tensor, below: Row, scope: Scope) -> Tensor:
-        frobenius = is_letter(below[0], "F") or (isinstance(below[0], Word) and below[0].text == "F")
+        frobenius = is_letter(below[0], "F") or text_of(below[0]) == "F"
         order = sp.Integer(2) if frobenius else self.number(below, scope) if isinstance(below[0], Number) else None
         if order is None or order < 1 or (len(inside.axes) == 2 and not frobenius):
             raise Unread("this norm is not supported", span_of(below))
@@ -249,8 +284,17 @@ class Interpreter:
         digits = max(abs(base.entry.p), base.entry.q).bit_length() if base.entry.is_Rational else 1
         if size > _LARGEST_EXPONENT or size * digits > 20 * _LARGEST_EXPONENT:
             raise Unread(f"a power above {_LARGEST_EXPONENT}, or a number that large, is not checked")
+        if base.entry == 0 and exponent.entry.is_negative:
+            raise Unread("it divides by zero")
         if base.entry == sp.E and len(exponent.axes) < 2:
             return exponent.map(lambda entry: apply(sp.exp, entry))
+        if (
+            exponent.entry.is_number
+            and not exponent.entry.is_Rational
+            and exponent.entry.has(sp.Pow, sp.exp)
+            and base.entry.is_number
+        ):
+            raise Unread("a tower of powers is not checked")
         return self.algebra.power(base, exponent)
 
 

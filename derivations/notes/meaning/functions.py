@@ -9,10 +9,21 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from derivations.notation import sigmoid
-from derivations.notes.meaning import conditions
+from derivations.notes.meaning import conditions, cues, shapes
+from derivations.notes.meaning.context import Defined
 from derivations.notes.meaning.names import Name
 from derivations.notes.meaning.reading import Misfit, Unread
-from derivations.notes.meaning.rows import base_of, index_letter, is_letter, is_mark, span_of, split
+from derivations.notes.meaning.rows import (
+    base_of,
+    bracket_after,
+    index_letter,
+    is_letter,
+    is_mark,
+    operands,
+    scripts_of,
+    span_of,
+    split,
+)
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Big, Bracket, Fraction, Letter, Mark, Node, Number, Row, Scripted, Word
@@ -25,6 +36,7 @@ if TYPE_CHECKING:
 CONSTANT = sp.Symbol(r"\mathrm{const}", real=True)
 """Stands for "+ const"."""
 
+_PRIMED = sp.Dummy("u", real=True)
 _SYMPY = {
     **{name: getattr(sp, name) for name in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "erfc")},
     **{"ln": sp.log, "arcsin": sp.asin, "arccos": sp.acos, "arctan": sp.atan, "sgn": sp.sign, "sign": sp.sign},
@@ -48,16 +60,16 @@ _OF_ARRAYS = ("tr", "trace", "det", "diag", "softmax", "max", "min")
 
 def builtin(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
     node, base = row[0], base_of(row[0])
-    if (
-        special := _delta(read, node, scope) or _indicator(read, row, scope) or _remainder(read, row, scope)
-    ) is not None:
-        return special if isinstance(special, tuple) else (special, row[1:])
+    if (delta := _delta(read, node, scope)) is not None:
+        return delta, row[1:]
+    if (special := _indicator(read, row, scope) or _remainder(read, row, scope)) is not None:
+        return special
     if isinstance(base, Word) and base.text.lower().strip(" .") in ("const", "constant", "constants", "定数", "常数"):
         return Tensor(CONSTANT), row[2:] if len(row) > 1 and isinstance(row[1], Bracket) else row[1:]
     word = _word(read, row)
     if word is None:
         return None
-    above = node.above if isinstance(node, Scripted) else ()
+    above = scripts_of(node)[1]
     if word in _INVERSES and len(above) == 2 and is_mark(above[0], "-") and above[1] == Number("1", span=node.span):
         word, above = _INVERSES[word], ()
     arguments, outside, rest = _arguments(read, word, row[1:], scope)
@@ -68,19 +80,24 @@ def builtin(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
 def _word(read: Interpreter, row: Row) -> str | None:
     base = base_of(row[0])
     if isinstance(base, Word | Big):
-        word = (base.text if isinstance(base, Word) else base.name).lower().strip()
-        redefined = any(read.context.definitions_of(Name(word, "word"))) and word not in _SYMPY
-        return word if (word in _ENTRYWISE or word in _OF_ARRAYS) and not redefined else None
-    called = len(row) > 1 and isinstance(base_of(row[1]), Bracket) and base_of(row[1]).opening in ("(", "[", "{")  # type: ignore[attr-defined]
-    if not called or not is_letter(base, "sigma", "Gamma") or (isinstance(row[0], Scripted) and row[0].below):
+        written = base.text if isinstance(base, Word) else base.name
+        word = written.lower().strip()
+        is_own = word not in _SYMPY and _is_redefined(read, Name(written, "word"), lambda _: True)
+        return word if (word in _ENTRYWISE or word in _OF_ARRAYS) and not is_own else None
+    if not isinstance(base, Letter) or not is_letter(base, "sigma", "Gamma") or scripts_of(row[0])[0]:
         return None
-    if any(found.parameters is not None for found in read.context.definitions_of(Name(base.name))):  # type: ignore[attr-defined]
+    if not bracket_after(row, "(", "[", "{") or _is_redefined(read, Name(base.name), lambda d: bool(d.parameters)):
         return None
-    if is_letter(base, "Gamma"):
+    if base.name == "Gamma":
         return "gamma"
     # σ(…) is the sigmoid, unless σ also stands by itself as a number.
-    usual = not read.reading.recall(("bare", Name("sigma")))
-    return "sigmoid" if read.reading.choose("sigmoid", (usual, not usual)) else None
+    return "sigmoid" if read.reading.whether("sigmoid", not read.reading.recall(("bare", Name("sigma")))) else None
+
+
+def _is_redefined(read: Interpreter, name: Name, fits: Callable[[Defined], bool]) -> bool:
+    """A standard meaning does not come back merely because a reading sets this section's definitions aside."""
+    context = read.context
+    return any(fits(d) and (context.is_visible(d) or not context.age(d)) for d in context.all_definitions_of(name))
 
 
 def _arguments(read: Interpreter, word: str, row: Row, scope: Scope) -> tuple[list[Tensor], Node | None, Row]:
@@ -88,6 +105,8 @@ def _arguments(read: Interpreter, word: str, row: Row, scope: Scope) -> tuple[li
     if not row:
         raise Unread(f"`{word}` has no argument")
     bracket = base_of(row[0])
+    if word in _OF_ARRAYS and word not in ("max", "min") and not any(scripts_of(n)[0] for n in operands((bracket,))):
+        read.expect_arrays((bracket,))
     if isinstance(bracket, Bracket) and bracket.opening in ("(", "[", "{", ""):
         powered_inside = isinstance(row[0], Scripted) and row[0].above and word in ("ln", "log")
         if not (powered_inside and read.reading.choose(("power", row[0].span.start), (True, False))):
@@ -98,7 +117,7 @@ def _arguments(read: Interpreter, word: str, row: Row, scope: Scope) -> tuple[li
     # ln 2πσ takes all three factors; ln y (1 − t) and ln x ln y do not.
     while rest and isinstance(base_of(rest[0]), Letter | Number | Fraction | Bracket):
         usual = isinstance(base_of(rest[0]), Letter | Number) and not isinstance(bracket, Bracket)
-        if not read.reading.choose(("argument", row[0].span.start), (usual, not usual)):
+        if not read.reading.whether(("argument", row[0].span.start), usual):
             break
         factor, rest = read.factor(rest, scope)
         value = read.algebra.times(value, factor)
@@ -108,7 +127,7 @@ def _arguments(read: Interpreter, word: str, row: Row, scope: Scope) -> tuple[li
 def _applied(read: Interpreter, word: str, arguments: list[Tensor], node: Node, scope: Scope) -> Tensor:
     below, primes = (node.below, node.primes) if isinstance(node, Scripted) else ((), 0)
     if word in ("max", "min") and len(arguments) == 2:
-        return read.algebra.entrywise(*arguments, partial(apply, sp.Max if word == "max" else sp.Min))  # type: ignore[call-arg,arg-type]
+        return read.algebra.entrywise(arguments[0], arguments[1], partial(apply, sp.Max if word == "max" else sp.Min))
     if len(arguments) != 1 or word in ("max", "min"):
         raise Unread(f"`{word}` is not supported with these arguments", node.span)
     (argument,) = arguments
@@ -119,17 +138,20 @@ def _applied(read: Interpreter, word: str, arguments: list[Tensor], node: Node, 
         return method(argument)
     function = partial(apply, sp.gamma) if word == "gamma" else _ENTRYWISE[word]
     if len(argument.axes) == 2 and word in ("exp", "ln", "log", "sqrt"):
-        read.reading.doubts.append(f"`{word}` of a matrix may not act entry by entry")
+        read.reading.doubt(f"`{word}` of a matrix may not act entry by entry")
     if below and word != "log":
         raise Unread(f"`{word}` with a subscript is not read", node.span)
-    scale = 1 / apply(sp.log, read.number(below, scope)) if below else 1
+    base = read.number(below, scope) if below else sp.E
+    if word == "log" and not below and cues.BITS.search(read.context.prose):
+        base = read.reading.choose("base", (sp.E, sp.Integer(2)))
+    scale = 1 / apply(sp.log, base)
     return argument.map(lambda entry: scale * derivative_at(function, entry, primes))
 
 
 def derivative_at(function: Callable[[sp.Expr], sp.Expr], point: sp.Expr, order: int) -> sp.Expr:
     if not order:
         return function(point)
-    variable = sp.Dummy("u", real=True)
+    variable = _PRIMED
     body = function(variable)
     for _ in range(order):
         body = Partial(body, variable)
@@ -157,12 +179,10 @@ def _delta(read: Interpreter, node: Node, scope: Scope) -> Tensor | None:
     base = base_of(node)
     if not isinstance(base, Letter) or base.name not in ("delta", "I") or base.accents:
         return None
-    below, above = (node.below, node.above) if isinstance(node, Scripted) else ((), ())
+    below, above = scripts_of(node)
     parts = split(below, [","]) if any(isinstance(part, Mark) for part in below) else [(part,) for part in below]
-    definitions = [
-        found for found in read.context.definitions_of(Name(base.name)) if len(found.mention.subscripts) == len(parts)
-    ]
-    if definitions and not (len(parts) == 2 and read.reading.choose("delta", (False, True))):
+    is_own = _is_redefined(read, Name(base.name), lambda found: len(found.mention.subscripts) == len(parts))
+    if is_own and not (len(parts) == 2 and read.reading.whether("delta", False)):
         return None
     is_index = [
         all(isinstance(n, Number | Mark) or index_letter(n).rstrip("'") in read.survey.indices for n in part)
@@ -172,7 +192,7 @@ def _delta(read: Interpreter, node: Node, scope: Scope) -> Tensor | None:
         first, second = (read.subscript(part, scope) for part in parts)
         read.ranges.join(first, second)
         return read.with_power(Tensor(sp.KroneckerDelta(first, second)), above, scope)
-    if base.name == "I" and len(parts) < 2 and (base.font == "bold" or read.quantities.expects_matrices):
+    if base.name == "I" and len(parts) < 2 and (base.font == "bold" or shapes.expects_matrices(read)):
         return read.with_power(read.algebra.identity(), above, scope)
     return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from derivations.notes.meaning.reading import Reading
-from derivations.notes.meaning.rows import all_nodes, index_letter, is_letter, is_mark, split
+from derivations.notes.meaning.rows import all_nodes, index_letter, is_mark, is_transpose, split, text_of
 from derivations.notes.meaning.survey import Survey
 from derivations.notes.syntax import Bracket, Letter, Mark, Node, Number, Row, Scripted, Span, Word
 
@@ -56,6 +56,11 @@ class Mention:
         """The index letter of each subscript, or nothing for a number or a formula."""
         return tuple(index_letter(row[0]) if len(row) == 1 else "" for row in self.subscripts)
 
+    @property
+    def written(self) -> str:
+        """As the author wrote it, without a power."""
+        return self.span.text if self.span and not self.power else self.name.latex
+
     def unprimed(self) -> Mention:
         return replace(self, name=replace(self.name, primes=0))
 
@@ -78,12 +83,6 @@ def label(row: Row) -> str:
         else:
             parts.append(node.text if isinstance(node, Number | Mark) and len(node.text) < 3 else "?")
     return "".join(parts).strip()
-
-
-def is_transpose(row: Row) -> bool:
-    if len(row) != 1:
-        return False
-    return is_mark(row[0], "top") or is_letter(row[0], "T") or (isinstance(row[0], Word) and row[0].text == "T")
 
 
 def mention_of(node: Node, survey: Survey, reading: Reading) -> Mention | None:
@@ -111,12 +110,15 @@ def _subscripts(row: Row, survey: Survey) -> tuple[str, tuple[Row, ...]]:
             labels.append(label(part))
         elif any(isinstance(node, Mark) for node in part):
             is_formula = all(not isinstance(n, Mark) or n.text in ("+", "-", "mod") for n in part) and len(part) > 1
-            subscripts.append(part) if is_formula else labels.append(label(part))
+            if is_formula:
+                subscripts.append(part)
+            else:
+                labels.append(label(part))
         elif len(part) == 2 and isinstance(part[0], Number) and part[0].text == "2" and _is_index(part[1], survey):
             subscripts.append(part)  # A stride.
         else:
-            for node in part:
-                subscripts.append((node,)) if _is_index(node, survey) else labels.append(label((node,)))
+            subscripts += [(node,) for node in part if _is_index(node, survey)]
+            labels += [label((node,)) for node in part if not _is_index(node, survey)]
     return "".join(labels), tuple(subscripts)
 
 
@@ -155,7 +157,7 @@ def _superscripts(node: Scripted, name: Name, survey: Survey, reading: Reading) 
             return label((first,)), (), rest
         return "", tuple(split(first.row, [","])), rest
     if is_mark(first, "*", "dagger", "+") and (not rest or is_transpose(rest)):
-        return {"*": "*", "+": "+"}.get(getattr(first, "text", ""), r"\dagger"), (), rest
+        return text_of(first).replace("dagger", r"\dagger"), (), rest
     if isinstance(first, Word) or (len(node.above) > 2 and label(node.above) in ("old", "new", "MAP")):
         return label(node.above), (), ()
     if not rest and isinstance(first, Number) and first.text.isdigit() and (node.below or first.text == "1"):
@@ -163,6 +165,6 @@ def _superscripts(node: Scripted, name: Name, survey: Survey, reading: Reading) 
             return first.text, (), ()
     elif (letter := index_letter(first)) and all(isinstance(part, Number) or is_mark(part, "+", "-") for part in rest):
         usual = (name.letter, letter) in survey.raised_indices or letter in ("l", "ell", "L")
-        if (usual or letter in survey.indices) and reading.choose(("raised", name.letter), (usual, not usual)):
+        if (usual or letter in survey.indices) and reading.whether(("raised", name.letter, letter), usual):
             return "", (node.above,), ()
     return "", (), node.above

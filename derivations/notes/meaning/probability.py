@@ -1,4 +1,4 @@
-"""The Gaussian density, expectations, variances and integrals."""
+"""The Gaussian density, expectations and variances."""
 
 from __future__ import annotations
 
@@ -8,54 +8,52 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from derivations.notation import Normal
+from derivations.notes.meaning import cues
+from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.names import Name, mention_of
-from derivations.notes.meaning.reading import Unread
-from derivations.notes.meaning.rows import all_nodes, base_of, is_letter, is_mark, span_of, split
+from derivations.notes.meaning.reading import Misfit, Unread
+from derivations.notes.meaning.rows import (
+    base_of,
+    bracket_after,
+    is_bold,
+    is_letter,
+    letters_in,
+    marks_in,
+    scripts_of,
+    span_of,
+    split,
+    text_of,
+)
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.syntax import Big, Bracket, Letter, Node, Row, Scripted, Word
+from derivations.notes.syntax import Letter, Node, Row, Word
 from numeric.terms.binders import apply, free
-from numeric.terms.nodes import Expectation, Use
+from numeric.terms.nodes import DefiniteIntegral, Expectation, Use
 
 if TYPE_CHECKING:
     from derivations.notes.meaning.expressions import Interpreter, Parsed
 
-_USUALLY_CONSTANT = {
-    "a",
-    "b",
-    "c",
-    "d",
-    "k",
-    "A",
-    "B",
-    "C",
-    "mu",
-    "sigma",
-    "theta",
-    "lambda",
-    "alpha",
-    "beta",
-    "w",
-    "t",
-    "m",
-}
-_DEPENDENT = r"not (be )?independent|independence is not|correlated|相関|相关"
+_USUALLY_CONSTANT = {*"abcdkmtwABC", "mu", "sigma", "theta", "lambda", "alpha", "beta"}
+_USUALLY_RANDOM = {*"XYZ", "epsilon"}
+_CHANCE = r"\omega_"
 
 
 def operator(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
-    base, bracket = base_of(row[0]), base_of(row[1]) if len(row) > 1 else None
-    if not isinstance(bracket, Bracket) or bracket.opening not in ("(", "[", "{"):
+    bracket = bracket_after(row, "(", "[", "{")
+    if bracket is None:
         return None
     parts = split(bracket.row, [",", "|", ";"])
-    word = base.text.lower() if isinstance(base, Word) else ""
-    if (is_letter(base, "N") or word in ("n", "normal")) and len(parts) == 3:
+    if _is_normal(row[0]) and len(parts) == 3:
         value = gaussian(read, *(read.value(part, scope) for part in parts))
-    elif kind := _moment_kind(read, row[0], bracket):
+    elif kind := moment_kind(row, read.context):
         value = _moment(read, kind, row[0], bracket.row, scope)
     else:
         return None
-    above = row[0].above if isinstance(row[0], Scripted) else ()
-    return read.with_power(read.with_scripts(value, row[1], scope), above, scope), row[2:]
+    return read.with_power(read.with_scripts(value, row[1], scope), scripts_of(row[0])[1], scope), row[2:]
+
+
+def _is_normal(node: Node) -> bool:
+    return is_letter(base_of(node), "N") or text_of(base_of(node)).lower() in ("n", "normal")
 
 
 def gaussian(read: Interpreter, point: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
@@ -66,85 +64,126 @@ def gaussian(read: Interpreter, point: Tensor, mean: Tensor, variance: Tensor) -
     gap = algebra.entrywise(point, mean, lambda a, b: a - b)
     if not variance.axes:
         variance = algebra.times(variance, algebra.identity())
+    if len(point.axes) != 1 or len(variance.axes) != 2:
+        raise Misfit(f"a Gaussian of {point.kind} cannot have {variance.kind} for its covariance")
     form = algebra.product([gap.transposed(), algebra.inverse(variance), gap]).entry
     size = algebra.total(sp.S.One, read.ranges.like(gap.axes[0]))
     return Tensor(apply(sp.exp, -form / 2) / ((2 * sp.pi) ** (size / 2) * sp.sqrt(algebra.determinant(variance).entry)))
 
 
-def _moment_kind(read: Interpreter, node: Node, bracket: Bracket) -> str:
-    base = base_of(node)
-    if isinstance(base, Word):
+def moment_kind(row: Row, context: Context) -> str:
+    """Whether a row opens with a mean, a variance or a covariance."""
+    base, bracket = base_of(row[0]), bracket_after(row, "(", "[", "{")
+    if bracket is not None and isinstance(base, Word):
         return {"e": "mean", "var": "variance", "v": "variance", "cov": "covariance"}.get(base.text.lower(), "")
-    if is_letter(base, "E", "V") and isinstance(base, Letter):
-        is_operator = base.font == "bb" or (
-            bracket.opening == "[" and not any(read.context.definitions_of(Name(base.name)))
-        )
-        return ("mean" if base.name == "E" else "variance") if is_operator else ""
+    if bracket is None or not isinstance(base, Letter) or not is_letter(base, "E", "V"):
+        return ""
+    is_defined = any(not context.age(found) for found in context.all_definitions_of(Name(base.name)))
+    if base.font == "bb" or (bracket.opening == "[" and not is_defined):
+        return "mean" if base.name == "E" else "variance"
     return ""
 
 
 def _moment(read: Interpreter, kind: str, node: Node, row: Row, scope: Scope) -> Tensor:
-    if any(is_mark(part, "|") for part in row):
-        raise Unread("a conditional expectation is not supported", span_of(row))
-    measure = node.below if isinstance(node, Scripted) else ()
-    read.reading.learn("measures", measure)
-    if len(read.reading.recall("measures")) > 1:
-        raise Unread("expectations over different distributions are not supported in one step", node.span)
-    read.reading.learn("expectation")
     parts = split(row, [","])
+    if marks_in(row, ["|"]):
+        raise Unread("a conditional expectation is not supported", span_of(row))
+    if len(parts) > (2 if kind == "covariance" else 1):
+        raise Unread("this expectation has too many arguments", span_of(row))
+    _note_measure(read, node, row)
     for mention in (mention_of(part[0], read.survey, read.reading) for part in parts if len(part) == 1):
         if mention is not None:
             read.reading.learn(("alone", mention.name))
-    for inner in all_nodes(measure):
-        if isinstance(inner, Letter):
-            read.reading.learn(("alone", Name(inner.name)))
     values = [read.value(part, replace(scope, is_random=True)) for part in parts]
-
-    def mean(value: Tensor) -> Tensor:
-        entry = value.entry
-        for source in sorted((name for name in free(entry) if name.name.startswith(r"\omega")), key=str):
-            entry = Expectation(entry, source)
-        return value.with_entry(entry)
-
-    if len(values) > (2 if kind == "covariance" else 1):
-        raise Unread("this expectation has too many arguments", span_of(row))
     if kind == "mean":
-        return mean(values[0])
-    first, second = (read.algebra.entrywise(v, mean(v), lambda a, b: a - b) for v in (values[0], values[-1]))
-    return mean(read.algebra.times(first, second.transposed()))
+        return _mean(read, values[0])
+    first, second = (read.algebra.entrywise(v, _mean(read, v), lambda a, b: a - b) for v in (values[0], values[-1]))
+    return _mean(read, read.algebra.times(first, second.transposed()))
 
 
-def sources(read: Interpreter, name: Name, has_subscripts: bool, scope: Scope) -> list[sp.Expr]:
+def _note_measure(read: Interpreter, node: Node, row: Row) -> None:
+    """A subscript that lists all the variables says no more than none does."""
+    measure = scripts_of(node)[0]
+    listed = letters_in(measure)
+    is_whole = listed == letters_in(row) - _USUALLY_CONSTANT - {*"fgh"}
+    read.reading.learn("expectation")
+    read.reading.learn("measures", () if is_whole else measure)
+    if len(read.reading.recall("measures")) > 1:
+        raise Unread("expectations over different distributions are not supported in one step", node.span)
+    if measure and not is_whole:
+        read.reading.doubt("it may depend on the distribution that the expectation is taken over")
+    for letter in listed:
+        read.reading.learn(("alone", Name(letter)))
+
+
+def _mean(read: Interpreter, value: Tensor) -> Tensor:
+    entry = value.entry
+    for name in reversed(read.context.laws):
+        variable = read.quantities.symbol(name.latex)
+        if variable in free(entry) and (law := _gaussian_law(read, name)):
+            mean, variance = (read.value(part, Scope()) for part in law)
+            density = gaussian(read, Tensor(variable), mean, variance).entry
+            entry = DefiniteIntegral(entry * density, variable, -sp.oo, sp.oo)
+    for source in sorted(filter(is_chance, free(entry)), key=str):
+        entry = Expectation(entry, source)
+    return value.with_entry(entry)
+
+
+def _gaussian_law(read: Interpreter, name: Name) -> list[Row]:
+    """The mean and the variance of a number that was introduced as x ~ N(μ, σ²), if all else is as well known."""
+    law = read.context.laws.get(name, ())
+    bracket = bracket_after(law, "(") if len(law) == 2 and _is_normal(law[0]) else None
+    if bracket is None or read.reading.recall("other laws"):
+        return []
+    parts = split(bracket.row, [",", "|", ";"])
+    return parts[-2:] if len(parts) in (2, 3) and all(parts) and not any(map(is_bold, bracket.row)) else []
+
+
+def is_chance(name: sp.Basic) -> bool:
+    """Whether this is one of the sources of chance, which the author never wrote."""
+    return str(name.name).startswith(_CHANCE)
+
+
+def sources(read: Interpreter, name: Name, is_array: bool, scope: Scope) -> list[sp.Expr]:
     """A random name is an unspecified function of one source of chance, or of its own if all are independent."""
-    reading = read.reading
+    reading, prose = read.reading, read.context.prose
     if not reading.recall("expectation"):
         return []
-    reading.learn(("random" if scope.is_random else "certain", name))
-    if not reading.recall(("random", name)):
+    reading.learn(("averaged" if scope.is_random else "outside", name))
+    if not reading.recall(("averaged", name)) or not _is_random(read, name):
         return []
-    is_random = bool(reading.recall(("alone", name))) or name in read.context.laws
-    if not is_random and not reading.recall(("certain", name)) and not reading.recall(("whole", name.latex)):
-        is_random = not name.is_plain or name.letter not in _USUALLY_CONSTANT
-        if not is_random or not name.is_capital:
-            is_random = reading.choose(
-                ("random", name), (is_random, not is_random), ("", f"${name.latex}$ is not random" * is_random)
-            )
-    if not is_random:
-        return []
-    if has_subscripts or name in read.context.laws or reading.recall(("certain", name)):
-        reading.doubts.append(f"it may depend on the distribution of ${name.latex}$")
     reading.learn("random names", name)
-    several = len(reading.recall("random names")) > 1 and not read.context.says(_DEPENDENT)
-    stated = "" if read.context.says("independent|独立") else "the random variables are independent"
-    apart = several and reading.choose("independent", (False, True), ("", stated))
-    return [sp.Symbol(rf"\omega_{{{name.latex}}}" if apart else r"\omega_{}", real=True)]
+    is_alone = len(reading.recall("random names")) == 1
+    unstated = "" if cues.INDEPENDENT.search(prose) else "the random variables are independent"
+    if not is_array and _gaussian_law(read, name):
+        if not is_alone and (unstated or cues.DEPENDENT.search(prose)):
+            reading.assume("the random variables are independent")
+        return []
+    reading.learn("other laws")
+    if is_array or name in read.context.laws or reading.recall(("outside", name)):
+        reading.doubt(f"it may depend on the distribution of ${name.latex}$")
+    may_part = not is_alone and not cues.DEPENDENT.search(prose)
+    apart = may_part and reading.choose("independent", (False, True), ("", unstated))
+    return [sp.Symbol(f"{_CHANCE}{{{name.latex if apart else ''}}}", real=True)]
 
 
-def differentials(row: Row) -> list[int]:
-    """Where each dx of an integral starts."""
-    is_d = [is_letter(node, "d") or (isinstance(node, Word) and node.text == "d") for node in row]
-    return [place for place in range(len(row) - 1) if is_d[place] and isinstance(base_of(row[place + 1]), Letter)]
-
-
-def integral(read: Interpreter, big: Big, row: Row, scope: Scope) -> Parsed:
-    raise Unread("integrals are not supported", big.span)
+def _is_random(read: Interpreter, name: Name) -> bool:
+    """For a name that stands inside an expectation."""
+    reading = read.reading
+    if (
+        reading.recall(("alone", name))
+        or name in read.context.laws
+        or (name.is_plain and name.letter in read.survey.random)
+    ):
+        return True
+    if reading.recall(("whole", name.latex)) or any(
+        name.letter in letters_in(law) for law in read.context.laws.values()
+    ):
+        return False
+    as_constant = ("", f"${name.latex}$ is not random")
+    if reading.recall(("outside", name)):
+        # In E[XY] = X E[Y], a constant X is no more than a way to make the step right.
+        return name.letter in _USUALLY_RANDOM and reading.choose(("random", name), (True, False), as_constant)
+    if name.is_plain and name.letter in _USUALLY_CONSTANT:
+        return reading.whether(("random", name), False)
+    return name.is_capital or reading.choose(("random", name), (True, False), as_constant)

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from derivations.notes.meaning import calls, probability
-from derivations.notes.meaning.context import Defined
-from derivations.notes.meaning.names import Mention, Name, is_transpose
+from derivations.notes.meaning.context import RECENT_SECTIONS, Defined
+from derivations.notes.meaning.names import Mention, Name
 from derivations.notes.meaning.reading import Misfit, Unread
+from derivations.notes.meaning.rows import is_transpose, letters_in, text_of
 from derivations.notes.meaning.scope import Scope
-from derivations.notes.meaning.shapes import MATRIX_WORDS, axes_of, unknown_function
+from derivations.notes.meaning.shapes import Variable, axes_of, unknown_function
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Number, Row
 from numeric.terms.binders import free
@@ -23,17 +25,7 @@ from numeric.terms.ranges import array_of
 if TYPE_CHECKING:
     from derivations.notes.meaning.expressions import Interpreter, Parsed
 
-_DEEPEST = 40
-
-
-@dataclass(frozen=True)
-class Variable:
-    """A whole quantity that something is differentiated in."""
-
-    name: Name
-    subscripts: int
-    axes: int
-    bold: bool
+_DEEPEST = 25
 
 
 @dataclass(frozen=True)
@@ -52,18 +44,17 @@ class Quantities:
         self.touched: list[Name] = []
         self.used: dict[Defined, int] = {}
         """Each definition that was needed, and how deep inside others it was first met."""
-        self.opaque: list[tuple[Defined, Unread]] = []
+        self.unread: dict[Defined, Unread] = {}
         """Definitions that could not be read, whose names were then taken as unspecified."""
-        self._formulas: dict[object, tuple[_Formula, list[Name]]] = {}
-
-    @property
-    def expects_matrices(self) -> bool:
-        in_words = self.read.context.says(MATRIX_WORDS) and not self.reading.recall("entries")
-        return bool(self.reading.recall("unmarked tensors") or self.reading.recall("bold") or in_words)
+        self._constants: set[tuple[Name, int]] = set()
+        """The names that were taken to depend on nothing, each with its number of subscripts."""
+        self._formulas: dict[object, tuple[_Formula, list[Name]] | None] = {}
 
     def parse(self, mention: Mention, row: Row, scope: Scope) -> Parsed:
         if (called := calls.call(self.read, mention, row, scope)) is not None:
             return called
+        if not mention.bold and self.read.survey.is_transposed(row[0]):
+            self.reading.learn("unmarked tensors")
         return self.read.with_power(self.value(mention, scope), mention.power, scope), row[1:]
 
     def value(self, mention: Mention, scope: Scope) -> Tensor:
@@ -86,23 +77,14 @@ class Quantities:
 
     def _constant(self, mention: Mention, is_parameter: bool) -> sp.Expr | None:
         name = mention.name
-        defined = any(not found.mention.subscripts for found in self.read.context.definitions_of(name))
-        if name.primes or is_parameter or self.reading.recall(("varied", name)):
+        if name not in (Name("e"), Name("pi")) or is_parameter or self.reading.recall(("varied", name)):
             return None
-        if (
-            name.letter == "e"
-            and mention.power
-            and not isinstance(mention.power[0], Number)
-            and not is_transpose(mention.power)
-        ):
+        defined = any(not found.mention.subscripts for found in self.read.context.definitions_of(name))
+        if name.letter == "pi":
+            return sp.pi if not defined and self.reading.whether("pi", True) else None
+        if mention.power and not isinstance(mention.power[0], Number) and not is_transpose(mention.power):
             return sp.E
-        if (
-            name.letter == "e"
-            and not defined
-            and self.reading.choose("e", (True, False) if mention.power else (False, True))
-        ):
-            return sp.E
-        return sp.pi if name.letter == "pi" and not defined and self.reading.choose("pi", (True, False)) else None
+        return sp.E if not defined and self.reading.whether("e", bool(mention.power)) else None
 
     def indices(self, mention: Mention, scope: Scope) -> list[sp.Expr]:
         rows = list(mention.subscripts)
@@ -115,6 +97,7 @@ class Quantities:
         self, name: Name, indices: Sequence[sp.Expr], bold: bool, scope: Scope, axes: int | None = None
     ) -> Tensor:
         """`axes` says how many axes the value must have, where the caller knows."""
+        name = self._array_of_entries(name, len(indices), bold)
         self.touched.append(name)
         if bold:
             self.reading.learn("bold")
@@ -131,10 +114,21 @@ class Quantities:
             value = Tensor(sp.S.Zero, tuple(self.read.ranges.unnamed() for _ in range(own[0].rank - len(indices))))
         else:
             value = self._defined(name, indices, bold, scope) or self._unspecified(name, indices, bold, scope, axes)
+            if name.is_capital and value.axes and not indices:
+                self.reading.learn(("array", name.letter.lower()), len(value.axes))
         for binding in own:
             if binding.rank == len(indices) + len(value.axes):
                 value = value.with_entry(binding.value([*indices, *value.axes], value.entry))
         return value
+
+    def _array_of_entries(self, name: Name, subscripts: int, bold: bool) -> Name:
+        """A, for the a_ij that are its entries."""
+        if bold or not subscripts or name.is_capital or self.is_defined(name, subscripts):
+            return name
+        is_entry = subscripts in self.reading.recall(("array", name.letter))
+        if is_entry and self.reading.whether(("entries of", name.letter), subscripts == 2):
+            return replace(name, letter=name.letter.capitalize())
+        return name
 
     def is_defined(self, name: Name, subscripts: int) -> bool:
         found = self.read.context.definitions_of(name)
@@ -143,7 +137,12 @@ class Quantities:
     def _defined(self, name: Name, indices: Sequence[sp.Expr], bold: bool, scope: Scope) -> Tensor | None:
         if name in self.reading.held:
             return None
-        candidates = [found for found in self.read.context.definitions_of(name) if found not in scope.inside]
+        context = self.read.context
+        candidates = [
+            found
+            for found in context.definitions_of(name)
+            if found not in scope.inside and (context.age(found) <= 1 or _is_alike(found, len(indices), bold))
+        ]
         if any(isinstance(inside, Defined) and inside.mention.name == name for inside in scope.inside):
             candidates = [found for found in candidates if not _same_role(found, scope.inside)]
         for found in sorted(candidates, key=lambda found: _misfit(found.mention, indices)):
@@ -163,12 +162,9 @@ class Quantities:
         pattern, ranges = found.mention, self.read.ranges
         if _misfit(pattern, indices) > 2 or (len(pattern.subscripts) > len(indices) and not bold):
             return None
-        try:
-            formula = self._formula(found, scope, tuple(formal for formal, _ in formals))
-        except Misfit as misfit:
-            raise Unread(f"in the definition of ${pattern.name.latex}$, {misfit.reason}", misfit.span) from None
-        except Unread as problem:
-            self.opaque.append((found, problem))
+        self.reading.learn("definitions", found)
+        formula = self._formula(found, scope, tuple(formal for formal, _ in formals))
+        if formula is None:
             return None
         rank = len(pattern.subscripts) + len(formula.axes)
         left = rank - len(indices)
@@ -187,16 +183,21 @@ class Quantities:
         entry = Use(formula.definition, *arguments, *formula.carried, *(value for _, value in formals))
         return Tensor(entry, tuple(places[len(indices) :]), formula.is_row and left == 1)
 
-    def _formula(self, found: Defined, outer: Scope, formals: tuple[sp.Symbol, ...]) -> _Formula:
+    def _formula(self, found: Defined, outer: Scope, formals: tuple[sp.Symbol, ...]) -> _Formula | None:
         key = (found, outer.bindings, outer.is_random)
         if key not in self._formulas:
             if len(outer.inside) > _DEEPEST:
                 raise Unread("the definitions are nested too deeply")
             start = len(self.touched)
-            self._formulas[key] = self._read_formula(found, outer, formals), self.touched[start:]
-        formula, names = self._formulas[key]
-        self.touched += dict.fromkeys(names)
-        return formula
+            try:
+                self._formulas[key] = self._read_formula(found, outer, formals), self.touched[start:]
+            except Unread as problem:
+                self._formulas[key] = None
+                self.unread.setdefault(found, problem)
+        if (known := self._formulas[key]) is None:
+            return None
+        self.touched += dict.fromkeys(known[1])
+        return known[0]
 
     def _read_formula(self, found: Defined, outer: Scope, formals: tuple[sp.Symbol, ...]) -> _Formula:
         read, pattern = self.read, found.mention
@@ -205,10 +206,9 @@ class Quantities:
         value = read.value(found.body, scope)
         if pattern.bold and not value.axes and len(pattern.subscripts) < 2:
             raise Misfit(f"${pattern.name.latex}$ is bold, but equals a number", pattern.span)
-        if scope.free:
-            self.reading.doubts.append(
-                f"the definition of ${pattern.name.latex}$ has the loose index {', '.join(scope.free)}"
-            )
+        if loose := sorted(scope.free.keys() - letters_in(sum(found.parameters or (), ()))):
+            reason = f"the definition of ${pattern.name.latex}$ has the loose index ${loose[0]}$"
+            self.reading.doubt(reason, f"define {pattern.written} = ...")
         body = sp.sqrt(value.entry) if found.is_square else value.entry
         carried = tuple(sorted((name for name in free(body) & outer.carried if isinstance(name, sp.Idx)), key=str))
         parameters = [*indices.values(), *value.axes, *scope.free.values(), *carried, *formals]
@@ -220,23 +220,23 @@ class Quantities:
         self, name: Name, indices: Sequence[sp.Expr], bold: bool, scope: Scope, axes: int | None
     ) -> Tensor:
         read = self.read
-        count, is_row = axes_of(read, name, len(indices), bold, scope) if axes is None else (axes, False)
+        count, is_row = axes_of(read, name, len(indices), bold) if axes is None else (axes, False)
         own = tuple(read.ranges.unnamed() for _ in range(count))
         places, text = [*indices, *own], self._spelling(name, indices)
         if places:
             self.reading.learn(("ranks", name), len(places))
-        arguments = self._arguments(name, scope) or probability.sources(read, name, bool(indices), scope)
+        arguments = self._arguments(name, scope) or probability.sources(read, name, bool(places), scope)
         if arguments:
             return Tensor(unknown_function(read, text, places, arguments), own, is_row)
+        self._constants.add((name, len(indices)))
         if not places:
             return Tensor(self.symbol(text))
         for place, index in enumerate(places):
             read.ranges.read(read.ranges.axis((name if text == name.latex else text, len(places), place)), index)
-        ranks = self.reading.recall(("ranks", name))
+        ranks = self.reading.learnt["ranks", name]
         # Arrays of one name and different ranks, such as x_i and x_ni, differ by spaces, which LaTeX does not show.
-        text += " " * (len(places) - min(ranks))
-        sign = {"positive": True} if self.reading.recall(("positive", text)) else {}
-        return Tensor(sp.IndexedBase(text, real=True, **sign)[tuple(places)], own, is_row)
+        text += " " * ranks.index(len(places))
+        return Tensor(_entry(text, bool(self.reading.recall(("positive", text))), *places), own, is_row)
 
     def symbol(self, text: str) -> sp.Symbol:
         if self.reading.recall(("whole", text)):
@@ -251,7 +251,7 @@ class Quantities:
         self.reading.learn(("read by", name), letters)
         seen = self.reading.recall(("read by", name))
         chained = [(a, b) for a in seen for b in seen if a[0] == b[1] and a[1] and len({*a, *b}) == 3]
-        if chained and self.reading.choose(("layers", name), (name.letter in "wW", name.letter not in "wW")):
+        if chained and self.reading.whether(("layers", name), name.letter in "wW"):
             first = any(letters[0] == lower[0] or letters[1] == lower[1] for lower, _ in chained)
             return replace(name, above=name.above + ("(1)" if first else "(2)")).latex
         return name.latex
@@ -271,7 +271,7 @@ class Quantities:
             sources |= set(self.touched[start:]) - {variable.name}
         direct = [variable for variable in variables if variable.name not in sources]
         if len(direct) != 1 or not self.is_defined(direct[0].name, direct[0].subscripts):
-            self.reading.doubts.append(f"${name.latex}$ is not defined")
+            self.reading.doubt(f"${name.latex}$ is not defined", f"define {name.latex} = ...")
         return [values[variable] for variable in direct]
 
     def whole(self, variable: Variable, scope: Scope) -> sp.Expr:
@@ -279,13 +279,38 @@ class Quantities:
         value = self.lookup(variable.name, indices, variable.bold, scope, variable.axes)
         return array_of(value.entry, *indices, *value.axes) if indices or value.axes else value.entry
 
-    def check_opaque(self) -> None:
-        """An unreadable definition does no harm, unless it may hide a variable of differentiation."""
-        for found, problem in self.opaque:
+    def note_what_is_hidden(self) -> None:
+        """A definition that is unread or set aside does no harm to a proof, unless it hides a dependence."""
+        context = self.read.context
+        for found, problem in self.unread.items():
             reason = f"the definition of ${found.mention.name.latex}$ was not read: {problem.reason}"
-            if self.reading.learnt.get("derivative"):
-                raise Unread(reason, problem.span)
-            self.reading.doubts.append(reason)
+            self.reading.doubt(reason, f"define {found.mention.written} = ...")
+        variables: list[Name] = self.reading.learnt.get("variables", [])
+        for name, subscripts in sorted(self._constants, key=str) if variables else ():
+            for found in context.all_definitions_of(name) if name not in (*variables, *self.reading.held) else ():
+                is_hidden = found in self.unread or not context.is_visible(found)
+                if is_hidden and context.age(found) <= RECENT_SECTIONS and len(found.mention.subscripts) <= subscripts:
+                    for variable in (each for each in variables if each.letter in context.sources(found)):
+                        self.reading.assume(f"${name.latex}$ does not depend on ${variable.latex}$")
+
+
+def array_or_symbol(value: sp.Basic) -> sp.Basic:
+    return value.base if isinstance(value, sp.Indexed) else value
+
+
+@lru_cache(maxsize=1 << 14)
+def _entry(text: str, is_positive: bool, *indices: sp.Expr) -> sp.Indexed:
+    return _array(text, is_positive)[indices]
+
+
+@lru_cache(maxsize=1 << 10)
+def _array(text: str, is_positive: bool) -> sp.IndexedBase:
+    return sp.IndexedBase(text, real=True, **({"positive": True} if is_positive else {}))
+
+
+def _is_alike(found: Defined, subscripts: int, bold: bool) -> bool:
+    """Whether a mention is written as its definition was. One from further back must be."""
+    return len(found.mention.subscripts) == subscripts and found.mention.bold == bold
 
 
 def _misfit(pattern: Mention, indices: Sequence[sp.Expr]) -> int:
@@ -296,7 +321,7 @@ def _misfit(pattern: Mention, indices: Sequence[sp.Expr]) -> int:
         for row, letter, index in zip(pattern.subscripts, pattern.letters, indices, strict=False)
         if not letter
     ]
-    if any(len(row) != 1 or str(index) != getattr(row[0], "text", None) for row, index in fixed):
+    if any(len(row) != 1 or str(index) != text_of(row[0]) for row, index in fixed):
         return 3
     if len(indices) < len(pattern.subscripts) and not all(pattern.letters):
         return 3

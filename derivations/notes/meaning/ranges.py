@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 import sympy as sp
 
+from derivations.algebra.work import spend
 from derivations.notes.meaning.reading import Misfit, Reading
 from numeric.terms.binders import free, map_args
 from numeric.terms.nodes import Definition, Unknown
 
 Bounds = tuple[sp.Expr, sp.Expr]
+_WORK_PER_INDEX = 40
 
 
 @dataclass
@@ -30,6 +32,15 @@ class _Class:
     reads_array: bool = False
 
 
+@lru_cache(maxsize=1 << 12)
+def _placeholder(name: str, serial: int) -> sp.Idx:
+    """Kept, because SymPy is slow to make an index, and each reading of each step asks for the same ones."""
+    return sp.Idx(name, tuple(sp.Symbol(f"{end}#{serial}", integer=True) for end in ("first", "last")))
+
+
+_index = lru_cache(maxsize=1 << 12)(sp.Idx)
+
+
 class Ranges:
     def __init__(self) -> None:
         self._classes: dict[sp.Symbol, _Class] = {}
@@ -38,10 +49,11 @@ class Ranges:
         self._axes: dict[Hashable, sp.Idx] = {}
 
     def new(self, name: str, letter: str = "") -> sp.Idx:
-        lower, upper = (sp.Symbol(f"{end}#{len(self._classes)}", integer=True) for end in ("first", "last"))
-        self._classes[upper] = _Class([letter.rstrip("'")] if letter else [])
-        self._indices[upper] = sp.Idx(name, (lower, upper))
-        return self._indices[upper]
+        spend(_WORK_PER_INDEX)
+        index = _placeholder(name, len(self._classes))
+        self._classes[index.upper] = _Class([letter.rstrip("'")] if letter else [])
+        self._indices[index.upper] = index
+        return index
 
     def unnamed(self) -> sp.Idx:
         """An index for an axis of a vector or a matrix."""
@@ -53,7 +65,7 @@ class Ranges:
         return other
 
     def of(self, index: sp.Basic) -> _Class:
-        return self._classes.get(getattr(index, "upper", None), _Class())
+        return self._classes.get(index.upper if isinstance(index, sp.Idx) else None) or _Class()
 
     def axis(self, key: Hashable) -> sp.Idx:
         if key not in self._axes:
@@ -78,8 +90,11 @@ class Ranges:
             self.set_dimension(first, merged.dimension)
         kept.letters += merged.letters
         kept.stated += merged.stated
-        for flag in ("is_summed_in_full", "is_free", "has_numbered_entries", "is_shifted", "reads_array"):
-            setattr(kept, flag, getattr(kept, flag) or getattr(merged, flag))
+        kept.is_summed_in_full |= merged.is_summed_in_full
+        kept.is_free |= merged.is_free
+        kept.has_numbered_entries |= merged.has_numbered_entries
+        kept.is_shifted |= merged.is_shifted
+        kept.reads_array |= merged.reads_array
         self._classes = {key: kept if found is merged else found for key, found in self._classes.items()}
 
     def set_dimension(self, index: sp.Idx, size: sp.Expr) -> None:
@@ -107,7 +122,7 @@ class Ranges:
             if (bounds := decided[id(found)]) is None:
                 values[index] = sp.Symbol(index.name, integer=True)
             else:
-                values |= {index: sp.Idx(index.name, bounds), index.lower: bounds[0], upper: bounds[1]}
+                values |= {index: _index(index.name, bounds), index.lower: bounds[0], upper: bounds[1]}
 
         @cache
         def settled(expr: sp.Basic) -> sp.Basic:
@@ -128,21 +143,13 @@ class Ranges:
         serial: int,
     ) -> Bounds | None:
         if found.stated:
-            lower, upper = found.stated[0][1]
-            for _, (low, high) in found.stated[1:]:
-                if (low - lower).is_number and (high - upper).is_number:
-                    lower, upper = (low if low - lower < 0 else lower), (high if high - upper > 0 else upper)
-                elif found.is_summed_in_full or found.is_free:
-                    reading.doubts.append(f"the index {found.letters[0]} has more than one possible range")
-            if found.is_summed_in_full and len({bounds for _, bounds in found.stated}) > 1:
-                return reading.choose(("limits", found.letters[0]), list(dict.fromkeys(b for _, b in found.stated)))
-            return lower, upper
+            return _stated_bounds(found, reading)
         if found.dimension is not None:
             return sp.S.One, found.dimension
         if found.is_free and not found.is_summed_in_full and (found.is_shifted or not found.reads_array):
             return None
         if found.is_summed_in_full and (found.has_numbered_entries or found.is_shifted):
-            reading.doubts.append("it depends on the limits of a sum, which are not written")
+            reading.doubt("it depends on the limits of a sum, which are not written")
         letter = found.letters[0] if found.letters else ""
         own = sp.Symbol(f"n_{{{letter or serial}}}", integer=True, positive=True)
         taken = {
@@ -157,3 +164,17 @@ class Ranges:
             reading.learn(("whole", bounds[1].name))
             return sp.S.One, own
         return bounds
+
+
+def _stated_bounds(found: _Class, reading: Reading) -> Bounds:
+    """The widest of the written limits. A sum with none of its own may have any of them."""
+    (letter, (lower, upper)), *others = found.stated
+    for _, (low, high) in others:
+        if (low - lower).is_number and (high - upper).is_number:
+            lower, upper = (low if low - lower < 0 else lower), (high if high - upper > 0 else upper)
+        elif found.is_summed_in_full or found.is_free:
+            reading.doubt(f"the index ${letter}$ has more than one possible range")
+    written = list(dict.fromkeys(bounds for _, bounds in found.stated))
+    if found.is_summed_in_full and len(written) > 1:
+        return reading.choose(("limits", letter), written)
+    return lower, upper

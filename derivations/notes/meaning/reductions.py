@@ -6,24 +6,26 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from derivations.notes.meaning import conditions, probability
+from derivations.notes.meaning import conditions, integrals
 from derivations.notes.meaning.names import label
 from derivations.notes.meaning.reading import Unread
 from derivations.notes.meaning.rows import (
     RELATIONS,
     all_nodes,
+    base_of,
     bound_letters,
     free_letters,
     index_letter,
     is_letter,
     is_mark,
+    marks_in,
     split,
     terms,
 )
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.syntax import Big, Mark, Row
-from numeric.terms.binders import guarded, reduction
+from derivations.notes.syntax import Big, Row
+from numeric.terms.binders import cases, guarded, reduction
 from numeric.terms.nodes import AtInfinity
 
 if TYPE_CHECKING:
@@ -38,12 +40,12 @@ def scoped_terms(read: Interpreter, row: Row, scope: Scope) -> list[Row]:
     while parts:
         term, reach = parts.pop(0), 0
         for big in (node for node in term if isinstance(node, Big)):
-            if big.name == "int" and not probability.differentials(term):
-                reach = max(reach, next((n for n, part in enumerate(parts, 1) if probability.differentials(part)), 0))
+            if big.name == "int" and not integrals.differentials(term):
+                reach = max(reach, next((n for n, part in enumerate(parts, 1) if integrals.differentials(part)), 0))
             own = set(bound_letters(big)) - set(scope.bound) if big.name in ("sum", "prod") else set()
             users = [n for n, part in enumerate(parts, 1) if own & free_letters(part)]
             usual = not any(letter in scope.free for letter in own)
-            if users and read.reading.choose(("reach", big.span.start), (usual, not usual)):
+            if users and read.reading.whether(("reach", big.span.start), usual):
                 reach = max(reach, users[-1])
         found.append(term + tuple(node for part in parts[:reach] for node in part))
         del parts[:reach]
@@ -55,7 +57,7 @@ def big_operator(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
     if not isinstance(big, Big):
         return None
     if big.name == "int":
-        return probability.integral(read, big, row[1:], scope)
+        return integrals.integral(read, big, row[1:], scope)
     if big.name == "lim":
         return _limit(read, big, row[1:], scope), ()
     if big.name in ("max", "min") and not big.below:
@@ -73,11 +75,7 @@ def big_operator(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
         raise Unread("a product of many matrices is not supported", big.span)
     kind, entry = sp.Sum if big.name == "sum" else sp.Product, body.entry
     if tests:
-        entry = (
-            guarded(entry, *tests)
-            if kind is sp.Sum
-            else sp.Piecewise((entry, sp.And(*tests)), (1, True), evaluate=False)
-        )
+        entry = guarded(entry, *tests) if kind is sp.Sum else cases((entry, sp.And(*tests)), (1, True))
     for letter, index in reversed(indices.items()):
         lower, upper = ends[letter]
         if lower is None or upper is None:
@@ -112,7 +110,7 @@ def _limits(
     upper = read.whole_number(big.above, outer) if big.above else None
     lower, tests = None, []
     for part in split(big.below, [","]):
-        sides, marks = split(part, RELATIONS), [n.text for n in part if isinstance(n, Mark) and n.text in RELATIONS]
+        sides, marks = split(part, RELATIONS), marks_in(part, RELATIONS)
         own = [len(side) == 1 and index_letter(side[0]) in indices for side in sides]
         for place, mark in enumerate(marks):
             left, right = sides[place], sides[place + 1]
@@ -146,8 +144,8 @@ def _membership(read: Interpreter, left: Row, right: Row, scope: Scope) -> sp.Ba
         for x in sorted(free_letters(right))
         if x in scope.bound or x in scope.free
     ]
-    name = rf"\mathbb{{1}}_{{{label((getattr(right[0], 'base', right[0]),))}}}"
-    read.reading.doubts.append("it may depend on what the set in a sum holds")
+    name = rf"\mathbb{{1}}_{{{label((base_of(right[0]),))}}}"
+    read.reading.doubt("it may depend on what the set in a sum holds")
     return sp.Gt(sp.IndexedBase(name, real=True)[(*others, index)], 0, evaluate=False)
 
 

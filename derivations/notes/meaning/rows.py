@@ -2,10 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from dataclasses import fields
+from collections.abc import Collection, Sequence
 
-from derivations.notes.syntax import Big, Bracket, Letter, Mark, Node, Row, Scripted, Span, Table, Word
+from derivations.notes.syntax import (
+    Accented,
+    Big,
+    Binomial,
+    Bracket,
+    Fraction,
+    Letter,
+    Mark,
+    Node,
+    Number,
+    Root,
+    Row,
+    Scripted,
+    Span,
+    Table,
+    Word,
+)
 
 TIMES = ("cdot", "times", "*")
 RELATIONS = ("=", "<", ">", "<=", ">=", "!=", "in")
@@ -21,6 +36,31 @@ def is_letter(node: Node | None, *names: str) -> bool:
 
 def base_of(node: Node) -> Node:
     return base_of(node.base) if isinstance(node, Scripted) else node
+
+
+def text_of(node: Node) -> str:
+    """The text of a word, a number or a mark; nothing for any other node."""
+    return node.text if isinstance(node, Word | Number | Mark) else ""
+
+
+def scripts_of(node: Node) -> tuple[Row, Row]:
+    """The subscript and the superscript."""
+    return (node.below, node.above) if isinstance(node, Scripted) else ((), ())
+
+
+def is_bold(node: Node) -> bool:
+    base = base_of(node)
+    return isinstance(base, Letter | Number) and base.font == "bold"
+
+
+def bracket_after(row: Row, *openings: str) -> Bracket | None:
+    """The bracket that follows the first node of a row, as in a call."""
+    second = base_of(row[1]) if len(row) > 1 else None
+    return second if isinstance(second, Bracket) and second.opening in openings else None
+
+
+def marks_in(row: Row, texts: Collection[str]) -> list[str]:
+    return [node.text for node in row if isinstance(node, Mark) and node.text in texts]
 
 
 def span_of(row: Row) -> Span:
@@ -54,26 +94,81 @@ def _takes_operand(node: Node | None) -> bool:
     return isinstance(node, Big) or (isinstance(node, Word) and node.text in ("exp", "ln", "log"))
 
 
-def rows_in(node: Node) -> Iterator[Row]:
-    if isinstance(node, Table):
-        yield from (cell for line in node.rows for cell in line)
-        return
-    for value in (getattr(node, item.name) for item in fields(node) if item.name not in ("span", "accents")):
-        if isinstance(value, Node):
-            yield (value,)
-        elif isinstance(value, tuple) and value:
-            yield value
+def rows_in(node: Node) -> Sequence[Row]:
+    match node:
+        case Scripted():
+            return (node.base,), node.below, node.above
+        case Bracket() | Accented():
+            return (node.row,)
+        case Fraction() | Binomial():
+            return node.top, node.bottom
+        case Big():
+            return node.below, node.above
+        case Root():
+            return node.row, node.degree
+        case Table():
+            return [cell for line in node.rows for cell in line]
+    return ()
 
 
-def all_rows(row: Row) -> Iterator[Row]:
-    yield row
-    for node in row:
-        for inner in rows_in(node):
-            yield from all_rows(inner)
+def all_rows(row: Row) -> list[Row]:
+    """The row and all the rows inside it, the outermost first."""
+    found = [row]
+    for outer in found:
+        found += [inner for node in outer for inner in rows_in(node) if inner]
+    return found
 
 
-def all_nodes(row: Row) -> Iterator[Node]:
-    return (node for inner in all_rows(row) for node in inner)
+def all_nodes(row: Row) -> list[Node]:
+    return [node for inner in all_rows(row) for node in inner]
+
+
+def operands(row: Row) -> list[Node]:
+    """Every node with its scripts, apart from those in subscripts and in the limits of sums."""
+    found = list(row)
+    for node in found:
+        if isinstance(node, Scripted):
+            found += [*node.above, *(part for inner in rows_in(node.base) for part in inner)]
+        elif not isinstance(node, Big):
+            found += [part for inner in rows_in(node) for part in inner]
+    return found
+
+
+def letters_in(row: Row) -> frozenset[str]:
+    """The letters and upright names of a row, wherever they stand."""
+    nodes = all_nodes(row)
+    letters = {node.name for node in nodes if isinstance(node, Letter) and node.font != "bb"}
+    return frozenset(letters | {node.text for node in nodes if isinstance(node, Word)}) - {"partial", "nabla", "infty"}
+
+
+def is_transpose(row: Row) -> bool:
+    return len(row) == 1 and (is_mark(row[0], "top") or is_letter(row[0], "T") or text_of(row[0]) == "T")
+
+
+def is_differential(node: Node) -> bool:
+    base = base_of(node)
+    return (is_letter(base, "partial", "d") or text_of(base) == "d") and not scripts_of(node)[0] and not is_bold(node)
+
+
+def has_derivative(row: Row) -> bool:
+    return any(
+        is_letter(node, "partial", "nabla")
+        or (isinstance(node, Fraction) and len(node.bottom) > 1 and is_differential(node.bottom[0]))
+        or (isinstance(node, Scripted) and isinstance(node.base, Bracket) and node.primes > 0)
+        for node in all_nodes(row)
+    )
+
+
+def is_list(row: Row) -> bool:
+    """Whether a row spells out entries or members, as in (x_1, ..., x_N)ᵀ or a written-out matrix."""
+    first = base_of(row[0])
+    inside = first.row if isinstance(first, Bracket) and len(row) == 1 else row
+    is_set = isinstance(first, Bracket) and first.opening == "{" and len(row) == 1 and len(terms(inside)) == 1
+    is_pair = isinstance(first, Bracket) and first.opening == "<"
+    return is_set or any(
+        (is_mark(node, ",", ";") and not is_pair) or (isinstance(node, Table) and node.kind == "matrix")
+        for node in inside
+    )
 
 
 def bound_letters(big: Big) -> list[str]:
@@ -89,10 +184,11 @@ def bound_letters(big: Big) -> list[str]:
 def index_letter(node: Node) -> str:
     """The text of a node that could name an index, such as `k'` or `i_1`; otherwise nothing."""
     if isinstance(node, Scripted) and not node.above and (letter := index_letter(node.base)):
-        digits = "".join(getattr(part, "text", "?") for part in node.below)
+        digits = "".join(text_of(part) or "?" for part in node.below)
         return letter + ("_" + digits if digits else "") + "'" * node.primes if digits.isdigit() or not digits else ""
-    plain = isinstance(node, Letter) and not node.font and not node.accents
-    return node.name if isinstance(node, Letter) and plain and node.name not in ("partial", "nabla", "infty") else ""
+    if isinstance(node, Letter) and not node.font and not node.accents:
+        return "" if node.name in ("partial", "nabla", "infty") else node.name
+    return ""
 
 
 def free_letters(row: Row) -> set[str]:

@@ -2,74 +2,118 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from derivations.notes.meaning import cues
 from derivations.notes.meaning.names import Name
+from derivations.notes.meaning.rows import text_of
 from derivations.notes.meaning.scope import Scope
-from derivations.notes.syntax import Number
 from numeric.terms.nodes import Array, Call, Unknown
 from numeric.terms.ranges import array_of
 
 if TYPE_CHECKING:
     from derivations.notes.meaning.expressions import Interpreter
 
-MATRIX_WORDS = r"matri|行列|矩阵|矩陣|행렬|матриц"
 _USUAL_VECTORS = {"x", "y", "w", "u", "v", "z", "b", "t", "h", "r", "g", "mu", "theta", "phi"}
 _SOMETIMES_VECTORS = {"a", "c", "d", "e", "f", "m", "p", "q", "s", "beta", "alpha", "delta", "epsilon", "xi"}
 _USUAL_NUMBERS = {"N", "D", "K", "M", "L", "E", "J", "Z", "T", "Omega"}
 
 
-def axes_of(read: Interpreter, name: Name, subscripts: int, bold: bool, scope: Scope) -> tuple[int, bool]:
+@dataclass(frozen=True)
+class Variable:
+    """A whole quantity that something is differentiated in."""
+
+    name: Name
+    subscripts: int
+    axes: int
+    bold: bool
+
+
+def expects_matrices(read: Interpreter) -> bool:
+    """Whether the step is in matrix notation, by its own look or by what the section says."""
+    recall = read.reading.recall
+    return bool(recall("unmarked tensors") or recall("bold") or _speaks_of_matrices(read))
+
+
+def _speaks_of_matrices(read: Interpreter) -> bool:
+    return bool(read.survey.tensors or cues.MATRICES.search(read.context.prose)) and not read.reading.recall("entries")
+
+
+def axes_of(read: Interpreter, name: Name, subscripts: int, bold: bool) -> tuple[int, bool]:
     """How many axes the name has beyond its subscripts, and whether it is a row."""
-    shape = read.context.shapes.get(name)
-    if shape is not None and (shape.section == read.context.place.section or bold) and subscripts >= shape.subscripts:
-        lengths = [row for row in shape.dimensions if row != (Number("1", span=row[0].span),)]
-        rank = shape.subscripts + len(lengths)
-        if subscripts <= rank and len(lengths) <= 2:
-            for place, length in enumerate(lengths, shape.subscripts):
-                size = read.whole_number(length, Scope())
-                read.ranges.set_dimension(read.ranges.axis((name, rank, place)), size)
-            return rank - subscripts, len(shape.dimensions) == 2 and shape.dimensions[0] not in lengths
-    key = ("axes", name, subscripts)
+    if (declared := _declared(read, name, subscripts, bold)) is not None:
+        return declared
+    key = ("axes", name, subscripts, bold)
     if bold and name.is_capital:
         return (0 if subscripts == 2 else read.reading.choose(key, (2, 1))), False
-    if bold:
+    if bold and subscripts:
         # A bold entry x_i is a slip of type, not of mathematics; but a vector x_n is the usual meaning.
-        return (
-            read.reading.choose(key, (1, 0), ("", f"${name.latex}$ with a subscript is a number")) if subscripts else 1
-        ), False
-    read.reading.learn(
-        "guessed shape", name
-    ) if name.is_capital or name.letter in _USUAL_VECTORS or subscripts else None
-    return _unmarked(read, name, subscripts, key), False
+        return read.reading.choose(key, (1, 0), ("", f"${name.latex}$ with a subscript is a number")), False
+    if bold:
+        return 1, False
+    read.reading.learn("unmarked", name)
+    options, conditions = _unmarked(read, name, subscripts)
+    return (read.reading.choose((key, options), options, conditions) if len(options) > 1 else options[0]), False
 
 
-def _unmarked(read: Interpreter, name: Name, subscripts: int, key: object) -> int:
-    letter, survey = name.letter, read.survey
-    if subscripts:
-        read.reading.learn(("subscripted", name))
-    if letter in survey.tensors and (not subscripts or (letter, True) in survey.marked):
+def _declared(read: Interpreter, name: Name, subscripts: int, bold: bool) -> tuple[int, bool] | None:
+    shape = read.context.shapes.get(name)
+    if shape is None or subscripts < shape.subscripts:
+        return None
+    if not (shape.section == read.context.place.section or shape.is_firm or bold):
+        return None
+    lengths = [row for row in shape.dimensions if list(map(text_of, row)) != ["1"]]
+    rank = shape.subscripts + len(lengths)
+    if subscripts > rank or len(lengths) > 2 or (bold and not rank):
+        return None
+    for place, length in enumerate(lengths, shape.subscripts):
+        read.ranges.set_dimension(read.ranges.axis((name, rank, place)), read.whole_number(length, Scope()))
+    if rank > subscripts and not bold:
         read.reading.learn("unmarked tensors")
+    return rank - subscripts, len(shape.dimensions) == 2 and shape.dimensions[0] not in lengths
+
+
+def _unmarked(read: Interpreter, name: Name, subscripts: int) -> tuple[tuple[int, ...], tuple[str, ...]]:
+    """The likely numbers of axes for a letter in ordinary type, and what each takes for granted."""
+    letter, survey, reading = name.letter, read.survey, read.reading
     is_count = letter in survey.sizes and letter not in survey.transposed
-    if name.font == "word" or is_count or subscripts > 1 or not read.quantities.expects_matrices:
-        return 0
-    if not read.reading.recall("unmarked tensors") and not (name.is_capital and not read.reading.recall("bold")):
-        return 0
-    as_number = ("", f"${name.latex}$ is a number")
+    if name.font == "word" or is_count or subscripts > 1:
+        return (0,), ()
+    if not reading.recall("unmarked tensors"):
+        return _with_no_sign_in_the_step(read, name, subscripts), ()
     if name.is_capital:
         usual = letter not in _USUAL_NUMBERS or letter in survey.transposed
-        return read.reading.choose(key, (2, 1) if usual and not subscripts else (0, 2, 1))
+        if usual and not subscripts:
+            return (2, 1), ()
+        return (0, 2, 1), ()
     if subscripts:
         # An entry of a vector, or one vector among many.
-        return read.reading.choose(key, (1, 0) if (letter, True) in survey.marked else (0, 1))
+        reading.learn(("subscripted", name))
+        return ((1, 0) if (letter, True) in survey.marked else (0, 1)), ()
     if (letter, False) in survey.marked:
-        is_indexed = bool(read.reading.recall(("subscripted", name)))
-        return read.reading.choose(key, (1, 0)) if is_indexed else 1
+        return ((1, 0) if reading.recall(("subscripted", name)) else (1,)), ()
     if letter in _USUAL_VECTORS or letter in survey.tensors:
-        return read.reading.choose(key, (1, 0), as_number)
-    return read.reading.choose(key, (0, 1)) if letter in _SOMETIMES_VECTORS else 0
+        return (1, 0), ("", f"${name.latex}$ is a number" * (letter in survey.tensors))
+    return ((0, 1) if letter in _SOMETIMES_VECTORS else (0,)), ()
+
+
+def _with_no_sign_in_the_step(read: Interpreter, name: Name, subscripts: int) -> tuple[int, ...]:
+    """Only the section around the step suggests arrays. Matrices that are read as numbers would commute."""
+    survey, reading = read.survey, read.reading
+    if name.is_capital and not subscripts and (name.letter not in _USUAL_NUMBERS or name.letter in survey.tensors):
+        if reading.recall("bold"):
+            return (2, 1, 0) if name.letter in survey.tensors else (0, 2)
+        if _speaks_of_matrices(read):
+            reading.learn("capitals", name)
+            return (2, 1) if len(reading.recall("capitals")) > 1 else (0, 2)
+    is_marked = (name.letter, bool(subscripts)) in survey.marked
+    if is_marked and (reading.recall("bold") or reading.recall("capitals")):
+        return (1, 0) if not name.is_capital else (2, 0)
+    return (0, 1) if is_marked else (0,)
 
 
 def unknown_function(read: Interpreter, name: str, indices: list[sp.Expr], arguments: list[sp.Expr]) -> sp.Expr:
@@ -83,10 +127,12 @@ def unknown_function(read: Interpreter, name: str, indices: list[sp.Expr], argum
         for axis, index in zip(axes, argument.indices if axes else (), strict=True):
             read.ranges.join(axis, index)
             read.ranges.of(axis).is_summed_in_full = True
-        formal = f"u_{place + 1}"
-        parameters.append(
-            array_of(sp.IndexedBase(formal)[tuple(axes)], *axes) if axes else sp.Symbol(formal, real=True)
-        )
+        parameters.append(_parameter(f"u_{place + 1}", *axes))
     for axis, index in zip(subscripts, indices, strict=True):
         read.ranges.read(axis, index)
     return Call(Unknown(name, [*subscripts, *parameters]), sp.Tuple(), *indices, *arguments)
+
+
+@lru_cache(maxsize=1 << 10)
+def _parameter(name: str, *axes: sp.Idx) -> sp.Expr:
+    return array_of(sp.IndexedBase(name)[axes], *axes) if axes else sp.Symbol(name, real=True)

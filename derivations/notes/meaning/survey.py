@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -13,10 +14,18 @@ from derivations.notes.meaning.rows import (
     index_letter,
     is_letter,
     is_mark,
+    is_transpose,
+    letters_in,
+    scripts_of,
+    split,
+    text_of,
 )
 from derivations.notes.syntax import Big, Bracket, Fraction, Letter, Node, Number, Row, Scripted, Statement, Word
 
 _MATRIX_WORDS = ("tr", "Tr", "trace", "det", "diag", "rank", "vec")
+_MOMENTS = ("var", "cov", "e")
+_RATES = {"alpha", "beta", "gamma", "lambda", "rho", "eta", "epsilon", "p", "q"}
+_SELDOM_INDICES = set("fghxyz")
 
 
 @dataclass
@@ -36,18 +45,50 @@ class Survey:
     """Those of them that are so by themselves, and not as a part of a bracket."""
     marked: set[tuple[str, bool]] = field(default_factory=set)
     """The same, each with whether it had a subscript there."""
+    random: set[str] = field(default_factory=set)
+    """Letters that stand alone in an expectation or a variance."""
+    mentions: Counter[str] = field(default_factory=Counter)
+    """In how many statements each letter stands, from the start of the document to the end of this section."""
+
+    def for_next_section(self) -> Survey:
+        """Habits of indexing last for the whole document; the roles of letters do not."""
+        return Survey(self.indices, self.sizes, self.layered, self.raised_indices, mentions=self.mentions)
 
     def add(self, statements: Iterable[Statement]) -> None:
+        subscripted: list[tuple[str, tuple[str, ...]]] = []
+        rows: list[Row] = []
         for statement in statements:
             first = statement.sides[0]
+            self.mentions.update(letters_in(tuple(node for side in statement.sides for node in side)))
             if len(first) == 1 and statement.relations:
                 self._note_raised(first[0])
-                if any(is_mark(node, "dots") for node in all_nodes(statement.sides[-1])) and index_letter(first[0]):
+                listed = any(is_mark(node, "dots") for node in all_nodes(statement.sides[-1]))
+                if listed and index_letter(first[0]).islower() and len(split(statement.sides[-1], [","])) > 1:
                     self.indices.add(index_letter(first[0]))
             for row in (inner for side in statement.sides for inner in all_rows(side)):
-                for node, following in zip(row, (*row[1:], None), strict=False):
+                rows.append(row)
+                for node in row:
                     self._note_indices(node)
-                    self._note_roles(node, following)
+                    if isinstance(node, Scripted) and isinstance(node.base, Letter) and 0 < len(node.below) < 3:
+                        subscripted.append((node.base.name, tuple(map(index_letter, node.below))))
+        self._note_companions(subscripted)
+        for row in rows:
+            for node, following in zip(row, (*row[1:], None), strict=False):
+                self._note_roles(node, following)
+
+    def is_transposed(self, node: Node) -> bool:
+        """Not so for γ^T, where T is also the end of a sum."""
+        above = scripts_of(node)[1]
+        if not is_transpose(above):
+            return False
+        return not (index_letter(above[0]) in self.sizes and letters_in((base_of(node),)) <= _RATES)
+
+    def _note_companions(self, subscripted: list[tuple[str, tuple[str, ...]]]) -> None:
+        """The b of x_bi is an index because i is, and the c of θ_c because θ_k stands elsewhere."""
+        arrays = {(name, len(letters)) for name, letters in subscripted if not self.indices.isdisjoint(letters)}
+        for name, letters in subscripted:
+            if (name, len(letters)) in arrays and all(len(letter) == 1 and letter.islower() for letter in letters):
+                self.indices |= set(letters) - _SELDOM_INDICES
 
     def _note_raised(self, node: Node) -> None:
         if isinstance(node, Scripted) and isinstance(node.base, Letter) and node.below and node.above:
@@ -73,14 +114,12 @@ class Survey:
 
     def _note_roles(self, node: Node, following: Node | None) -> None:
         base, bracket = base_of(node), None if following is None else base_of(following)
-        if isinstance(base, Letter) and isinstance(bracket, Bracket) and bracket.opening == "(":
-            if is_argument_list(bracket.row):
+        if isinstance(bracket, Bracket):
+            if isinstance(base, Letter) and bracket.opening == "(" and is_argument_list(bracket.row):
                 self.functions.add(base.name)
-        if (
-            isinstance(node, Scripted)
-            and len(node.above) == 1
-            and (is_mark(node.above[0], "top") or is_letter(node.above[0], "T"))
-        ):
+            if text_of(base).lower() in _MOMENTS or (is_letter(base, "E") and bracket.opening == "["):
+                self.random.update(index_letter(part[0]) for part in split(bracket.row, [","]) if len(part) == 1)
+        if isinstance(node, Scripted) and self.is_transposed(node):
             self._note_tensors((node,) if isinstance(node.base, Letter) else (node.base,))
         elif isinstance(node, Bracket) and node.opening == "||":
             self._note_tensors(node.row)
@@ -94,9 +133,7 @@ class Survey:
             self.tensors |= letters
             if len(operands) == 1 and letters:
                 self.transposed |= letters
-                self.marked.add(
-                    (operands[0].name, any(isinstance(node, Scripted) and node.below for node in all_nodes(row)))
-                )
+                self.marked.add((operands[0].name, any(scripts_of(node)[0] for node in all_nodes(row))))
 
 
 def _operands(row: Row) -> list[Letter]:

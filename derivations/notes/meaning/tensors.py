@@ -7,12 +7,15 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from derivations.algebra.work import spend
 from derivations.notes.meaning.ranges import Ranges
 from derivations.notes.meaning.reading import Misfit, Unread
 from numeric.terms.binders import apply, reduction
-from numeric.terms.nodes import Array
+from numeric.terms.nodes import Array, Determinant, Inverse
 from numeric.terms.ranges import array_of, limit_of
 from numeric.terms.substitution import replace
+
+_WORK_PER_RENAMING = 250
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Algebra:
         self.ranges = ranges
 
     def at(self, tensor: Tensor, indices: Sequence[sp.Expr]) -> sp.Expr:
+        spend(_WORK_PER_RENAMING)
         for axis, index in zip(tensor.axes, indices, strict=True):
             self.ranges.read(axis, index)
         return replace(tensor.entry, dict(zip(tensor.axes, indices, strict=True)))
@@ -125,10 +129,12 @@ class Algebra:
     def inverse(self, matrix: Tensor) -> Tensor:
         if not matrix.axes:
             return matrix.map(lambda entry: 1 / entry)
-        raise Unread("inverses of matrices are not supported")
+        whole = self.square(self.copy(matrix), "inverse")
+        axes = tuple(map(self.ranges.like, whole.indices))
+        return Tensor(Inverse(whole, *axes), axes)
 
     def determinant(self, matrix: Tensor) -> Tensor:
-        raise Unread("determinants are not supported")
+        return Tensor(Determinant(self.square(self.copy(matrix), "determinant")))
 
     def norm(self, tensor: Tensor, order: sp.Expr) -> Tensor:
         size = tensor.entry if order == 2 and tensor.axes else apply(sp.Abs, tensor.entry)

@@ -1,0 +1,118 @@
+"""Integrals: either as they stand, or as weighted sums over unspecified points.
+
+What holds for every such sum holds for the integral, wherever both sides are defined: it rests on linearity and on
+exchanging the order of sums, integrals and derivatives. The converse is false, so that reading never refutes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from derivations.notes.meaning.names import Mention, mention_of
+from derivations.notes.meaning.reading import Unread
+from derivations.notes.meaning.rows import base_of, is_letter, is_mark, letters_in, text_of
+from derivations.notes.meaning.scope import Binding, Scope
+from derivations.notes.meaning.tensors import Tensor
+from derivations.notes.syntax import Big, Letter, Row
+from numeric.terms.binders import walk
+from numeric.terms.nodes import Call, DefiniteIntegral
+
+if TYPE_CHECKING:
+    from derivations.notes.meaning.expressions import Interpreter, Parsed
+
+
+_WEIGHT = r"\Delta^"
+
+
+def is_weight(factor: sp.Basic) -> bool:
+    """Whether this is what stands for dx, where an integral is read as a sum."""
+    return isinstance(factor, sp.Indexed) and factor.base.name.startswith(_WEIGHT)
+
+
+def differentials(row: Row) -> list[int]:
+    """Where each dx starts."""
+    is_d = [is_letter(node, "d") or text_of(node) == "d" for node in row]
+    return [place for place in range(len(row) - 1) if is_d[place] and isinstance(base_of(row[place + 1]), Letter)]
+
+
+def integral(read: Interpreter, big: Big, row: Row, scope: Scope) -> Parsed:
+    place = _own_differential(row)
+    variable = None if place is None else mention_of(row[place + 1], read.survey, read.reading)
+    if place is None or variable is None or variable.power:
+        raise Unread("it is not clear in which variable this integral is taken", big.span)
+    body, rest = (row[:place], row[place + 2 :]) if place else (row[2:], ())
+    read.reading.learn("integral")
+    point = read.quantities.value(variable, scope)
+    if (
+        point.axes
+        or variable.subscripts
+        or (big.below and not big.above)
+        or read.reading.recall("unspecified integrand")
+    ):
+        return _as_sum(read, big, variable, len(point.axes), body, scope), rest
+    if _has_fixed_ends(read, big, scope) and read.reading.whether("integral as a sum", True):
+        return _as_sum(read, big, variable, 0, body, scope), rest
+    return _as_it_stands(read, big, variable, body, scope), rest
+
+
+def _own_differential(row: Row) -> int | None:
+    """Integral signs and differentials pair like brackets."""
+    places, depth = differentials(row), 0
+    for place, node in enumerate(row):
+        if place in places and not depth:
+            return place
+        depth += (isinstance(node, Big) and node.name == "int") - (place in places)
+    return None
+
+
+def _has_fixed_ends(read: Interpreter, big: Big, scope: Scope) -> bool:
+    may_move = read.reading.recall("derivative") or scope.bindings or scope.bound or scope.is_random
+    return not may_move or letters_in(big.below + big.above) <= {"pi"}
+
+
+def _integrand(read: Interpreter, body: Row, scope: Scope) -> Tensor:
+    value = read.value(body, scope) if body else Tensor(sp.S.One)
+    if any(isinstance(part, Call) for part in walk(value.entry, into_definitions=True)):
+        read.reading.learn("unspecified integrand")
+    return value
+
+
+def _as_sum(read: Interpreter, big: Big, variable: Mention, axes: int, body: Row, scope: Scope) -> Tensor:
+    if not _has_fixed_ends(read, big, scope):
+        raise Unread("an integral of an unspecified function is read only between fixed ends", big.span)
+    read.reading.doubt("an integral is followed here only as far as it acts like a sum")
+    domain = (big.below, big.above, axes, () if big.above else (variable.name, variable.subscripts))
+    read.reading.learn("domains", domain)
+    serial = read.reading.learnt["domains"].index(domain)
+    index = read.ranges.like(read.ranges.axis(domain))
+    subscripts = read.quantities.indices(variable, scope)
+    points = sp.IndexedBase(rf"\xi^{{({serial})}}", real=True)
+
+    def sampled(indices: Sequence[sp.Expr], _: sp.Expr) -> sp.Expr:
+        if list(indices[: len(subscripts)]) != subscripts:
+            raise Unread("an integral over one entry of an array is not supported", big.span)
+        for place, axis in enumerate(indices[len(subscripts) :]):
+            read.ranges.read(read.ranges.axis((domain, place)), axis)
+        return points[(index, *indices[len(subscripts) :])]
+
+    binding = Binding(variable.name, len(subscripts) + axes, sampled, frozenset([index]), replaces=True)
+    weight = sp.IndexedBase(f"{_WEIGHT}{{({serial})}}", real=True)[index]
+    return _integrand(read, body, scope.with_bindings(binding)).map(lambda f: read.algebra.total(weight * f, index))
+
+
+def _as_it_stands(read: Interpreter, big: Big, variable: Mention, body: Row, scope: Scope) -> Tensor:
+    formal = read.formal(variable.name.latex, (variable.name, len(scope.bindings)))
+    ends = [_end(read, row, scope) for row in (big.below, big.above)] if big.below else [-sp.oo, sp.oo]
+    value = _integrand(read, body, scope.with_bindings(Binding(variable.name, 0, lambda *_: formal, replaces=True)))
+    if not big.below and not read.variances:
+        read.reading.doubt("it depends on the ends of an integral, which are not written")
+    return value.map(lambda entry: DefiniteIntegral(entry, formal, *ends))
+
+
+def _end(read: Interpreter, row: Row, scope: Scope) -> sp.Expr:
+    if len(row) <= 2 and is_letter(row[-1], "infty") and (len(row) == 1 or is_mark(row[0], "+", "-")):
+        return -sp.oo if is_mark(row[0], "-") else sp.oo
+    return read.number(row, scope, "the end of an integral")

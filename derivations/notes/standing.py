@@ -1,0 +1,191 @@
+"""Whether an equation that does not hold was meant to: many an equals sign states a condition, and claims nothing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from derivations.algebra.tidy.cost import cost
+from derivations.notes import wording
+from derivations.notes.edits import Rank
+from derivations.notes.findings import Finding
+from derivations.notes.meaning import cues
+from derivations.notes.meaning.claim import Claim
+from derivations.notes.meaning.context import Context
+from derivations.notes.meaning.functions import CONSTANT
+from derivations.notes.meaning.names import Name
+from derivations.notes.meaning.probability import is_chance
+from derivations.notes.meaning.quantities import array_or_symbol
+from derivations.notes.meaning.rows import base_of, operands, rows_in, scripts_of, span_of
+from derivations.notes.step import Role, Step
+from derivations.notes.syntax import Big, Letter, Node, Row
+from derivations.notes.trial import sides_agree
+from derivations.verdict import Verdict
+from numeric.terms.binders import REDUCTIONS, free, heads
+from numeric.terms.nodes import Remainder, Unknown
+
+_SHORT, _LONG = 12, 24
+"""The lengths below which an equation is seldom a claim, and above which no edit makes it hold by chance."""
+_CONDITION = "a condition or an equation to solve, not an identity"
+
+
+@dataclass(frozen=True)
+class Doubtful:
+    """Not surely a claim. It is refuted only if an edit of this rank or better would make it hold."""
+
+    otherwise: Finding
+    rank: Rank | None = None
+
+
+def standing(step: Step, claim: Claim, context: Context) -> Doubtful | None:
+    """None if the step is surely a claim."""
+    if not step.continues and cues.DENIAL.search(context.lead):
+        return Doubtful(step.skipped("the words before it say that it is wrong"))
+    if step.role is Role.REDEFINITION:
+        return _redefinition(step, claim, context)
+    if step.role is Role.SOLUTION:
+        return Doubtful(step.given("a definition, or the solution of an equation"), Rank.LIKELY)
+    if not quantities(claim.right) and not claim.right.has(Remainder):
+        return _against_a_number(step, claim, context)
+    if brought_in(claim) or claim.knows("vacuous") or not quantities(claim.left):
+        return _with_new_names(step, claim, context)
+    if cues.APPROXIMATION.search(context.lead) and not claim.sides.has(Remainder):
+        return Doubtful(step.skipped("the words before it say that it is an approximation"), Rank.SURE)
+    return _on_old_definitions(step, claim, context) or _alone(step, claim, context)
+
+
+def quantities(side: sp.Expr) -> set[sp.Basic]:
+    """The real names and unspecified functions that a side depends on."""
+    names = {name for name in free(side) if not isinstance(name, sp.Idx) and not name.is_integer}
+    unknowns = {head for head in heads(side) if isinstance(head, Unknown)}
+    return {name for name in names if name != CONSTANT and not is_chance(name)} | unknowns
+
+
+def brought_in(claim: Claim) -> set[sp.Basic]:
+    return quantities(claim.right) - quantities(claim.left)
+
+
+def _redefinition(step: Step, claim: Claim, context: Context) -> Doubtful:
+    given = step.given("a new definition")
+    own = [found for found, depth in claim.definitions.items() if depth == 0]
+    if brought_in(claim) or not own or context.age(own[0]) or cues.ANOTHER_DEFINITION.search(context.lead):
+        return Doubtful(given)
+    return Doubtful(given, Rank.POSSIBLE if cost(claim.right) > _SHORT else Rank.LIKELY)
+
+
+def _against_a_number(step: Step, claim: Claim, context: Context) -> Doubtful | None:
+    """An equation such as Σ π = 1, or ... = 0, is a condition, unless its left side cannot vary either."""
+    condition = step.given(_CONDITION)
+    is_introduced = bool(cues.CONDITION.search(context.lead)) and not step.continues
+    if not quantities(claim.left):
+        is_computed = claim.left.has(*REDUCTIONS) or claim.knows("integral") or not free(claim.sides)
+        if claim.left.is_Atom and not step.continues:
+            return Doubtful(condition)
+        return None if (is_computed and step.display) or step.continues else Doubtful(condition, Rank.LIKELY)
+    if claim.reading.doubts or claim.knows("vacuous"):
+        is_claim = claim.knows("derivative") and claim.right != 0
+        return None if is_claim else Doubtful(condition)
+    if claim.right != 0 and not is_introduced:
+        if claim.knows("derivative") or (step.continues and _has_values(claim)):
+            return None
+    is_constant = any(
+        sides_agree(claim, claim.left, value, with_equations=False) for value in {sp.S.Zero, sp.S.One} - {claim.right}
+    )
+    return None if is_constant and step.display else Doubtful(condition)
+
+
+def _has_values(claim: Claim) -> bool:
+    """Whether numbers have been given for all that the left side mentions, as in a worked example."""
+    known = {array_or_symbol(fact.lhs) for _, fact in claim.facts if isinstance(fact, sp.Eq) and fact.rhs.is_number}
+    return quantities(claim.left) <= known
+
+
+def _with_new_names(step: Step, claim: Claim, context: Context) -> Doubtful:
+    """An edit can help only if the new names would cancel, or if one of them is a slip of the pen."""
+    new = sorted(brought_in(claim), key=str)
+    uses = [_uses(name, step.right) for name in new]
+    if not new:
+        doubt = next(iter(claim.reading.doubts), None)
+        if doubt is None or not claim.knows("derivative"):
+            return Doubtful(step.given(_CONDITION))
+        return Doubtful(step.skipped(doubt.reason, doubt.directive))
+    if step.continues or claim.knows("derivative") or claim.knows("integral"):
+        written = _as_written(uses[0][0]) if uses[0] else new[0].name
+        reason = f"it brings in {wording.names(new)}, which the left side does not define"
+        otherwise = step.skipped(reason, f"define {written} = ...")
+    else:
+        otherwise = step.given(_CONDITION)
+    if claim.knows("vacuous") or not quantities(claim.left):
+        return Doubtful(otherwise)
+    if all(len(found) > 1 for found in uses) and quantities(claim.left) <= quantities(claim.right):
+        return Doubtful(otherwise, Rank.LIKELY)
+    is_slip = len(new) == 1 and len(quantities(claim.left) - quantities(claim.right)) <= 1
+    return Doubtful(otherwise, Rank.SURE if is_slip and otherwise.verdict is Verdict.SKIPPED else None)
+
+
+def _uses(quantity: sp.Basic, row: Row) -> list[Node]:
+    letters = ((node, base_of(node)) for node in operands(row))
+    return [
+        node
+        for node, base in letters
+        if isinstance(base, Letter)
+        and quantity.name.strip().split("_")[0].split("^")[0] == Name(base.name, accents=base.accents).latex
+    ]
+
+
+def _as_written(node: Node) -> str:
+    """A name with its subscripts, and without its power."""
+    below, above = scripts_of(node)
+    if not above:
+        return node.span.text
+    return base_of(node).span.text + (f"_{{{span_of(below).text}}}" if below else "")
+
+
+def _on_old_definitions(step: Step, claim: Claim, context: Context) -> Doubtful | None:
+    old = next((found.mention for found in claim.definitions if context.age(found)), None)
+    if old is None:
+        return None
+    reason = f"it does not follow from the definition of ${old.name.latex}$ in an earlier section"
+    return Doubtful(step.skipped(reason, f"define {old.written} = ..."), Rank.POSSIBLE)
+
+
+def _alone(step: Step, claim: Claim, context: Context) -> Doubtful | None:
+    """Both sides speak of the same things, and all that they rest on is close by."""
+    if step.continues or claim.knows("derivative") or claim.knows("integral") or claim.sides.has(Remainder):
+        return None
+    condition = step.given(_CONDITION)
+    length = cost(claim.sides)
+    if not claim.definitions and not claim.knows("expectation"):
+        does_nothing = all(map(_is_expanded, claim.sides)) or _differ_only_in_subscripts(step)
+        if does_nothing or (length < _SHORT and not claim.left.has(*REDUCTIONS)):
+            return Doubtful(condition)
+        if cues.CONDITION.search(context.lead) or length < _SHORT or min(map(cost, claim.sides)) < 3:
+            return Doubtful(condition, Rank.POSSIBLE if length > _LONG else Rank.LIKELY)
+    left, right = quantities(claim.left), quantities(claim.right)
+    is_functional = any(isinstance(name, Unknown) for name in left) and not claim.knows("expectation")
+    is_recurrence = (
+        len(step.left) == 1
+        and bool(scripts_of(step.left[0])[0])
+        and base_of(step.left[0]) in map(base_of, operands(step.right))
+    )
+    if not step.display or is_functional or is_recurrence or len(left - right) >= len(right):
+        return Doubtful(condition, Rank.POSSIBLE if length > _LONG else Rank.LIKELY)
+    return None
+
+
+def _is_expanded(side: sp.Expr) -> bool:
+    """A sum of products of plain names. Between two of these there is no algebra left to get wrong."""
+    factors = (factor.as_base_exp() for term in sp.Add.make_args(side) for factor in sp.Mul.make_args(term))
+    return all(isinstance(base, sp.Symbol | sp.Indexed | sp.Rational) and power.is_Integer for base, power in factors)
+
+
+def _differ_only_in_subscripts(step: Step) -> bool:
+    """As in a symmetry, or at the boundary between two classes."""
+    left, right = ([_outline(node) for node in operands(row)] for row in (step.left, step.right))
+    return left == right and not any(isinstance(node, Big) for node in operands(step.left))
+
+
+def _outline(node: Node) -> object:
+    base = base_of(node)
+    return type(base) if rows_in(base) else base
