@@ -44,7 +44,13 @@ def with_book_letters(expressions: Sequence[sp.Basic]) -> list[sp.Basic]:
             return Unknown(expr.name, [with_clear_letters(lettered(p)) for p in expr.parameters])
         return values[expr] if expr in values else map_args(lettered, expr)
 
-    return [with_clear_letters(lettered(expr)) for expr in expressions]
+    # Letters that no range has taken are offered to every range, so that a matrix gets i and j and not i and i′.
+    spare = [letter for letter in _INDEX_LETTERS if letter not in taken and letter not in letters.values()]
+    ranges = dict.fromkeys(values[index].args[1:] for index in indices if _is_made_up(index))
+    offers = [
+        sp.Idx(letter, *bounds) for place, bounds in enumerate(ranges) for letter in spare[place :: len(ranges)][:2]
+    ]
+    return [with_clear_letters(lettered(expr), offers) for expr in expressions]
 
 
 def _is_made_up(name: sp.Basic) -> bool:

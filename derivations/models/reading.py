@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from derivations.algebra.derivative import name_of
 from derivations.models.lettering import with_book_letters
 from derivations.notes import statements as said
 from derivations.notes.meaning.claim import Claim, Readings
@@ -17,7 +18,7 @@ from derivations.notes.meaning.rows import all_nodes, free_letters, index_letter
 from derivations.notes.reading.documents import read_formula
 from derivations.notes.syntax import Block, Bracket, Directive, Formula, Fraction, Letter, Mark, Prose, Row, Word
 from derivations.notes.wording import plain
-from numeric.terms.binders import heads
+from numeric.terms.binders import free, heads
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, Definition, Partial
 
@@ -140,14 +141,14 @@ def _call(name: str, arguments: Sequence[Row]) -> Row:
 
 
 def _problem(claim: Claim, objective: str, wrt: str) -> Problem:
-    if claim.knows("vacuous"):
-        raise ModelError(
-            f"{objective} does not depend on {wrt}; check its subscripts, or name another quantity with --of"
-        )
     left, right, *facts = with_book_letters([claim.left, claim.right, *(fact for _, fact in claim.facts)])
     (slope,) = left.arguments
     slope, axes = (slope.body, slope.indices) if isinstance(slope, Array) else (slope, ())
     if not isinstance(slope, Partial):
         raise ModelError(f"cannot differentiate in {wrt}: name the quantity itself, with no power")
+    if name_of(slope.variable) not in free(slope.body):
+        raise ModelError(
+            f"{objective} does not depend on {wrt}; check its subscripts, or name another quantity with --of"
+        )
     definitions = tuple(head for head in heads(left, right) if isinstance(head, Definition))
     return Problem(slope.body, slope.variable, axes, definitions, tuple(facts))

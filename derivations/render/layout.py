@@ -18,7 +18,8 @@ from derivations.render.indices import ranges
 from derivations.render.latex import Printer
 from derivations.render.markup import read, visible
 from derivations.render.symbols import QUESTIONED
-from numeric.terms.binders import free
+from numeric.terms.binders import free, heads
+from numeric.terms.nodes import Definition
 
 # Dollar signs with a space on just one side, as in "$5 or $6", are not mathematics.
 _MATH = re.compile(r"(\$(?:[^$\s](?:[^$]*[^$\s])?|\s[^$]+\s)\$(?!\d))")
@@ -116,7 +117,9 @@ class _Layout:
             spans += [Words("; " if spans else "Indices: "), Math((joined(",", map(show, indices)), "=", values))]
         if spans:
             yield Paragraph((*spans, Words(". A sum or product with no limits runs over the whole range.")))
-        signed = (name for name in free(sp.Tuple(*self._formulas)) if name.is_positive and not name.is_integer)
+        formal = {p for head in heads(*self._formulas) if isinstance(head, Definition) for p in head.parameters}
+        used = free(sp.Tuple(*self._formulas)) - formal
+        signed = (name for name in used if name.is_positive and not name.is_integer)
         if names := sorted(
             dict.fromkeys(show(name.label if isinstance(name, sp.IndexedBase) else name) for name in signed), key=spell
         ):
@@ -158,6 +161,10 @@ class _Layout:
         numbers = [label for label in result.labels if label[:1].isdigit()]
         link = Link(_relation(result.verdict), self._printer.formula(result.right))
         yield Equations(self._printer.formula(result.left), (link,), visible(numbers[0]) if len(numbers) == 1 else "")
+        if result.in_matrices is not None:
+            yield Paragraph(
+                (Words("In matrix notation, that is "), Math(self._printer.formula(result.in_matrices)), Words("."))
+            )
 
     def _result(self, result: Result) -> Iterator[ProofBlock]:
         yield from self.statement(result)

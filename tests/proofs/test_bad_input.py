@@ -87,8 +87,8 @@ MESSAGES = {
 REFUSED = {
     "a clash between two sides": lambda proof: proof.refute(total(x[i], i), total(x[k], k)),
     "two numbers of indices in a claim": lambda proof: proof.claim(x[i], x[i, j]),
-    "too many indices in a printed formula": lambda proof: proof.differentiate(SQUARES, x[i], expected=2 * x[i, j]),
-    "an equation for a printed formula": lambda proof: proof.differentiate(a**2, a, expected=Eq(b, 2 * a)),
+    "too many indices in a expected formula": lambda proof: proof.differentiate(SQUARES, x[i], expected=2 * x[i, j]),
+    "an equation for a expected formula": lambda proof: proof.differentiate(a**2, a, expected=Eq(b, 2 * a)),
     "an equation for a side": lambda proof: proof.claim(Eq(a, b), a),
     "a number for a label": lambda proof: proof.differentiate(a**2, a, label=5.141),
     "an equation for an assumption": lambda proof: proof.calculate(a).use(Eq(a, 1)),

@@ -77,8 +77,8 @@ def test_contradictory_assumptions_prove_nothing(proof):
 
 
 @pytest.mark.parametrize("expected", [total(w[i], i), w[j], -w[i], w[i] * (1 + 1e-12)], ids=str)
-def test_wrong_printed_formula_is_refuted(proof, printed):
-    result = proof.differentiate(total(w[i] * x[i], i), x[i], expected=printed)
+def test_wrong_expected_formula_is_refuted(proof, expected):
+    result = proof.differentiate(total(w[i] * x[i], i), x[i], expected=expected)
     assert (result.right, result.verdict, result.expected.verdict) == (w[i], Verdict.REFUTED, Verdict.REFUTED)
     assert not result.succeeded
     assert result.message

@@ -60,7 +60,7 @@ def test_solve_does_not_lose_a_root(proof, expr):
     assert_not_proved(lambda: proof.solve(expr, u if expr.has(u) else x[i]))
 
 
-def test_solve_with_a_wrong_printed_root(proof):
+def test_solve_with_a_wrong_expected_root(proof):
     assert proof.solve(2 * u - b, u, expected=2 * b).verdict == Verdict.REFUTED
 
 
@@ -109,7 +109,7 @@ def test_induct_finds_a_closed_form(proof, following, closed):
     assert len(result.uses) == 2
 
 
-def test_induct_with_a_wrong_printed_formula(proof):
+def test_induct_with_a_wrong_expected_formula(proof):
     assert proof.induct(c[n], recurrence(proof, 2 * c[m]), expected=2 ** (n + 1)).verdict == Verdict.REFUTED
 
 

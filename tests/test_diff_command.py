@@ -1,0 +1,90 @@
+"""`derivations diff`, from LaTeX to a short proved formula and to code."""
+
+import json
+import runpy
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from derivations.cli import app
+
+MIXTURE = (
+    r"\Omega = -\sum_i \ln \sum_j \pi_j \mathcal{N}(w_i | \mu_j, \sigma_j^2), \quad \gamma_j(w) = "
+    r"\frac{\pi_j \mathcal{N}(w | \mu_j, \sigma_j^2)}{\sum_k \pi_k \mathcal{N}(w | \mu_k, \sigma_k^2)}"
+)
+SOFTMAX = (
+    r"y_{nk} = \frac{\exp(\sum_i w_{ki} x_{ni})}{\sum_l \exp(\sum_i w_{li} x_{ni})} \\ \sum_k t_{nk} = 1 \\ "
+    r"E = -\sum_n \sum_k t_{nk} \ln y_{nk}"
+)
+LAYER_NORM = (
+    r"\mu = \frac1H \sum_i x_i, \quad v = \frac1H \sum_i (x_i - \mu)^2, \quad "
+    r"y_i = \frac{x_i - \mu}{\sqrt{v + \epsilon}}"
+)
+LINE = r"E = \frac12 \sum_n (y_n - t_n)^2, \quad y_n = \sum_i w_i x_{ni} + b"
+RIDGE = r"2\mathbf{X}^{\mathrm{T}}(\mathbf{X}\mathbf{w}-\mathbf{y})+2\lambda\mathbf{w}"
+
+
+def diff(*arguments):
+    run = CliRunner().invoke(app, ["diff", *arguments, "--format", "json"])
+    return run.exit_code, json.loads(run.stdout)
+
+
+def squeezed(latex):
+    return latex.replace(r"\,", "").replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("model", "variable", "answer"),
+    [
+        (r"J = \|\mathbf{X}\mathbf{w} - \mathbf{y}\|^2 + \lambda \|\mathbf{w}\|^2", r"\mathbf{w}", RIDGE),
+        (r"J = \|Xw - y\|^2 + \lambda w^T w", "w", RIDGE),
+        (r"f = \log \det \mathbf{W}", "W", r"\mathbf{W}^{-\mathrm{T}}"),
+        (SOFTMAX, "w_{ki}", r"\sum_nx_{ni}(y_{nk}-t_{nk})"),
+        (LAYER_NORM, "x_j", r"\frac{1}{\sqrt{v+\epsilon}}\left(\delta_{ij}-\frac{y_iy_j+1}{H}\right)"),
+        (MIXTURE, "w", r"\sum_j\gamma_j(w_i)\frac{w_i-\mu_j}{\sigma_j^2}"),
+        (LINE, "b", r"\sum_n(y_n-t_n)"),
+        (LINE, "y_n", "y_n-t_n"),
+        (r"\sum_i x_i^2", "x_i", "2x_i"),
+    ],
+)
+def test_answer_is_proved_and_short(model, variable, answer):
+    status, output = diff(model, "--wrt", variable)
+    (result,) = output["results"]
+    assert (status, result["verdict"], squeezed(result["latex"])) == (0, "proved", answer)
+    assert [check["passed"] for check in result["checks"]] == [True, True]
+
+
+def test_of_names_what_is_differentiated():
+    _, output = diff(LINE, "--of", "y", "--wrt", "w_i", "--wrt", "b")
+    assert [squeezed(result["latex"]) for result in output["results"]] == ["x_{ni}", "1"]
+
+
+def test_module_computes_the_value_and_the_gradient(tmp_path):
+    (tmp_path / "line.md").write_text(f"Least squares: $${LINE}$$", encoding="utf-8")
+    status, _ = diff(str(tmp_path / "line.md"), "--wrt", "w", "--out", str(tmp_path))
+    module = runpy.run_path(str(tmp_path / "line_gradients.py"))
+    x, w, t = np.arange(6.0).reshape(3, 2), np.array([1.0, -2.0]), np.array([0.5, 1.0, 3.0])
+    errors = x @ w + 0.25 - t
+    assert status == 0
+    assert np.isclose(module["value"](x=x, w=w, t=t, b=0.25), errors @ errors / 2)
+    assert np.allclose(module["gradient_in_w"](x=x, w=w, t=t, b=0.25), errors @ x)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((LINE, "--wrt", "q"), "does not mention q"),
+        ((LINE, "--wrt", "w + b"), "needs one name"),
+        ((LINE, "--wrt", "w", "--of", "F"), "does not define F"),
+        ((LINE, "--wrt", "t_n", "--of", "y"), "does not depend on t_n"),
+        ((r"E = \sum_{i=1}^{\infty} x_i", "--wrt", "x_i"), "cannot read the model"),
+        (("missing.md", "--wrt", "w"), "missing.md"),
+        (("a < b", "--wrt", "a"), "no definition"),
+    ],
+)
+def test_bad_input_gets_one_message(arguments, cause):
+    status, output = diff(*arguments)
+    (message,) = output["errors"]
+    assert (status, output["results"]) == (2, [])
+    assert cause in message
