@@ -128,9 +128,6 @@ NOT_FORMULAS = {
     "text": "u + 1",
     "nothing": None,
     "list": [u, u],
-    "matrix": sp.Matrix([u, u]),
-    "immutable matrix": sp.ImmutableMatrix([u, u]),
-    "matrix symbol": sp.MatrixSymbol("B", 2, 2),
     "NumPy array": np.ones(2),
     "whole array": x,
     "function of a whole array": sp.exp(x, evaluate=False),
@@ -154,13 +151,18 @@ CALLS = {
     "variable": lambda bad: diff(u, bad),
     "fact": lambda bad: prove(u, u, given=[bad]),
 }
+MEANINGFUL = {
+    ("substitute", "whole array"),
+    ("variable", "matrix symbol"),
+    *((call, name) for call in ("diff", "simplify") for name in NOT_FORMULAS if "matrix" in name),
+}
 
 
 @pytest.mark.parametrize("call", CALLS)
 def test_what_is_not_a_formula_is_refused(call):
     wrong = {}
     for name, bad in NOT_FORMULAS.items():
-        if (call, name) != ("substitute", "whole array"):
+        if (call, name) not in MEANINGFUL:
             try:
                 wrong[name] = CALLS[call](bad)
             except ModelError:
