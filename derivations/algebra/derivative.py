@@ -129,6 +129,8 @@ def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
         return d(expr.args[0]) - apply(sp.floor, expr.args[0] / expr.args[1]) * d(expr.args[1])
     if isinstance(expr, sp.KroneckerDelta):
         return sp.S.Zero
+    if isinstance(expr, sp.log) and isinstance(expr.args[0], sp.Abs):
+        return d(expr.args[0].args[0]) / expr.args[0].args[0]
     if expr.func in FUNCTIONS:
         return FUNCTIONS[expr.func].derivative(expr.args[0]) * d(expr.args[0])
     raise ModelError(f"cannot differentiate {expr} in {variable}")

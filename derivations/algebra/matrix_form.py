@@ -43,8 +43,9 @@ def matrix_form(entry: sp.Expr, axes: Sequence[sp.Idx] = (), *, given: Sequence[
     except _NoForm:
         return None
     transposes = (part for part in walk(form) if isinstance(part, sp.Transpose) and part.is_square and facts)
-    form = build.with_equals(form, {part: part.arg for part in transposes if _is_symmetric(part.arg, facts)})
-    return form if _has_entry(form, entry, axes, facts) else None
+    symmetric = {part: part.arg for part in transposes if _is_symmetric(part.arg, facts)}
+    form = build.with_equals(form, symmetric)
+    return form if _has_entry(form, entry, axes, facts if symmetric else ()) else None
 
 
 def form_of_array(array: Array) -> sp.Expr | None:
@@ -61,7 +62,7 @@ def _has_entry(form: sp.Expr, entry: sp.Expr, axes: Sequence[sp.Idx], given: Seq
         read = _entries(form, axes, entry).at(form, *(*axes, sp.S.Zero, sp.S.Zero)[:2])
     except ModelError:
         return False
-    return are_equal(read, entry) or (bool(given) and are_equal(read, entry, given))
+    return are_equal(read, entry, given)
 
 
 def _entries(form: sp.Expr, axes: Sequence[sp.Idx], *context: sp.Basic) -> Entries:
@@ -105,6 +106,8 @@ def _term(expr: sp.Expr, axes: Axes) -> sp.Expr:
         rest = sp.Mul(*factors) / bracket
         return _form(sp.Add(*(reduction(sp.Sum, rest * part, *summed) for part in bracket.args)), axes)
 
+    for bracket in (bracket for bracket in brackets if _among(bracket, summed) and _holds_outer_product(bracket, live)):
+        return opened(bracket)
     try:
         kept = _Graph(axes, summed, _facing_forward(factors)).contracted()
     except _NoForm:
@@ -115,6 +118,12 @@ def _term(expr: sp.Expr, axes: Axes) -> sp.Expr:
     for bracket in (bracket for bracket in brackets if bracket.has(sp.KroneckerDelta) and kept.has(sp.OneMatrix)):
         return min(kept, opened(bracket), key=lambda form: form.count(sp.OneMatrix))
     return kept
+
+
+def _holds_outer_product(bracket: sp.Expr, live: Axes) -> bool:
+    """Whether a term is u vᵀ, which a product with a vector should not have to form."""
+    reaches = ({_among(factor, live) for factor in sp.Mul.make_args(term)} - {()} for term in bracket.args)
+    return any(len(reach) == 2 and all(len(axes) == 1 for axes in reach) for reach in reaches)
 
 
 def _flattened(expr: sp.Expr, taken: frozenset[sp.Basic]) -> tuple[list[sp.Expr], list[Limit]]:

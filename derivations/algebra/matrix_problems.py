@@ -15,13 +15,15 @@ from numeric.terms.plain import entries_in, to_plain
 from numeric.terms.ranges import integer_symbols
 from numeric.terms.substitution import replace
 
+_LONGEST_WRITTEN = 12
+
 
 class MatrixProblem:
     """One call's formula and facts in index notation, which are as they were given if they hold no matrix."""
 
     def __init__(self, *values: Any) -> None:
         self.entries = entries_in(values)
-        self.has_matrices = any(value.has(sp.MatrixExpr) for value in self.entries.problem)
+        self.has_matrices = any(isinstance(part, sp.MatrixExpr) for part in walk(sp.Tuple(*self.entries.problem)))
         self.axes: list[sp.Idx] = []
         self.is_row = False
         self._subscripts: dict[sp.Basic, sp.Basic] = {}
@@ -64,14 +66,24 @@ class MatrixProblem:
         entry = replace(entry, {index: name for name, index in self._subscripts.items()})
         form = matrix_form(entry, self.axes, given=given)
         if form is None or form.has(Whole, MatrixSum):
+            form = self._written_out(entry)
+        if form is None:
             return to_plain(entry)
         form = _as_sympy_builds(form)
-        return to_plain(form.T if self.is_row and len(self.axes) == 1 else form)
+        form = form.T if self.is_row and len(self.axes) == 1 else form
+        return form if isinstance(form, sp.MatrixBase) else to_plain(form)
+
+    def _written_out(self, entry: sp.Expr) -> sp.Expr | None:
+        """A small matrix of known size, cell by cell."""
+        shape = [*(axis.upper + 1 for axis in self.axes), sp.S.One][:2]
+        if len(self.axes) not in (1, 2) or not all(size.is_Integer and size <= _LONGEST_WRITTEN for size in shape):
+            return None
+        return sp.ImmutableMatrix(*shape, lambda *at: to_plain(replace(entry, dict(zip(self.axes, at, strict=False)))))
 
 
 def _as_sympy_builds(form: sp.Basic) -> sp.Basic:
     """Sums in the order that SymPy's operators give, so that `==` recognises what a user would write."""
-    if is_leaf(form) or isinstance(form, sp.MatrixSymbol):
+    if is_leaf(form) or isinstance(form, sp.MatrixSymbol | sp.MatrixBase):
         return form
     form = map_args(_as_sympy_builds, form)
     return sp.MatAdd(*sorted(form.args, key=sp.default_sort_key)) if isinstance(form, sp.MatAdd) else form

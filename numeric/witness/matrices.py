@@ -10,7 +10,18 @@ from random import Random
 from flint import arb, fmpq, fmpq_mat
 
 from numeric.witness.calculus import reciprocal
-from numeric.witness.numbers import NONLINEAR, Imprecise, Linear, Number, Series, Undefined, bounded, centre, is_nonzero
+from numeric.witness.numbers import (
+    NONLINEAR,
+    Imprecise,
+    Linear,
+    Number,
+    Series,
+    Undefined,
+    Varying,
+    bounded,
+    centre,
+    is_nonzero,
+)
 
 Rows = list[list[Number]]
 
@@ -62,19 +73,28 @@ def _less(row: list[Number], factor: Number, other: list[Number]) -> list[Number
     return [value - factor * taken for value, taken in zip(row, other, strict=True)]
 
 
+def _is_pivot(value: Number) -> bool:
+    """What varies along an integral is divided by as any denominator is, which fails if it may vanish."""
+    return isinstance(value, Varying) or is_nonzero(value)
+
+
+def _size(value: Number) -> Number:
+    return 0 if isinstance(value, Varying) else abs(arb(value)).mid()
+
+
 def _triangulate(rows: Rows) -> Number:
     """Bring the leading square to unit upper triangular form, in place, and return its determinant."""
     result: Number = 1
     for place in range(len(rows)):
         column = {number: row[place] for number, row in enumerate(rows[place:], place)}
-        usable = [number for number, value in column.items() if is_nonzero(centre(value))]
+        usable = [number for number, value in column.items() if _is_pivot(centre(value))]
         if not usable:
             if any(type(value) is Series for value in column.values()):
                 raise Undefined  # The determinant is zero, but elimination cannot find its derivatives.
             if all(value == 0 for value in column.values()):
                 return 0
             raise Imprecise
-        best = max(usable, key=lambda number: abs(arb(centre(column[number]))).mid())
+        best = max(usable, key=lambda number: _size(centre(column[number])))
         rows[place], rows[best] = rows[best], rows[place]
         result = result * column[best] * (1 if best == place else -1)
         scale = reciprocal(column[best])

@@ -28,6 +28,7 @@ def shown(expr):
         (RIDGE, [w, w], r"2 X^{T} X + 2 \lambda I"),
         (X * w, [w], "X"),
         (sp.log(det(A)), [A], "A^{-T}"),
+        (sp.log(abs(det(A))), [A], "A^{-T}"),
         (det(A), [A], "|A| A^{-T}"),
         (sp.log(det(X.T * X)), [X], "2 X (X^{T} X)^{-1}"),
         (sp.log(det(GRAM)), [lam], r"\operatorname{Tr}((X^{T} X + \lambda I)^{-1})"),
@@ -46,6 +47,12 @@ def test_a_gradient_is_sympys_own_matrix_in_the_shape_of_its_variable():
     assert derivations.diff(x.T * A * x, x, given=[sp.Eq(A, A.T)]) == 2 * A * x
     assert derivations.diff(row * X * w, row) == w.T * X.T
     assert derivations.diff(tr(A), X) == sp.ZeroMatrix(m, n)
+
+
+def test_an_explicit_matrix_comes_back_explicit():
+    Q = sp.MatrixSymbol("Q", 2, 2)
+    assert derivations.diff(sp.Matrix([[t**2, sp.sin(t)]]), t) == sp.Matrix([[2 * t, sp.cos(t)]])
+    assert derivations.diff(tr(Q * sp.Matrix([[1, t], [0, 2]])), Q) == sp.Matrix([[1, 0], [t, 2]])
 
 
 def test_more_than_two_axes_give_an_entry():

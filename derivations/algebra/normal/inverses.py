@@ -20,6 +20,7 @@ from derivations.algebra.normal.matrices import (
     is_inhabited,
     respelled,
     square,
+    subscripts_of,
 )
 from derivations.algebra.normal.polynomial import (
     GUARDS,
@@ -44,11 +45,12 @@ from derivations.algebra.work import spend
 Factors = Mapping[Atom, Number]
 
 
+@lru_cache(maxsize=1 << 12)
 def reduced(poly: Poly, signs: Signs) -> Poly:
     """The polynomial with every inverse cancelled as far as it will go, at any depth."""
     if not holds_matrices(poly):
         return poly
-    poly = binding.inside(poly, holds_matrices, lambda part: reduced(part, signs))
+    poly = binding.inside(poly, lambda base: _may_change_inside(base, signs), lambda part: reduced(part, signs))
     changed = {base: new for base in poly.atoms if (new := respelled(base, signs)) != base.poly}
     if changed:
         poly = add(
@@ -56,6 +58,16 @@ def reduced(poly: Poly, signs: Signs) -> Poly:
             for monomial, c in poly.terms.items()
         )
     return _eliminated(poly)
+
+
+@lru_cache(maxsize=1 << 14)
+def _may_change_inside(base: Atom, signs: Signs) -> bool:
+    """A look that opens no binder, which is far cheaper than rebuilding the atom to find it the same."""
+    return holds_matrices(base) and any(
+        any(map(_relations, arg.terms))
+        or any(respelled(part, signs) != part.poly or _may_change_inside(part, signs) for part in arg.atoms)
+        for arg in base.args
+    )
 
 
 def _eliminated(poly: Poly) -> Poly:
@@ -107,7 +119,7 @@ def _relations(monomial: Monomial) -> tuple[Poly, ...]:
 
 def _beside(base: Atom, side: int, indices: Sequence[Atom], factors: Factors) -> Iterator[Poly]:
     """The relations in which the matrix meets its inverse at the inverse's row (side 0) or column (side 1)."""
-    array, joint, far = base.args[0], base.args[1 + side].sole_atom, base.args[2 - side]
+    array, joint, far = base.args[0], subscripts_of(base)[side].sole_atom, subscripts_of(base)[1 - side]
     matrix = square(array).transposed if side else square(array)
     if joint is None or joint not in indices or joint.args != matrix.row.args or joint in array.free | far.free:
         return
@@ -185,7 +197,7 @@ def multiplied_through(poly: Poly) -> Iterator[Poly]:
             if dict(monomial).get(applied(DETERMINANT, base.args[0]).atoms[0], 0) > 0:
                 continue
             matrix = square(base.args[0])
-            for subscript, facing in zip(base.args[1:], (matrix, matrix.transposed), strict=True):
+            for subscript, facing in zip(subscripts_of(base), (matrix, matrix.transposed), strict=True):
                 index = subscript.sole_atom
                 if index in poly.free and index.kind is Kind.INDEX and index.args == matrix.row.args:
                     found[index, facing] = None
@@ -201,7 +213,7 @@ def _is_defined_for_all(index: Atom, factors: Factors) -> bool:
     def is_plain(base: Atom) -> bool:
         if base.head is INVERSE:
             whole = square(base.args[0]).row.args == index.args and index not in base.args[0].free
-            return whole and all(arg == index.poly or index not in arg.free for arg in base.args[1:])
+            return whole and all(arg == index.poly or index not in arg.free for arg in subscripts_of(base))
         return base.kind in (Kind.ENTRY, Kind.ZERO) and all(arg.is_integer for arg in base.args)
 
     return all(is_natural(e) and is_plain(base) for base, e in factors.items() if index in base.free)

@@ -6,7 +6,7 @@ taken out of the array. What is left has one spelling, whichever way round it wa
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -33,6 +33,7 @@ from derivations.algebra.work import TooHard
 
 INVERSE, DETERMINANT = "inverse", "determinant"
 """The heads of two `APPLY` atoms, whose first argument is the array."""
+_SUBSCRIPT = "subscript"
 
 
 @dataclass(frozen=True)
@@ -89,13 +90,20 @@ def inverse(array: Poly, row: Poly, column: Poly) -> Poly:
         middle = fresh_index(*matrix.row.args)
         left, right = (factor.closed for factor in factors)
         return binding.summation([middle], inverse(right, row, middle.poly) * inverse(left, middle.poly, column))
-    spellings = _spellings(matrix)
-    entries = [
-        applied(INVERSE, form, *((column, row) if flipped else (row, column))) * (1 / scale)
-        for scale, form, flipped in spellings
-    ]
-    # A symmetric matrix has two spellings, and their mean is the same whichever index came first.
-    return add(entries) * Fraction(1, len(entries))
+    (scale_of_form, form, flipped), *others = _spellings(matrix)
+    if others and others[0][0] == scale_of_form:
+        # The matrix is symmetric, and a product forgets which subscript came first.
+        subscripts = [applied(_SUBSCRIPT, row) * applied(_SUBSCRIPT, column)]
+    else:
+        subscripts = [column, row] if flipped else [row, column]
+    return applied(INVERSE, form, *subscripts) * (1 / scale_of_form)
+
+
+def subscripts_of(base: Atom) -> Sequence[Poly]:
+    """The row and column at which an inverse is read."""
+    if len(base.args) == 3:
+        return base.args[1:]
+    return [part.args[0] for monomial in base.args[1].terms for part, count in monomial for _ in range(int(count))]
 
 
 def determinant(array: Poly, signs: Signs = evident_sign) -> Poly:
@@ -203,10 +211,11 @@ def _cuts(matrix: Square, monomial: Monomial, middle: Atom) -> Iterator[tuple[in
 def respelled(base: Atom, signs: Signs) -> Poly:
     """An atom whose array may have changed since it was made, as facts and substitutions change it."""
     if base.head is INVERSE:
-        return inverse(*base.args)
+        return inverse(base.args[0], *subscripts_of(base))
     return determinant(base.args[0], signs) if base.head is DETERMINANT else base.poly
 
 
+@lru_cache(maxsize=1 << 14)
 def holds_matrices(part: Poly | Atom) -> bool:
     poly = part.poly if isinstance(part, Atom) else part
     return Kind.ARRAY in poly.kinds and any(base.head in (INVERSE, DETERMINANT) for base in poly.nested_atoms())

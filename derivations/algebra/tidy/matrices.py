@@ -14,7 +14,7 @@ from numeric.terms.substitution import entry, replace
 
 
 @lru_cache(maxsize=1 << 10)
-def plainer(node: OfMatrix) -> sp.Expr:
+def plainer(node: OfMatrix, given: tuple[sp.Basic, ...]) -> sp.Expr:
     """With a scalar, a diagonal, a transpose or an inverse taken out; or with the indices of a symmetric one sorted."""
     array = node.array
     (row, lower, upper), column = array.limits[0], array.indices[1]
@@ -23,7 +23,7 @@ def plainer(node: OfMatrix) -> sp.Expr:
 
     def of(body: sp.Expr, *, flipped: bool = False) -> sp.Expr:
         subscripts = node.args[1:][:: -1 if flipped else 1]
-        return plainer(node.func(Array(body, *array.limits), *subscripts))
+        return plainer(node.func(Array(body, *array.limits), *subscripts), given)
 
     if scale != 1 and body != 1:
         return of(body) / scale if isinstance(node, Inverse) else of(body) * scale ** (upper - lower + 1)
@@ -35,17 +35,21 @@ def plainer(node: OfMatrix) -> sp.Expr:
     if isinstance(body, sp.Indexed | Inverse) and tuple(body.indices[-2:]) == (column, row):
         return of(entry(array, (column, row)), flipped=True)
     if isinstance(body, Inverse) and body.indices == array.indices and free(body.array).isdisjoint(array.indices):
-        return entry(body.array, node.indices) if isinstance(node, Inverse) else 1 / plainer(Determinant(body.array))
-    if isinstance(node, Inverse) and _is_symmetric(array):
+        return (
+            entry(body.array, node.indices)
+            if isinstance(node, Inverse)
+            else 1 / plainer(Determinant(body.array), given)
+        )
+    if isinstance(node, Inverse) and _is_symmetric(array, given):
         return Inverse(array, *sorted(node.indices, key=sp.default_sort_key))
     return node
 
 
 @lru_cache(maxsize=1 << 10)
-def _is_symmetric(array: Array) -> bool:
+def _is_symmetric(array: Array, given: tuple[sp.Basic, ...]) -> bool:
     row = fresh(sp.Idx("i", tuple(array.limits[0][1:])), free(array))
     column = fresh(row, free(array) | {row})
-    return are_equal(entry(array, (row, column)), entry(array, (column, row)), thorough=False)
+    return are_equal(entry(array, (row, column)), entry(array, (column, row)), given, thorough=False)
 
 
 def cancellation(

@@ -101,8 +101,8 @@ def sums_and_deltas(base: sp.Basic, exponent: sp.Expr) -> bool:
 class Splitter:
     """Makes terms for one problem. It spells equal factors alike, in the way that it first met them."""
 
-    def __init__(self, problem: Sequence[sp.Basic]) -> None:
-        self.problem = tuple(problem)
+    def __init__(self, problem: Sequence[sp.Basic], given: Sequence[sp.Basic] = ()) -> None:
+        self.problem, self.given = tuple(problem), tuple(given)
         self.letters = indices_used(problem)
         self._spellings: dict[sp.Basic, sp.Basic] = {}
 
@@ -120,8 +120,8 @@ class Splitter:
             return self.of_factors((part, exponent) for part in expr.args)
         if isinstance(expr, sp.Pow) and whole:
             return self.product(expr.base, expr.exp * exponent)
-        if isinstance(expr, OfMatrix) and whole and plainer(expr) != expr:
-            return self.product(plainer(expr), exponent)
+        if isinstance(expr, OfMatrix) and whole and (plain := plainer(expr, self.given)) != expr:
+            return self.product(plain, exponent)
         if isinstance(expr, sp.exp):
             scale, argument = self._scaled(expr.args[0])
             return Term(sp.S.One, frozenset([(self._spelled(sp.exp(argument, evaluate=False)), scale * exponent)]))
