@@ -34,7 +34,7 @@ from derivations.render.boxes import (
 from derivations.render.calls import as_derivative, as_gradient, as_whole, by_role
 from derivations.render.indices import clashing, offsets
 from derivations.render.markup import is_single
-from derivations.render.matrices import MatrixPrinter
+from derivations.render.matrices import MatrixPrinter, det
 from derivations.render.ordering import (
     Kind,
     StandIn,
@@ -285,9 +285,11 @@ class Printer:
     def _function(self, expr: sp.Expr, *, last: bool) -> Box:
         command, (argument,) = FUNCTIONS[type(expr)].latex, expr.args
         inner = self._box(facing_forward(argument) if isinstance(expr, sp.Abs) else argument)
+        if isinstance(expr, sp.Abs) and isinstance(argument, Determinant):
+            inner = det(self._matrix(argument.array))
         if names.is_template(command):
             return names.filled(command, [inner])
-        bare = is_named(argument) or isinstance(argument, sp.Abs | sp.NumberSymbol) or argument.is_Integer
+        bare = is_named(argument) or isinstance(argument, sp.Abs | sp.NumberSymbol | sp.Integer | Determinant)
         if isinstance(expr, sp.log) and last and bare and row(inner)[0] != "-":
             return command, APPLY, inner
         fence = bracketed if isinstance(expr, sp.exp | sp.log) else parenthesised

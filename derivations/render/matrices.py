@@ -138,6 +138,8 @@ class MatrixPrinter:
         """With a symbol for each number that is made from matrices. An inner product is bracketed unless `alone`."""
         if isinstance(expr, sp.MatrixExpr):
             return self._stand_in(self.box(expr) if alone else self._closed(expr))
+        if isinstance(expr, sp.Abs) and isinstance(expr.args[0], sp.Determinant):
+            return self._stand_in(Fence("|", det(self.box(expr.args[0].arg)), "|"))
         if isinstance(expr, NUMBERS):
             return self._number(expr, alone)
         if is_leaf(expr):
@@ -164,6 +166,11 @@ class MatrixPrinter:
         if isinstance(number, sp.Trace):
             return self._stand_in((_operator("Tr"), parenthesised(self.box(matrix))))
         return self._stand_in(self.box(matrix) if alone else self._closed(matrix))
+
+
+def det(matrix: Box) -> Box:
+    """A determinant between the bars of an absolute value, where bars of its own would pass for a norm."""
+    return r"\det", parenthesised(matrix)
 
 
 def _operator(name: str) -> Box:

@@ -111,6 +111,12 @@ def test_index_formulas(letters):
     assert [shown(matrix_form(*form)) for form in forms.values()] == list(forms)
 
 
+def test_the_size_of_a_determinant_is_not_printed_as_a_norm(letters):
+    i, j = letters[-2:]
+    volume = sp.log(sp.Abs(Determinant(array_of(sp.IndexedBase("W")[i, j], i, j))))
+    assert shown(volume) == shown(matrix_form(volume)) == r"\ln |\det(W)|"
+
+
 def test_no_form(letters):
     n, k, _, i, _ = letters
     a, T = sp.IndexedBase("a"), sp.IndexedBase("T")
