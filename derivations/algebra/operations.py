@@ -16,7 +16,7 @@ from derivations.algebra.matrix_problems import MatrixProblem
 from derivations.algebra.rules import Differentiator
 from derivations.algebra.tidy.letters import indices_used, with_clear_letters
 from derivations.algebra.tidy.shortest import Tidier
-from numeric.terms.binders import free, fresh, heads, relation, walk
+from numeric.terms.binders import cases, free, fresh, heads, relation, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, Call, Definition, ForAll, Head, Partial, Unknown, Use
 from numeric.terms.plain import from_plain, to_plain
@@ -65,7 +65,7 @@ def _check_number(expr: sp.Basic) -> None:
 
 def definitions_in(using: Any) -> list[Definition]:
     found = []
-    for item in [using] if isinstance(using, sp.Basic) else using:
+    for item in using if isinstance(using, Iterable) and not isinstance(using, sp.Basic) else [using]:
         if not isinstance(item, Definition | Use):
             raise ModelError(f"{item} is not a definition; make one with define()")
         found.append(item.definition if isinstance(item, Use) else item)
@@ -100,7 +100,8 @@ def substitute(expr: Any, replacements: Any, new: Any = None) -> sp.Expr:
     `{h: tanh}` or `{h(u): u**2}` says what an unspecified function is, also under its derivatives.
     """
     pairs = [(replacements, new)] if new is not None else replacements
-    pairs = list(pairs.items() if isinstance(pairs, Mapping) else pairs)
+    pairs = pairs.items() if isinstance(pairs, Mapping) else pairs
+    pairs = list(pairs) if isinstance(pairs, Iterable) and not isinstance(pairs, sp.Basic) else [pairs]
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise ModelError(f"expected a dictionary or (old, new) pairs, but got {replacements!r}")
     functions = [pair for pair in pairs if isinstance(pair[0], UndefinedFunction | Unknown | AppliedUndef | Call)]
@@ -109,6 +110,8 @@ def substitute(expr: Any, replacements: Any, new: Any = None) -> sp.Expr:
     if functions or _reaches_derivative(expr, values):
         expr = carry_out(expr)
     result = apply_facts(replace(expr, values), [fact for pair in functions for fact in _function_facts(expr, *pair)])
+    if result.has(sp.zoo, sp.nan):
+        raise ModelError(f"{expr} is not defined at {replacements}")
     return to_plain(with_clear_letters(result, indices_used([expr, *values.values()])))
 
 
@@ -130,6 +133,8 @@ def values_for(pairs: Sequence[tuple[sp.Basic, sp.Basic]]) -> dict[sp.Basic, sp.
             )
         elif isinstance(old, sp.IndexedBase) != isinstance(new, sp.IndexedBase | Array):
             raise ModelError(f"cannot put {new} for {old}: one is a whole array and the other is not")
+        elif isinstance(old, sp.Idx) and new.is_integer is False:
+            raise ModelError(f"cannot put {new} for the index {old}: it is not a whole number")
         else:
             values[old] = new
     return values
@@ -150,7 +155,7 @@ def _array_with(old: sp.Indexed, new: sp.Expr, otherwise: sp.Basic | None) -> sp
             conditions.append(relation(sp.Eq, indices[-1], subscript))
     if conditions:
         kept = replace(old.base[tuple(indices)], {} if otherwise is None else {old.base: otherwise})
-        new = sp.Piecewise((new, sp.And(*conditions)), (kept, True), evaluate=False)
+        new = cases((new, sp.And(*conditions)), (kept, True))
     return Array(new, *(sp.Tuple(index, *(declared_range(index) or (0, 0))) for index in indices))
 
 

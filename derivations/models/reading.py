@@ -71,9 +71,13 @@ class Model:
         for extras in (others, []):
             sides = _call("slope", [(slope,)]), _call("others", extras or [objective])
             readings = Readings(self._context, *sides, frozenset([mention.name]))
-            if (claim := next(iter(readings), None)) is not None:
+            claim = next(iter(readings), None)
+            if claim is not None and not claim.knows("unread"):
                 return _problem(claim, span_of(objective).text, wrt)
-        raise ModelError(plain(f"cannot read the model: {readings.failures[0].reason}"))
+        # A note may treat an unread definition as an unknown function; a gradient that did so would be no answer.
+        reasons = [doubt.reason for doubt in claim.reading.doubts] if claim else [readings.failures[0].reason]
+        reason = next((reason for reason in reasons if "was not read" in reason), reasons[0])
+        raise ModelError(plain(f"cannot read the model: {reason}"))
 
     def _objective(self, of: str | None) -> Row:
         """The one that is named; or else the last that no other uses, and no index ranges over."""

@@ -41,7 +41,10 @@ MESSAGES = {
     ),
     "no variable": (lambda proof: proof.differentiate(a**2), "name a symbol or an array entry to differentiate in"),
     "text for a formula": (lambda proof: proof.claim("a**2", a), "expected a SymPy expression, but got 'a**2'"),
-    "an integral": (lambda proof: proof.calculate(Integral(a, a)), "Integral is not supported, in Integral(a, a)"),
+    "an integral": (
+        lambda proof: proof.calculate(Integral(a, a)),
+        "the integral over a needs two limits; -oo and oo are allowed",
+    ),
     "a path for a name": (
         lambda proof: Derivation("a/b"),
         "a derivation's name is used for files: letters, digits and dashes, not 'a/b'",
