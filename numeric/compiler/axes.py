@@ -16,6 +16,7 @@ from numeric.compiler.spans import (
     Size,
     extreme,
     facts_of,
+    hull,
     position_of,
     run_between,
     span,
@@ -105,7 +106,7 @@ class Reads:
     def _record(self, entry: sp.Indexed, known: Known, facts: Facts) -> None:
         for axis, subscript in enumerate(entry.indices):
             position = position_of(subscript, known)
-            reach = UNBOUNDED if position is None else span(position, facts)
+            reach = _wrapped_span(subscript, known) if position is None else span(position, facts)
             indices = [part for part in walk(subscript) if isinstance(part, sp.Idx)]
             declared = declared_axis(indices[0], known) if len(indices) == 1 else None
             if declared and subscript != indices[0]:
@@ -119,6 +120,14 @@ class Reads:
         if len(ranks | ({len(base.shape)} if base.shape else set())) > 1:
             raise ModelError(f"{base} is read with different numbers of indices")
         return ranks.pop() if ranks else len(base.shape or ())
+
+
+def _wrapped_span(subscript: sp.Expr, known: Known) -> Axis:
+    """The span of a subscript that depends on data, which is bounded if the data are only inside a `Mod`."""
+    anything = Index.over(UNBOUNDED)
+    wrapped = {part: sp.Mod(anything, part.args[1], evaluate=False) for part in subscript.atoms(sp.Mod)}
+    position = position_of(subscript.xreplace(wrapped), known)
+    return UNBOUNDED if position is None else hull(position)
 
 
 def axis_of(base: sp.IndexedBase, number: int, reads: Sequence[Read], length: sp.Expr | None) -> Axis | None:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from numeric.compiler.graph import Node, Value, in_order
 from numeric.compiler.spans import Axis, Index
 
-_SAVINGS_PER_COPY = 3
-"""A wide array that must be pieced together outweighs this many that are never held whole."""
+_LEAST_SAVING = 3
+"""How many more wide arrays must stay in the cache than must be pieced together."""
 
 
 class Blocks(NamedTuple):
@@ -29,12 +29,12 @@ def plan_blocks(roots: Sequence[Value]) -> Blocks | None:
     nodes = in_order(roots)
     axes = dict.fromkeys(index.axis for node in nodes if len(node.indices) > 1 for index in node.indices)
     plans = [_plan(axis, nodes, roots) for axis in axes]
-    return max((plan for plan in plans if _saving(plan) >= _SAVINGS_PER_COPY), key=_saving, default=None)
+    return max((plan for plan in plans if _saving(plan) >= _LEAST_SAVING), key=_saving, default=None)
 
 
 def _saving(plan: Blocks) -> int:
     wide = [node for node in plan.inside if len(node.indices) > 1 and along(node.indices, plan.axis)]
-    return sum(-_SAVINGS_PER_COPY if node in plan.exports else 1 for node in wide)
+    return sum(-1 if node in plan.exports else 1 for node in wide)
 
 
 def _plan(axis: Axis, nodes: Sequence[Node], roots: Sequence[Value]) -> Blocks:
@@ -57,4 +57,6 @@ def _streams(node: Node, axis: Axis) -> bool:
         return False
     if node.op == "call":
         return bool(node.data.slot.elementwise)
-    return node.op in ("apply", "sum", "contract") or (node.op in ("max", "prod") and not along(node.bound, axis))
+    return node.op in ("apply", "sum", "contract") or (
+        node.op in ("max", "prod", "gather") and not along(node.bound, axis)
+    )

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import sympy as sp
 
 from numeric.compiler import matrices
-from numeric.compiler.graph import REDUCTIONS, Graph, Node, Value, count_uses, in_order, indices_of
+from numeric.compiler.graph import REDUCTIONS, Node, Value, count_uses, in_order, indices_of
 from numeric.compiler.pairing import Pairing
 from numeric.compiler.spans import Axis, Index
 
-_MOST_FACTORS = 16
+_MOST_FACTORS = 64
 
 Factors = list[tuple[Value, sp.Expr]]
 

@@ -5,7 +5,7 @@ All numbers are float64, and conditions are Boolean.
 | Operation | Meaning |
 |---|---|
 | `constant`, `size`, `input`, `range` | A number, an expression in sizes, an argument, 0..length-1 along an axis |
-| `apply` | The NumPy function named by `data`, entry by entry |
+| `apply` | The NumPy function or the helper named by `data`, entry by entry |
 | `times`, `add`, `mul` | A multiple, a linear combination, a product of powers; `data` holds the numbers |
 | `sum`, `prod`, `max`, `any` | A reduction over the bound indices |
 | `slice`, `gather` | A read at evenly spaced or at computed positions along the bound indices |

@@ -117,6 +117,8 @@ class Lowering:
             numerator, denominator = expr.as_numer_denom()
             if denominator.is_Integer and denominator != 1:
                 return graph.apply("divide", self.lower(numerator, scope), graph.constant(denominator))
+        if isinstance(expr, sp.Mod) and expr.is_integer and position_of(expr, scope.known) is not None:
+            return graph.apply("_wrap", *(self.lower(part, scope) for part in expr.args))
         if isinstance(expr, sp.Mul) or (isinstance(expr, sp.Pow) and expr.exp.is_Rational):
             powers = [f.args if f.is_Pow and f.exp.is_Rational else (f, 1) for f in sp.Mul.make_args(expr)]
             return graph.mul([(self.lower(base, scope), power) for base, power in powers])

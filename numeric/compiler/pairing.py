@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import combinations
 from math import prod
+from typing import Any, TypeVar
 
 import sympy as sp
 
@@ -13,12 +14,23 @@ from numeric.compiler import matrices
 from numeric.compiler.graph import Graph, Value, indices_of
 from numeric.compiler.spans import Axis, Index, Size
 
-TYPICAL_LENGTH = 100
-WRITE_COST = 2
-"""Writing an entry, in units of one multiply-add outside a matrix product."""
-MATRIX_SPEED = 8
-"""How many multiply-adds a matrix product does in that unit."""
+_TYPICAL_LENGTH = 100
+_READ, _WRITE = 8, 16
+"""The cost of one entry, in units of a multiply-add inside a matrix product."""
 _MOST_SEARCHED = 8
+
+Indices = TypeVar("Indices", int, frozenset[Index])
+
+
+def step_cost(entries: Callable[[Indices], Any], first: Indices, second: Indices, result: Indices) -> Any:
+    """The cost of making one array from two. The sets of indices may be bit masks, and the counts symbolic."""
+    both, common = first | second, first & second
+    work = _READ * (entries(first) + entries(second)) + _WRITE * entries(result)
+    if both not in (first, second):
+        return work + entries(both)
+    if common & result and common & result != common:
+        return work + _READ * entries(both)  # Many dot products are slower than one matrix times a vector.
+    return work
 
 
 class Pairing:
@@ -35,20 +47,23 @@ class Pairing:
 
     def _length(self, axis: Axis) -> int:
         if axis not in self._lengths:
-            guesses = {size: sp.Integer(self._sizes.get(size, TYPICAL_LENGTH)) for size in axis.length.atoms(Size)}
+            guesses = {size: sp.Integer(self._sizes.get(size, _TYPICAL_LENGTH)) for size in axis.length.atoms(Size)}
             length = axis.length.xreplace(guesses)
             # A length such as N - M vanishes only because the guesses are equal.
-            self._lengths[axis] = int(length) if length.is_Integer and length > 1 else TYPICAL_LENGTH if guesses else 1
+            self._lengths[axis] = int(length) if length.is_Integer and length > 1 else _TYPICAL_LENGTH if guesses else 1
         return self._lengths[axis]
 
     def contracted(self, operands: Sequence[Value], bound: frozenset[Index] = frozenset()) -> Value:
         """The sum of the product: by search among a few operands, and greedily until they are few."""
+        if len(operands) == 1 and not bound:
+            return operands[0]
         operands = sorted(operands, key=lambda operand: operand.node.serial)
         indices = indices_of(operands)
         if len(bound) > 1 and sum(len(operand.indices) > 1 for operand in operands) > 2:
             self.decisive |= dict.fromkeys(s for index in indices for s in sp.ordered(index.axis.length.atoms(Size)))
         # Sets of operands and sets of indices are both bit masks.
-        masks = [sum(1 << indices.index(index) for index in operand.indices) for operand in operands]
+        places = [list(map(indices.index, operand.indices)) for operand in operands]
+        masks = [sum(1 << place for place in own) for own in places]
         free = sum(1 << n for n, index in enumerate(indices) if index not in bound)
         everything = (1 << len(operands)) - 1
 
@@ -72,16 +87,14 @@ class Pairing:
 
         @cache
         def key(part: int) -> tuple[Hashable, tuple[Index, ...]]:
-            own, left = indices_of(members(part)), named(kept(part))
-            pattern = tuple((value.node, *map(own.index, value.indices)) for value in members(part))
-            return (pattern, tuple(index in left for index in own)), own
+            chosen = [n for n in range(len(operands)) if part >> n & 1]
+            own = list(dict.fromkeys(place for n in chosen for place in places[n]))
+            pattern = tuple((operands[n].node, *map(own.index, places[n])) for n in chosen)
+            return (pattern, tuple(kept(part) >> place & 1 for place in own)), tuple(indices[place] for place in own)
 
-        def step(left: int, right: int) -> float:
-            first, second, result = kept(left), kept(right), kept(left | right)
-            work: float = entries(first | second)
-            if first & ~second and second & ~first and first & second & ~result:
-                work = work / MATRIX_SPEED + entries(first) + entries(second)
-            return work + WRITE_COST * entries(result) + forming(left, right) + forming(right, left)
+        def step(left: int, right: int) -> int:
+            work: int = step_cost(entries, kept(left), kept(right), kept(left | right))
+            return work + forming(left, right) + forming(right, left)
 
         def forming(part: int, other: int) -> int:
             """The cost of an inverse that this step needs whole."""
@@ -89,10 +102,10 @@ class Pairing:
             if part.bit_count() > 1 or operand.node.op != "inverse":
                 return 0
             solved = matrices.can_solve(operand, named(kept(other)), named(used(part) & ~kept(part | other)))
-            return 0 if solved else entries(kept(part)) * TYPICAL_LENGTH
+            return 0 if solved else _READ * entries(kept(part)) * _TYPICAL_LENGTH
 
         @cache
-        def best(part: int) -> tuple[float, int]:
+        def best(part: int) -> tuple[int, int]:
             if part.bit_count() == 1 or key(part)[0] in self._built:
                 return 0, 0
             rest = left = part & part - 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -69,13 +70,22 @@ def _tanh_slope(u: Any, tanh: Any) -> Any:
     return slope[()]
 
 
-def _gather(array: Any, *offsets: Any) -> Any:
-    """Read along the leading axes. An offset out of range is one that a condition excludes, so any entry will do."""
-    lengths = array.shape[: len(offsets)]
-    if 0 in lengths:
-        return np.zeros(np.broadcast_shapes(*map(np.shape, offsets)) + array.shape[len(offsets) :], array.dtype)
-    pairs = zip(offsets, lengths, strict=True)
-    result = array[tuple(np.clip(np.asarray(offset, np.intp), 0, length - 1) for offset, length in pairs)]
+def _wrap(integers: Any, period: Any) -> Any:
+    """The same as np.mod for whole numbers, and many times faster."""
+    return integers - period * np.floor(integers / period)
+
+
+def _gather(array: Any, axis: int, *offsets: Any) -> Any:
+    """Read along neighbouring axes. An offset out of range is one that a condition excludes, so any entry will do."""
+    before, lengths, after = array.shape[:axis], array.shape[axis:][: len(offsets)], array.shape[axis + len(offsets) :]
+    if array.size == 0:
+        return np.zeros(before + np.broadcast_shapes(*map(np.shape, offsets)) + after, array.dtype)
+    places = [np.asarray(offset, np.intp) for offset in offsets]
+    if array.flags.c_contiguous:  # Otherwise take, which is the faster, would first copy it all.
+        flat = np.ravel_multi_index(places, lengths, mode="clip") if len(places) > 1 else places[0]
+        return array.reshape(*before, -1, *after).take(flat, axis, mode="clip")
+    places = [np.clip(place, 0, length - 1) for place, length in zip(places, lengths, strict=True)]
+    result = array[(slice(None),) * axis + tuple(places)]
     return result.copy() if np.ndim(offsets[0]) == 0 else result
 
 
@@ -89,9 +99,9 @@ def _running(array: Any, *, backwards: bool) -> Any:
 def _matmul(left: Any, right: Any, batch: int, summed: int) -> Any:
     """A matrix product of (batch, rows, summed) and (batch, summed, columns), where each may be several axes."""
     stack, rows, columns = left.shape[:batch], left.shape[batch:-summed], right.shape[batch + summed :]
-    inner = np.prod(left.shape[-summed:], dtype=int)
-    left = left.reshape(*stack, np.prod(rows, dtype=int), inner)
-    right = right.reshape(*stack, inner, np.prod(columns, dtype=int))
+    inner = math.prod(left.shape[-summed:])
+    left = left.reshape(*stack, math.prod(rows), inner)
+    right = right.reshape(*stack, inner, math.prod(columns))
     return (left @ right).reshape(stack + rows + columns)
 
 
@@ -107,7 +117,7 @@ def _unless_singular(function: Any, matrices: Any, *others: Any) -> Any:
 def _solve(matrices: Any, known: Any) -> Any:
     """Solve (batch, rows, rows) against (batch, rows, columns), where the columns may be any number of axes."""
     front = matrices.ndim - 1
-    columns = known.reshape(*known.shape[:front], np.prod(known.shape[front:], dtype=int))
+    columns = known.reshape(*known.shape[:front], math.prod(known.shape[front:]))
     return _unless_singular(np.linalg.solve, matrices, columns).reshape(known.shape)
 
 
@@ -139,7 +149,7 @@ def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any) 
     """
     if length * width > 2000:
         np.setbufsize(512)  # Rows shorter than the buffer get copied into it. The caller's errstate restores it.
-    step = max(250, 60000 // max(width, 1))  # Rows whose length is a power of two would collide in the cache.
+    step = max(250, 120000 // max(width, 1))  # Rows whose length is a power of two would collide in the cache.
     if length <= step:
         return function(*[array for array, _ in inputs])
     results: list[Any] = [0.0] * len(joins)

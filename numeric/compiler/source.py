@@ -14,20 +14,19 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from numeric.compiler import runtime
-from numeric.compiler.contraction import order_products
 from numeric.compiler.distribute import distribute
 from numeric.compiler.faults import separate_faults
 from numeric.compiler.graph import Graph, Value
 from numeric.compiler.identities import apply_identities
 from numeric.compiler.lowering import Lowering
 from numeric.compiler.names import Names, as_tuple
-from numeric.compiler.pairing import Pairing
 from numeric.compiler.shapes import Shapes
 from numeric.compiler.signature import Signature
 from numeric.compiler.spans import Axis, Index
 from numeric.compiler.stabilise import stabilise
 from numeric.compiler.statements import Statements
 from numeric.compiler.unknowns import Slot, Unknowns
+from numeric.compiler.variants import find_variants
 from numeric.terms.nodes import Array
 
 
@@ -61,30 +60,48 @@ def _function_text(name: str, signature: Signature, unknowns: Unknowns) -> Funct
     roots = [*faults.values(), *values]
     for rewrite in (distribute, apply_identities, stabilise):
         roots = rewrite(graph, roots)
-    roots = order_products(Pairing(graph, {}), roots)
-    checks, results = roots[: len(faults)], roots[len(faults) :]
-    labels = _labels(signature, results)
-    for result, label in zip(results, labels, strict=True):
-        result.named(label)
+    variants = find_variants(graph, roots)
+    labels = _labels(signature, variants[0].roots[len(faults) :])
 
     names = Names()
     parameters = {argument: names.new(argument.name) for argument in signature.arguments}
     names.sizes |= {size: parameters[symbol] for symbol, size in signature.sizes.items() if symbol in parameters}
-    statements = Statements(roots, names, parameters)
-    body = statements.lines
-    for message, check in zip(faults, checks, strict=True):
-        body += [f"if {statements.code(check).text}:", f"    raise ArgumentError({message!r})"]
-    returned = [_returned(statements, results[:n], results[n], table.axes) for n, table in enumerate(tables)]
     shapes = Shapes(signature, names, parameters)
-    returned = [_as_matrix(text, out.unit, shapes.flat) for text, out in zip(returned, signature.outputs, strict=True)]
-    body.append(f"return {returned[0] if signature.single else as_tuple(returned)[1:-1]}")
+    slots: dict[Slot, str] = {}
+
+    def branch(roots: Sequence[Value]) -> list[str]:
+        checks, results = roots[: len(faults)], roots[len(faults) :]
+        for result, label in zip(results, labels, strict=True):
+            result.named(label)
+        statements = Statements(roots, names, parameters, slots)
+        lines = statements.lines
+        for message, check in zip(faults, checks, strict=True):
+            lines += [f"if {statements.code(check).text}:", f"    raise ArgumentError({message!r})"]
+        returned = [
+            _as_matrix(_returned(statements, results[:n], results[n], table.axes), output.unit, shapes.flat)
+            for n, (table, output) in enumerate(zip(tables, signature.outputs, strict=True))
+        ]
+        return [*lines, f"return {returned[0] if signature.single else as_tuple(returned)[1:-1]}"]
+
+    body = _choice(names, [variant.cost for variant in variants], [branch(variant.roots) for variant in variants])
     opening = shapes.lines()
 
-    keywords = ["*", *statements.slots.values()] if statements.slots else []
-    documentation = _documentation(signature, names, parameters, statements.slots, labels)
+    keywords = ["*", *slots.values()] if slots else []
+    documentation = _documentation(signature, names, parameters, slots, labels)
     lines = [*documentation, *opening, "", *body]
     head = f'@np.errstate(all="ignore")\ndef {name}({", ".join([*parameters.values(), *keywords])}):\n'
-    return Function(head + "".join(f"    {line}\n" if line else "\n" for line in lines), statements.slots)
+    return Function(head + "".join(f"    {line}\n" if line else "\n" for line in lines), slots)
+
+
+def _choice(names: Names, costs: Sequence[sp.Expr], branches: Sequence[list[str]]) -> list[str]:
+    """The lines that run the cheapest branch."""
+    if len(branches) == 1:
+        return branches[0]
+    name = names.new("costs")
+    lines = ["# The same sums in different orders.", f"{name} = [", *(f"    {names.integer(c)}," for c in costs), "]"]
+    for number, branch in enumerate(branches[:-1]):
+        lines += [f"if {name}[{number}] == min({name}):", *(line and f"    {line}" for line in branch), ""]
+    return lines + branches[-1]
 
 
 def _labels(signature: Signature, results: Sequence[Value]) -> list[str]:
@@ -143,7 +160,8 @@ def module_text(functions: Sequence[str]) -> str:
     used = _names_in("\n".join(functions))
     for name, (_, needs) in reversed(_helpers().items()):
         used |= needs if name in used else set()
-    imports = "import numpy as np\n" + ("from scipy import special\n" if "special" in used else "")
+    imports = "import math\n\n" if "math" in used else ""
+    imports += "import numpy as np\n" + ("from scipy import special\n" if "special" in used else "")
     opening = (
         f'"""NumPy code generated from symbolic formulas. NaN and infinity arise without warnings."""\n\n{imports}'
     )

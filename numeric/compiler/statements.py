@@ -12,6 +12,7 @@ import sympy as sp
 from numeric.compiler import matrices
 from numeric.compiler.blocking import Blocks, along, plan_blocks
 from numeric.compiler.graph import REDUCTIONS, Node, Value, count_uses, in_order, indices_of
+from numeric.compiler.layout import Layout
 from numeric.compiler.names import Names, as_tuple
 from numeric.compiler.scaled import LOWEST
 from numeric.compiler.spans import Index
@@ -60,14 +61,17 @@ class Code(NamedTuple):
 class Statements:
     """The lines that compute the roots."""
 
-    def __init__(self, roots: Sequence[Value], names: Names, inputs: dict[sp.Basic, str]) -> None:
-        self.names, self.lines = names, list[str]()
-        self.slots: dict[Slot, str] = {}
+    def __init__(
+        self, roots: Sequence[Value], names: Names, inputs: dict[sp.Basic, str], slots: dict[Slot, str]
+    ) -> None:
+        """A name is added to `slots` for each callable that the lines need."""
+        self.names, self.lines, self.slots = names, list[str](), slots
         self._inputs, self._uses, self._unread = inputs, count_uses(roots), count_uses(roots)
         self._codes: dict[Node, Code] = {}
         self._writable: set[Node] = set()
         self._blocks = plan_blocks(roots)
         nodes = in_order(roots)
+        self._layout = Layout(nodes, self._blocks.axis if self._blocks else None)
         # A view or a deferred expression may be read after its source's last visible use.
         self._viewed = {arg.node for node in nodes if node.op == "slice" for arg in node.args}
         self._stored = {root.node for root in roots}
@@ -174,13 +178,10 @@ class Statements:
         return (cases | {"call": self._call, "running": self._running})[node.op](node)
 
     def _order(self, args: Sequence[Value]) -> Order:
-        """Follow an operand that has every axis. A new array gets the blocked axis, the long one, innermost."""
+        """Follow an operand that has every axis, as NumPy does."""
         ranked = sorted(args, key=lambda arg: (-len(arg.indices), arg.node.op == "input"))
         order = tuple(dict.fromkeys(index for arg in ranked for index in self.code(arg).order))
-        if self._blocks is None or not ranked or len(order) == len(ranked[0].indices):
-            return order
-        long = along(order, self._blocks.axis)
-        return (*(index for index in order if index not in long), *long)
+        return order if not ranked or len(order) == len(ranked[0].indices) else self._layout.arranged(order)
 
     def _apply(self, node: Node) -> Code:
         order = self._order(node.args)
@@ -218,21 +219,28 @@ class Statements:
         return Code(f"_running({source.arranged(node.bound + rest).text}, backwards={node.data})", node.own + rest)
 
     def _gather(self, node: Node) -> Code:
-        source, order = self.code(node.args[0]), self._order(node.args[1:])
-        rest = tuple(index for index in source.order if index not in node.bound)
-        args = [source.arranged(node.bound + rest), *(self.code(arg).arranged(order) for arg in node.args[1:])]
-        return Code(f"_gather({', '.join(arg.text for arg in args)})", order + rest)
+        source, order = self.code(node.args[0]), self._layout.gathered(node, self._order(node.args[1:]))
+        places = [place for place, index in enumerate(source.order) if index in node.bound]
+        before, after = source.order[: places[0]], tuple(i for i in source.order[places[0] :] if i not in node.bound)
+        offsets = dict(zip(node.bound, node.args[1:], strict=True))
+        read = tuple(source.order[place] for place in places)
+        args = [source.arranged(before + read + after), *(self.code(offsets[i]).arranged(order) for i in read)]
+        return Code(
+            f"_gather({args[0].text}, {len(before)}, {', '.join(a.text for a in args[1:])})", before + order + after
+        )
 
     def _contract(self, node: Node) -> Code:
         left, right = map(self.code, node.args)
-        if self._blocks and along([index for index in left.order if index not in right.order], self._blocks.axis):
+        own = self._layout.arranged([i for i in node.indices if (i in left.order) != (i in right.order)])
+        # A vector goes on whichever side spares the matrix a transpose.
+        if own and (own[-1] in left.order) != (len(own) == 1 and own[0] in (left.order[0], right.order[0])):
             left, right = right, left
         summed = tuple(index for index in left.order if index in node.bound)
         batch = tuple(index for index in left.order if index in right.order and index not in summed)
         rows = tuple(index for index in left.order if index not in right.order)
         columns = tuple(index for index in right.order if index not in left.order)
         order = batch + rows + columns
-        if left.order == right.order and summed == left.order[-1:] and batch and self._long(summed[0]):
+        if left.order == right.order and summed == left.order[-1:] and batch and self._long(left.order):
             return Code(f"np.vecdot({left.text}, {right.text})", order)
         if left.order == right.order and len(summed) > 1 and not order:
             return Code(f"np.vdot({left.text}, {right.text})")
@@ -256,8 +264,9 @@ class Statements:
         known = self.spread(node.args[1], batch + node.bound[:1] + columns)
         return Code(f"_solve({matrix}, {known})", batch + node.own + columns)
 
-    def _long(self, index: Index) -> bool:
-        return self._blocks is not None and index.axis == self._blocks.axis
+    def _long(self, order: Order) -> bool:
+        """Whether the innermost axis is the one taken in blocks."""
+        return self._blocks is not None and order[-1].axis == self._blocks.axis
 
     def _call(self, node: Node) -> Code:
         slot, ranks, integers = node.data

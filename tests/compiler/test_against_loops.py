@@ -2,7 +2,9 @@
 
 import re
 
+import mpmath
 import numpy as np
+import pytest
 import sympy as sp
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -91,17 +93,22 @@ def formulas(draw, depth):
         lambda: Definition("d", (p, u), u * a + b)(q, draw(leaves())),
         lambda: Definition("d", (p,), a)(N - 1 - q) * b,
         lambda: guarded(Definition("d", (p,), a)(q + 1), *within(q + 1, q)),
+        lambda: reduction(sp.Sum, b * (draw(leaves()) - a * draw(leaves())), whole),
+        lambda: reduction(sp.Sum, A[i, j] * B[j, k] * B[p, m] * a, (j, 0, N - 1), (m, 1, M), whole),
+        lambda: 1 - apply(sp.tanh, 3 * a) ** 2,
+        lambda: draw(st.sampled_from([1, sp.KroneckerDelta(p, q)])) - weight / normaliser,
     ]
     return builders[draw(st.integers(0, len(builders) - 1))]()
 
 
-def in_blocks_of_one(function):
-    """The same source, made to split an axis even at the small sizes that the interpreter can afford."""
+def forced_variants(function):
+    """The same source, made to take each of its orders, and to split an axis even at sizes that loops can afford."""
     source, changes = re.subn(r"step = .*", "step = 1", function.source)
     assert changes == ("_in_blocks" in source)
-    namespace = {}
-    exec(source, namespace)
-    return namespace["function"]
+    for order in range(source.count("== min(costs)") + 1):
+        namespace = {}
+        exec(re.sub(r"costs\[(\d+)\] == min\(costs\)", rf"\1 == {order}", source), namespace)
+        yield namespace["function"]
 
 
 def check(expressions, order, rows, columns, seed):
@@ -116,8 +123,9 @@ def check(expressions, order, rows, columns, seed):
 
     outputs = [sp.Eq(g[tuple(order)], expr, evaluate=False) for expr in expressions]
     function = lambdify([c, *arrays], [ANCHOR, *outputs])
-    expected = [tabulate(expr, order, values) for expr in expressions]
-    for variant in (function, in_blocks_of_one(function)):
+    with mpmath.workdps(50):
+        expected = [tabulate(expr, order, values) for expr in expressions]
+    for variant in (function, *forced_variants(function)):
         for result, table in zip(variant(0.3, *arrays.values())[1:], expected, strict=True):
             np.testing.assert_allclose(result, table, rtol=1e-9, atol=1e-9, strict=True)
 
@@ -135,3 +143,35 @@ CASES = (
 @given(st.tuples(*CASES))
 def test_random_formulas_match_the_loop_interpreter(case):
     check(*case)
+
+
+def total(body, *indices):
+    return reduction(sp.Sum, body, *((index, index.lower, index.upper) for index in indices))
+
+
+SHARE = Definition("s", (i, k), sp.exp(B[i, k]) / total(sp.exp(B[i, k]), k))
+REWRITTEN = {
+    "a bracket with an outer product": [total(B[i, k] * (A[i, j] - B[i, m] * A[j, i]), i)],
+    "a term that lacks the summed index": [total((1 + A[i, j] * sp.sin(B[i, k])) * x[j] * (y[k] + 2), j)],
+    "brackets in nested sums": [total(A[i, j] * total((B[j, k] - sp.tanh(B[i, k])) * B[i, k], k), j)],
+    "a bracket inside a bracket": [total(((x[i] * B[j, k] + y[k]) * A[i, j] - B[j, k]) * SHARE[i, k], k)],
+    "a bracket that is also a result": [
+        total(B[i, k] * (A[i, j] - B[i, k] * x[j]), i),
+        A[i, j] - B[i, k] * x[j],
+    ],
+    "a chain with several orders": [total(B[i, m] * B[j, m] * B[j, k], j, m)],
+    "products that share a part": [total(A[i, j] * A[j, i] * x[j], j), total(A[j, i] * A[i, j] * B[i, k], i)],
+    "a shared array that is only rescaled": [total(SHARE[i, k] * B[i, k], i), total(SHARE[i, k] * y[k], k)],
+    "more factors than are searched": [
+        total(sp.Mul(*(sp.sin(p * A[i, j]) * sp.cos(p * B[j, k]) for p in range(1, 7))), j)
+    ],
+    "reads that wrap along two axes": [total(A[sp.Mod(i + k, N), sp.Mod(j - m, N)] * y[k] * y[m], k, m)],
+    "reads that wrap along the last axis": [total(sp.tanh(A[i, sp.Mod(j + k, N)] * y[k] + c) ** 2, k)],
+    "complements": [1 - SHARE[i, k], sp.KroneckerDelta(k, m) - SHARE[i, m], sp.log(1 - sp.tanh(5 * A[i, j]) ** 2)],
+}
+
+
+@pytest.mark.parametrize("name", REWRITTEN)
+@pytest.mark.parametrize(("rows", "columns"), [(1, 1), (3, 2), (2, 3)])
+def test_each_rewriting_matches_the_loop_interpreter(name, rows, columns):
+    check(REWRITTEN[name], INDICES, rows, columns, seed=0)

@@ -6,6 +6,8 @@ import re
 import subprocess
 import sys
 import tracemalloc
+from functools import reduce
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +133,51 @@ def test_a_long_axis_is_taken_in_blocks():
     assert mean == pytest.approx(0, abs=1e-12)
     assert peak < shares.nbytes / 4
     assert np.getbufsize() == buffer_size
+
+
+def test_a_bracket_is_multiplied_out_where_that_saves_an_axis():
+    function = lambdify([U, V, X, H], sp.Eq(g[j, i], total(U[n, j] * (H[n, i] - V[n, j] * X[n, i]), n)))
+    a, b, points, targets = np.random.default_rng(0).normal(size=(4, 100, 100))
+    result, peak = peak_bytes(function, a, b, points, targets)
+    assert_allclose(result, a.T @ targets - (a * b).T @ points)
+    assert peak < 100**3 * 8 / 10
+
+
+@pytest.mark.parametrize(("length", "width"), [(1000, 2), (2, 1000)])
+def test_the_order_of_a_chain_follows_the_sizes_at_each_call(length, width):
+    m = sp.Idx("m", D)
+    function = lambdify([U, V, X], sp.Eq(g[n, m], total(U[n, i] * V[r, i] * X[r, m], r, i)))
+    queries, keys, values = np.random.default_rng(0).normal(size=(3, length, width))
+    result, peak = peak_bytes(function, queries, keys, values)
+    assert_allclose(result, queries @ keys.T @ values)
+    assert peak < 1000**2 * 8 / 10
+
+
+def test_a_long_chain_written_forwards_is_computed_backwards():
+    units = [sp.Idx(f"j_{layer}", M) for layer in range(13)]
+    chain = U[units[1], units[0]]
+    for unit, above in pairwise(units[1:]):
+        chain = total(U[above, unit] * H[n, unit] * chain, unit)
+    function = lambdify([U, H], sp.Eq(g[n, units[0]], total(H[n, units[-1]] * chain, units[-1])))
+    weights, slopes = np.random.default_rng(0).normal(size=(2, 100, 100))
+    result, peak = peak_bytes(function, weights, slopes)
+    assert_allclose(result, reduce(lambda errors, _: (errors * slopes) @ weights, range(12), 1))
+    assert peak < 100**3 * 8 / 4
+
+
+def test_a_convolution_never_holds_all_its_patches():
+    images = sp.IndexedBase("images", shape=(N, D))
+    function = lambdify([images, x], total(sp.tanh(total(x[j] * images[n, sp.Mod(i + j, D)], j)) ** 2, n, i))
+    data, kernel = np.random.default_rng(0).normal(size=(4000, 20)), np.linspace(-1, 1, 20)
+    result, peak = peak_bytes(function, data, kernel)
+    assert_allclose(result, (np.tanh(sum(kernel[s] * np.roll(data, -s, axis=1) for s in range(20))) ** 2).sum())
+    assert peak < 4000 * 20 * 20 * 8 / 4
+
+
+def test_a_period_comes_from_the_array_that_a_passed_shift_reads():
+    shift = sp.Symbol("s", integer=True)
+    function = lambdify([x, shift], x[sp.Mod(n + shift, N)])
+    assert function([1, 2, 3], -4).tolist() == [3, 1, 2]
 
 
 def test_the_examples_in_the_manual_run():

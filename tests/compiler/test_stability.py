@@ -152,3 +152,42 @@ def test_log_of_a_long_product():
 def test_a_variance_is_not_expanded():
     mean = total(a[n], n) / N
     assert lambdify([a], total((a[i] - mean) ** 2, i) / N)([1e8 - 1, 1e8 + 1]) == 1.0
+
+
+def test_one_minus_tanh_squared():
+    slope = 1 - Definition("z", (i,), sp.tanh(a[i]))[i] ** 2
+    points = [-800.0, -300.0, -20.0, -3.5, -1e-9, 0.0, 1.0, 3.4, 9.0, 40.0]
+    formulas = [(slope, (i,)), (-3 * slope, (i,)), (sp.log(slope), (i,)), (1 - sp.tanh(a[2]) ** 2, ())]
+    assert_accurate(formulas, {a: points}, {N: 10}, digits=800)
+
+
+@pytest.mark.parametrize("logits", [[0.0, 40.0, 1.0], [0.0, 0.0, -50.0], [-300.0, 300.0, 0.0], [0.0, 900.0, 1.0]])
+def test_one_minus_softmax(logits):
+    y = Definition("y", (i,), sp.exp(a[i]) / total(sp.exp(a[n]), n))
+    outputs = [(1 - y[i], (i,)), (sp.log(1 - y[i]), (i,)), (y[i] * (sp.KroneckerDelta(i, n) - y[n]), (i, n))]
+    assert_accurate(outputs, {a: logits}, {N: 3}, digits=800)
+
+
+@pytest.mark.parametrize("weights", [[1e-20, 1.0, 3e-20], [2.0, 3.0, -4.0]])
+def test_one_minus_a_share_of_any_sum(weights):
+    assert_accurate([(1 - a[i] / total(a[n], n), (i,))], {a: weights}, {N: 3})
+
+
+FAR = 1e8 + np.array([[0.1, 0.7], [0.4, -0.3], [-0.6, 0.2]])
+CENTRE = Definition("c", (j, k), total(t[i, k] * A[i, j], i) / total(t[i, k], i))
+
+
+@pytest.mark.parametrize(
+    ("formula", "axes"),
+    [
+        pytest.param(total(t[i, j] * (A[i, j] - w[n, j]), j), (i, n), id="a difference of data"),
+        pytest.param(total(t[i, k] * (A[i, j] - CENTRE[j, k]) ** 2, i), (j, k), id="a square"),
+        pytest.param(
+            total(t[i, k] * (A[i, j] - CENTRE[j, k]) * (A[i, 0] - CENTRE[0, k]), i), (j, k), id="a covariance"
+        ),
+    ],
+)
+def test_brackets_that_would_cancel_are_not_multiplied_out(formula, axes):
+    assert_accurate(
+        [(formula, axes)], {A: FAR, w: FAR[::-1] + 0.3, t: [[0.3, 0.7], [0.9, 0.1], [0.6, 0.4]]}, {N: 3, M: 2}
+    )
