@@ -9,18 +9,21 @@ import sympy as sp
 
 from derivations.algebra.derivative import name_of
 from derivations.models.lettering import with_book_letters
+from derivations.models.roles import lengths_in, numbered_letters
 from derivations.notes import statements as said
 from derivations.notes.meaning.claim import Claim, Readings
 from derivations.notes.meaning.context import Context, Defined, Fact
 from derivations.notes.meaning.names import Mention, mention_of
 from derivations.notes.meaning.reading import Reading
-from derivations.notes.meaning.rows import all_nodes, free_letters, index_letter, span_of
+from derivations.notes.meaning.rows import all_nodes, base_of, free_letters, index_letter, span_of
 from derivations.notes.reading.documents import read_formula
 from derivations.notes.syntax import Block, Bracket, Directive, Formula, Fraction, Letter, Mark, Prose, Row, Word
 from derivations.notes.wording import plain
 from numeric.terms.binders import free, heads
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, Definition, Partial
+
+_LOSSES = {"E", "J", "L", "ell"}
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,14 @@ class Problem:
 
 
 class Model:
-    def __init__(self, blocks: Sequence[Block]) -> None:
+    def __init__(self, blocks: Sequence[Block], variables: Sequence[str]) -> None:
         self._context = context = Context()
         self._defined: list[tuple[Row, Defined]] = []
         statements = [s for block in blocks if isinstance(block, Formula | Directive) for s in block.statements]
         context.survey.add(statements)
+        rows = [side for statement in statements for side in statement.sides]
+        asked = [side for text in variables for s in read_formula(text.strip().strip("$")) for side in s.sides]
+        context.survey.labelled, context.survey.lengths = numbered_letters([*rows, *asked]), lengths_in(rows)
         context.prose = " ".join(block.text.lower() for block in blocks if isinstance(block, Prose))
         for statement in statements:
             said.take_note(statement, context, firm=True)
@@ -71,7 +77,7 @@ class Model:
         for extras in (others, []):
             sides = _call("slope", [(slope,)]), _call("others", extras or [objective])
             readings = Readings(self._context, *sides, frozenset([mention.name]))
-            claim = next(iter(readings), None)
+            claim = _likeliest(readings, objective)
             if claim is not None and not claim.knows("unread"):
                 return _problem(claim, span_of(objective).text, wrt)
         # A note may treat an unread definition as an unknown function; a gradient that did so would be no answer.
@@ -125,6 +131,17 @@ class Model:
             return row, mention
         whole = [(row, other) for row, other in spellings if all(other.letters) and not other.power]
         return max(whole, key=lambda pair: (pair[1].bold, len(pair[1].subscripts)), default=(row, mention))
+
+
+def _likeliest(readings: Readings, objective: Row) -> Claim | None:
+    """The most usual reading; but a loss is one number, if any reading makes it so."""
+    name = base_of(objective[0])
+    if isinstance(name, Letter) and name.name in _LOSSES and name.font != "bold":
+        for claim in readings:
+            (slope,) = claim.left.arguments
+            if not isinstance(slope, Array) or free(slope.body.args[0]).isdisjoint(slope.indices):
+                return claim
+    return next(iter(readings), None)
 
 
 def _at_any_argument(left: Row, found: Defined) -> Row:

@@ -55,7 +55,7 @@ def _against_differences(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic
     arguments = [*_arguments(body, gradient, variable, *plain), *_sizes(body, gradient, variable)]
     try:
         function, derivative = (lambdify(arguments, output) for output in outputs)
-        model = Model(arguments, outputs, plain, _SIZES, _SCALE)
+        model = Model(arguments, outputs, [*plain, *_under_logarithms(body)], _SIZES, _SCALE)
         points = [list(random_inputs(model, seed)) for seed in range(_POINTS)]
     except ModelError:
         return None
@@ -74,6 +74,15 @@ def _against_differences(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic
         return None
     worst = max(check.max_error for check in decided)
     return Measurement("compiled gradient against finite differences", len(decided), worst, all(decided))
+
+
+def _under_logarithms(expr: sp.Expr) -> list[sp.Basic]:
+    """That the numbers under a logarithm or a root are positive, so that the points fall where `expr` is defined."""
+    parts = list(walk(expr, into_definitions=True))
+    insides = [p.args[0] for p in parts if isinstance(p, sp.log) or (p.is_Pow and not p.exp.is_integer)]
+    factors = {factor.as_base_exp()[0] for inside in insides for factor in sp.Mul.make_args(inside)}
+    plain = (factor for factor in factors if isinstance(factor, sp.Symbol | sp.Indexed) and not factor.is_positive)
+    return sorted((f > 0 for f in plain if all(n in free(expr) or isinstance(n, sp.Idx) for n in free(f))), key=str)
 
 
 def _axes(expr: sp.Basic) -> list[sp.Idx]:

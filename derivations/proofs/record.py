@@ -91,6 +91,8 @@ class Result:
     """The formula that the script expects, such as the book's: a separate claim, compared with `right`."""
     in_matrices: sp.Basic | None = None
     """`right` in matrix notation, where the derivative was asked for in a whole vector or matrix."""
+    matrix_entries: tuple[tuple[sp.MatrixSymbol, sp.Expr], ...] = ()
+    """The matrices that only `in_matrices` names, each with its entry."""
     measurements: tuple[Measurement, ...] = ()
     program: Program | None = None
     message: str = ""

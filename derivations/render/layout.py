@@ -13,7 +13,7 @@ import sympy as sp
 
 from derivations.proofs.record import Assumption, Chain, Defined, Item, Prose, Record, Remark, Result, Step, Verdict
 from derivations.render.blocks import Equations, Heading, Link, Math, Paragraph, ProofBlock, Spans, Style, Table, Words
-from derivations.render.boxes import Box, Script, joined, row, spell
+from derivations.render.boxes import Box, Fence, Script, joined, row, spell
 from derivations.render.indices import ranges
 from derivations.render.latex import Printer
 from derivations.render.markup import read, visible
@@ -162,9 +162,11 @@ class _Layout:
         link = Link(_relation(result.verdict), self._printer.formula(result.right))
         yield Equations(self._printer.formula(result.left), (link,), visible(numbers[0]) if len(numbers) == 1 else "")
         if result.in_matrices is not None:
-            yield Paragraph(
-                (Words("In matrix notation, that is "), Math(self._printer.formula(result.in_matrices)), Words("."))
-            )
+            spans: Spans = (Words("In matrix notation, that is "), Math(self._printer.formula(result.in_matrices)))
+            for place, (matrix, entry) in enumerate(dict(result.matrix_entries).items()):
+                named = self._printer.formula(matrix), "=", Fence("[", self._printer.formula(entry), "]")
+                spans += (Words(", " if place else ", with "), Math(named))
+            yield Paragraph((*spans, Words(".")))
 
     def _result(self, result: Result) -> Iterator[ProofBlock]:
         yield from self.statement(result)

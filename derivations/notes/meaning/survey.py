@@ -49,6 +49,10 @@ class Survey:
     """Letters that stand alone in an expectation or a variance."""
     mentions: Counter[str] = field(default_factory=Counter)
     """In how many statements each letter stands, from the start of the document to the end of this section."""
+    labelled: set[str] = field(default_factory=set)
+    """Letters whose numeric subscripts are part of their names, so that W_1 and W_2 need not share a shape."""
+    lengths: set[str] | None = None
+    """The only letters that may be the unwritten length of a sum, where that is known."""
 
     def for_next_section(self) -> Survey:
         """Habits of indexing last for the whole document; the roles of letters do not."""
@@ -121,6 +125,9 @@ class Survey:
                 self.random.update(index_letter(part[0]) for part in split(bracket.row, [","]) if len(part) == 1)
         if isinstance(node, Scripted) and self.is_transposed(node):
             self._note_tensors((node,) if isinstance(node.base, Letter) else (node.base,))
+            # What a transpose multiplies is no number either: the x_n of wᵀx_n, and the K of yᵀK⁻¹y.
+            if following is not None and isinstance(bracket, Letter) and bracket.name not in {*_RATES, "sigma"}:
+                self._note_tensors((following,))
         elif isinstance(node, Bracket) and node.opening == "||":
             self._note_tensors(node.row)
         elif isinstance(node, Word) and node.text in _MATRIX_WORDS and following is not None:
@@ -133,7 +140,13 @@ class Survey:
             self.tensors |= letters
             if len(operands) == 1 and letters:
                 self.transposed |= letters
-                self.marked.add((operands[0].name, any(scripts_of(node)[0] for node in all_nodes(row))))
+                self.marked.add((operands[0].name, any(map(_is_one_of_many, all_nodes(row)))))
+
+
+def _is_one_of_many(node: Node) -> bool:
+    """As x_n and x^(n) are."""
+    below, above = scripts_of(node)[:2]
+    return bool(below) or any(isinstance(part, Bracket) and letters_in(part.row) for part in above)
 
 
 def _operands(row: Row) -> list[Letter]:
