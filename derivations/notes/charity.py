@@ -11,13 +11,12 @@ import sympy as sp
 
 from derivations.notes import wording
 from derivations.notes.meaning import cues
-from derivations.notes.meaning.claim import Claim, Readings
+from derivations.notes.meaning.claim import Claim, Readings, quantities
 from derivations.notes.meaning.context import Context, Defined
 from derivations.notes.meaning.functions import CONSTANT
 from derivations.notes.meaning.integrals import is_weight
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.rows import all_nodes
-from derivations.notes.standing import quantities
 from derivations.notes.syntax import Number, Row
 from derivations.notes.trial import holds, is_trivial, sides_agree
 from derivations.render.latex import latex
@@ -178,10 +177,9 @@ def _interior(claim: Claim, parts: list[sp.Basic]) -> Iterator[Unstated]:
     ranges = list(
         dict.fromkeys(tuple(limit[1:]) for part in parts if isinstance(part, sp.Sum) for limit in part.limits)
     )
-    if not any(isinstance(part, sp.Indexed) and any(index.is_Add for index in part.indices) for part in parts):
-        return
-    slopes = (part.variable for part in parts if isinstance(part, Partial) and isinstance(part.variable, sp.Indexed))
-    for index in dict.fromkeys(index for entry in slopes for index in entry.indices if not index.is_number):
+    shifted = {part.base for part in parts if isinstance(part, sp.Indexed) and any(i.is_Add for i in part.indices)}
+    varied = (p.variable for p in parts if isinstance(p, Partial) and array_or_symbol(p.variable) in shifted)
+    for index in dict.fromkeys(index for entry in varied for index in entry.indices if not index.is_number):
         for lower, upper in ranges[:_MOST_PAIRS]:
             margin = sp.Add(2, *(high - low + 1 for low, high in ranges if not (high - low - upper + lower).is_number))
             facts = relation(sp.Ge, index, lower + margin), relation(sp.Le, index, upper - margin)

@@ -10,22 +10,29 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import wraps
 
+import sympy as sp
+
 from derivations.algebra.work import TooHard, limited
 from derivations.notes import charity, diagnosis, wording
+from derivations.notes.deadline import OutOfTime, deadline
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.claim import Claim, Readings
 from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.functions import CONSTANT
+from derivations.notes.meaning.names import Name
 from derivations.notes.meaning.reading import Doubt, Misfit
 from derivations.notes.meaning.rows import span_of
-from derivations.notes.standing import Doubtful, brought_in, standing
+from derivations.notes.standing import Doubtful, standing
 from derivations.notes.step import Role, Step
 from derivations.notes.trial import Success, evidence_against, holds, is_trivial
 from derivations.notes.views import Views
 from derivations.verdict import Verdict
 
-_SEARCH_WORK, _CHARITY_WORK, _DIAGNOSIS_WORK = 900_000, 400_000, 500_000
+_SEARCH_WORK, _CHARITY_WORK, _DIAGNOSIS_WORK = 600_000, 400_000, 400_000
+_MOST_SECONDS = 3
+_READINGS_WITH_EQUATIONS = 4
+_TOO_HARD = "it is past the work limit for one step"
 FAILURE = "the checker failed on this step, which is a bug in derivations"
 _Decider = Callable[[Step, Context], Finding]
 
@@ -34,9 +41,10 @@ def _guarded(decider: _Decider) -> _Decider:
     @wraps(decider)
     def guarded(step: Step, context: Context) -> Finding:
         try:
-            return decider(step, context)
-        except (TooHard, RecursionError):
-            return step.skipped("it is past the work limit for one step")
+            with deadline(_MOST_SECONDS):
+                return decider(step, context)
+        except (TooHard, OutOfTime, RecursionError):
+            return step.skipped(_TOO_HARD)
         except Exception as error:
             return step.skipped(f"{FAILURE}: {type(error).__name__}: {error}")
 
@@ -47,17 +55,20 @@ def _guarded(decider: _Decider) -> _Decider:
 def confirm(step: Step, context: Context) -> Finding:
     """The verdict if the step holds as it stands, and otherwise `skipped`."""
     with limited(_SEARCH_WORK // 3):
-        return _first_success(step, Views(context, step.left, step.right)) or step.skipped("it does not hold")
+        return _first_success(step, Views(context, step.left, step.right), thorough=False) or step.skipped(
+            "it does not hold"
+        )
 
 
 @_guarded
 def decide(step: Step, context: Context) -> Finding:
-    views = Views(context, step.left, step.right)
-    with limited(_SEARCH_WORK):
-        if (success := _first_success(step, views)) is not None:
+    views, is_searched = Views(context, step.left, step.right), False
+    with suppress(TooHard), limited(_SEARCH_WORK):
+        if (success := _first_success(step, views, thorough=True)) is not None:
             return success
-        if (meant := _most_likely_meant(views)) is None:
-            return _unreadable(step, views)
+        is_searched = True
+    if (meant := views.most_likely_meant()) is None:
+        return _unreadable(step, views.opened[0]) if is_searched else step.skipped(_TOO_HARD)
     claim, readings = meant
     with limited(_CHARITY_WORK):
         if charity.is_rounded(claim, step.left, step.right):
@@ -65,46 +76,76 @@ def decide(step: Step, context: Context) -> Finding:
         doubtful = standing(step, claim, context)
         if doubtful is not None and doubtful.rank is None:
             return doubtful.otherwise
-        if (excused := _excused(step, claim, readings)) is not None:
+        if not claim.brought_in and (excused := _excused(step, claim, readings)) is not None:
             return excused
-    return _refuted(step, claim, readings, doubtful)
+    return _refuted(step, claim, readings, doubtful, is_searched=is_searched and readings.is_complete)
 
 
 @_guarded
 def decide_echo(step: Step, context: Context) -> Finding:
     """For a step that leaves a wrong line for a right one. It too is refuted only by a counterexample of its own."""
+    views = Views(context, step.left, step.right)
     with limited(_SEARCH_WORK):
-        meant = _most_likely_meant(Views(context, step.left, step.right))
+        if (success := _first_success(step, views, thorough=False)) is not None:
+            return success
+        meant = views.most_likely_meant()
         example = evidence_against(meant[0]).counterexample if meant else None
-    if example is None:
+    if meant is None or example is None:
         return step.skipped("it starts from a wrong line")
     found = step.finding(Verdict.REFUTED, "it returns to the right value from the wrong line before")
-    return replace(found, details=(wording.counterexample(example),), echo=True)
+    return replace(found, details=(wording.counterexample(example, meant[0].axes),), echo=True)
 
 
-def _first_success(step: Step, views: Views) -> Finding | None:
-    for claim in views.claims():
-        if claim.knows("vacuous") and claim.right == 0:
-            continue  # ∂E/∂w = 0 for an E that is not written in terms of w.
-        if claim.sides.has(CONSTANT):
-            return _up_to_a_constant(step, claim)
-        if (success := holds(claim)) is not None and not (claim.reading.conditions and is_trivial(claim)):
-            views.context.habits.update(claim.reading.taken)
-            return _success(step, claim, success, views.context)
-    return None
+def _first_success(step: Step, views: Views, *, thorough: bool) -> Finding | None:
+    """A reading that sets a definition aside stands only if none of the likeliest others holds."""
+    tried: dict[sp.Tuple, Claim] = {}
+    fallback = None
+    for claim in views.claims(thorough=thorough):
+        if fallback is not None and len(tried) > _READINGS_WITH_EQUATIONS:
+            break
+        # The second is ∂E/∂w = 0, for an E that is not written in terms of w.
+        if claim.sides in tried or (claim.knows("vacuous") and claim.right == 0):
+            continue
+        tried[claim.sides] = claim
+        finding = _attempt(step, claim, list(tried.values()), views.context)
+        if finding is not None and not claim.knows("hidden"):
+            return finding
+        fallback = fallback or finding
+    return fallback
+
+
+def _attempt(step: Step, claim: Claim, tried: list[Claim], context: Context) -> Finding | None:
+    if claim.sides.has(CONSTANT):
+        return _up_to_a_constant(step, claim)
+    success = holds(claim, with_equations=len(tried) <= _READINGS_WITH_EQUATIONS)
+    if success is None or (claim.reading.conditions and is_trivial(claim)):
+        return None
+    _doubt_capital_vectors(claim, tried[0])
+    context.habits.update(claim.reading.taken)
+    return _success(step, claim, success, context)
+
+
+def _doubt_capital_vectors(claim: Claim, usual: Claim) -> None:
+    """Where a capital can be a matrix, a step that holds only for a vector rests on an assumption."""
+    for name in claim.reading.learnt.get("capital vectors", []):
+        if name not in usual.reading.learnt.get("capital vectors", []):
+            claim.reading.assume(f"${name.latex}$ is a vector")
 
 
 def _success(step: Step, claim: Claim, success: Success, context: Context) -> Finding:
-    if any({fact.left, fact.right} == {step.left, step.right} for fact in success.facts):
-        return step.given("it restates an earlier equation")
+    for fact in success.facts:
+        if {fact.left, fact.right} == {step.left, step.right}:
+            restates = "it restates an earlier equation"
+            return step.skipped(f"{restates}, which was skipped") if fact.is_unchecked else step.given(restates)
     written = {fact: f"${span_of(fact.left).to(span_of(fact.right)).text}$" for fact in success.facts}
     # A value that was set for another formula is still in force only in a worked example.
-    lapsed = [
+    unsure = [
         text
         for fact, text in written.items()
-        if fact.is_value and fact.place.paragraph < context.place.paragraph and not claim.right.is_number
+        if fact.is_unchecked
+        or (fact.is_value and fact.place.paragraph < context.place.paragraph and not claim.right.is_number)
     ]
-    if conditions := claim.reading.conditions + lapsed:
+    if conditions := claim.reading.conditions + unsure:
         return step.finding(Verdict.CONDITIONAL, f"holds only if {' and '.join(conditions)}")
     given = f", given {' and '.join(dict.fromkeys(written.values()))}" if written else ""
     if success.outcome.verdict is Verdict.TESTED:
@@ -122,38 +163,26 @@ def _up_to_a_constant(step: Step, claim: Claim) -> Finding | None:
     return None
 
 
-def _most_likely_meant(views: Views) -> tuple[Claim, Readings] | None:
-    """Of the readings that rest on no guess, and in which both sides speak of the same things, the first."""
-    found = [(claim, readings) for readings in reversed(list(views)) for claim in readings]
-    plain = [pair for pair in found if not pair[0].reading.conditions] or found
-
-    def distance(pair: tuple[Claim, Readings]) -> tuple[bool, bool]:
-        claim, readings = pair
-        is_sum = bool(claim.knows("domains"))
-        first = next((other for other in readings if not other.knows("domains")), claim)
-        return is_sum or (claim is not first and not first.reading.doubts), bool(
-            claim.reading.doubts or brought_in(claim)
-        )
-
-    return min(plain, key=distance, default=None)
-
-
-def _unreadable(step: Step, views: Views) -> Finding:
+def _unreadable(step: Step, readings: Readings) -> Finding:
     if step.role is not Role.EQUATION:
         return step.given("a new definition")
-    readings = list(views)[-1]
     problem, whole = readings.failures[0], span_of(step.left).to(span_of(step.right))
     span = problem.span
     if span is None or span.source is not whole.source or not whole.start <= span.start <= whole.end:
         span = span_of(step.right)
-    guessed = sorted(readings.guessed, key=lambda name: not name.is_capital)
     if not all(isinstance(failure, Misfit) for failure in readings.failures):
         return replace(step.skipped(problem.reason), marked=span)
     is_certain = readings.is_complete and not readings.consulted and step.display and span is problem.span
-    if is_certain and not any(name.is_capital or name.letter in "xyzwuvht" for name in guessed):
+    if is_certain and not any(name.is_capital or name.letter in "xyzwuvht" for name in readings.guessed):
         return replace(step.finding(Verdict.REFUTED, f"the shapes do not fit: {problem.reason}"), marked=span)
-    directive = rf"shape {guessed[0].latex} \in \mathbb{{R}}^{{...}}" if guessed else "skip"
-    return replace(step.skipped(problem.reason, directive), marked=span)
+    return replace(step.skipped(problem.reason, _shape_directive(readings.guessed)), marked=span)
+
+
+def _shape_directive(guessed: list[Name]) -> str:
+    name = min(guessed, key=lambda name: not name.is_capital, default=None)
+    if name is None:
+        return "skip"
+    return rf"shape {name.latex} \in \mathbb{{R}}^" + (r"{m \times n}" if name.is_capital else "n")
 
 
 def _excused(step: Step, claim: Claim, readings: Readings) -> Finding | None:
@@ -171,7 +200,7 @@ def _excused(step: Step, claim: Claim, readings: Readings) -> Finding | None:
     return step.finding(Verdict.CONDITIONAL, f"holds only if {fact.words}", f"assume {fact.latex}")
 
 
-def _refuted(step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | None) -> Finding:
+def _refuted(step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | None, *, is_searched: bool) -> Finding:
     doubt = _doubt(claim, readings)
     if doubt is not None and (doubtful is not None or claim.knows("domains")):
         return doubtful.otherwise if doubtful else step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
@@ -181,15 +210,20 @@ def _refuted(step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | 
         reason = evidence.message or "it held at every sample under the stated facts, but no proof was found"
         return doubtful.otherwise if doubtful else step.skipped(f"undecided: {reason}")
     cause = None
-    with suppress(TooHard), limited(_DIAGNOSIS_WORK):
+    with suppress(TooHard, OutOfTime), limited(_DIAGNOSIS_WORK):
         search = diagnosis.Diagnosis(claim, readings, evidence.counterexample)
         cause = search.slip(doubtful.rank, step.role) if doubtful and doubtful.rank is not None else search.cause()
     if doubtful is not None and cause is None:
         return doubtful.otherwise
     if doubt is not None and not (cause and cause.clears_doubts):
         return step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
-    cause = cause or diagnosis.missing_term(claim, step.right)
-    example = wording.counterexample(evidence.counterexample)
+    if cause is None and not is_searched:
+        return step.skipped(
+            "not refuted, because its notation has too many readings",
+            _shape_directive(claim.reading.learnt.get("unmarked", [])),
+        )
+    cause = cause or diagnosis.difference(claim, step.right)
+    example = wording.counterexample(evidence.counterexample, claim.axes)
     return Finding(step.sign, Verdict.REFUTED, cause.message, cause.span, (example,), cause.help)
 
 

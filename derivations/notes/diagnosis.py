@@ -30,17 +30,17 @@ from derivations.notes.meaning.rows import (
     span_of,
     terms,
 )
-from derivations.notes.standing import brought_in
 from derivations.notes.step import Role
-from derivations.notes.syntax import Big, Letter, Row, Span
+from derivations.notes.syntax import Big, Bracket, Letter, Row, Span
 from derivations.notes.trial import equations, holds, sides_agree
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Remainder
 from numeric.witness.counterexample import Counterexample
 
-_MOST_EDITS = 150
-_LONGEST_MISSING_TERM, _LONGEST_TO_TIDY, _TIDYING_WORK = 24, 120, 15_000
+_UNEQUAL = "the two sides are not equal"
+_MOST_EDITS, _LARGEST_FACTOR = 150, 16
+_LONGEST_MISSING_TERM, _LONGEST_TO_TIDY, _TIDYING_WORK = 30, 160, 120_000
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,13 @@ class Diagnosis:
 
     def cause(self) -> Cause | None:
         """For a step that is surely a claim."""
-        return self._wrong_factor() or self._escaped_index() or self._repair(Rank.POSSIBLE, may_copy=True)
+        left, right = self.readings.left, self.readings.right
+        return (
+            self._wrong_factor()
+            or self._escaped_index(right)
+            or self._repair(Rank.POSSIBLE, may_copy=True)
+            or self._escaped_index(left + right)
+        )
 
     def slip(self, rank: Rank, role: Role) -> Cause | None:
         """Evidence that an equation was meant as a claim. A definition that is only rescaled is a new one."""
@@ -71,13 +77,15 @@ class Diagnosis:
 
     def _wrong_factor(self) -> Cause | None:
         claim, example, span = self.claim, self.example, span_of(self.readings.right)
-        if example.right == 0 or example.left == 0 or claim.sides.has(Remainder):
+        if example.right == 0 or claim.sides.has(Remainder):
             return None
         ratio = sp.nsimplify(sp.N(example.left / example.right, 30), rational=True, tolerance=1e-20)
-        values = {name: sp.S(v) for name, v in {**example.sizes, **example.values}.items() if name.is_Symbol and v}
+        values = {name: sp.S(v) for name, v in {**example.sizes, **example.values}.items() if name.is_Symbol}
         factors = [name**power for name, value in values.items() for power in (1, -1, 2, -2) if value**power == ratio]
-        for factor in [*[ratio] * (max(abs(ratio.p), ratio.q) <= 16), *factors]:
-            if factor == 1 or not sides_agree(claim, claim.left, factor * claim.right):
+        if max(abs(ratio.p), ratio.q) <= _LARGEST_FACTOR and ratio != 0:
+            factors.insert(0, ratio)
+        for factor in factors:
+            if not sides_agree(claim, claim.left, factor * claim.right):
                 continue
             if factor == -1:
                 return Cause("the sign is wrong", span, "the right side should have the opposite sign")
@@ -85,11 +93,11 @@ class Diagnosis:
             return Cause(f"a factor of {text} is missing", span, f"multiply the right side by {text}")
         return None
 
-    def _escaped_index(self) -> Cause | None:
-        """An index that a sum binds in one place, and that stands loose in another on the same side only."""
+    def _escaped_index(self, sums: Row) -> Cause | None:
+        """An index that one of these sums binds, and that stands loose on one side only."""
         left, right = self.readings.left, self.readings.right
         on_left, on_right = ({n.name for n in free(side) if isinstance(n, sp.Idx)} for side in self.claim.sides)
-        summed = {letter for node in all_nodes(left + right) if isinstance(node, Big) for letter in bound_letters(node)}
+        summed = {letter for node in all_nodes(sums) if isinstance(node, Big) for letter in bound_letters(node)}
         loose = [(right, letter) for letter in sorted(on_right - on_left)]
         loose += [(left, letter) for letter in sorted(on_left - on_right) if not self.claim.knows("derivative")]
         for row, letter in loose:
@@ -99,7 +107,7 @@ class Diagnosis:
         return None
 
     def _repair(self, rank: Rank, *, may_copy: bool) -> Cause | None:
-        """The first edit of the right side that makes the step hold; if not `may_copy`, other than by copying the left."""
+        """The first edit of the right side that makes the step hold. `may_copy` allows one that repeats the left."""
         claim, readings = self.claim, self.readings
         shared = set(all_nodes(readings.left))
         found = [edit for edit in edits(readings.right, self._material()) if edit.rank <= rank]
@@ -126,14 +134,18 @@ class Diagnosis:
             (base, node) for node in written if isinstance(base := base_of(node), Letter) and not is_differential(node)
         ]
         uses = [(base, node) for base, node in uses if base.name != "nabla" and index_letter(base) not in letters]
-        limits = (part for node in written if isinstance(node, Big) for part in node.above if isinstance(part, Letter))
-        new = {name.name.strip() for name in brought_in(claim)}
+        names = (name.name for name in sp.ordered(free(claim.sides)) if name.is_integer and name.is_Symbol)
+        sizes = [Letter(name, span=span_of(step)) for name in names if len(name) == 1]
+        brackets = [node for node in written if isinstance(node, Bracket) and len(operands(node.row)) <= 5]
+        new = {name.name.strip() for name in claim.brought_in}
         return Material(
             indices=sorted(letter for letter in letters if letter.rstrip("'") in survey.indices),
             free=loose[0],
             unsummed=[letter for letter in loose[1] if letter not in loose[0]],
             arrays={base for base, node in uses if scripts_of(node)[0]},
-            numbers=list(dict.fromkeys([*limits, *(base for base, node in uses if not scripts_of(node)[0])])),
+            numbers=list(dict.fromkeys([*sizes, *(base for base, node in uses if not scripts_of(node)[0])])),
+            sizes=sizes,
+            factors=list(dict.fromkeys([*(node for _, node in uses if scripts_of(node)[0]), *brackets])),
             typos={base for base, _ in uses if Name(base.name).latex in new and survey.mentions[base.name] == 1},
             has_tensors=claim.knows("bold") or claim.knows("unmarked tensors"),
         )
@@ -147,14 +159,22 @@ def _loose_use(row: Row, letter: str) -> Span | None:
     return None
 
 
-def missing_term(claim: Claim, row: Row) -> Cause:
-    """The difference of the sides, where it is short."""
+def difference(claim: Claim, row: Row) -> Cause:
+    """The ratio of the sides or the gap between them, where one of those is short."""
+    span = span_of(row)
+    if claim.axes or claim.sides.has(Remainder) or claim.knows("expectation") or cost(claim.sides) > _LONGEST_TO_TIDY:
+        return Cause(_UNEQUAL, span)
     with suppress(TooHard, ModelError), limited(_TIDYING_WORK):
-        if not claim.axes and not claim.sides.has(Remainder) and cost(claim.sides) <= _LONGEST_TO_TIDY:
-            tidy = Tidier([claim.left, claim.right], given=equations(claim))
-            gap = tidy.lettered(tidy(carry_out(claim.left) - carry_out(claim.right), powers=True))
-            is_short = cost(gap) <= min(_LONGEST_MISSING_TERM, cost(claim.right) + 2)
-            if is_short and not claim.knows("expectation") and are_equal(claim.left, claim.right + gap, tidy.given):
-                text = wording.formula(gap)
-                return Cause(f"the sides differ by {text}", span_of(row), f"add {text} to the right side")
-    return Cause("the two sides are not equal", span_of(row))
+        tidy = Tidier([claim.left, claim.right], given=equations(claim))
+        left, right = tidy(carry_out(claim.left)), carry_out(claim.right)
+        ratio, gap = (tidy.lettered(tidy(part, powers=True)) for part in (left / right, left - right))
+        longest = min(_LONGEST_MISSING_TERM, cost(claim.right) + _LONGEST_MISSING_TERM / 5)
+        if cost(ratio) < min(cost(gap), longest / 2) and are_equal(claim.left, claim.right * ratio, tidy.given):
+            text = wording.formula(ratio)
+            return Cause(f"a factor of {text} is missing", span, f"multiply the right side by {text}")
+        if cost(gap) <= longest and are_equal(claim.left, claim.right + gap, tidy.given):
+            text = wording.formula(gap)
+            return Cause(f"the sides differ by {text}", span, f"add {text} to the right side")
+        if cost(left) <= 2 * longest and left != claim.left and are_equal(claim.left, left, tidy.given):
+            return Cause(_UNEQUAL, span, f"the left side is {wording.formula(tidy.lettered(left))}")
+    return Cause(_UNEQUAL, span)

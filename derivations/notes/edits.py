@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from itertools import combinations, permutations
+from itertools import combinations, pairwise, permutations
 
 from derivations.notes.meaning.names import Name
 from derivations.notes.meaning.rows import (
@@ -14,7 +14,7 @@ from derivations.notes.meaning.rows import (
     bound_letters,
     free_letters,
     index_letter,
-    is_differential,
+    is_derivative,
     is_letter,
     is_mark,
     is_transpose,
@@ -58,6 +58,9 @@ class Material:
     """Those that are free on the right only."""
     arrays: set[Letter]
     numbers: list[Letter]
+    sizes: list[Letter]
+    factors: list[Node]
+    """Array entries and short brackets."""
     typos: set[Letter]
     """Letters that the document uses nowhere else."""
     has_tensors: bool
@@ -66,9 +69,9 @@ class Material:
 def edits(row: Row, material: Material) -> Iterator[Edit]:
     """The edits of a whole side."""
     yield from _missing_sums(row, material)
-    yield from _missing_factors(row, material)
-    yield from _renamings(row, material)
     yield from _within(row, material)
+    yield from _renamings(row, material)
+    yield from _missing_factors(row, material)
 
 
 def _within(row: Row, material: Material) -> Iterator[Edit]:
@@ -88,11 +91,12 @@ def _parts(node: Node) -> list[tuple[Row, Callable[[Row], Node]]]:
     """The formulas inside a node, each with the function that puts another in its place."""
     if isinstance(node, Bracket | Root):
         return [(node.row, lambda row: replace(node, row=row))]
-    if isinstance(node, Fraction) and not (node.top and is_differential(node.top[0])):
+    if isinstance(node, Fraction) and not is_derivative(node):
         return [(node.top, lambda row: replace(node, top=row)), (node.bottom, lambda row: replace(node, bottom=row))]
     if not isinstance(node, Scripted):
         return []
-    base, found = node.base, []
+    base = node.base
+    found: list[tuple[Row, Callable[[Row], Node]]] = []
     if isinstance(base, Bracket):
         found.append((base.row, lambda row: replace(node, base=replace(base, row=row))))
     if node.above and not is_transpose(node.above) and (is_letter(base, "e") or not isinstance(node.above[0], Bracket)):
@@ -160,8 +164,9 @@ def _missing_factors(row: Row, material: Material) -> Iterator[Edit]:
         delta = Scripted(Letter("delta", span=span), (_index(first, span), _index(second, span)), span=span)
         factors.append((rf"$\delta_{{{first} {second}}}$", delta, Rank.LIKELY))
     for letter in material.numbers[:_MOST_NAMES]:
-        factors.append((_shown(letter), letter, Rank.LIKELY if letter.name in "NnmMKDT" else Rank.POSSIBLE))
+        factors.append((_shown(letter), letter, Rank.LIKELY if letter in material.sizes else Rank.POSSIBLE))
         factors.append((f"1/{_shown(letter)}", Fraction((one,), (letter,), span=span), Rank.POSSIBLE))
+    factors += [(f"${node.span.text}$", node, Rank.POSSIBLE) for node in material.factors[: 2 * _MOST_NAMES]]
     for text, factor, rank in factors:
         for edited, term in _each_term_times(row, factor):
             yield Edit(edited, f"a factor of {text} is missing", span_of(term), f"multiply this term by {text}", rank)
@@ -171,8 +176,8 @@ def _each_term_times(row: Row, factor: Node) -> Iterator[tuple[Row, Row]]:
     parts = terms(row)
     for place, term in enumerate(parts):
         sign, rest = _unsigned(term)
-        if rest and (len(parts) > 1 or isinstance(factor, Scripted)):
-            yield _with_term(parts, place, (*sign, factor, Mark("cdot", span=factor.span), *rest)), rest
+        if rest and (len(parts) > 1 or isinstance(factor, Scripted | Bracket)):
+            yield _with_term(parts, place, (*sign, *rest, Mark("cdot", span=factor.span), factor)), rest
     for place, node in enumerate(row):
         for inner, rebuild in _parts(node):
             for edited, term in _each_term_times(inner, factor) if len(terms(inner)) > 1 else ():
@@ -208,7 +213,7 @@ def _renamed(row: Row, old: str, new: str) -> Row:
 
 def _scopes(row: Row) -> Iterator[Edit]:
     """Σ_i (a_i + b) for Σ_i a_i + b; and ln Σ for Σ ln."""
-    for place, (node, following) in enumerate(zip(row, row[1:], strict=False)):
+    for place, (node, following) in enumerate(pairwise(row)):
         if isinstance(node, Big) and node.name == "sum" and isinstance(following, Bracket):
             own, parts = set(bound_letters(node)), terms(following.row)
             if (
@@ -286,6 +291,8 @@ def _superscripts(node: Scripted, material: Material) -> Iterator[Edit]:
             )
     elif not node.above:
         yield raised((Number("2", span=span),), "a square is missing", "square this", Rank.POSSIBLE)
+        for size in material.sizes if not node.below else []:
+            yield raised((size,), "a power is missing", f"raise this to the power {_shown(size)}", Rank.LIKELY)
         if not isinstance(node.base, Word):
             yield raised(
                 (Mark("-", span=span), Number("1", span=span)), "an inverse is missing", "invert this", Rank.POSSIBLE
@@ -365,7 +372,7 @@ def _deletions(row: Row) -> Iterator[Edit]:
 
 
 def _reorderings(row: Row) -> Iterator[Edit]:
-    for place, pair in enumerate(zip(row, row[1:], strict=False)):
+    for place, pair in enumerate(pairwise(row)):
         if all(isinstance(base_of(node), Letter | Bracket) for node in pair):
             edited = (*row[:place], *pair[::-1], *row[place + 2 :])
             yield Edit(edited, "these factors do not commute", span_of(pair), "exchange them", Rank.LIKELY)

@@ -9,9 +9,18 @@ from derivations.notes.decision import confirm, decide
 from derivations.notes.findings import Finding
 from derivations.notes.meaning.calls import PROBABILITIES
 from derivations.notes.meaning.context import RECENT_SECTIONS, Context, Defined, Fact
-from derivations.notes.meaning.rows import all_nodes, base_of, has_derivative, is_list, is_mark, operands, text_of
+from derivations.notes.meaning.rows import (
+    all_nodes,
+    base_of,
+    has_derivative,
+    is_list,
+    is_mark,
+    operands,
+    scripts_of,
+    text_of,
+)
 from derivations.notes.step import Role, Step
-from derivations.notes.syntax import Mark, Row
+from derivations.notes.syntax import Mark, Node, Row
 from derivations.verdict import Verdict
 
 HOLDS = (Verdict.PROVED, Verdict.TESTED, Verdict.CONDITIONAL)
@@ -40,13 +49,15 @@ def _as_definition(step: Step, sign: str, context: Context) -> Defined | None:
         return None
     is_known = bool(_earlier(found, context)) or _is_sigmoid(found)
     if is_known and (found.is_square or not _is_name(left)):
-        return None  # The square or the logarithm of a defined quantity.
+        return None  # The square, the inverse or the logarithm of a defined quantity.
     is_alias = len(operands(right)) <= 3 and not any(isinstance(node, Mark) for node in operands(right))
     return replace(found, is_passing=is_alias and not step.display)
 
 
 def _equation(step: Step, sign: str, context: Context) -> Finding:
     finding = decide(step, context) if sign == "=" else step.given("a definition")
+    if finding.verdict is Verdict.SKIPPED:
+        context.facts.append(Fact(step.left, "=", step.right, context.place, is_unchecked=True))
     if finding.verdict is not Verdict.GIVEN:
         return finding
     _note(step, context)
@@ -91,7 +102,7 @@ def _definition(step: Step, found: Defined, sign: str, context: Context) -> Find
     finding = step.given("a new definition" if earlier else "a definition")
     if any(other.body == found.body and other.mention == found.mention for other in earlier):
         finding = step.given("it restates a definition")
-    elif sign == "=" and (earlier or is_solved or _is_sigmoid(found) or found.mention.name.letter in PROBABILITIES):
+    elif sign == "=" and (earlier or is_solved or _is_sigmoid(found) or _is_among_probabilities(found)):
         is_close = is_solved or any(not context.age(other) for other in earlier)
         role = Role.SOLUTION if is_solved else Role.REDEFINITION
         decided = (decide if is_close else confirm)(replace(step, role=role), context)
@@ -104,7 +115,6 @@ def _definition(step: Step, found: Defined, sign: str, context: Context) -> Find
 def _earlier(found: Defined, context: Context) -> list[Defined]:
     """The recent definitions that this one could repeat or replace."""
     own = found.mention
-    is_probability = own.name.letter in PROBABILITIES and found.parameters is not None
     return [
         other
         for other in context.definitions.get(own.name, [])[::-1]
@@ -114,15 +124,20 @@ def _earlier(found: Defined, context: Context) -> list[Defined]:
             a == b or letter
             for a, b, letter in zip(other.mention.subscripts, own.subscripts, other.mention.letters, strict=False)
         )
-        and (not is_probability or other.signature == found.signature)
+        and (not found.names_its_arguments or said.form_of(other) == said.form_of(found))
     ]
 
 
 def _is_in_last_equation(step: Step, context: Context) -> bool:
     last = next((fact for fact in reversed(context.facts) if fact.relation == "=" and not fact.is_value), None)
-    if last is None or last.is_firm or last.place.paragraph + 1 < context.place.paragraph:
+    if last is None or last.is_firm or last.is_unchecked or last.place.paragraph + 1 < context.place.paragraph:
         return False
     return base_of(step.left[0]) in all_nodes(last.left + last.right)
+
+
+def _is_among_probabilities(found: Defined) -> bool:
+    """As in Bayes' rule, which is a claim."""
+    return found.mention.name.letter in PROBABILITIES and found.mention.name.letter in found.letters
 
 
 def _is_sigmoid(found: Defined) -> bool:
@@ -131,4 +146,8 @@ def _is_sigmoid(found: Defined) -> bool:
 
 
 def _is_name(row: Row) -> bool:
-    return not is_mark(row[0], "-") and text_of(row[0]) not in ("ln", "log")
+    return not is_mark(row[0], "-") and text_of(row[0]) not in ("ln", "log") and not _is_inverse(row[0])
+
+
+def _is_inverse(node: Node) -> bool:
+    return list(map(text_of, scripts_of(node)[1])) == ["-", "1"]

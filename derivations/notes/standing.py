@@ -11,18 +11,16 @@ from derivations.notes import wording
 from derivations.notes.edits import Rank
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
-from derivations.notes.meaning.claim import Claim
+from derivations.notes.meaning.claim import Claim, quantities
 from derivations.notes.meaning.context import Context
-from derivations.notes.meaning.functions import CONSTANT
 from derivations.notes.meaning.names import Name
-from derivations.notes.meaning.probability import is_chance
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.rows import base_of, operands, rows_in, scripts_of, span_of
 from derivations.notes.step import Role, Step
 from derivations.notes.syntax import Big, Letter, Node, Row
 from derivations.notes.trial import sides_agree
 from derivations.verdict import Verdict
-from numeric.terms.binders import REDUCTIONS, free, heads
+from numeric.terms.binders import REDUCTIONS, free
 from numeric.terms.nodes import Remainder, Unknown
 
 _SHORT, _LONG = 12, 24
@@ -48,28 +46,17 @@ def standing(step: Step, claim: Claim, context: Context) -> Doubtful | None:
         return Doubtful(step.given("a definition, or the solution of an equation"), Rank.LIKELY)
     if not quantities(claim.right) and not claim.right.has(Remainder):
         return _against_a_number(step, claim, context)
-    if brought_in(claim) or claim.knows("vacuous") or not quantities(claim.left):
+    if claim.brought_in or claim.knows("vacuous") or not quantities(claim.left):
         return _with_new_names(step, claim, context)
     if cues.APPROXIMATION.search(context.lead) and not claim.sides.has(Remainder):
         return Doubtful(step.skipped("the words before it say that it is an approximation"), Rank.SURE)
     return _on_old_definitions(step, claim, context) or _alone(step, claim, context)
 
 
-def quantities(side: sp.Expr) -> set[sp.Basic]:
-    """The real names and unspecified functions that a side depends on."""
-    names = {name for name in free(side) if not isinstance(name, sp.Idx) and not name.is_integer}
-    unknowns = {head for head in heads(side) if isinstance(head, Unknown)}
-    return {name for name in names if name != CONSTANT and not is_chance(name)} | unknowns
-
-
-def brought_in(claim: Claim) -> set[sp.Basic]:
-    return quantities(claim.right) - quantities(claim.left)
-
-
 def _redefinition(step: Step, claim: Claim, context: Context) -> Doubtful:
     given = step.given("a new definition")
     own = [found for found, depth in claim.definitions.items() if depth == 0]
-    if brought_in(claim) or not own or context.age(own[0]) or cues.ANOTHER_DEFINITION.search(context.lead):
+    if claim.brought_in or not own or context.age(own[0]) or cues.ANOTHER_DEFINITION.search(context.lead):
         return Doubtful(given)
     return Doubtful(given, Rank.POSSIBLE if cost(claim.right) > _SHORT else Rank.LIKELY)
 
@@ -80,15 +67,15 @@ def _against_a_number(step: Step, claim: Claim, context: Context) -> Doubtful | 
     is_introduced = bool(cues.CONDITION.search(context.lead)) and not step.continues
     if not quantities(claim.left):
         is_computed = claim.left.has(*REDUCTIONS) or claim.knows("integral") or not free(claim.sides)
-        if claim.left.is_Atom and not step.continues:
+        if len(step.left) == 1 and claim.left.is_Atom and not step.continues:
             return Doubtful(condition)
         return None if (is_computed and step.display) or step.continues else Doubtful(condition, Rank.LIKELY)
     if claim.reading.doubts or claim.knows("vacuous"):
         is_claim = claim.knows("derivative") and claim.right != 0
         return None if is_claim else Doubtful(condition)
-    if claim.right != 0 and not is_introduced:
-        if claim.knows("derivative") or (step.continues and _has_values(claim)):
-            return None
+    is_worked_out = claim.knows("derivative") or (step.continues and _has_values(claim))
+    if is_worked_out and claim.right != 0 and not is_introduced:
+        return None
     is_constant = any(
         sides_agree(claim, claim.left, value, with_equations=False) for value in {sp.S.Zero, sp.S.One} - {claim.right}
     )
@@ -103,7 +90,7 @@ def _has_values(claim: Claim) -> bool:
 
 def _with_new_names(step: Step, claim: Claim, context: Context) -> Doubtful:
     """An edit can help only if the new names would cancel, or if one of them is a slip of the pen."""
-    new = sorted(brought_in(claim), key=str)
+    new = sorted(claim.brought_in, key=str)
     uses = [_uses(name, step.right) for name in new]
     if not new:
         doubt = next(iter(claim.reading.doubts), None)
@@ -152,26 +139,28 @@ def _on_old_definitions(step: Step, claim: Claim, context: Context) -> Doubtful 
 
 def _alone(step: Step, claim: Claim, context: Context) -> Doubtful | None:
     """Both sides speak of the same things, and all that they rest on is close by."""
-    if step.continues or claim.knows("derivative") or claim.knows("integral") or claim.sides.has(Remainder):
+    if step.continues or claim.knows("integral") or claim.sides.has(Remainder):
         return None
+    left, right, length = quantities(claim.left), quantities(claim.right), cost(claim.sides)
+    rank = Rank.POSSIBLE if length > _LONG else Rank.LIKELY
+    is_functional = any(isinstance(name, Unknown) for name in left) and not claim.knows("expectation")
+    if claim.knows("derivative"):
+        equation = step.skipped("it does not hold for every function, and may be a differential equation")
+        return Doubtful(equation, Rank.POSSIBLE) if is_functional and not claim.definitions else None
     condition = step.given(_CONDITION)
-    length = cost(claim.sides)
     if not claim.definitions and not claim.knows("expectation"):
-        does_nothing = all(map(_is_expanded, claim.sides)) or _differ_only_in_subscripts(step)
-        if does_nothing or (length < _SHORT and not claim.left.has(*REDUCTIONS)):
+        if all(map(_is_expanded, claim.sides)) or _differ_only_in_subscripts(step):
             return Doubtful(condition)
         if cues.CONDITION.search(context.lead) or length < _SHORT or min(map(cost, claim.sides)) < 3:
-            return Doubtful(condition, Rank.POSSIBLE if length > _LONG else Rank.LIKELY)
-    left, right = quantities(claim.left), quantities(claim.right)
-    is_functional = any(isinstance(name, Unknown) for name in left) and not claim.knows("expectation")
-    is_recurrence = (
-        len(step.left) == 1
-        and bool(scripts_of(step.left[0])[0])
-        and base_of(step.left[0]) in map(base_of, operands(step.right))
-    )
-    if not step.display or is_functional or is_recurrence or len(left - right) >= len(right):
-        return Doubtful(condition, Rank.POSSIBLE if length > _LONG else Rank.LIKELY)
-    return None
+            return Doubtful(condition, rank)
+    if not step.display or is_functional or len(left - right) >= len(right):
+        return Doubtful(condition, rank)
+    return Doubtful(condition, Rank.POSSIBLE) if _is_recurrence(step) else None
+
+
+def _is_recurrence(step: Step) -> bool:
+    is_name = len(step.left) == 1 and isinstance(base_of(step.left[0]), Letter)
+    return is_name and base_of(step.left[0]) in map(base_of, operands(step.right))
 
 
 def _is_expanded(side: sp.Expr) -> bool:

@@ -21,6 +21,7 @@ from derivations.notes.meaning.rows import (
     marks_in,
     operands,
     scripts_of,
+    span_of,
     split,
     text_of,
 )
@@ -55,6 +56,9 @@ def as_definition(left: Row, right: Row, context: Context) -> Defined | None:
     mention = _mention(left[0], context) if 0 < len(left) <= 2 else None
     if mention is None or mention.name.font == "bb" or _is_built_in(mention) or moment_kind(left, context):
         return None
+    if len(left) == 1 and isinstance(left[0], Scripted) and list(map(text_of, mention.power)) == ["-", "1"]:
+        inverse = Scripted(Bracket("(", right, span=span_of(right)), above=mention.power, span=span_of(right))
+        return as_definition((replace(left[0], above=()),), (inverse,), context)
     letters = [letter for letter in mention.letters if letter]
     is_square = list(map(text_of, mention.power)) == ["2"] and not mention.bold
     shifted = any(len(row) > 1 for row in mention.subscripts)
@@ -66,10 +70,15 @@ def as_definition(left: Row, right: Row, context: Context) -> Defined | None:
     if not isinstance(bracket, Bracket) or bracket.opening not in ("(", "[") or not bracket.row:
         return None
     parameters = tuple(split(bracket.row, SEPARATORS))
-    names = [_mention(part[0], context) if len(part) == 1 else None for part in parameters]
+    variables = [part for part in parameters if not (mention.name.letter in PROBABILITIES and _is_event(part))]
+    names = [_mention(part[0], context) if len(part) == 1 else None for part in variables]
     if None in names or len(set(names)) < len(names):
         return None
-    return Defined(mention, parameters, signature_of(mention.name, bracket.row), right, context.place, is_square)
+    return Defined(mention, parameters, signature_of(mention.name, bracket), right, context.place, is_square)
+
+
+def _is_event(row: Row) -> bool:
+    return len(row) == 3 and is_mark(row[1], "=") and isinstance(row[2], Number)
 
 
 def _is_built_in(mention: Mention) -> bool:
@@ -85,6 +94,8 @@ def mentions_itself(found: Defined, context: Context) -> bool:
     for node in operands(found.body):
         other = _mention(node, context)
         if other is not None and other.name == own.name and len(other.subscripts) == len(own.subscripts):
+            if other.subscripts != own.subscripts and not any(own.letters + other.letters):
+                continue  # S_N, in terms of S_0.
             return found.parameters is None or other.name.letter not in PROBABILITIES
     return False
 
@@ -120,11 +131,11 @@ def forget(found: Defined, context: Context) -> None:
 def _is_replaced(old: Defined, new: Defined) -> bool:
     """p(x | y), p(y | x) and p(x_n | y) are three functions."""
     is_same = old.mention.subscripts == new.mention.subscripts and old.mention.bold == new.mention.bold
-    return is_same and (new.mention.name.letter not in PROBABILITIES or _form(old) == _form(new))
+    return is_same and (not new.names_its_arguments or form_of(old) == form_of(new))
 
 
-def _form(found: Defined) -> tuple[str, list[int]]:
-    return found.signature, [len(scripts_of(parameter[0])[0]) for parameter in found.parameters or ()]
+def form_of(found: Defined) -> tuple[str, list[tuple[int, Row]]]:
+    return found.signature, [(len(scripts_of(parameter[0])[0]), parameter[1:]) for parameter in found.parameters or ()]
 
 
 def is_readable(statement: Statement) -> bool:

@@ -75,7 +75,7 @@ class Checker:
             self._skip_next = True
             return
         elif not statements or not all(said.is_readable(statement) for statement in statements):
-            problem = f"this directive was not read; `{directive.verb}` needs a formula such as `a = b`, `a > 0` or `a \\in S`"
+            problem = f"the directive `{directive.verb}` needs a formula such as `a = b`, `a > 0` or `a \\in S`"
         else:
             for statement in statements:
                 said.obey(statement, self.context, defines=directive.verb == "define")
@@ -86,18 +86,20 @@ class Checker:
         context = self.context
         signs = [r.span for statement in formula.statements for r in statement.relations if r.text in _SIGNS]
         if signs and self._skip_next:
-            yield from (Finding(sign, Verdict.SKIPPED, "a directive says to skip it", sign) for sign in signs)
+            findings = [Finding(sign, Verdict.SKIPPED, "a directive says to skip it", sign) for sign in signs]
             self._skip_next, self._last_side = False, formula.statements[-1].sides[-1]
         else:
             if signs:
                 self._look_ahead(formula, position)
             for statement in formula.statements:
                 said.take_note(statement, context)
-            for statement in formula.statements:
-                yield from self._chain(statement, formula.display)
+            findings = [found for statement in formula.statements for found in self._chain(statement, formula.display)]
+        yield from findings
         self._after_words = False
+        if formula.display or any(finding.verdict in HOLDS for finding in findings):
+            context.place = Place(context.place.section, context.place.paragraph + 1)
         if formula.display:
-            context.place, context.lead = Place(context.place.section, context.place.paragraph + 1), ""
+            context.lead = ""
         else:
             self._hear(f"${formula.latex[:_CLOSE].replace('.', ' ')}$")
 
@@ -170,8 +172,7 @@ class Checker:
         """The finding on a step whose right side agrees with the last sound line, so that it needs no message."""
         if confirm(replace(step, left=sound), self.context).verdict not in (Verdict.PROVED, Verdict.TESTED):
             return None
-        own = confirm(step, self.context)
-        return own if own.verdict in HOLDS else decide_echo(step, self.context)
+        return decide_echo(step, self.context)
 
     def _redefine(self, head: Defined) -> None:
         """A later line of a chain that does not follow from the one before says more about the chain's head."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy as sp
 
-from derivations.algebra.work import spend
+from derivations.algebra.work import TooHard, limited, spend
 from derivations.notes.meaning.claim import Claim
 from derivations.notes.meaning.context import Fact
 from derivations.proofs.claims import Outcome, follows, judge
@@ -17,7 +18,7 @@ from numeric.terms.binders import binds, free, is_leaf, walk
 from numeric.terms.nodes import DefiniteIntegral, Definition, Expectation, Partial
 from numeric.witness.compare import Evidence, compare, differs
 
-_MOST_EQUATIONS = 4
+_MOST_EQUATIONS, _WORK_PER_EQUATION = 3, 20_000
 _SCREENING, _CONFIRMING, _ALL = 3, 6, 12
 """Numbers of samples."""
 _WORK_PER_COMPARISON, _MOST_WORK_PER_SAMPLE = 1000, 20_000
@@ -32,7 +33,7 @@ class Success:
 
 def _inequalities(claim: Claim) -> list[sp.Basic]:
     """Those that the author stated, and those that a logarithm needs to be defined."""
-    stated = [condition for _, condition in claim.facts if not isinstance(condition, sp.Eq)]
+    stated = [fact for _, fact in claim.facts if not isinstance(fact, sp.Eq) and not _is_hard_to_satisfy(fact)]
     logarithms = (part.args[0] for part in walk(claim.sides, into_definitions=True) if isinstance(part, sp.log))
     complements = (u for u in logarithms if u.is_Add and isinstance(1 - u, sp.Symbol | sp.Indexed))
     return _consistent([*stated, *(sp.Gt(u, 0, evaluate=False) for u in complements if _is_generic(u, claim))])
@@ -49,8 +50,8 @@ def equations(claim: Claim) -> list[sp.Basic]:
     return list(latest.values())[-_MOST_EQUATIONS:]
 
 
-def holds(claim: Claim, more: Sequence[sp.Basic] = ()) -> Success | None:
-    return sides_agree(claim, claim.left, claim.right, more)
+def holds(claim: Claim, more: Sequence[sp.Basic] = (), *, with_equations: bool = True) -> Success | None:
+    return sides_agree(claim, claim.left, claim.right, more, with_equations=with_equations)
 
 
 def sides_agree(
@@ -58,19 +59,42 @@ def sides_agree(
 ) -> Success | None:
     given = [*_inequalities(claim), *more]
     if _fails(left, right, given):
-        stated = equations(claim) if with_equations else []
-        if not stated or _fails(left, right, [*given, *stated]):
+        needed = _needed_equations(left, right, given, equations(claim) if with_equations else [])
+        if not needed:
             return None
-        groups = dict.fromkeys([*((fact,) for fact in reversed(stated)), tuple(stated)])
-        group = next((group for group in groups if follows(left, right, [*given, *group])), None)
-        if group is None:
-            return None
-        given += group
+        given += needed
     _pay(_CONFIRMING, left, right, *given)
     outcome = judge(left, right, given, samples=_CONFIRMING)
     if outcome.verdict not in (Verdict.PROVED, Verdict.TESTED):
         return None
+    if outcome.verdict is Verdict.TESTED and differs(left - right, sp.S.Zero, given=given):
+        return None  # A vast term on both sides hid the rest.
     return Success(outcome, tuple(fact for fact, condition in claim.facts if condition in outcome.used))
+
+
+def _needed_equations(
+    left: sp.Expr, right: sp.Expr, given: list[sp.Basic], stated: list[sp.Basic]
+) -> Sequence[sp.Basic]:
+    """Those from which the step follows. Here the prover goes first, since samples must be made to satisfy them."""
+    groups = list(dict.fromkeys([*((fact,) for fact in reversed(stated)), tuple(stated)])) if stated else []
+    needed = _first_that_proves(left, right, given, groups, thorough=False)
+    if needed or not stated or any(map(_is_hard_to_satisfy, stated)) or _fails(left, right, [*given, *stated]):
+        return needed
+    return _first_that_proves(left, right, given, groups, thorough=True)
+
+
+def _first_that_proves(
+    left: sp.Expr, right: sp.Expr, given: list[sp.Basic], groups: list[tuple[sp.Basic, ...]], *, thorough: bool
+) -> Sequence[sp.Basic]:
+    for group in groups:
+        with suppress(TooHard), limited(_WORK_PER_EQUATION):
+            if follows(left, right, [*given, *group], thorough=thorough):
+                return group
+    return ()
+
+
+def _is_hard_to_satisfy(fact: sp.Basic) -> bool:
+    return any(isinstance(part, Expectation | DefiniteIntegral) for part in walk(fact, into_definitions=True))
 
 
 def is_trivial(claim: Claim, more: Sequence[sp.Basic] = ()) -> bool:
@@ -80,7 +104,9 @@ def is_trivial(claim: Claim, more: Sequence[sp.Basic] = ()) -> bool:
 
 def _fails(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> bool:
     """The cheapest test first: a few samples, an easy proof, and then all the samples."""
-    _pay(1, left, right, *given)
+    spend(
+        _WORK_PER_COMPARISON + _effort_of(left, right, *given) // 5
+    )  # A wrong reading seldom survives one small sample.
     if differs(left, right, given=given, samples=_SCREENING):
         return True
     _pay(_SCREENING, left, right, *given)
@@ -92,7 +118,11 @@ def _fails(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> bool:
 
 def _pay(samples: int, *formulas: sp.Basic) -> None:
     """The witness limits each comparison by itself. This counts it towards the limit for the whole step."""
-    spend(_WORK_PER_COMPARISON + samples * min(sum(map(_effort, formulas)), _MOST_WORK_PER_SAMPLE))
+    spend(samples * _effort_of(*formulas))
+
+
+def _effort_of(*formulas: sp.Basic) -> int:
+    return min(sum(map(_effort, formulas)), _MOST_WORK_PER_SAMPLE)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -116,5 +146,8 @@ def _consistent(facts: Sequence[sp.Basic]) -> list[sp.Basic]:
 
 def evidence_against(claim: Claim) -> Evidence:
     """A counterexample must satisfy everything that the author stated."""
-    _pay(_ALL, claim.left, claim.right)
-    return compare(claim.left, claim.right, given=[*_inequalities(claim), *equations(claim)])
+    given = [*_inequalities(claim), *equations(claim)]
+    if any(map(_is_hard_to_satisfy, given)):
+        return Evidence("unknown", message="no proof was found from the equations that were stated")
+    _pay(_ALL, claim.left, claim.right, *given)
+    return compare(claim.left, claim.right, given=given)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
@@ -40,25 +40,33 @@ def formula(expr: sp.Basic) -> str:
     return unicode(Printer([expr]).formula(expr))
 
 
-def counterexample(example: Counterexample) -> str:
-    settings = [f"{_size(size)}{value}" for size, value in example.sizes.items()]
-    settings += [f"{formula(index)} = {value}" for index, value in example.indices.items()]
+def counterexample(example: Counterexample, axes: Sequence[sp.Basic]) -> str:
+    lengths = [str(value) for size, value in example.sizes.items() if _unwritten(size).isdigit()]
+    settings = [f"axes of length {' and '.join(lengths)}"] if lengths else []
+    settings += [_size(size, value) for size, value in example.sizes.items() if not _unwritten(size).isdigit()]
+    settings += [f"{formula(index)} = {value}" for index, value in example.indices.items() if index not in axes]
     settings += [f"{formula(key)} = {_number(value, 4)}" for key, value in list(example.values.items())[:_MOST_VALUES]]
     if len(example.values) > _MOST_VALUES:
         settings.append(f"{len(example.values) - _MOST_VALUES} more values")
     if random := [name(head) for head in example.random if not is_chance(head)]:
         settings.append(f"a random choice of {' and '.join(random)}")
     digits = next((n for n in range(4, 80, 3) if _number(example.left, n) != _number(example.right, n)), 80)
-    what = "the left side" if example.term == 1 else f"the coefficient of {formula(example.term)} on the left"
+    entry = ", ".join(str(example.indices.get(axis, 1)) for axis in axes)
+    side = f"entry ({entry}) on the left" if axes else "the left side"
+    what = side if example.term == 1 else f"the coefficient of {formula(example.term)} on the left"
     values = f"{what} is {_number(example.left, digits)} and the right is {_number(example.right, digits)}"
     return f"with {', '.join(settings)}: {values}" if settings else values
 
 
-def _size(size: sp.Basic) -> str:
-    if size.name.startswith("n_{"):
-        letter = size.name[3:-1]
-        return "the length of an axis = " if letter.isdigit() else f"the number of values of {text(letter)} = "
-    return f"{name(size)} = "
+def _unwritten(size: sp.Basic) -> str:
+    """The index letter or the serial number behind a size that the author never named."""
+    found = re.fullmatch(r"n_\{(.*)\}", size.name)
+    return found[1] if found else ""
+
+
+def _size(size: sp.Basic, value: int) -> str:
+    letter = _unwritten(size)
+    return f"{markup.counted(value, 'value')} of {text(letter)}" if letter else f"{name(size)} = {value}"
 
 
 def _number(value: sp.Expr, digits: int) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from derivations.notes.meaning import cues
+from derivations.notes.meaning import cues, integrals
 from derivations.notes.meaning.names import Mention, mention_of
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.reading import Unread
@@ -15,6 +15,7 @@ from derivations.notes.meaning.rows import (
     all_nodes,
     base_of,
     is_bold,
+    is_derivative,
     is_differential,
     is_letter,
     is_mark,
@@ -42,12 +43,11 @@ _USUAL_VARIABLES = ("x", "t", "z", "a", "u", "theta")
 
 def derivative(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
     node = row[0]
-    if isinstance(node, Fraction) and len(node.bottom) > 1 and node.top:
-        if is_differential(node.top[0]) and is_differential(node.bottom[0]):
-            variables = _variables(node.top[0], node.bottom)
-            if len(node.top) > 1:
-                return _differentiated(read, node.top[1:], variables, scope), row[1:]
-            return _as_operator(read, row, 1, variables, scope)
+    if isinstance(node, Fraction) and is_derivative(node):
+        variables = _variables(node.top[0], node.bottom)
+        if len(node.top) > 1:
+            return _differentiated(read, node.top[1:], variables, scope), row[1:]
+        return _as_operator(read, row, 1, variables, scope)
     if is_letter(base_of(node), "nabla"):
         return _gradient(read, row, scope)
     if is_letter(base_of(node), "partial") and isinstance(node, Scripted) and node.below:
@@ -233,10 +233,12 @@ def evaluation(read: Interpreter, row: Row, scope: Scope) -> Tensor | None:
     bar = row[-1]
     if not (isinstance(bar, Scripted) and is_mark(bar.base, "|") and len(row) > 1):
         return None
+    if bar.above:
+        return integrals.between(read, row[:-1], bar, scope)
     value = read.value(row[:-1], scope)
     for setting in split(bar.below, [","]):
         sides = split(setting, ["="])
-        variable = read.value(sides[0], scope).entry if len(sides) == 2 and not bar.above else None
+        variable = read.value(sides[0], scope).entry if len(sides) == 2 else None
         if not isinstance(variable, sp.Symbol) or variable.is_integer:
             raise Unread("an evaluation bar is read only as `x = a`, for a number x", bar.span)
         value = value.with_entry(At(value.entry, variable, read.number(sides[1], scope)))

@@ -29,7 +29,7 @@ from derivations.notes.meaning.scope import Binding, Scope, binding_to
 from derivations.notes.meaning.shapes import Variable, axes_of, unknown_function
 from derivations.notes.meaning.survey import is_argument_list
 from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.syntax import Bracket, Letter, Row
+from derivations.notes.syntax import Bracket, Letter, Node, Row
 
 if TYPE_CHECKING:
     from derivations.notes.meaning.expressions import Interpreter, Parsed
@@ -40,19 +40,19 @@ _USUAL_FUNCTIONS = ("f", "g", "h", "phi", "psi", "ell", "F", "Phi")
 _ACTIVATIONS = ("h", "phi", "sigma", "g", "f", "a")
 
 
-def signature_of(name: Name, row: Row) -> str:
-    """The separators in an argument list; for a probability also the letters, which say which one it is."""
-    marks = "".join(marks_in(row, SEPARATORS))
-    if name.letter not in PROBABILITIES:
+def signature_of(name: Name, bracket: Bracket) -> str:
+    """The separators in an argument list. For a probability, or a functional such as H[x], the letters count too."""
+    marks = "".join(marks_in(bracket.row, SEPARATORS))
+    if name.letter not in PROBABILITIES and bracket.opening != "[":
         return "," * len(marks)
-    return marks + " " + " ".join(label((base_of(part[0]),)) for part in split(row, SEPARATORS) if part)
+    return marks + " " + " ".join(label((base_of(part[0]),)) for part in split(bracket.row, SEPARATORS) if part)
 
 
 def call(read: Interpreter, mention: Mention, row: Row, scope: Scope) -> Parsed | None:
     bracket = bracket_after(row, "(", "[", *["{"] * (mention.name.font == "cal"))
     if bracket is None or not bracket.row or not _is_call(read, mention, bracket, scope):
         return None
-    value = _defined(read, mention, bracket.row, scope) or _unspecified(read, mention, bracket.row, scope)
+    value = _defined(read, mention, bracket, scope) or _unspecified(read, mention, bracket.row, scope)
     return read.with_power(read.with_scripts(value, row[1], scope), mention.power, scope), row[2:]
 
 
@@ -70,7 +70,7 @@ def _is_call(read: Interpreter, mention: Mention, bracket: Bracket, scope: Scope
         for found in definitions
         if found.parameters is not None and len(found.mention.subscripts) == len(mention.subscripts)
     ]
-    is_list = is_argument_list(bracket.row) and bracket.opening == "("
+    is_list = is_argument_list(bracket.row) and (bracket.opening != "[" or (name.is_capital and not mention.bold))
     is_transposed = bool(mention.power) and not is_list
     if is_list or name.font == "word":
         usual = (
@@ -107,14 +107,16 @@ def _mentions_itself(mention: Mention, row: Row) -> bool:
     )
 
 
-def _defined(read: Interpreter, mention: Mention, row: Row, scope: Scope) -> Tensor | None:
-    arguments = split(row, SEPARATORS)
+def _defined(read: Interpreter, mention: Mention, bracket: Bracket, scope: Scope) -> Tensor | None:
+    arguments = split(bracket.row, SEPARATORS)
     for name, order in dict.fromkeys([(mention.name, 0), (mention.unprimed().name, mention.name.primes)]):
         if name in read.reading.held:
             continue
         candidates = [found for found in read.context.definitions_of(name) if found not in scope.inside]
         functions = [
-            found for found in candidates if found.parameters is not None and found.signature == signature_of(name, row)
+            found
+            for found in candidates
+            if found.parameters is not None and found.signature == signature_of(name, bracket)
         ]
         for found in sorted(
             functions,
@@ -152,10 +154,15 @@ def _bound(
     for parameter, argument in zip(found.parameters or (), arguments, strict=True):
         pattern = _as_mention(read, parameter)
         if pattern is None:
-            return None
+            if _without_subscripts(parameter) != _without_subscripts(argument):
+                return None
+            continue  # The event in p(t = 1 | x).
+        argument = split(argument, ["="])[-1]
         if (letter := index_letter(parameter[0])) in _subscript_letters(found.body):
             inner = inner.with_indices({letter: read.subscript(argument, scope)})  # π(a) = exp(θ_a) / ...
         elif parameter != argument or order or label(argument) in scope.bound:
+            if (pattern.name.letter, False) in read.survey.marked and (passed := _as_mention(read, argument)):
+                read.reading.learn(("passed as a vector", passed.name))
             value = read.value(argument, scope)
             if value.axes and (pattern.bold or read.quantities.lookup(pattern.name, [], False, Scope()).axes):
                 inner = inner.with_bindings(binding_to(pattern.name, value, read.algebra.at))
@@ -183,6 +190,10 @@ def _bound(
 def _parameter(name: Name, rank: int, formal: sp.Dummy, is_square: bool) -> Binding:
     """The same binding for every call, so that the body of a definition is read once."""
     return Binding(name, rank, lambda *_: sp.sqrt(formal) if is_square else formal, replaces=True)
+
+
+def _without_subscripts(row: Row) -> list[Node]:
+    return [base_of(node) for node in row]
 
 
 def _subscript_letters(body: Row) -> set[str]:
@@ -222,7 +233,7 @@ def _unspecified(read: Interpreter, mention: Mention, row: Row, scope: Scope) ->
         return Tensor(_probability(read, name, indices, row, scope))
     if not mention.name.primes and all(_as_mention(read, part) for part in split(row, SEPARATORS)):
         read.reading.learn(("called", name), row)
-    if len(split(row, SEPARATORS)) == 1 and not indices:
+    if len(split(row, [*SEPARATORS, "="])) == 1 and not indices:
         argument = read.value(row, scope)
         usual = name.letter in _ACTIVATIONS[:3] or bool(mention.name.primes)
         entrywise = argument.axes and name.letter in _ACTIVATIONS and read.reading.whether(("entrywise", name), usual)

@@ -14,18 +14,23 @@ from derivations.algebra.work import spend
 from derivations.notes.meaning import conditions
 from derivations.notes.meaning.context import Context, Defined, Fact
 from derivations.notes.meaning.expressions import Interpreter
+from derivations.notes.meaning.functions import CONSTANT
+from derivations.notes.meaning.integrals import is_sample
 from derivations.notes.meaning.names import Name
+from derivations.notes.meaning.probability import is_chance
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.ranges import Bounds
 from derivations.notes.meaning.reading import Misfit, Reading, Unread
-from derivations.notes.meaning.rows import index_letter, span_of, text_of
+from derivations.notes.meaning.rows import all_nodes, bound_letters, free_letters, index_letter, span_of, text_of
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.syntax import Row
-from numeric.terms.binders import free, walk
+from derivations.notes.syntax import Big, Row
+from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
+from numeric.terms.nodes import Expectation, Unknown
 
 _MOST_PASSES, _MOST_READINGS, _MOST_CLAIMS, _MOST_FACTS = 5, 40, 12, 40
+_MOST_USED = 8
 _WORK_PER_PART = 40
 _FUNCTION_NAMES = {"exp", "ln", "log", "det", "tr", "Tr", "var", "Var", "cov", "Cov", "d", "e", "pi"}
 _COUNTS = set("NMKDTHBLWCJnmd")
@@ -45,8 +50,25 @@ class Claim:
     def sides(self) -> sp.Tuple:
         return sp.Tuple(self.left, self.right)
 
+    @cached_property
+    def brought_in(self) -> set[sp.Basic]:
+        """The names on the right only. Where neither side has a running index, μ_1 and μ_2 are two names."""
+        left, right = (
+            {(part.base, part.indices[0]) for part in walk(side, into_definitions=True) if isinstance(part, sp.Indexed)}
+            for side in self.sides
+        )
+        numbered = {base for base, _ in right - left} - {base for base, index in left | right if index.has(sp.Idx)}
+        return quantities(self.right) - (quantities(self.left) - numbered)
+
     def knows(self, key: Hashable) -> bool:
         return bool(self.reading.learnt.get(key))
+
+
+def quantities(side: sp.Basic) -> set[sp.Basic]:
+    """The real names and unspecified functions of the author's that a side depends on."""
+    names = {name for name in free(side) if not isinstance(name, sp.Idx) and not name.is_integer}
+    unknowns = {head for head in heads(side) if isinstance(head, Unknown)}
+    return {name for name in names if name != CONSTANT and not is_chance(name) and not is_sample(name)} | unknowns
 
 
 @dataclass
@@ -63,27 +85,29 @@ class Readings:
         self.is_complete = False
         self.guessed: list[Name] = []
         """The names whose shapes are neither marked nor declared, in the readings that failed."""
+        self.touched: set[Name] = set()
         self.consulted: set[Defined] = set()
-        self._claims: list[Claim] = []
+        self.found: list[Claim] = []
         self._search = self._all()
 
     def __iter__(self) -> Iterator[Claim]:
         for place in count():
-            if place == len(self._claims):
-                self._claims += islice(self._search, 1)
-            if place == len(self._claims):
+            if place == len(self.found):
+                self.found += islice(self._search, 1)
+            if place == len(self.found):
                 return
-            yield self._claims[place]
+            yield self.found[place]
 
     def _all(self) -> Iterator[Claim]:
         """Breadth first, so that a reading with fewer unusual choices comes earlier."""
         presets: list[dict[Hashable, int]] = [{}]
-        seen = set()
+        seen: set[sp.Tuple] = set()
         for number, preset in enumerate(presets):
             if number >= _MOST_READINGS or len(seen) >= _MOST_CLAIMS:
                 return
             start = Reading(preset, self.held, habits=self.context.habits)
             claim, reading = read_claim(self.context, self.left, self.right, start)
+            self.touched.update(reading.touched)
             self.consulted.update(reading.learnt.get("definitions", ()))
             for key, options in reading.asked.items() if len(presets) <= _MOST_READINGS else ():
                 others = (preset | {key: place} for place in range(1, options) if key not in preset)
@@ -116,6 +140,11 @@ def _one_pass(read: Interpreter, left: Row, right: Row) -> Claim:
     scope = Scope()
     first, second = _aligned(read, read.value(left, scope), read.value(right, scope), right)
     read.quantities.note_what_is_hidden()
+    _doubt_loose_indices(read, left, right)
+    if read.reading.learnt.get("other laws") and not any(
+        isinstance(part, Expectation) for part in walk(second.entry, into_definitions=True)
+    ):
+        read.reading.doubt("it may depend on a distribution that is given in words")
     definitions = dict(read.quantities.used)
     for index in (*scope.free.values(), *first.axes):
         read.ranges.of(index).is_free = True
@@ -137,6 +166,15 @@ def _one_pass(read: Interpreter, left: Row, right: Row) -> Claim:
     )
 
 
+def _doubt_loose_indices(read: Interpreter, left: Row, right: Row) -> None:
+    """A sum may be implied, unless the step too holds the index fixed."""
+    summed = {letter for node in all_nodes(left + right) if isinstance(node, Big) for letter in bound_letters(node)}
+    for letter, mention in sorted(read.quantities.loose.items()):
+        if letter in summed or letter not in free_letters(right):
+            reason = f"the definition of ${mention.name.latex}$ has the loose index ${letter}$"
+            read.reading.doubt(reason, f"define {mention.written} = ...")
+
+
 def _aligned(read: Interpreter, first: Tensor, second: Tensor, row: Row) -> tuple[Tensor, Tensor]:
     """Both sides over the same axes. A row may equal a column, since authors differ on the shape of a gradient."""
     if len(first.axes) == len(second.axes):
@@ -148,18 +186,21 @@ def _aligned(read: Interpreter, first: Tensor, second: Tensor, row: Row) -> tupl
 
 def _facts(read: Interpreter, scope: Scope) -> list[tuple[Fact, sp.Basic]]:
     """The stated facts that speak only of what the step speaks of."""
-    survey, place, found = read.survey, read.context.place, []
+    survey, place = read.survey, read.context.place
+    found: list[tuple[Fact, sp.Basic]] = []
     letters = {name.letter for name in read.quantities.touched} | set(scope.free) | survey.sizes
-    for fact in read.context.facts[-_MOST_FACTS:]:
+    for fact in reversed(read.context.facts[-_MOST_FACTS:]):
+        if len(found) == _MOST_USED:
+            break
         names = fact.letters - survey.indices - _FUNCTION_NAMES
         about_indices = not fact.letters.isdisjoint(scope.free) and fact.letters <= set(scope.free) | survey.sizes
         about_values = names <= letters and bool(names - survey.sizes)
         distance = 0 if fact.is_firm else place.paragraph - fact.place.paragraph
         if (about_values or (about_indices and not distance)) and not (fact.is_value and distance > 2):
-            with suppress(Unread), read.reading.aside():
+            with suppress(Unread, ModelError), read.reading.aside():
                 own = scope if about_indices else Scope()
                 found.append((fact, conditions.comparison(read, fact.left, fact.relation, fact.right, own)))
-    return [(fact, condition) for fact, condition in found if condition.is_Relational]
+    return [(fact, condition) for fact, condition in reversed(found) if condition.is_Relational]
 
 
 def _note_signs(read: Interpreter, inside: list[sp.Basic]) -> None:
@@ -181,6 +222,7 @@ def _note_signs(read: Interpreter, inside: list[sp.Basic]) -> None:
 def _counts(read: Interpreter, parts: sp.Tuple) -> list[sp.Symbol]:
     """The numbers that could be the unwritten length of a sum."""
     symbols = (name for name in free(parts) if isinstance(name, sp.Symbol) and name.name in _COUNTS)
+    symbols = (s for s in symbols if read.survey.lengths is None or s.name in read.survey.lengths)
     return sorted((s for s in symbols if not read.reading.learnt.get(("varied", Name(s.name)))), key=str)
 
 

@@ -20,7 +20,7 @@ RECENT_SECTIONS = 3
 class Place:
     section: int
     paragraph: int
-    """Goes up at each displayed formula, so the inline formulas that lead up to one share its number."""
+    """Goes up at each displayed formula or claim, so the inline formulas that lead up to one share its number."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,10 @@ class Defined:
     is_passing: bool = False
     """Said in running text, as in "if p = q", so that it ends with its section."""
 
+    @property
+    def names_its_arguments(self) -> bool:
+        return " " in self.signature
+
     @cached_property
     def letters(self) -> frozenset[str]:
         return letters_in(self.body)
@@ -55,6 +59,8 @@ class Fact:
     """Stated by a directive, so that it holds to the end of the document."""
     is_value: bool = False
     """It sets a name to a number, which is meant only for the formulas close by."""
+    is_unchecked: bool = False
+    """A claim that could not be decided. What follows from it is only `conditional`."""
 
     @cached_property
     def letters(self) -> frozenset[str]:

@@ -10,7 +10,7 @@ from functools import reduce
 import sympy as sp
 
 from derivations.algebra.work import spend
-from derivations.notes.meaning import calculus, conditions, functions, probability, reductions
+from derivations.notes.meaning import calculus, conditions, functions, integrals, probability, reductions
 from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.names import mention_of
 from derivations.notes.meaning.quantities import Quantities
@@ -25,6 +25,7 @@ from derivations.notes.meaning.rows import (
     is_mark,
     is_transpose,
     operands,
+    scripts_of,
     span_of,
     split,
     text_of,
@@ -195,10 +196,10 @@ class Interpreter:
         if isinstance(node, Number):
             if len(node.text) > 60:
                 raise Unread("the number is too long", node.span)
-            axes = (self.ranges.unnamed(),) if node.font == "bold" and node.text == "1" else ()
-            if axes and self.reading.whether("ones", False):
-                axes += (self.ranges.like(axes[0]),)
-            return Tensor(sp.Rational(node.text), axes)
+            if not (is_bold(node) and node.text == "1"):
+                return Tensor(sp.Rational(node.text))
+            axis = self.ranges.unnamed()
+            return Tensor(sp.S.One, (axis, self.ranges.like(axis)) if self.reading.whether("ones", False) else (axis,))
         if isinstance(node, Fraction):
             return self._divided(self.value(node.top, scope), self.value(node.bottom, scope))
         if isinstance(node, Root):
@@ -240,13 +241,19 @@ class Interpreter:
             self.expect_arrays(node.base.row)
             value = self._norm(self.value(node.base.row, scope), node.below, scope)
             return self.with_power(value, node.above, scope)
+        if isinstance(node.base, Bracket) and node.below and node.above and self.reading.recall("integrated"):
+            return integrals.between(self, node.base.row, node, scope)
         if isinstance(node.base, Number) and is_bold(node):
             return self.with_power(self._atom(node.base, scope), node.above, scope)  # The subscript is a length.
         if isinstance(node.base, Bracket) and node.primes and not node.below:
             return self.with_power(calculus.primed(self, node.base.row, node.primes, scope), node.above, scope)
         if isinstance(node.base, Bracket) and (node.below or self.survey.is_transposed(node)):
             self.expect_arrays(node.base.row)
-        return self.with_scripts(self._atom(node.base, scope), node, scope)
+        value = self.factor((node.base,), scope)[0] if isinstance(node.base, Scripted) else self._atom(node.base, scope)
+        is_plain = not any(is_transpose(scripts_of(part)[1]) or scripts_of(part)[0] for part in operands((node.base,)))
+        if self.survey.is_transposed(node) and is_plain and not value.axes and self.reading.conditions:
+            raise Misfit("a number is transposed", node.span)
+        return self.with_scripts(value, node, scope)
 
     def _norm(self, inside: Tensor, below: Row, scope: Scope) -> Tensor:
         frobenius = is_letter(below[0], "F") or text_of(below[0]) == "F"

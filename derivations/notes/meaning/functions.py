@@ -109,7 +109,8 @@ def _arguments(read: Interpreter, word: str, row: Row, scope: Scope) -> tuple[li
         read.expect_arrays((bracket,))
     if isinstance(bracket, Bracket) and bracket.opening in ("(", "[", "{", ""):
         powered_inside = isinstance(row[0], Scripted) and row[0].above and word in ("ln", "log")
-        if not (powered_inside and read.reading.choose(("power", row[0].span.start), (True, False))):
+        is_entry = bool(scripts_of(row[0])[0]) and word in _SYMPY
+        if not is_entry and not (powered_inside and read.reading.choose(("power", row[0].span.start), (True, False))):
             return [read.value(part, scope) for part in split(bracket.row, [","])], row[0], row[1:]
     if is_mark(row[0], "-"):
         return [read.term(row, scope)], None, ()

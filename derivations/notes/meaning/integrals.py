@@ -13,23 +13,28 @@ import sympy as sp
 
 from derivations.notes.meaning.names import Mention, mention_of
 from derivations.notes.meaning.reading import Unread
-from derivations.notes.meaning.rows import base_of, is_letter, is_mark, letters_in, text_of
+from derivations.notes.meaning.rows import all_nodes, base_of, is_letter, is_mark, letters_in, split, text_of
 from derivations.notes.meaning.scope import Binding, Scope
 from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.syntax import Big, Letter, Row
+from derivations.notes.syntax import Big, Letter, Row, Scripted
 from numeric.terms.binders import walk
-from numeric.terms.nodes import Call, DefiniteIntegral
+from numeric.terms.nodes import Call, DefiniteIntegral, Partial
 
 if TYPE_CHECKING:
     from derivations.notes.meaning.expressions import Interpreter, Parsed
 
 
-_WEIGHT = r"\Delta^"
+_WEIGHT, _POINT = r"\Delta^", r"\chi^"
 
 
 def is_weight(factor: sp.Basic) -> bool:
     """Whether this is what stands for dx, where an integral is read as a sum."""
     return isinstance(factor, sp.Indexed) and factor.base.name.startswith(_WEIGHT)
+
+
+def is_sample(name: sp.Basic) -> bool:
+    """Whether this is the array of the points or the weights, which the author never wrote."""
+    return str(name.name).startswith((_WEIGHT, _POINT))
 
 
 def differentials(row: Row) -> list[int]:
@@ -45,6 +50,7 @@ def integral(read: Interpreter, big: Big, row: Row, scope: Scope) -> Parsed:
         raise Unread("it is not clear in which variable this integral is taken", big.span)
     body, rest = (row[:place], row[place + 2 :]) if place else (row[2:], ())
     read.reading.learn("integral")
+    read.reading.learn("integrated", row[place + 1])
     point = read.quantities.value(variable, scope)
     if (
         point.axes
@@ -58,6 +64,26 @@ def integral(read: Interpreter, big: Big, row: Row, scope: Scope) -> Parsed:
     return _as_it_stands(read, big, variable, body, scope), rest
 
 
+def between(read: Interpreter, body: Row, ends: Scripted, scope: Scope) -> Tensor:
+    """[F]_a^b, as the integral of its derivative, which also gives a meaning to an end at infinity."""
+    *named, lower = split(ends.below, ["="])
+    variables = [row[0] for row in named if row] or read.reading.recall("integrated")
+    variable = next((node for node in reversed(variables) if node in all_nodes(body)), None)
+    mention = mention_of(variable, read.survey, read.reading) if variable else None
+    upper = split(ends.above, ["="])[-1]
+    if mention is None or mention.subscripts or not lower or not upper:
+        raise Unread("it is not clear in which variable these ends are put", ends.span)
+    read.reading.learn("integral")
+    formal, inner = _bind(read, mention, scope)
+    limits = [_end(read, row, scope) for row in (lower, upper)]
+    return read.value(body, inner).map(lambda entry: DefiniteIntegral(Partial(entry, formal), formal, *limits))
+
+
+def _bind(read: Interpreter, variable: Mention, scope: Scope) -> tuple[sp.Dummy, Scope]:
+    formal = read.formal(variable.name.latex, (variable.name, len(scope.bindings)))
+    return formal, scope.with_bindings(Binding(variable.name, 0, lambda *_: formal, replaces=True))
+
+
 def _own_differential(row: Row) -> int | None:
     """Integral signs and differentials pair like brackets."""
     places, depth = differentials(row), 0
@@ -69,8 +95,10 @@ def _own_differential(row: Row) -> int | None:
 
 
 def _has_fixed_ends(read: Interpreter, big: Big, scope: Scope) -> bool:
-    may_move = read.reading.recall("derivative") or scope.bindings or scope.bound or scope.is_random
-    return not may_move or letters_in(big.below + big.above) <= {"pi"}
+    moving = {name.letter for name in (*read.reading.recall("variables"), *(b.name for b in scope.bindings))}
+    letters = letters_in(big.below + big.above) - {"pi"}
+    is_defined = any(known and name.letter in letters for name, known in read.context.definitions.items())
+    return not letters or not (scope.is_random or letters & (moving | set(scope.bound)) or (moving and is_defined))
 
 
 def _integrand(read: Interpreter, body: Row, scope: Scope) -> Tensor:
@@ -89,11 +117,11 @@ def _as_sum(read: Interpreter, big: Big, variable: Mention, axes: int, body: Row
     serial = read.reading.learnt["domains"].index(domain)
     index = read.ranges.like(read.ranges.axis(domain))
     subscripts = read.quantities.indices(variable, scope)
-    points = sp.IndexedBase(rf"\xi^{{({serial})}}", real=True)
+    points = sp.IndexedBase(f"{_POINT}{{({serial})}}", real=True)
 
     def sampled(indices: Sequence[sp.Expr], _: sp.Expr) -> sp.Expr:
         if list(indices[: len(subscripts)]) != subscripts:
-            raise Unread("an integral over one entry of an array is not supported", big.span)
+            raise Unread("an integral over one entry of an array, beside others, is not supported", big.span)
         for place, axis in enumerate(indices[len(subscripts) :]):
             read.ranges.read(read.ranges.axis((domain, place)), axis)
         return points[(index, *indices[len(subscripts) :])]
@@ -104,9 +132,9 @@ def _as_sum(read: Interpreter, big: Big, variable: Mention, axes: int, body: Row
 
 
 def _as_it_stands(read: Interpreter, big: Big, variable: Mention, body: Row, scope: Scope) -> Tensor:
-    formal = read.formal(variable.name.latex, (variable.name, len(scope.bindings)))
+    formal, inner = _bind(read, variable, scope)
     ends = [_end(read, row, scope) for row in (big.below, big.above)] if big.below else [-sp.oo, sp.oo]
-    value = _integrand(read, body, scope.with_bindings(Binding(variable.name, 0, lambda *_: formal, replaces=True)))
+    value = _integrand(read, body, inner)
     if not big.below and not read.variances:
         read.reading.doubt("it depends on the ends of an integral, which are not written")
     return value.map(lambda entry: DefiniteIntegral(entry, formal, *ends))

@@ -53,8 +53,9 @@ class Mention:
 
     @property
     def letters(self) -> tuple[str, ...]:
-        """The index letter of each subscript, or nothing for a number or a formula."""
-        return tuple(index_letter(row[0]) if len(row) == 1 else "" for row in self.subscripts)
+        """The index letter of each subscript, or nothing for a number, a size or a formula."""
+        letters = (index_letter(row[0]) if len(row) == 1 else "" for row in self.subscripts)
+        return tuple(letter if letter[:1].islower() else "" for letter in letters)
 
     @property
     def written(self) -> str:
@@ -96,7 +97,7 @@ def mention_of(node: Node, survey: Survey, reading: Reading) -> Mention | None:
     bold = isinstance(base, Letter) and base.font == "bold"
     if not isinstance(node, Scripted):
         return Mention(name, (), bold, (), node.span)
-    below, subscripts = _subscripts(node.below, survey)
+    below, subscripts = (label(node.below), ()) if name.letter in survey.labelled else _subscripts(node.below, survey)
     above, superscripts, power = _superscripts(node, name, survey, reading)
     name = replace(name, below=below, above=above, primes=node.primes)
     return Mention(name, (*superscripts, *subscripts), bold, power, node.span)
@@ -165,6 +166,11 @@ def _superscripts(node: Scripted, name: Name, survey: Survey, reading: Reading) 
             return first.text, (), ()
     elif (letter := index_letter(first)) and all(isinstance(part, Number) or is_mark(part, "+", "-") for part in rest):
         usual = (name.letter, letter) in survey.raised_indices or letter in ("l", "ell", "L")
-        if (usual or letter in survey.indices) and reading.whether(("raised", name.letter, letter), usual):
+        is_tag = letter not in {*survey.indices, *survey.sizes, "L"} and not rest and bool(node.below)
+        if is_tag and (usual or letter.isupper()) and reading.whether(("tag", name.letter, letter), True):
+            return label(node.above), (), ()  # The symmetric part w_ij^S, or the output a_k^π for π.
+        if (letter in survey.indices or (usual and not is_tag)) and reading.whether(
+            ("raised", name.letter, letter), usual
+        ):
             return "", (node.above,), ()
     return "", (), node.above

@@ -13,7 +13,7 @@ from derivations.notes.meaning import calls, probability
 from derivations.notes.meaning.context import RECENT_SECTIONS, Defined
 from derivations.notes.meaning.names import Mention, Name
 from derivations.notes.meaning.reading import Misfit, Unread
-from derivations.notes.meaning.rows import is_transpose, letters_in, text_of
+from derivations.notes.meaning.rows import index_letter, is_transpose, letters_in, text_of
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.shapes import Variable, axes_of, unknown_function
 from derivations.notes.meaning.tensors import Tensor
@@ -41,11 +41,13 @@ class _Formula:
 class Quantities:
     def __init__(self, read: Interpreter) -> None:
         self.read, self.reading = read, read.reading
-        self.touched: list[Name] = []
+        self.touched = self.reading.touched
         self.used: dict[Defined, int] = {}
         """Each definition that was needed, and how deep inside others it was first met."""
         self.unread: dict[Defined, Unread] = {}
         """Definitions that could not be read, whose names were then taken as unspecified."""
+        self.loose: dict[str, Mention] = {}
+        """Index letters that a definition neither sums nor shows on its left side."""
         self._constants: set[tuple[Name, int]] = set()
         """The names that were taken to depend on nothing, each with its number of subscripts."""
         self._formulas: dict[object, tuple[_Formula, list[Name]] | None] = {}
@@ -194,6 +196,7 @@ class Quantities:
             except Unread as problem:
                 self._formulas[key] = None
                 self.unread.setdefault(found, problem)
+                self.reading.learn("unread")
         if (known := self._formulas[key]) is None:
             return None
         self.touched += dict.fromkeys(known[1])
@@ -206,9 +209,8 @@ class Quantities:
         value = read.value(found.body, scope)
         if pattern.bold and not value.axes and len(pattern.subscripts) < 2:
             raise Misfit(f"${pattern.name.latex}$ is bold, but equals a number", pattern.span)
-        if loose := sorted(scope.free.keys() - letters_in(sum(found.parameters or (), ()))):
-            reason = f"the definition of ${pattern.name.latex}$ has the loose index ${loose[0]}$"
-            self.reading.doubt(reason, f"define {pattern.written} = ...")
+        for letter in scope.free.keys() - letters_in(sum(found.parameters or (), ())):
+            self.loose[letter] = pattern
         body = sp.sqrt(value.entry) if found.is_square else value.entry
         carried = tuple(sorted((name for name in free(body) & outer.carried if isinstance(name, sp.Idx)), key=str))
         parameters = [*indices.values(), *value.axes, *scope.free.values(), *carried, *formals]
@@ -220,6 +222,8 @@ class Quantities:
         self, name: Name, indices: Sequence[sp.Expr], bold: bool, scope: Scope, axes: int | None
     ) -> Tensor:
         read = self.read
+        if indices and not any(index.has(sp.Idx) for index in indices):
+            self.reading.learn(("numbered", name))
         count, is_row = axes_of(read, name, len(indices), bold) if axes is None else (axes, False)
         own = tuple(read.ranges.unnamed() for _ in range(count))
         places, text = [*indices, *own], self._spelling(name, indices)
@@ -263,14 +267,14 @@ class Quantities:
             return []
         inner = replace(scope, inside=(*scope.inside, name))
         if written := self.reading.recall(("called", name)):
-            return calls.arguments_of(self.read, written[0], replace(scope, bound={**scope.bound}))
+            return calls.arguments_of(self.read, written[0], inner)
         values, sources = {}, set()
         for variable in variables:
             start = len(self.touched)
             values[variable] = self.whole(variable, inner)
             sources |= set(self.touched[start:]) - {variable.name}
         direct = [variable for variable in variables if variable.name not in sources]
-        if len(direct) != 1 or not self.is_defined(direct[0].name, direct[0].subscripts):
+        if len(direct) != 1 or name in sources or not self.is_defined(direct[0].name, direct[0].subscripts):
             self.reading.doubt(f"${name.latex}$ is not defined", f"define {name.latex} = ...")
         return [values[variable] for variable in direct]
 
@@ -291,6 +295,7 @@ class Quantities:
                 is_hidden = found in self.unread or not context.is_visible(found)
                 if is_hidden and context.age(found) <= RECENT_SECTIONS and len(found.mention.subscripts) <= subscripts:
                     for variable in (each for each in variables if each.letter in context.sources(found)):
+                        self.reading.learn("hidden")
                         self.reading.assume(f"${name.latex}$ does not depend on ${variable.latex}$")
 
 
@@ -321,7 +326,7 @@ def _misfit(pattern: Mention, indices: Sequence[sp.Expr]) -> int:
         for row, letter, index in zip(pattern.subscripts, pattern.letters, indices, strict=False)
         if not letter
     ]
-    if any(len(row) != 1 or str(index) != text_of(row[0]) for row, index in fixed):
+    if any(len(row) != 1 or str(index) != (text_of(row[0]) or index_letter(row[0])) for row, index in fixed):
         return 3
     if len(indices) < len(pattern.subscripts) and not all(pattern.letters):
         return 3

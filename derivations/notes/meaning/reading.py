@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from derivations.notes.syntax import Span
 
+if TYPE_CHECKING:
+    from derivations.notes.meaning.names import Name
+
 T = TypeVar("T")
+_ABOUT_THE_STEP = ("derivative", "vacuous", "variables", "integral", "unread", "definitions")
 
 
 class Unread(Exception):
@@ -50,6 +54,7 @@ class Reading:
         self.conditions: list[str] = []
         """What this reading takes for granted, which the author should have stated."""
         self.doubts: list[Doubt] = []
+        self.touched: list[Name] = []
         self.has_learnt = False
         """Whether this pass found something that earlier parts of it would have wanted to know."""
         self._consulted: set[Hashable] = set()
@@ -79,10 +84,12 @@ class Reading:
     def aside(self) -> Iterator[None]:
         """Read something that is no part of the step, and whose guesses say nothing about the step."""
         doubts, conditions, asked = list(self.doubts), list(self.conditions), dict(self.asked)
+        marks = {key: list(self.learnt.get(key, ())) for key in _ABOUT_THE_STEP}
         try:
             yield
         finally:
             self.doubts, self.conditions, self.asked = doubts, conditions, asked
+            self.learnt.update(marks)
 
     def learn(self, key: Hashable, value: Any = True) -> None:
         if value not in self.learnt.setdefault(key, []):

@@ -150,10 +150,15 @@ def is_differential(node: Node) -> bool:
     return (is_letter(base, "partial", "d") or text_of(base) == "d") and not scripts_of(node)[0] and not is_bold(node)
 
 
+def is_derivative(fraction: Fraction) -> bool:
+    top, bottom = fraction.top, fraction.bottom
+    return bool(top) and len(bottom) > 1 and is_differential(top[0]) and is_differential(bottom[0])
+
+
 def has_derivative(row: Row) -> bool:
     return any(
         is_letter(node, "partial", "nabla")
-        or (isinstance(node, Fraction) and len(node.bottom) > 1 and is_differential(node.bottom[0]))
+        or (isinstance(node, Fraction) and is_derivative(node))
         or (isinstance(node, Scripted) and isinstance(node.base, Bracket) and node.primes > 0)
         for node in all_nodes(row)
     )

@@ -18,6 +18,8 @@ from numeric.terms.ranges import array_of
 if TYPE_CHECKING:
     from derivations.notes.meaning.expressions import Interpreter
 
+_Options = tuple[tuple[int, ...], tuple[str, ...]]
+"""The likely numbers of axes, and what each takes for granted."""
 _USUAL_VECTORS = {"x", "y", "w", "u", "v", "z", "b", "t", "h", "r", "g", "mu", "theta", "phi"}
 _SOMETIMES_VECTORS = {"a", "c", "d", "e", "f", "m", "p", "q", "s", "beta", "alpha", "delta", "epsilon", "xi"}
 _USUAL_NUMBERS = {"N", "D", "K", "M", "L", "E", "J", "Z", "T", "Omega"}
@@ -47,17 +49,20 @@ def axes_of(read: Interpreter, name: Name, subscripts: int, bold: bool) -> tuple
     """How many axes the name has beyond its subscripts, and whether it is a row."""
     if (declared := _declared(read, name, subscripts, bold)) is not None:
         return declared
-    key = ("axes", name, subscripts, bold)
-    if bold and name.is_capital:
-        return (0 if subscripts == 2 else read.reading.choose(key, (2, 1))), False
-    if bold and subscripts:
-        # A bold entry x_i is a slip of type, not of mathematics; but a vector x_n is the usual meaning.
-        return read.reading.choose(key, (1, 0), ("", f"${name.latex}$ with a subscript is a number")), False
-    if bold:
-        return 1, False
-    read.reading.learn("unmarked", name)
-    options, conditions = _unmarked(read, name, subscripts)
-    return (read.reading.choose((key, options), options, conditions) if len(options) > 1 else options[0]), False
+    options, conditions = _bold(name, subscripts) if bold else _unmarked(read, name, subscripts)
+    axes = read.reading.choose(("axes", name, subscripts, options), options, conditions) if options[1:] else options[0]
+    if not bold:
+        read.reading.learn("unmarked", name)
+    if name.is_capital and not subscripts and axes == 1:
+        read.reading.learn("capital vectors", name)
+    return axes, False
+
+
+def _bold(name: Name, subscripts: int) -> _Options:
+    if name.is_capital:
+        return ((0,) if subscripts == 2 else (2, 1)), ()
+    # A bold entry x_i is a slip of type, not of mathematics; but a vector x_n is the usual meaning.
+    return ((1, 0), ("", f"${name.latex}$ with a subscript is a number")) if subscripts else ((1,), ())
 
 
 def _declared(read: Interpreter, name: Name, subscripts: int, bold: bool) -> tuple[int, bool] | None:
@@ -77,23 +82,27 @@ def _declared(read: Interpreter, name: Name, subscripts: int, bold: bool) -> tup
     return rank - subscripts, len(shape.dimensions) == 2 and shape.dimensions[0] not in lengths
 
 
-def _unmarked(read: Interpreter, name: Name, subscripts: int) -> tuple[tuple[int, ...], tuple[str, ...]]:
-    """The likely numbers of axes for a letter in ordinary type, and what each takes for granted."""
+def _unmarked(read: Interpreter, name: Name, subscripts: int) -> _Options:
     letter, survey, reading = name.letter, read.survey, read.reading
     is_count = letter in survey.sizes and letter not in survey.transposed
-    if name.font == "word" or is_count or subscripts > 1:
+    if name.font == "word" or subscripts > 1 or (is_count and not name.is_capital):
         return (0,), ()
+    if is_count:
+        return ((0, 2) if not subscripts and expects_matrices(read) and letter != "N" else (0,)), ()
     if not reading.recall("unmarked tensors"):
         return _with_no_sign_in_the_step(read, name, subscripts), ()
     if name.is_capital:
         usual = letter not in _USUAL_NUMBERS or letter in survey.transposed
         if usual and not subscripts:
             return (2, 1), ()
+        if usual and reading.recall(("numbered", name)):
+            return (2, 1, 0), ()
         return (0, 2, 1), ()
     if subscripts:
         # An entry of a vector, or one vector among many.
         reading.learn(("subscripted", name))
-        return ((1, 0) if (letter, True) in survey.marked else (0, 1)), ()
+        is_vector = (letter, True) in survey.marked or reading.recall(("passed as a vector", name))
+        return ((1, 0) if is_vector else (0, 1)), ()
     if (letter, False) in survey.marked:
         return ((1, 0) if reading.recall(("subscripted", name)) else (1,)), ()
     if letter in _USUAL_VECTORS or letter in survey.tensors:
@@ -106,10 +115,12 @@ def _with_no_sign_in_the_step(read: Interpreter, name: Name, subscripts: int) ->
     survey, reading = read.survey, read.reading
     if name.is_capital and not subscripts and (name.letter not in _USUAL_NUMBERS or name.letter in survey.tensors):
         if reading.recall("bold"):
-            return (2, 1, 0) if name.letter in survey.tensors else (0, 2)
+            return (2, 1, 0) if name.letter in survey.tensors else (2, 0)
         if _speaks_of_matrices(read):
             reading.learn("capitals", name)
             return (2, 1) if len(reading.recall("capitals")) > 1 else (0, 2)
+    if name.is_capital and not subscripts and reading.recall("capitals"):
+        return (0, 2)
     is_marked = (name.letter, bool(subscripts)) in survey.marked
     if is_marked and (reading.recall("bold") or reading.recall("capitals")):
         return (1, 0) if not name.is_capital else (2, 0)

@@ -106,7 +106,7 @@ FUNCTIONS = _commands(
 # Typed with no backslash. These are found inside a run of letters, as in `ylogy`; the next only as a whole run.
 EMBEDDED_NAMES = "softmax|softplus|sigmoid|logsumexp|logit|logistic|arctan|tanh|sinh|cosh|log|exp|sin|cos|ln"
 BARE_NAMES = EXTREMES | _set(
-    "tan det tr Tr diag var Var cov Cov sgn sign erf relu ReLU Softmax Sigmoid KL const loss Loss cost mean MSE arg"
+    "tan det tr Tr diag var Var cov Cov sgn sign erf relu ReLU Softmax Sigmoid KL const loss Loss cost mean MSE arg net"
 )
 # Words that show a run of letters to be prose.
 CONNECTIVES = _set(

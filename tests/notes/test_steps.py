@@ -1,0 +1,174 @@
+"""What the checker says about a step, and what it must never say."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from derivations.notes import decision
+from derivations.notes.deadline import OutOfTime, deadline
+from derivations.notes.reading.documents import read_file, read_text
+from derivations.notes.steps import check_blocks
+
+ROOT = Path(__file__).parents[2]
+SOFTMAX = r"$$ y_k = \frac{e^{a_k}}{\sum_l e^{a_l}} $$"
+
+
+def check(text, **options):
+    return check_blocks(read_text(text, **options))
+
+
+def last(text, **options):
+    return check(text, **options)[-1]
+
+
+def documented():
+    page = (ROOT / "docs/notation.md").read_text(encoding="utf-8")
+    table = page.partition("Examples that are proved")[2].partition("\n\n")[0]
+    return re.findall(r"`([^`]+)`", table)
+
+
+@pytest.mark.parametrize("formula", documented())
+def test_the_documented_examples_are_proved(formula):
+    assert last(f"$$ {formula} $$").verdict == "proved"
+
+
+def test_the_example_note_has_one_slip_and_one_message():
+    findings = check_blocks(read_file(ROOT / "examples/notes/ridge.md"))
+    assert [finding.verdict for finding in findings] == ["given", "given", "proved", "refuted", "refuted", "proved"]
+    slip, echo = findings[3:5]
+    assert (slip.marked.text, slip.help, slip.echo) == (r"\lambda w_j", "move it out of the sum", False)
+    assert echo.echo
+    assert "the left side is" in echo.details[0]
+
+
+@pytest.mark.parametrize(
+    ("note", "message", "marked"),
+    [
+        (r"$$ (a - b)^2 = a^2 + 2ab + b^2 $$", "a sign is wrong", "+"),
+        (r"$$ \frac{d}{dx} x^4 y = 4 x^2 y $$", "a factor of x is missing", "4 x^2 y"),
+        (r"$$ \frac{d}{dx} (x^4 + x) = 4 x^2 + 1 $$", "a number is wrong", "2"),
+        (r"$$ \sum_{n=1}^N (x_n + b) = \sum_{n=1}^N x_n + b $$", "a factor of N is missing", "b"),
+        (SOFTMAX + r"$$ \pdv{y_k}{a_j} = y_k - y_k y_j $$", "a factor of δ", "y_k"),
+        (r"$$ \pdv{w_i} \sum_j (w_j x_j + w_j^2) = x_i + 2 x_i $$", "a name is wrong", "x_i"),
+        (r"$$ \pdv{w} \sum_n (w x_n - t_n)^2 = 2 (w x_n - t_n) x_n $$", "a sum over n is missing", None),
+        (r"$$ \sum_j \delta_{ij} (a_j - b_j)^2 c_k = (a_k - b_k)^2 c_k $$", "an index is wrong", "(a_k - b_k)^2"),
+        (r"$$ (\mathbf{A} \mathbf{B})^T \mathbf{x} = \mathbf{A}^T \mathbf{B}^T \mathbf{x} $$", "these factors", None),
+    ],
+)
+def test_a_refutation_names_its_cause(note, message, marked):
+    finding = last(note)
+    assert finding.verdict == "refuted"
+    assert finding.message.startswith(message)
+    assert marked in (None, finding.marked.text)
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        r"$$ \mathbb{E}[X Y] = X \, \mathbb{E}[Y] $$",
+        r"$$ \mathbb{E}[X Y] = \mathbb{E}[X] \, \mathbb{E}[Y] $$",
+        r"Let $x \sim N(0, 1)$ and $y \sim N(0, 1)$ be correlated. $$ \mathbb{E}[(x + y)^2] = 2 $$",
+        r"For square matrices, $$ (A + B)^2 = A^2 + 2 A B + B^2 $$",
+        r"$A = X^T X$ and $B = Y^T Y$. $$ (A + B)(A - B) = A^2 - B^2 $$",
+        "$$ y = w x $$\n# Later\n" + r"$$ \pdv{w} (w y) = y $$",
+        r"$$ y = \max_i (w x_i) $$ $$ \pdv{w} (w y) = y $$",
+        r"$$ \sigma(a) = \tanh a $$ $$ \sigma(a) + \sigma(-a) = 1 $$",
+        r"$$ \frac{d}{dx} \int_0^x f(t) \, dt = 0 $$",
+        r"$$ \int_0^1 f(x) \, dx = \int_0^2 f(x) \, dx $$",
+        r"$$ \int f(x) g(x) \, dx = \int f(x) \, dx \int g(x) \, dx $$",
+        r"At $b = 0$, $$ (a + b)^2 = a^2 $$ In general, $$ (a + b)^3 = a^3 + b^3 $$",
+        r"$$ \sqrt{x^2} + y = x + y $$",
+        r"$$ \pdv{E}{a} = y - t $$ Again, $$ \pdv{E}{a} = y - t $$",
+    ],
+)
+def test_no_reading_proves_these(note):
+    assert last(note).verdict not in ("proved", "tested")
+
+
+def test_an_equation_is_not_proved_from_itself():
+    assert last(r"$$ \sum_k w_k x_k = c + 1 $$ That is, $$ c + 1 = \sum_k w_k x_k $$").verdict == "given"
+    assert last(r"$$ J = L + s $$ Recall that $$ J = L + s $$").verdict == "given"
+
+
+def test_a_rearranged_equation_is_proved_from_the_one_before():
+    finding = last(r"The slope satisfies $$ w \sum_n x_n^2 = \sum_n x_n t_n $$ $$ \sum_n x_n (w x_n - t_n) = 0 $$")
+    assert finding.verdict == "proved"
+    assert "given" in finding.message
+
+
+def test_a_definition_that_cannot_be_read_blocks_only_where_it_matters():
+    note = r"$$ \mathbf{x} = (x_1, \dots, x_N)^T, \quad c = \max_i x_i $$ $$ \sum_i (x_i - c) w = w \sum_i (x_i - c) $$"
+    assert last(note).verdict == "proved"
+
+
+def test_a_definition_from_an_earlier_section_may_be_set_aside():
+    note = "$$ \\mathbf{y} = \\mathbf{W} \\mathbf{x} $$\n# Another model\n" + r"$$ \pdv{y} (y - t)^2 = 2 (y - t) $$"
+    assert last(note).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("note", "directive", "shown"),
+    [
+        (r"$$ \pdv{w_i} \sum_j w_j x_j^2 y = J_i \tau $$", r"define J_i = x_i^2 y / \tau", "define J_i = ..."),
+        (
+            SOFTMAX + r"$$ \sum_k t_k (y_k + b) = \sum_k t_k y_k + b $$",
+            r"assume \sum_k t_k = 1",
+            r"assume \sum_k t_k = 1",
+        ),
+    ],
+)
+def test_the_directive_that_is_shown_settles_the_step(note, directive, shown):
+    before = last(note)
+    assert before.verdict in ("skipped", "conditional")
+    assert f"<!--derivations:{shown}-->".replace(" ", "") in re.sub(r"[ {}]", "", before.help)
+    assert last(f"<!-- derivations: {directive} -->\n\n# A section\n\n{note}").verdict == "proved"
+
+
+def test_a_shape_directive_makes_plain_letters_matrices():
+    step = r"$$ (P + Q)^2 = P^2 + 2 P Q + Q^2 $$"
+    assert last(step).verdict == "proved"
+    assert (
+        last(r"<!-- derivations: shape P, Q \in \mathbb{R}^{n \times n} -->" + f"\n\n# Later\n\n{step}").verdict
+        == "refuted"
+    )
+
+
+def test_skip_passes_over_one_formula_and_its_help_fits_the_file():
+    note = "% derivations: skip\n$x$ \\[ 1 + 1 = 3 \\] \\[ 2 + 2 = 5 \\] \\[ \\max_i x_i + 1 = \\max_i (x_i + 1) \\]"
+    findings = check(note, name="note.tex", kind="latex")
+    assert [finding.verdict for finding in findings] == ["skipped", "refuted", "skipped"]
+    assert "`% derivations: skip`" in findings[-1].help
+
+
+@pytest.mark.parametrize("directive", ["ignore", "define", "assume x"])
+def test_a_directive_that_is_not_understood_is_reported(directive):
+    (finding,) = check(f"<!-- derivations: {directive} -->")
+    assert finding.verdict == "skipped"
+    assert "directive" in finding.message
+
+
+@pytest.mark.parametrize(
+    "side", ["9^{9^{9^9}}", "(a+b+c+d)^{1000}", "((((9^{99})^{99})^{99})^{99})", "(99^{99})!", r"\exp\exp\exp\exp 99"]
+)
+def test_an_enormous_formula_costs_only_its_own_step(side):
+    findings = check(f"$$ {side} + 1 = 2 + {side} $$ $$ 1 + 1 = 2 $$")
+    assert findings[0].verdict not in ("proved", "tested")
+    assert not findings[0].message.startswith(decision.FAILURE)
+    assert findings[1].verdict == "proved"
+
+
+def test_a_fault_in_one_step_costs_only_that_step(monkeypatch):
+    monkeypatch.setattr(decision, "standing", lambda *_: 1 / 0)
+    findings = check(r"$$ (a + b)^2 = a^2 + b^2 $$ $$ 1 + 1 = 2 $$")
+    assert [finding.verdict for finding in findings] == ["skipped", "proved"]
+    assert "ZeroDivisionError" in findings[0].message
+
+
+def test_the_deadline_stops_work_that_is_not_counted():
+    def spin():
+        while True:
+            pass
+
+    with pytest.raises(OutOfTime), deadline(0.01):
+        spin()
