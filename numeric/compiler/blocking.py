@@ -58,5 +58,5 @@ def _streams(node: Node, axis: Axis) -> bool:
     if node.op == "call":
         return bool(node.data.slot.elementwise)
     return node.op in ("apply", "sum", "contract") or (
-        node.op in ("max", "prod", "gather") and not along(node.bound, axis)
+        node.op in ("max", "prod", "any", "gather") and not along(node.bound, axis)
     )

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import sympy as sp
 
-from numeric.compiler import matrices
 from numeric.compiler.graph import REDUCTIONS, Node, Value, count_uses, in_order, indices_of
+from numeric.compiler.guards import Factors, Guards, Product
 from numeric.compiler.pairing import Pairing
 from numeric.compiler.spans import Axis, Index
 
 _MOST_FACTORS = 64
-
-Factors = list[tuple[Value, sp.Expr]]
 
 
 def order_products(pairing: Pairing, roots: Sequence[Value]) -> list[Value]:
@@ -32,18 +31,12 @@ class _Ordering:
         self._needed = {root.node for root in roots}
         """The nodes that are used other than as a factor."""
         self._results: dict[Node, Value] = {}
-        self._finite: set[Node] = set()
-        self._data_free: set[Node] = set()
+        self._guards = Guards(self.graph, roots)
         for node in in_order(roots):
-            args = {arg.node for arg in node.args}
             if node.op == "mul":
                 self._needed.update(arg.node for arg, power in zip(node.args, node.data, strict=True) if power != 1)
             elif node.op != "sum":
-                self._needed |= args
-            if _keeps_finite(node) and args <= self._finite:
-                self._finite.add(node)
-            if node.op not in ("input", "call") and args <= self._data_free:
-                self._data_free.add(node)
+                self._needed.update(arg.node for arg in node.args)
 
     def private(self, node: Node) -> bool:
         return self._uses[node] <= 1 and node.name is None
@@ -111,7 +104,7 @@ class _Ordering:
                 total = self.graph.apply("add" if minus == negative else "subtract", total, value)
         return self.graph.apply("negative", total) if negative else total
 
-    def _opened(self, value: Value, *, summed: bool = False) -> tuple[Factors, list[Index]]:
+    def _opened(self, value: Value, *, summed: bool = False) -> Product:
         """The factors of a product or a sum, and the indices summed over."""
         node = value.node
         args, bound = value.opened()
@@ -122,30 +115,13 @@ class _Ordering:
             factors, bound = (factors + inner, bound + more) if fits else ([*factors, (arg, power)], bound)
         return factors, bound
 
-    def _factors(self, value: Value, power: sp.Expr, *, summed: bool) -> tuple[Factors, list[Index]]:
+    def _factors(self, value: Value, power: sp.Expr, *, summed: bool) -> Product:
         node = value.node
         if power == 1 and self.absorbed(node, summed=summed) and not self._running_total(node):
             return self._opened(value, summed=summed)
         if power == 1 and summed and node.applies("where") and self.private(node):
-            return self._guarded(value), []
+            return self._guards.split(value, partial(self._factors, summed=True)) or ([(value, power)], [])
         return [(value, power)], []
-
-    def _guarded(self, value: Value) -> Factors:
-        """Take a factor out of a range guard where that saves axes, and where zero times it is still zero."""
-        graph, (condition, body, otherwise) = self.graph, value.opened()[0]
-        number, body = graph.split(body, keep_named=True)
-        if otherwise != graph.zero or condition.node not in self._data_free or body.node.op != "mul":
-            return [(value, sp.S.One)]
-        guarded = set(condition.indices)
-        outside = [
-            (factor, power)
-            for factor, power in body.pairs()
-            if factor.node in self._finite and power.is_Integer and power > 0
-            if not (guarded <= set(factor.indices) or guarded >= set(factor.indices))
-        ]
-        inside = graph.mul(pair for pair in body.pairs() if pair not in outside)
-        masked = graph.apply("where", condition, inside, graph.zero)
-        return [(masked, sp.S.One), (graph.constant(number), sp.S.One), *outside]
 
     def _product(self, factors: Factors, bound: Sequence[Index]) -> Value:
         graph = self.graph
@@ -214,11 +190,3 @@ def _rescales(node: Node) -> bool:
     if node.op != "mul" or len(node.indices) < 2:
         return False
     return [p for arg, p in zip(node.args, node.data, strict=True) if len(arg.indices) == len(node.indices)] == [1]
-
-
-def _keeps_finite(node: Node) -> bool:
-    if node.op == "mul":
-        return all(power.is_Integer and power > 0 for power in node.data)
-    if node.op == "apply":
-        return node.applies("tanh", "sin", "cos", "abs", "maximum", "minimum")
-    return node.op not in ("call", *matrices.OPERATIONS)

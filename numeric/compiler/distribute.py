@@ -1,18 +1,20 @@
 """Multiplies out a bracket under a sum where that saves an axis, and only where it keeps the bound on rounding error.
 
 The terms of such a bracket are rounded already, so subtracting them later loses no more than subtracting them first.
-That fails, and the bracket stays, for a difference of data, for the distance from a mean, and for a product of two
-brackets, of which a square is one.
+That fails, and the bracket stays, for a difference of data, and for a product of two brackets, such as a square or a
+covariance.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, in_order
+from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, in_order, indices_of
 from numeric.compiler.spans import Index
 
 _MOST_TERMS = 16
+
+Indices = frozenset[Index]
 
 
 def distribute(graph: Graph, roots: Sequence[Value]) -> list[Value]:
@@ -20,7 +22,7 @@ def distribute(graph: Graph, roots: Sequence[Value]) -> list[Value]:
     results: dict[Node, Value] = {}
     for node in in_order(roots):
         args = [results[arg.node].at(arg) for arg in node.args]
-        terms = brackets.summands(args[0], node.bound) if node.op == "sum" else []
+        terms = brackets.summands(args[0], frozenset(node.bound), frozenset()) if node.op == "sum" else []
         if len(terms) > 1:
             value = graph.total(*(graph.reduce("sum", term, node.bound) for term in terms))
         else:
@@ -47,33 +49,41 @@ class _Brackets:
         self.graph = graph
         self.whole: set[Node] = set()
         self._widths: dict[Node, int] = {}
-        self._terms: dict[tuple[Value, tuple[Index, ...]], list[Value]] = {}
+        self._terms: dict[tuple[Value, Indices, Indices], list[Value]] = {}
 
-    def summands(self, value: Value, bound: tuple[Index, ...]) -> list[Value]:
-        """Terms that add up to the value. There are several only if each can be summed without building it."""
+    def summands(self, value: Value, bound: Indices, centred: Indices) -> list[Value]:
+        """Terms that add up to the value. There are several only if each can be summed without building it.
+
+        Along the `centred` indices, the value is multiplied by another bracket.
+        """
         if not self._expands(value.node):
             return [value]
-        if (value, bound) not in self._terms:
-            terms = self._split(value, bound)
-            self._terms[value, bound] = terms if 1 < len(terms) <= _MOST_TERMS else [value]
-        return self._terms[value, bound]
+        if (value, bound, centred) not in self._terms:
+            terms = self._split(value, bound, centred)
+            self._terms[value, bound, centred] = terms if 1 < len(terms) <= _MOST_TERMS else [value]
+        return self._terms[value, bound, centred]
 
-    def _split(self, value: Value, bound: tuple[Index, ...]) -> list[Value]:
+    def _split(self, value: Value, bound: Indices, centred: Indices) -> list[Value]:
         graph, node = self.graph, value.node
         if node.op == "times":
-            return [graph.times(node.data, term) for term in self.summands(node.args[0].at(value), bound)]
+            return [graph.times(node.data, term) for term in self.summands(node.args[0].at(value), bound, centred)]
         if node.op == "add":
-            # A term that the sum does not run over may be a mean, whose own error cancels only inside the bracket.
-            if self._only_broadcasts(node) and not all(term.uses(bound) for term, _ in value.pairs()):
+            # A term that is constant along the sum may be a mean, whose own error the other bracket would cancel.
+            if self._only_broadcasts(node) and not all(centred <= set(term.indices) for term, _ in value.pairs()):
                 return [value]
-            return [graph.times(n, part) for term, n in value.pairs() for part in self.summands(term, bound)]
+            return [graph.times(n, part) for term, n in value.pairs() for part in self.summands(term, bound, centred)]
         if node.op != "mul":
             return [value]
-        brackets = [factor for factor, power in value.pairs() if power == 1 and len(self.summands(factor, bound)) > 1]
-        if len(brackets) != 1:
+        options = []
+        for factor in (factor for factor, power in value.pairs() if power == 1):
+            others = [pair for pair in value.pairs() if pair[0] != factor]
+            along = indices_of(other for other, power in others if power > 0 and _holds_bracket(other.node))
+            if len(parts := self.summands(factor, bound, centred | bound.intersection(along, factor.indices))) > 1:
+                options.append((others, parts))
+        if len(options) != 1:
             return [value]
-        others = [pair for pair in value.pairs() if pair[0] != brackets[0]]
-        terms = [graph.split(term, keep_named=True) for term in self.summands(brackets[0], bound)]
+        others, parts = options[0]
+        terms = [graph.split(part, keep_named=True) for part in parts]
         return [graph.times(number, graph.mul([*others, *_factors(term)])) for number, term in terms]
 
     def _expands(self, node: Node) -> bool:
@@ -101,6 +111,13 @@ class _Brackets:
 
 def _factors(value: Value) -> list[tuple[Value, int]]:
     return value.pairs() if value.node.op == "mul" and value.node.name is None else [(value, 1)]
+
+
+def _holds_bracket(node: Node) -> bool:
+    """Whether the node is a bracket, or a multiple of one such as a standardised variable."""
+    if node.op == "mul":
+        return any(power > 0 and _holds_bracket(arg.node) for arg, power in zip(node.args, node.data, strict=True))
+    return node.op == "add" or (node.op == "times" and _holds_bracket(node.args[0].node))
 
 
 def _is_exact(node: Node) -> bool:

@@ -14,7 +14,7 @@ class ArgumentError(ValueError):
 
 def _array(value: Any, name: str, rank: int) -> Any:
     """The value as floats with this many axes."""
-    if type(value) is np.ndarray and value.dtype == "d" and value.ndim == rank > 0:
+    if type(value) is np.ndarray and value.dtype == float and value.ndim == rank > 0:
         return value
     try:
         array = np.asarray(value)
@@ -94,6 +94,14 @@ def _running(array: Any, *, backwards: bool) -> Any:
     totals = np.zeros((len(array) + 1, *array.shape[1:]))
     np.cumsum(array[::-1] if backwards else array, axis=0, out=totals[1:])
     return totals[::-1] if backwards else totals
+
+
+def _dot(left: Any, right: Any) -> Any:
+    """The total of the products. In short runs it rounds less, and BLAS does not wait for its threads."""
+    if left.size <= 4096:
+        return np.vdot(left, right)
+    left, right, end = left.ravel(), right.ravel(), left.size // 4096 * 4096
+    return np.vecdot(left[:end].reshape(-1, 4096), right[:end].reshape(-1, 4096)).sum() + left[end:] @ right[end:]
 
 
 def _matmul(left: Any, right: Any, batch: int, summed: int) -> Any:

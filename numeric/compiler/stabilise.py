@@ -96,6 +96,13 @@ class _Stabiliser:
     def _product(self, node: Node) -> tuple[Value, Growth]:
         graph, arithmetic, pairs = self.graph, self.arithmetic, node.value.pairs()
         direct = graph.mul((self.plain(factor), power) for factor, power in pairs)
+        if (
+            node.data == (1, -1)
+            and pairs[0][0].node.applies("exp")
+            and pairs[1][0] == graph.total(graph.one, pairs[0][0])
+        ):
+            # e/(1 + e) as 1/(1 + 1/e) needs no further exponential, and has the right limits.
+            return graph.mul([(graph.total(graph.one, graph.mul([(self.plain(pairs[0][0]), -1)])), -1)]), Growth.BOUNDED
         growing = [(factor, power) for factor, power in pairs if self.growth(factor)]
         large = [(factor, power) for factor, power in growing if power < 0 or self.growth(factor) > Growth.BOUNDED]
         high = Growth.POWER if max(map(abs, node.data)) > _HIGH_POWER else Growth.NONE

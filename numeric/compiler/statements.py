@@ -243,7 +243,7 @@ class Statements:
         if left.order == right.order and summed == left.order[-1:] and batch and self._long(left.order):
             return Code(f"np.vecdot({left.text}, {right.text})", order)
         if left.order == right.order and len(summed) > 1 and not order:
-            return Code(f"np.vdot({left.text}, {right.text})")
+            return Code(f"_dot({left.text}, {right.text})")
         if (batch and not (rows and columns)) or (len(summed) > 1 and not order):
             letters = dict(zip(order + summed, ascii_letters[8:], strict=False))
             first, second, result = ("".join(map(letters.__getitem__, o)) for o in (left.order, right.order, order))

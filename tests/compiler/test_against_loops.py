@@ -96,6 +96,8 @@ def formulas(draw, depth):
         lambda: reduction(sp.Sum, b * (draw(leaves()) - a * draw(leaves())), whole),
         lambda: reduction(sp.Sum, A[i, j] * B[j, k] * B[p, m] * a, (j, 0, N - 1), (m, 1, M), whole),
         lambda: 1 - apply(sp.tanh, 3 * a) ** 2,
+        lambda: reduction(sp.Sum, guarded(a * b, A[p, q] > 0, *draw(st.sampled_from([[], [B[q, k] > 0]]))), whole),
+        lambda: reduction(sp.Sum, sp.Piecewise((a * b, B[p, k] > 0), (a / 3, True), evaluate=False), whole),
         lambda: draw(st.sampled_from([1, sp.KroneckerDelta(p, q)])) - weight / normaliser,
     ]
     return builders[draw(st.integers(0, len(builders) - 1))]()
@@ -167,6 +169,13 @@ REWRITTEN = {
     ],
     "reads that wrap along two axes": [total(A[sp.Mod(i + k, N), sp.Mod(j - m, N)] * y[k] * y[m], k, m)],
     "reads that wrap along the last axis": [total(sp.tanh(A[i, sp.Mod(j + k, N)] * y[k] + c) ** 2, k)],
+    "a guard on data": [total(guarded(A[i, j] * sp.exp(B[i, k]), B[i, k] > 0), i)],
+    "two guards on data": [total(guarded(B[i, m] * sp.exp(B[i, k]) / x[i], B[i, k] > 0, A[i, j] < 0), i)],
+    "a guard around a sum": [total(guarded(total(A[i, j] * B[j, m], j), B[i, k] > 0), i)],
+    "a guard with fewer axes than each factor": [total(guarded(A[i, j] * B[i, k], x[i] > 0), i)],
+    "branches with a common factor": [
+        total(sp.Piecewise((0, B[i, k] > 1), (A[i, j] * y[k], B[i, k] > 0), (A[i, j] / 9, True)), i)
+    ],
     "complements": [1 - SHARE[i, k], sp.KroneckerDelta(k, m) - SHARE[i, m], sp.log(1 - sp.tanh(5 * A[i, j]) ** 2)],
 }
 

@@ -23,7 +23,7 @@ from numeric.terms.nodes import Definition, Unknown
 N, D, M, K = sp.symbols("N D M K", integer=True, positive=True)
 n, r, i, j, k = sp.Idx("n", N), sp.Idx("r", N), sp.Idx("i", D), sp.Idx("j", M), sp.Idx("k", K)
 x, y, X, U, V, H, g = map(sp.IndexedBase, "xyXUVHg")
-u = sp.Symbol("u", real=True)
+c, u = sp.Idx("c", M), sp.Symbol("u", real=True)
 
 
 def total(body, *indices):
@@ -141,6 +141,24 @@ def test_a_bracket_is_multiplied_out_where_that_saves_an_axis():
     result, peak = peak_bytes(function, a, b, points, targets)
     assert_allclose(result, a.T @ targets - (a * b).T @ points)
     assert peak < 100**3 * 8 / 10
+
+
+@pytest.mark.parametrize("leak", [0, sp.Rational(1, 10)])
+def test_the_gradient_through_a_rectifier_is_a_matrix_product(leak):
+    term = X[n, i] * V[n, j]
+    function = lambdify([X, V, H], sp.Eq(g[j, i], total(sp.Piecewise((term, H[n, j] > 0), (leak * term, True)), n)))
+    points, errors, activations = np.random.default_rng(0).normal(size=(3, 40, 200))
+    result, peak = peak_bytes(function, points, errors, activations)
+    assert_allclose(result, (np.where(activations > 0, 1, float(leak)) * errors).T @ points)
+    assert peak < 40 * 200 * 200 * 8 / 10
+
+
+@pytest.mark.parametrize("condition", [H[n, j] > 0, H[n, 0] > 0, (H[n, j] > 0) & (H[n, c] > 0)], ids=str)
+def test_missing_values_in_a_row_that_a_guard_excludes_stay_out(condition):
+    term = sp.Piecewise((X[n, c] * V[n, j], condition), (0, True))
+    function = lambdify([X, V, H], [sp.Eq(g[j, c], total(term, n)), total(H[n, j], n, j)])
+    result, _ = function([[1, 2], [np.nan, np.inf]], [[3, 4], [np.nan, 5]], [[1, 1], [0, 0]])
+    assert result.tolist() == [[3, 6], [4, 8]]
 
 
 @pytest.mark.parametrize(("length", "width"), [(1000, 2), (2, 1000)])

@@ -1,0 +1,116 @@
+"""Takes factors out of a `Piecewise` where that saves axes, so that a guarded sum can become a matrix product.
+
+A factor stays under its guard unless zero times it is still zero.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import sympy as sp
+
+from numeric.compiler import matrices
+from numeric.compiler.graph import Graph, Node, Value, in_order
+from numeric.compiler.spans import Index
+
+Factors = list[tuple[Value, sp.Expr]]
+Product = tuple[Factors, list[Index]]
+"""Factors with their powers, and the indices summed over."""
+
+
+class Guards:
+    def __init__(self, graph: Graph, roots: Sequence[Value]) -> None:
+        self.graph = graph
+        self._finite: dict[Node, bool] = {}
+        self._data_free: set[Node] = set()
+        for node in in_order(roots):
+            if node.op not in ("input", "call") and all(arg.node in self._data_free for arg in node.args):
+                self._data_free.add(node)
+
+    def split(self, value: Value, opened: Callable[[Value, sp.Expr], Product]) -> Product | None:
+        """A `where` as a product of parts that each have fewer axes. `opened` gives the factors of one power."""
+        graph, (condition, *branches) = self.graph, value.opened()[0]
+        if set(condition.indices).issuperset(value.indices) and len(self._parts(condition)) == 1:
+            return None
+        if branches[0] == graph.zero:
+            condition, branches = graph.apply("logical_not", condition), branches[::-1]
+        if branches[1] == graph.zero:
+            factors, bound = self._opened(branches[0], condition, opened)
+            parts = self._parts(condition)
+            for part in parts:
+                factors = self._guarded(factors, part, alone=len(parts) == 1)
+        else:
+            factors, bound = self._common_outside(condition, branches, opened), []
+        return (factors, bound) if all(len(factor.indices) < len(value.indices) for factor, _ in factors) else None
+
+    def _opened(self, body: Value, condition: Value, opened: Callable[[Value, sp.Expr], Product]) -> Product:
+        """What fits inside one part of the condition is left whole."""
+        number, body = self.graph.split(body, keep_named=True)
+        factors, bound = [(self.graph.constant(number), sp.S.One)], []
+        for factor, power in body.pairs() if body.node.op == "mul" else [(body, sp.S.One)]:
+            fits = any(set(part.indices).issuperset(factor.indices) for part in self._parts(condition))
+            inner, more = ([(factor, power)], []) if fits else opened(factor, power)
+            factors, bound = factors + inner, bound + more
+        return factors, bound
+
+    def _common_outside(
+        self, condition: Value, branches: Sequence[Value], opened: Callable[[Value, sp.Expr], Product]
+    ) -> Factors:
+        """The factors that both branches have, times a choice between the rest. A branch that is a sum stays whole."""
+        products = [self._opened(branch, condition, opened) for branch in branches]
+        first, second = (
+            [(branch, sp.S.One)] if bound else factors
+            for branch, (factors, bound) in zip(branches, products, strict=True)
+        )
+        common = list((Counter(first) & Counter(second)).elements())
+        rests = (self.graph.mul((Counter(factors) - Counter(common)).elements()) for factors in (first, second))
+        return [(self.graph.apply("where", condition, *rests), sp.S.One), *common]
+
+    def _parts(self, condition: Value) -> list[Value]:
+        """The conditions on data whose conjunction this is, where each has fewer axes."""
+        if condition.node.applies("logical_and") and condition.node not in self._data_free:
+            parts = [part for side in condition.opened()[0] for part in self._parts(side)]
+            if all(len(part.indices) < len(condition.indices) for part in parts):
+                return parts
+        return [condition]
+
+    def _guarded(self, factors: Factors, condition: Value, *, alone: bool) -> Factors:
+        graph, guarded = self.graph, frozenset(condition.indices)
+        groups: dict[frozenset[Index], Factors] = {}
+        outside: Factors = []
+        for factor, power in factors:
+            crosses = not (guarded.issubset(factor.indices) or guarded.issuperset(factor.indices))
+            plain = power.is_Integer and power > 0
+            if plain and factor.node.op == "constant" and factor.node.data.is_finite:
+                outside.append((factor, power))
+            elif plain and crosses and (not alone or self._is_finite(factor.node)):
+                outside.append((self._where_read(factor, condition), power))
+            else:
+                groups.setdefault(guarded.union(factor.indices), []).append((factor, power))
+        masked = (graph.apply("where", condition, graph.mul(group), graph.zero) for group in groups.values() or [[]])
+        return [*((part, sp.S.One) for part in masked), *outside]
+
+    def _where_read(self, factor: Value, condition: Value) -> Value:
+        """Zero for the entries that a condition on data excludes altogether, since they may be missing values."""
+        if condition.node in self._data_free:
+            return factor
+        read = self.graph.reduce("any", condition, [i for i in condition.indices if i not in factor.indices])
+        return self.graph.apply("where", read, factor, self.graph.zero)
+
+    def _is_finite(self, node: Node) -> bool:
+        """Whether finite arguments of moderate size give the node finite values."""
+        if node not in self._finite:
+            parts = node.args[1:] if node.applies("where") else node.args
+            self._finite[node] = _keeps_finite(node) and all(self._is_finite(part.node) for part in parts)
+        return self._finite[node]
+
+
+def _keeps_finite(node: Node) -> bool:
+    if node.op == "constant":
+        return bool(node.data.is_finite)
+    if node.op == "mul":
+        return all(power.is_Integer and power > 0 for power in node.data)
+    if node.op == "apply":
+        return node.applies("tanh", "sin", "cos", "abs", "maximum", "minimum", "where", "_tanh_slope")
+    return node.op not in ("call", *matrices.OPERATIONS)
