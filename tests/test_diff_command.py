@@ -58,6 +58,7 @@ def squeezed(latex):
             r"\mathbf{W}_1^{\mathrm{T}}\mathbf{W}_2^{\mathrm{T}}\mathbf{W}_2\mathbf{W}_1\mathbf{x}",
         ),
         (r"J = \sum_i h(x^{(i)})^2, \quad h(x) = \theta^T x", r"\theta_j", r"2\sum_ix_{ij}h_i"),
+        (r"E = \sum_n (w_0 + \sum_i w_i x_{ni})", "w_0", "N"),
         (LINE, "b", r"\sum_n(y_n-t_n)"),
         (LINE, "y_n", "y_n-t_n"),
         (r"\sum_i x_i^2", "x_i", "2x_i"),

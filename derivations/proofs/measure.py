@@ -11,15 +11,17 @@ import numpy as np
 import sympy as sp
 
 from derivations.algebra.derivative import carry_out, name_of
+from derivations.algebra.operations import values_for
 from derivations.algebra.stand_ins import as_sample_means, with_stand_ins
 from derivations.proofs.record import Measurement, Program, without_remainder
 from numeric.compiler.function import lambdify, module_source
 from numeric.gradients.check import gradcheck
 from numeric.inputs import Model, random_inputs
-from numeric.terms.binders import free, walk
+from numeric.terms.binders import free, fresh, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import At, Expectation, ForAll, Partial
 from numeric.terms.ranges import integer_symbols
+from numeric.terms.substitution import replace
 from numeric.witness.compare import compare
 
 _POINTS, _SIZES, _SCALE = 3, range(2, 5), 1.5
@@ -45,9 +47,14 @@ def _against_differences(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic
     if not isinstance(slope, Partial) or (isinstance(left, At) and left.variable != slope.variable):
         return None
     variable = slope.variable
+    if variable.is_Indexed and all(index.is_Integer for index in variable.indices) and not given:
+        # One entry, such as the bias w_0, is varied as a number of its own.
+        number = fresh(sp.Symbol("entry", real=True), free(sp.Tuple(left, right)))
+        body, right = (replace(carry_out(part), values_for([(variable, number)])) for part in (slope.body, right))
+        return _against_differences(Partial(body, number), right, given)
     own_axes, entry = _axes(slope.body), list(variable.indices) if variable.is_Indexed else []
     if len(set(own_axes + entry)) < len(own_axes + entry) or not all(isinstance(index, sp.Idx) for index in entry):
-        return None  # A diagonal or a single entry is not a whole gradient.
+        return None  # A diagonal or a row is not a whole gradient.
     functional = [fact for fact in given if isinstance(fact, ForAll)]
     plain = [fact for fact in given if fact not in functional]
     body, gradient = with_stand_ins([carry_out(slope.body), carry_out(right)], functional)
