@@ -47,7 +47,7 @@ class Guards:
     def _opened(self, body: Value, condition: Value, opened: Callable[[Value, sp.Expr], Product]) -> Product:
         """What fits inside one part of the condition is left whole."""
         number, body = self.graph.split(body, keep_named=True)
-        factors, bound = [(self.graph.constant(number), sp.S.One)], []
+        factors, bound = [(self.graph.constant(number), sp.S.One)], list[Index]()
         for factor, power in body.pairs() if body.node.op == "mul" else [(body, sp.S.One)]:
             fits = any(set(part.indices).issuperset(factor.indices) for part in self._parts(condition))
             inner, more = ([(factor, power)], []) if fits else opened(factor, power)
@@ -101,16 +101,32 @@ class Guards:
     def _is_finite(self, node: Node) -> bool:
         """Whether finite arguments of moderate size give the node finite values."""
         if node not in self._finite:
-            parts = node.args[1:] if node.applies("where") else node.args
-            self._finite[node] = _keeps_finite(node) and all(self._is_finite(part.node) for part in parts)
+            parts = [arg.node for arg in (node.args[1:] if node.applies("where") else node.args)]
+            self._finite[node] = _is_shifted(node) or (_keeps_finite(node) and all(map(self._is_finite, parts)))
         return self._finite[node]
+
+
+def _is_shifted(node: Node) -> bool:
+    """Whether the node is an exponential from whose argument a maximum has been taken, as in a softmax."""
+    if not node.applies("exp") or node.args[0].node.op != "add":
+        return False
+    return any(term.node.op == "max" and number < 0 for term, number in node.args[0].pairs())
+
+
+def _normalises(node: Node) -> bool:
+    """Whether the node is a sum of such exponentials, whose largest term keeps it away from zero."""
+    if node.op != "sum":
+        return False
+    body = node.args[0].node
+    return any(_is_shifted(part) for part in (body, *(arg.node for arg in body.args if body.op == "mul")))
 
 
 def _keeps_finite(node: Node) -> bool:
     if node.op == "constant":
         return bool(node.data.is_finite)
     if node.op == "mul":
-        return all(power.is_Integer and power > 0 for power in node.data)
+        pairs = zip(node.args, node.data, strict=True)
+        return all(power.is_Integer and (power > 0 or _normalises(arg.node)) for arg, power in pairs)
     if node.op == "apply":
         return node.applies("tanh", "sin", "cos", "abs", "maximum", "minimum", "where", "_tanh_slope")
     return node.op not in ("call", *matrices.OPERATIONS)

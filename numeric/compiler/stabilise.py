@@ -119,7 +119,7 @@ class _Stabiliser:
             if bounded := arithmetic.bounded(product):
                 # A lone denominator, as in a sigmoid, may overflow: that gives the right limit, zero.
                 return direct if len(growing) == 1 else bounded, Growth.BOUNDED
-        return arithmetic.value(product), Growth.EXPONENTIAL
+        return arithmetic.value(product), Growth.BOUNDED if _is_guarded_share(graph, growing) else Growth.EXPONENTIAL
 
     def _scale(self, node: Node, strict: bool) -> Scaled:
         graph, arithmetic = self.graph, self.arithmetic
@@ -212,6 +212,18 @@ class _Stabiliser:
                 if len(merged(terms)) < len(denominator.node.args):
                     return graph.mul([(graph.add(terms), 1), (denominator, -1)])
         return None
+
+
+def _is_guarded_share(graph: Graph, pairs: Sequence[tuple[Value, sp.Expr]]) -> bool:
+    """Whether these are a term and the guarded sum that it is divided by, as in a softmax over earlier positions."""
+    if sorted(power for _, power in pairs) != [-1, 1]:
+        return False
+    (total, _), (term, _) = sorted(pairs, key=lambda pair: pair[1])
+    if total.node.op != "sum" or len(total.node.bound) != 1 or not total.node.args[0].node.applies("where"):
+        return False
+    (guarded,), (other,) = total.opened()
+    _, body, otherwise = guarded.opened()[0]
+    return otherwise == graph.zero and any(body.renamed({other: index}) == term for index in term.indices)
 
 
 def _decays(graph: Graph, exponent: Value) -> bool:

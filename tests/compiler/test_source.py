@@ -109,6 +109,17 @@ def test_causal_attention_is_a_matrix_product():
     assert peak < 60 * 60 * 200 * 8 / 5
 
 
+def test_the_gradient_of_causal_attention_is_a_matrix_product():
+    weight = Definition("a", (n, r), sp.exp(H[n, r]) / sp.Sum(sp.exp(H[n, r]), (r, 0, n)))
+    mean = Definition("y", (n, k), sp.Sum(weight[n, r] * V[r, k], (r, 0, n)))
+    function = lambdify([H, V], sp.Eq(g[r, k], sp.Sum((mean[n, k] - 1) * weight[n, r], (n, r, N - 1))))
+    scores, values = (np.random.default_rng(0).normal(size=shape) for shape in [(60, 60), (60, 200)])
+    weights = np.tril(np.exp(scores)) / np.tril(np.exp(scores)).sum(axis=1, keepdims=True)
+    result, peak = peak_bytes(function, scores, values)
+    assert_allclose(result, weights.T @ (weights @ values - 1))
+    assert peak < 60 * 60 * 200 * 8 / 5
+
+
 def test_arguments_of_a_definition_that_share_an_index_make_no_square():
     logit = Definition("a", (n, k), total(X[n, i] * V[k, i], i))
     scaled = Definition("s", (n, u), u * sp.exp(logit[n, y[n]]) / total(sp.exp(logit[n, k]), k))

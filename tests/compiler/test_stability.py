@@ -191,3 +191,15 @@ def test_brackets_that_would_cancel_are_not_multiplied_out(formula, axes):
     assert_accurate(
         [(formula, axes)], {A: FAR, w: FAR[::-1] + 0.3, t: [[0.3, 0.7], [0.9, 0.1], [0.6, 0.4]]}, {N: 3, M: 2}
     )
+
+
+def test_causal_attention_with_large_scores_in_the_future():
+    share = Definition("s", (i, n), sp.exp(A[i, n]) / sp.Sum(sp.exp(A[i, n]), (n, 0, i)))
+    mean = Definition("y", (i,), sp.Sum(share[i, n] * a[n], (n, 0, i)))
+    outputs = [
+        (mean[i], (i,)),
+        (sp.Sum((mean[i] - t[i]) * share[i, n], (i, n, N - 1)), (n,)),
+        (sp.log(share[i, n]), (i, n)),
+    ]
+    scores = [[-900.0, 900.0, 2000.0], [-1000.0, -1003.0, 5.0], [800.0, 799.0, -800.0]]
+    assert_accurate(outputs, {A: scores, a: [1.0, -2.0, 3.0], t: [0.5, 4.0, 2.0]}, {N: 3})
