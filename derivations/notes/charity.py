@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import combinations, islice
 
@@ -19,6 +19,7 @@ from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.rows import all_nodes
 from derivations.notes.syntax import Number, Row
 from derivations.notes.trial import holds, is_trivial, sides_agree
+from derivations.proofs.claims import follows
 from derivations.render.latex import latex
 from numeric.terms.binders import binds, free, reduction, relation, renamed, walk
 from numeric.terms.nodes import Call, Partial
@@ -35,10 +36,6 @@ _MOST_ARRAYS, _MOST_PAIRS = 4, 3
 class Unstated:
     facts: tuple[sp.Basic, ...]
     words: str
-    is_said: bool = False
-    """The author did state it, in prose."""
-    is_proved: bool = False
-    """The step has a proof under it, and not only samples."""
 
     @property
     def latex(self) -> str:
@@ -55,7 +52,7 @@ def _equal(left: sp.Expr, right: sp.Expr | int) -> sp.Basic:
 
 def _together(some: Sequence[Unstated]) -> Unstated:
     facts = tuple(fact for each in some for fact in each.facts)
-    return Unstated(facts, " and ".join(each.words for each in some), all(each.is_said for each in some))
+    return Unstated(facts, " and ".join(each.words for each in some))
 
 
 def unstated_fact(claim: Claim, readings: Readings) -> Unstated | None:
@@ -75,33 +72,44 @@ def unstated_fact(claim: Claim, readings: Readings) -> Unstated | None:
         *_interior(claim, parts),
     ]
     for candidate in [*singles, *map(_together, islice(combinations(singles, 2), _MOST_PAIRS))]:
-        if (success := holds(claim, candidate.facts)) and not is_trivial(claim, candidate.facts):
-            return replace(candidate, is_proved=bool(success.outcome))
-    return None
+        if holds(claim, candidate.facts) and not is_trivial(claim, candidate.facts):
+            return candidate
+    # Samples cannot be made orthonormal at every size, so here the prover stands alone.
+    return next((each for each in _orthonormal(entries, context) if follows(claim.left, claim.right, each.facts)), None)
+
+
+def _orthonormal(entries: list[sp.Indexed], context: Context) -> Iterator[Unstated]:
+    if cues.ORTHONORMAL.search(context.prose):
+        for entry in [entry for entry in entries if len(entry.indices) == 2][:_MOST_ARRAYS]:
+            for kept, summed in (entry.indices, entry.indices[::-1]):
+                other = renamed(kept, "o")
+                product = reduction(sp.Sum, entry * entry.xreplace({kept: other}), limit_of(summed))
+                yield Unstated(
+                    (_equal(product, sp.KroneckerDelta(kept, other)),), f"{wording.name(entry.base)} is orthonormal"
+                )
 
 
 def _is_square(entry: sp.Indexed) -> bool:
     return len(entry.indices) == 2 and declared_range(entry.indices[0]) == declared_range(entry.indices[1])
 
 
-def _symmetries(entries: list[sp.Indexed], readings: Readings, claim: Claim) -> Iterator[Unstated]:
-    prose, found = readings.context.prose, []
-    for entry in list(filter(_is_square, entries))[:_MOST_ARRAYS] if not cues.ASYMMETRIC.search(prose) else ():
+def _symmetries(entries: list[sp.Indexed], readings: Readings, claim: Claim) -> list[Unstated]:
+    prose = readings.context.prose
+    if cues.ASYMMETRIC.search(prose):
+        return []
+    is_hinted = cues.SYMMETRIC.search(prose) or cues.LIKELY_SYMMETRIC.search(prose)
+    found = []
+    for entry in list(filter(_is_square, entries))[:_MOST_ARRAYS]:
         name = entry.base.name.strip()
-        is_said = cues.is_said_of(name, cues.SYMMETRIC, prose)
         # A slip such as a lost transpose makes an array square, so that alone does not show it to be.
-        is_free = not claim.definitions and name not in _SELDOM_SQUARE
         if (
-            is_free
-            or cues.SYMMETRIC.search(prose)
-            or cues.LIKELY_SYMMETRIC.search(prose)
+            is_hinted
+            or (not claim.definitions and name not in _SELDOM_SQUARE)
             or _is_square_on_the_left(name, readings)
         ):
             fact = _equal(entry, entry.base[entry.indices[::-1]])
-            found.append(Unstated((fact,), f"{wording.name(entry.base)} is symmetric", is_said))
-    yield from found
-    if len(found) > 2:
-        yield _together(found)
+            found.append(Unstated((fact,), f"{wording.name(entry.base)} is symmetric"))
+    return [*found, _together(found)] if len(found) > 2 else found
 
 
 def _is_square_on_the_left(name: str, readings: Readings) -> bool:

@@ -1,4 +1,4 @@
-"""A last resort against a step that runs on, since some operations cost far more than they are counted for."""
+"""The limit on one stage of checking a step: a count of operations, with processor time as a last resort."""
 
 from __future__ import annotations
 
@@ -7,26 +7,39 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
+
+from derivations.algebra.work import TooHard, limited
+
+_AGAIN = 0.05
+"""The alarm repeats, since an exception would be lost inside the finaliser of a weak reference."""
 
 
-class OutOfTime(BaseException):
+class _OutOfTime(BaseException):
     """Not an `Exception`, so that no search takes it for one failed attempt and goes on to the next."""
 
 
-def _expire(*_: object) -> None:
-    raise OutOfTime
+def _expire(_: int, frame: FrameType | None) -> None:
+    if frame is None or frame.f_globals.get("__name__") != "weakref":
+        raise _OutOfTime
 
 
 @contextmanager
-def deadline(seconds: float) -> Iterator[None]:
-    """Processor time, so that a busy machine changes nothing. Only the main thread of a POSIX system has signals."""
-    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGVTALRM, _expire)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+def bounded(operations: int, seconds: float) -> Iterator[None]:
+    """Raise `TooHard` past either limit. Some operations cost far more than they are counted for, hence the clock.
+
+    It counts processor time, so a busy machine changes nothing. Only the main thread of a POSIX system has it.
+    """
+    with limited(operations):
+        if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        previous = signal.signal(signal.SIGVTALRM, _expire)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds, _AGAIN)
+        try:
+            yield
+        except _OutOfTime:
+            raise TooHard("the time limit was reached") from None
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            signal.signal(signal.SIGVTALRM, previous)

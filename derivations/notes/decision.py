@@ -12,25 +12,29 @@ from functools import wraps
 
 import sympy as sp
 
-from derivations.algebra.work import TooHard, limited
+from derivations.algebra.work import TooHard
 from derivations.notes import charity, diagnosis, wording
-from derivations.notes.deadline import OutOfTime, deadline
+from derivations.notes.deadline import bounded
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
-from derivations.notes.meaning.claim import Claim, Readings
+from derivations.notes.meaning.claim import Claim, Readings, quantities
 from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.functions import CONSTANT
 from derivations.notes.meaning.names import Name
 from derivations.notes.meaning.reading import Doubt, Misfit
-from derivations.notes.meaning.rows import span_of
+from derivations.notes.meaning.rows import all_nodes, span_of
 from derivations.notes.standing import Doubtful, standing
 from derivations.notes.step import Role, Step
+from derivations.notes.substitution import replacements
+from derivations.notes.syntax import Unreadable
 from derivations.notes.trial import Success, evidence_against, holds, is_trivial
 from derivations.notes.views import Views
 from derivations.verdict import Verdict
+from numeric.terms.errors import ModelError
 
-_SEARCH_WORK, _CHARITY_WORK, _DIAGNOSIS_WORK = 600_000, 400_000, 400_000
-_MOST_SECONDS = 3
+_SEARCH, _CONFIRMATION, _CHARITY = (600_000, 2.0), (200_000, 0.7), (400_000, 1.5)
+_EVIDENCE, _DIAGNOSIS, _DIFFERENCE = (600_000, 1.5), (900_000, 1.5), (60_000, 0.6)
+"""Operations and seconds for each stage."""
 _READINGS_WITH_EQUATIONS = 4
 _TOO_HARD = "it is past the work limit for one step"
 FAILURE = "the checker failed on this step, which is a bug in derivations"
@@ -41,9 +45,8 @@ def _guarded(decider: _Decider) -> _Decider:
     @wraps(decider)
     def guarded(step: Step, context: Context) -> Finding:
         try:
-            with deadline(_MOST_SECONDS):
-                return decider(step, context)
-        except (TooHard, OutOfTime, RecursionError):
+            return decider(step, context)
+        except (TooHard, RecursionError):
             return step.skipped(_TOO_HARD)
         except Exception as error:
             return step.skipped(f"{FAILURE}: {type(error).__name__}: {error}")
@@ -54,23 +57,37 @@ def _guarded(decider: _Decider) -> _Decider:
 @_guarded
 def confirm(step: Step, context: Context) -> Finding:
     """The verdict if the step holds as it stands, and otherwise `skipped`."""
-    with limited(_SEARCH_WORK // 3):
+    with bounded(*_CONFIRMATION):
         return _first_success(step, Views(context, step.left, step.right), thorough=False) or step.skipped(
             "it does not hold"
         )
 
 
-@_guarded
 def decide(step: Step, context: Context) -> Finding:
+    finding = _decide(step, context)
+    pairs = replacements(step.left, step.right) if finding.verdict is Verdict.SKIPPED and step.continues else []
+    if (
+        not pairs
+        or finding.message.startswith(FAILURE)
+        or any(isinstance(n, Unreadable) for n in all_nodes(step.left + step.right))
+    ):
+        return finding
+    facts = [f"{span_of(old).text} = {span_of(new).text}" for old, new in pairs]
+    message = f"holds if {' and '.join(map(wording.text, facts))}, which is not shown here"
+    return step.finding(Verdict.CONDITIONAL, message, "assume " + r", \; ".join(facts))
+
+
+@_guarded
+def _decide(step: Step, context: Context) -> Finding:
     views, is_searched = Views(context, step.left, step.right), False
-    with suppress(TooHard), limited(_SEARCH_WORK):
+    with suppress(TooHard), bounded(*_SEARCH):
         if (success := _first_success(step, views, thorough=True)) is not None:
             return success
         is_searched = True
     if (meant := views.most_likely_meant()) is None:
         return _unreadable(step, views.opened[0]) if is_searched else step.skipped(_TOO_HARD)
     claim, readings = meant
-    with limited(_CHARITY_WORK):
+    with bounded(*_CHARITY):
         if charity.is_rounded(claim, step.left, step.right):
             return step.finding(Verdict.CONDITIONAL, "holds only when rounded to the printed digits")
         doubtful = standing(step, claim, context)
@@ -78,14 +95,20 @@ def decide(step: Step, context: Context) -> Finding:
             return doubtful.otherwise
         if not claim.brought_in and (excused := _excused(step, claim, readings)) is not None:
             return excused
-    return _refuted(step, claim, readings, doubtful, is_searched=is_searched and readings.is_complete)
+    return _refuted(
+        step,
+        claim,
+        readings,
+        doubtful,
+        is_searched=is_searched and (readings.is_complete or not claim.knows("unmarked tensors")),
+    )
 
 
 @_guarded
 def decide_echo(step: Step, context: Context) -> Finding:
     """For a step that leaves a wrong line for a right one. It too is refuted only by a counterexample of its own."""
     views = Views(context, step.left, step.right)
-    with limited(_SEARCH_WORK):
+    with bounded(*_SEARCH):
         if (success := _first_success(step, views, thorough=False)) is not None:
             return success
         meant = views.most_likely_meant()
@@ -103,8 +126,7 @@ def _first_success(step: Step, views: Views, *, thorough: bool) -> Finding | Non
     for claim in views.claims(thorough=thorough):
         if fallback is not None and len(tried) > _READINGS_WITH_EQUATIONS:
             break
-        # The second is ∂E/∂w = 0, for an E that is not written in terms of w.
-        if claim.sides in tried or (claim.knows("vacuous") and claim.right == 0):
+        if claim.sides in tried:
             continue
         tried[claim.sides] = claim
         finding = _attempt(step, claim, list(tried.values()), views.context)
@@ -117,6 +139,8 @@ def _first_success(step: Step, views: Views, *, thorough: bool) -> Finding | Non
 def _attempt(step: Step, claim: Claim, tried: list[Claim], context: Context) -> Finding | None:
     if claim.sides.has(CONSTANT):
         return _up_to_a_constant(step, claim)
+    if claim.knows("vacuous") and (claim.right == 0 or is_trivial(claim)):
+        return None  # ∂E/∂w = 0, for an E that is not written in terms of w.
     success = holds(claim, with_equations=len(tried) <= _READINGS_WITH_EQUATIONS)
     if success is None or (claim.reading.conditions and is_trivial(claim)):
         return None
@@ -137,7 +161,7 @@ def _success(step: Step, claim: Claim, success: Success, context: Context) -> Fi
         if {fact.left, fact.right} == {step.left, step.right}:
             restates = "it restates an earlier equation"
             return step.skipped(f"{restates}, which was skipped") if fact.is_unchecked else step.given(restates)
-    written = {fact: f"${span_of(fact.left).to(span_of(fact.right)).text}$" for fact in success.facts}
+    written = {fact: fact.written for fact in success.facts}
     # A value that was set for another formula is still in force only in a worked example.
     unsure = [
         text
@@ -195,8 +219,6 @@ def _excused(step: Step, claim: Claim, readings: Readings) -> Finding | None:
         return step.finding(Verdict.CONDITIONAL, f"holds only if {held}")
     if (fact := charity.unstated_fact(claim, readings)) is None:
         return None
-    if fact.is_said and fact.is_proved and not claim.reading.conditions:
-        return step.finding(Verdict.PROVED, f"holds for all sizes and values, given that {fact.words}")
     return step.finding(Verdict.CONDITIONAL, f"holds only if {fact.words}", f"assume {fact.latex}")
 
 
@@ -204,13 +226,13 @@ def _refuted(step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | 
     doubt = _doubt(claim, readings)
     if doubt is not None and (doubtful is not None or claim.knows("domains")):
         return doubtful.otherwise if doubtful else step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
-    with limited(_SEARCH_WORK):
+    with bounded(*_EVIDENCE):
         evidence = evidence_against(claim)
     if evidence.counterexample is None:
         reason = evidence.message or "it held at every sample under the stated facts, but no proof was found"
         return doubtful.otherwise if doubtful else step.skipped(f"undecided: {reason}")
     cause = None
-    with suppress(TooHard, OutOfTime), limited(_DIAGNOSIS_WORK):
+    with suppress(TooHard), bounded(*_DIAGNOSIS):
         search = diagnosis.Diagnosis(claim, readings, evidence.counterexample)
         cause = search.slip(doubtful.rank, step.role) if doubtful and doubtful.rank is not None else search.cause()
     if doubtful is not None and cause is None:
@@ -222,7 +244,13 @@ def _refuted(step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | 
             "not refuted, because its notation has too many readings",
             _shape_directive(claim.reading.learnt.get("unmarked", [])),
         )
-    cause = cause or diagnosis.difference(claim, step.right)
+    lost = quantities(claim.left) - quantities(claim.right)
+    if cause is None and lost and step.continues and not claim.knows("derivative") and not claim.definitions:
+        reason = f"not refuted, because it loses {wording.names(lost)}, perhaps by a fact that is not stated here"
+        return step.skipped(reason, "assume ...")
+    with suppress(TooHard, ModelError), bounded(*_DIFFERENCE):
+        cause = cause or diagnosis.difference(claim, step.right)
+    cause = cause or diagnosis.Cause(diagnosis.UNEQUAL, span_of(step.right))
     example = wording.counterexample(evidence.counterexample, claim.axes)
     return Finding(step.sign, Verdict.REFUTED, cause.message, cause.span, (example,), cause.help)
 

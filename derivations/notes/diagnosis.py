@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -12,7 +11,6 @@ from derivations.algebra.derivative import carry_out
 from derivations.algebra.equality import are_equal
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.shortest import Tidier
-from derivations.algebra.work import TooHard, limited
 from derivations.notes import wording
 from derivations.notes.edits import Material, Rank, edits
 from derivations.notes.meaning.claim import Claim, Readings, read_claim
@@ -34,13 +32,12 @@ from derivations.notes.step import Role
 from derivations.notes.syntax import Big, Bracket, Letter, Row, Span
 from derivations.notes.trial import equations, holds, sides_agree
 from numeric.terms.binders import free
-from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Remainder
 from numeric.witness.counterexample import Counterexample
 
-_UNEQUAL = "the two sides are not equal"
+UNEQUAL = "the two sides are not equal"
 _MOST_EDITS, _LARGEST_FACTOR = 150, 16
-_LONGEST_MISSING_TERM, _LONGEST_TO_TIDY, _TIDYING_WORK = 30, 160, 120_000
+_LONGEST_MISSING_TERM, _LONGEST_TO_TIDY = 30, 160
 
 
 @dataclass(frozen=True)
@@ -159,22 +156,26 @@ def _loose_use(row: Row, letter: str) -> Span | None:
     return None
 
 
-def difference(claim: Claim, row: Row) -> Cause:
+def difference(claim: Claim, row: Row) -> Cause | None:
     """The ratio of the sides or the gap between them, where one of those is short."""
     span = span_of(row)
     if claim.axes or claim.sides.has(Remainder) or claim.knows("expectation") or cost(claim.sides) > _LONGEST_TO_TIDY:
-        return Cause(_UNEQUAL, span)
-    with suppress(TooHard, ModelError), limited(_TIDYING_WORK):
-        tidy = Tidier([claim.left, claim.right], given=equations(claim))
-        left, right = tidy(carry_out(claim.left)), carry_out(claim.right)
-        ratio, gap = (tidy.lettered(tidy(part, powers=True)) for part in (left / right, left - right))
-        longest = min(_LONGEST_MISSING_TERM, cost(claim.right) + _LONGEST_MISSING_TERM / 5)
-        if cost(ratio) < min(cost(gap), longest / 2) and are_equal(claim.left, claim.right * ratio, tidy.given):
-            text = wording.formula(ratio)
-            return Cause(f"a factor of {text} is missing", span, f"multiply the right side by {text}")
-        if cost(gap) <= longest and are_equal(claim.left, claim.right + gap, tidy.given):
-            text = wording.formula(gap)
-            return Cause(f"the sides differ by {text}", span, f"add {text} to the right side")
-        if cost(left) <= 2 * longest and left != claim.left and are_equal(claim.left, left, tidy.given):
-            return Cause(_UNEQUAL, span, f"the left side is {wording.formula(tidy.lettered(left))}")
-    return Cause(_UNEQUAL, span)
+        return None
+    tidy = Tidier([claim.left, claim.right], given=equations(claim))
+    left, right = tidy(carry_out(claim.left)), carry_out(claim.right)
+    ratio, gap = (tidy.lettered(tidy(part, powers=True)) for part in (left / right, left - right))
+    longest = min(_LONGEST_MISSING_TERM, cost(claim.right) + _LONGEST_MISSING_TERM / 5)
+    if cost(ratio) < min(cost(gap), longest / 2) and are_equal(claim.left, claim.right * ratio, tidy.given):
+        text = wording.formula(ratio)
+        return Cause(f"a factor of {text} is missing", span, f"multiply the right side by {text}")
+    if cost(gap) <= longest and are_equal(claim.left, claim.right + gap, tidy.given):
+        text = wording.formula(gap)
+        return Cause(f"the sides differ by {text}", span, f"add {text} to the right side")
+    if (
+        cost(left) <= 2 * longest
+        and claim.knows("derivative")
+        and not claim.knows("bold")
+        and are_equal(claim.left, left, tidy.given)
+    ):
+        return Cause(UNEQUAL, span, f"the left side is {wording.formula(tidy.lettered(left))}")
+    return None

@@ -290,7 +290,7 @@ def _superscripts(node: Scripted, material: Material) -> Iterator[Edit]:
                 Rank.LIKELY,
             )
     elif not node.above:
-        yield raised((Number("2", span=span),), "a square is missing", "square this", Rank.POSSIBLE)
+        yield raised((Number("2", span=span),), "a square is missing", "square this", Rank.LIKELY)
         for size in material.sizes if not node.below else []:
             yield raised((size,), "a power is missing", f"raise this to the power {_shown(size)}", Rank.LIKELY)
         if not isinstance(node.base, Word):
@@ -326,6 +326,11 @@ def _subscripts(node: Scripted, material: Material) -> Iterator[Edit]:
         old = index_letter(part)
         for new in (new for new in material.indices if old in material.indices and new != old):
             yield changed(place, (_index(new, span),), f"write ${new}$ for ${old}$ here")
+        if text_of(part).isdigit():
+            for number in {abs(int(text_of(part)) - 1), int(text_of(part)) + 1}:
+                yield changed(
+                    place, (Number(str(number), span=span),), f"write `{number}` in the subscript", Rank.LIKELY
+                )
         if is_mark(part, "+", "-"):
             sign = "+" if is_mark(part, "-") else "-"
             yield changed(place, (Mark(sign, span=span),), f"write `{sign}` in the subscript")

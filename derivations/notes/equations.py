@@ -86,10 +86,15 @@ def _assignment(step: Step, found: Defined, context: Context) -> Finding:
 def _self_reference(step: Step, found: Defined, context: Context) -> Finding:
     if found.parameters is not None:
         return decide(step, context)
-    if (finding := confirm(step, context)).verdict in HOLDS:
+    is_recurrence = said.is_recurrence(found, context)
+    is_claim = is_recurrence and any(not other.is_recurrence for other in _earlier(found, context))
+    finding = decide(step, context) if is_claim else confirm(step, context)
+    if finding.verdict in (*HOLDS, Verdict.REFUTED):
         return finding
     if len(step.right) == 1 + is_mark(step.right[0], "-"):
         _note(step, context)  # A symmetry.
+    elif is_recurrence:
+        said.remember(replace(found, is_recurrence=True), context)
     else:
         said.forget(found, context)
     return step.given("an update, a recurrence or a condition")

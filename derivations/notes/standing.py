@@ -49,7 +49,7 @@ def standing(step: Step, claim: Claim, context: Context) -> Doubtful | None:
     if claim.brought_in or claim.knows("vacuous") or not quantities(claim.left):
         return _with_new_names(step, claim, context)
     if cues.APPROXIMATION.search(context.lead) and not claim.sides.has(Remainder):
-        return Doubtful(step.skipped("the words before it say that it is an approximation"), Rank.SURE)
+        return Doubtful(step.skipped("the words before it say that it is not exact"))
     return _on_old_definitions(step, claim, context) or _alone(step, claim, context)
 
 
@@ -131,7 +131,8 @@ def _as_written(node: Node) -> str:
 
 def _on_old_definitions(step: Step, claim: Claim, context: Context) -> Doubtful | None:
     old = next((found.mention for found in claim.definitions if context.age(found)), None)
-    if old is None:
+    is_one_model = not context.has_exercises and context.redefined.isdisjoint(d.mention.name for d in claim.definitions)
+    if old is None or (is_one_model and claim.knows("derivative")):
         return None
     reason = f"it does not follow from the definition of ${old.name.latex}$ in an earlier section"
     return Doubtful(step.skipped(reason, f"define {old.written} = ..."), Rank.POSSIBLE)

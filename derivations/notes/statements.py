@@ -100,6 +100,13 @@ def mentions_itself(found: Defined, context: Context) -> bool:
     return False
 
 
+def is_recurrence(found: Defined, context: Context) -> bool:
+    """Whether each mention of the name in its own body is at a shifted index."""
+    mentions = (_mention(node, context) for node in operands(found.body))
+    own = [mention for mention in mentions if mention is not None and mention.name == found.mention.name]
+    return all(any(len(row) > 1 for row in mention.subscripts) for mention in own)
+
+
 def is_assignment(found: Defined) -> bool:
     """t = 1 picks a case, and x = (x_1, ..., x_N) lists entries; neither is a formula for the name."""
     mention, body = found.mention, found.body
@@ -120,6 +127,8 @@ def note_list(found: Defined, context: Context) -> None:
 
 def remember(found: Defined, context: Context) -> None:
     known = context.definitions[found.mention.name]
+    if any(other.body != found.body and _is_replaced(other, found) for other in known):
+        context.redefined.add(found.mention.name)
     known[:] = [*[other for other in known if not _is_replaced(other, found)][-_KEPT_FOR_EACH_NAME:], found]
 
 
@@ -153,6 +162,16 @@ def obey(statement: Statement, context: Context, *, defines: bool) -> None:
             remember(replace(found, is_firm=True), context)
         else:
             context.facts.append(Fact(left, "=", right, context.place, is_firm=True))
+
+
+def note_symmetry(statement: Statement, context: Context) -> None:
+    """Record A_ij = A_ji, for a capital that the prose calls symmetric."""
+    name = statement.sides[0]
+    if len(name) == 1 and isinstance(name[0], Letter) and name[0].name[0].isupper():
+        letter, span = replace(name[0], font="" if name[0].font == "bold" else name[0].font), name[0].span
+        i, j = Letter("i", span=span), Letter("j", span=span)
+        left, right = (Scripted(letter, below, span=span) for below in ((i, j), (j, i)))
+        context.facts.append(Fact((left,), "=", (right,), context.place, words=f"that ${span.text}$ is symmetric"))
 
 
 def note_case(statement: Statement, context: Context) -> None:

@@ -44,6 +44,7 @@ class Checker:
         self._begin_section(0)
         for position, block in enumerate(self.blocks):
             if isinstance(block, Heading):
+                self.context.has_exercises |= bool(cues.EXERCISE.search(block.text.lower()))
                 self._begin_section(position + 1)
             elif isinstance(block, Prose):
                 self._hear(block.text.lower())
@@ -101,7 +102,15 @@ class Checker:
         if formula.display:
             context.lead = ""
         else:
+            self._note_symmetry(formula, position)
             self._hear(f"${formula.latex[:_CLOSE].replace('.', ' ')}$")
+
+    def _note_symmetry(self, formula: Formula, position: int) -> None:
+        following = self.blocks[position + 1 : position + 2]
+        after = "".join(block.text.lower() for block in following if isinstance(block, Prose))
+        if cues.is_called_symmetric(self.context.lead, after):
+            for statement in formula.statements:
+                said.note_symmetry(statement, self.context)
 
     def _look_ahead(self, formula: Formula, position: int) -> None:
         """Take in a "where" clause, and conditions such as "for i ≠ j", that follow the formula."""

@@ -15,10 +15,11 @@ from derivations.notes.meaning.context import Fact
 from derivations.proofs.claims import Outcome, follows, judge
 from derivations.verdict import Verdict
 from numeric.terms.binders import binds, free, is_leaf, walk
-from numeric.terms.nodes import DefiniteIntegral, Definition, Expectation, Partial
+from numeric.terms.nodes import DefiniteIntegral, Definition, Expectation, OfMatrix, Partial
 from numeric.witness.compare import Evidence, compare, differs
 
 _MOST_EQUATIONS, _WORK_PER_EQUATION = 3, 20_000
+_HARDEST_FACT = 300
 _SCREENING, _CONFIRMING, _ALL = 3, 6, 12
 """Numbers of samples."""
 _WORK_PER_COMPARISON, _MOST_WORK_PER_SAMPLE = 1000, 20_000
@@ -94,7 +95,9 @@ def _first_that_proves(
 
 
 def _is_hard_to_satisfy(fact: sp.Basic) -> bool:
-    return any(isinstance(part, Expectation | DefiniteIntegral) for part in walk(fact, into_definitions=True))
+    """The witness would have to solve for it by Newton's method, through much work at each iteration."""
+    parts = walk(fact, into_definitions=True)
+    return _effort(fact) > _HARDEST_FACT or any(isinstance(part, OfMatrix | Partial) for part in parts)
 
 
 def is_trivial(claim: Claim, more: Sequence[sp.Basic] = ()) -> bool:
@@ -105,7 +108,7 @@ def is_trivial(claim: Claim, more: Sequence[sp.Basic] = ()) -> bool:
 def _fails(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> bool:
     """The cheapest test first: a few samples, an easy proof, and then all the samples."""
     spend(
-        _WORK_PER_COMPARISON + _effort_of(left, right, *given) // 5
+        _WORK_PER_COMPARISON + _effort_of(left, right, *given) // 10
     )  # A wrong reading seldom survives one small sample.
     if differs(left, right, given=given, samples=_SCREENING):
         return True

@@ -55,7 +55,8 @@ class Views:
             yield from islice(self._bare, _LIKELIEST)
         for readings in self.opened:
             if any(len(claim.brought_in) < 2 for claim in readings.found):
-                yield from islice(readings, _LIKELIEST, None)
+                is_promising = any(not claim.reading.doubts for claim in readings.found)
+                yield from islice(readings, _LIKELIEST, None if is_promising else 3 * _LIKELIEST)
 
     def most_likely_meant(self) -> tuple[Claim, Readings] | None:
         """Under the narrowest view in which both sides speak of the same things, and nothing is guessed."""

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from derivations.algebra.work import TooHard
 from derivations.notes import decision
-from derivations.notes.deadline import OutOfTime, deadline
+from derivations.notes.deadline import bounded
 from derivations.notes.reading.documents import read_file, read_text
 from derivations.notes.steps import check_blocks
 
@@ -170,5 +171,5 @@ def test_the_deadline_stops_work_that_is_not_counted():
         while True:
             pass
 
-    with pytest.raises(OutOfTime), deadline(0.01):
+    with pytest.raises(TooHard), bounded(1, 0.01):
         spin()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from derivations.notes.meaning import cues, integrals
-from derivations.notes.meaning.names import Mention, mention_of
+from derivations.notes.meaning.names import Mention, Name, mention_of
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.reading import Unread
 from derivations.notes.meaning.rows import (
@@ -146,8 +146,11 @@ def _implied_variable(read: Interpreter, operand: Row, scope: Scope) -> Row:
         nodes = all_nodes(found.body if found else operand)
         candidates = list(dict.fromkeys((node,) for node in nodes if is_letter(node, "w", "theta", "x")))
     candidates = [row for row in candidates if len(row) == 1 and isinstance(base_of(row[0]), Letter)]
+    if not operand:
+        raise Unread("a gradient has nothing to act on")
     if not candidates:
-        raise Unread("it is not clear in which variable this gradient is taken", operand[0].span if operand else None)
+        read.reading.doubt("it is not written in which variable the gradient is taken")
+        return (Letter("w", font="bold", span=operand[0].span),)
     candidates.sort(key=lambda row: not is_letter(row[0], "w", "theta"))
     return read.reading.choose("gradient in", candidates[:3])
 
@@ -167,6 +170,8 @@ def _differentiated(read: Interpreter, body: Row, variables: Sequence[Row], scop
     read.reading.learn("variables", name)
     point = read.quantities.lookup(name, indices, mention.bold, scope)
     _note_dependence(read, body, Variable(name, len(indices), len(point.axes), mention.bold))
+    if mention.subscripts and all(letter in scope.free for letter in mention.letters):
+        read.reading.learn(("entry", name), mention)
     if isinstance(point.entry, sp.Symbol | sp.Indexed):
         if point.entry.is_integer:
             raise Unread(f"${name.latex}$ is a whole number here", mention.span)
@@ -205,8 +210,12 @@ def _note_dependence(read: Interpreter, body: Row, variable: Variable) -> None:
     if body and isinstance(body[0], Word) and body[0].text in ("ln", "log"):
         body = without_group(body[1:])
     mention = mention_of(body[0], read.survey, read.reading) if len(body) == 1 else None
-    if mention is not None and mention.name != variable.name:
+    if mention is not None and mention.name != variable.name and not _is_recurrent(read, mention.name):
         read.reading.learn(("depends", mention.name), variable)
+
+
+def _is_recurrent(read: Interpreter, name: Name) -> bool:
+    return any(found.is_recurrence for found in read.context.definitions_of(name))
 
 
 def _laid_out(read: Interpreter, slope: Tensor, point: Tensor, transposed: bool) -> Tensor:

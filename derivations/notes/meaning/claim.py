@@ -57,7 +57,8 @@ class Claim:
             {(part.base, part.indices[0]) for part in walk(side, into_definitions=True) if isinstance(part, sp.Indexed)}
             for side in self.sides
         )
-        numbered = {base for base, _ in right - left} - {base for base, index in left | right if index.has(sp.Idx)}
+        running = {base for base, index in left | right if any(name.name.islower() for name in free(index))}
+        numbered = {base for base, _ in right - left} - running
         return quantities(self.right) - (quantities(self.left) - numbered)
 
     def knows(self, key: Hashable) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from derivations.notes.meaning.names import Mention, Name
-from derivations.notes.meaning.rows import letters_in
+from derivations.notes.meaning.rows import letters_in, span_of
 from derivations.notes.meaning.survey import Survey
 from derivations.notes.syntax import Row
 
@@ -39,6 +39,8 @@ class Defined:
     """Stated by a directive, so that it never grows stale."""
     is_passing: bool = False
     """Said in running text, as in "if p = q", so that it ends with its section."""
+    is_recurrence: bool = False
+    """The body mentions the name at an earlier time, where it is left unspecified."""
 
     @property
     def names_its_arguments(self) -> bool:
@@ -61,6 +63,12 @@ class Fact:
     """It sets a name to a number, which is meant only for the formulas close by."""
     is_unchecked: bool = False
     """A claim that could not be decided. What follows from it is only `conditional`."""
+    words: str = ""
+    """How it was put, if not as a formula."""
+
+    @property
+    def written(self) -> str:
+        return self.words or f"${span_of(self.left).to(span_of(self.right)).text}$"
 
     @cached_property
     def letters(self) -> frozenset[str]:
@@ -94,6 +102,9 @@ class Context:
     """The words of this section so far, in lower case, with its inline formulas between dollar signs."""
     lead: str = ""
     """The sentence that leads up to the present formula."""
+    redefined: set[Name] = field(default_factory=set)
+    has_exercises: bool = False
+    """The sections so far include exercises or examples, each of which may have its own model."""
     horizon: int = 0
     """The earliest section whose definitions count. Past the present one, none does."""
 

@@ -17,21 +17,21 @@ WHERE = _any_of(
 )
 CONDITION = _any_of(
     """solv*, satisf*, condition*, constrain*, setting, set, suppos*, assum*, if, iff, when, whenever, unless, requir*,
-    such that, subject to, equat(e|ing), stationar*, fixed point, roots?, zero, vanish*, let, defin*, called, impos*,
+    such that, subject to, equat(e|ing), stationar*, fixed point, roots?, (to|is|equals?) zero, so that, vanish*, let, defin*, called, impos*,
     obeys?, boundary, optim(um|al)*, m(in|ax)im(um|a), equilibrium, converge*, must, want, need, seek, find,
     si, résou*, vérifi*, wenn, falls, bedingung*, erfüll*, löse*, cumpl*, resolv*, если, услови*, реш(им|ая)""",
     "満た 解 条件 制約 仮定 とおく と置く とする ならば とき 境界 令 满足 假设 约束 边界 当 若 만족 조건 가정",
 )
 ANOTHER_DEFINITION = _any_of(
-    "alternativ*, instead, another, other, variant, redefin*, replac*, modif*, whereas, for example, maximi[sz]*",
+    "alternativ*, instead, another, other, variant, redefin*, replac*, modif*, whereas, for example, second, now, new, take, use, maximi[sz]*",
     "代わり 別の 改めて 另一 或者 改为",
 )
 DENIAL = _any_of(
-    "mistakes?, wrong(ly)?, incorrect(ly)?, false, fallacy, tempting, naively, not true, erreur, falsch, error común",
+    "mistakes?, wrong(ly)?, incorrect(ly)?, false, fallacy, tempting, naively, not true, is it true, pretend*, erreur, falsch, error común",
     "間違 誤り 错误",
 )
 APPROXIMATION = _any_of(
-    "(first|second|leading)[- ]order, approximat*, neglect*, lineari[sz]*, roughly, näherung*, aproxim*",
+    "(first|second|leading)[- ]order, approximat*, neglect*, absorb*, up to a factor, for (a single|one) (example|sample|pattern|data point), lineari[sz]*, roughly, näherung*, aproxim*",
     "近似 無視 忽略",
 )
 CONSTANT_DROPPED = _any_of(
@@ -44,12 +44,15 @@ HELD_FIXED = _any_of(
     "fixed, constants?, hold*, held, m[- ]?step, detach*, stop[- ]?grad*, no gradient, frozen, semi-gradient",
     "固定 定数 常数 ステップ",
 )
+EXERCISE = _any_of(
+    "exerci*, problems?, examples?, solutions?, questions?, aufgabe, ejercicio", "演習 問題 例 习题 练习"
+)
 MATRICES = _any_of("matri*, матриц*", "行列 矩阵 矩陣 행렬")
 SAME_SHAPE = _any_of("same shape, denominator layout", "同じ形 同じサイズ 形状相同")
 SYMMETRIC = _any_of("symm?[eé]tri*, simétric*, positive[- ](semi-?)?definite, симметри*", "対称 对称 대칭 正定")
 LIKELY_SYMMETRIC = _any_of("covariance, hessian, kernel, precision, gram", "共分散 协方差")
 ASYMMETRIC = _any_of("not (be |necessarily )?symmetric, non-?symmetric, asymmetric", "非対称 不对称 対称とは限")
-ORTHONORMAL = _any_of("ortho(normal|gonal)*, rotation", "直交 正交")
+ORTHONORMAL = _any_of("ortho(normal|gonal)*, rotation, eigenvectors?", "直交 正交 固有ベクトル")
 CENTRED = _any_of("cent(e?red|ering|ring), zero[- ]mean, mean zero, standardi[sz]ed, zentriert*", "中心化 均值为零")
 UNIT_LENGTH = _any_of("unit (length|norm|vector)s?, normali[sz]ed", "単位ベクトル 单位向量")
 WEIGHTS = _any_of(
@@ -62,6 +65,7 @@ POSITIVE = _any_of("positive, positif*, positiv*", "正の 正数")
 INDEPENDENT = _any_of(r"independent(ly)?, i\.?i\.?d, indépendant*, unabhängig*", "独立")
 DEPENDENT = _any_of("not (be |necessarily )?independent, independence is not, correlated", "相関 相关")
 
+_BESIDE = 30
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=\S)|[。！？](?=\s*\S)")
 
 
@@ -69,9 +73,7 @@ def last_sentence(prose: str) -> str:
     return _SENTENCE_END.split(prose)[-1]
 
 
-def is_said_of(name: str, cue: re.Pattern[str], prose: str) -> bool:
-    """Whether a sentence has the cue next to a formula that opens with the name, and no other formula between."""
-    letter = re.escape(name)
-    formula = rf"\$\s*(?:\\(?:math|bold|bm|vec)\w*\s*\{{?\s*)?{letter}(?![A-Za-z])[^$]*\$"
-    near = r"[^$.。]{0,40}"
-    return re.search(rf"{formula}{near}(?:{cue.pattern})|(?:{cue.pattern}){near}{formula}", prose) is not None
+def is_called_symmetric(before: str, after: str) -> bool:
+    """Of a formula, given the words on either side of it."""
+    words = f"{last_sentence(before.rpartition('$')[2])[-_BESIDE:]} {_SENTENCE_END.split(after)[0][:_BESIDE]}"
+    return bool(SYMMETRIC.search(words)) and not ASYMMETRIC.search(words)

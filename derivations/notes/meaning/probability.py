@@ -44,7 +44,11 @@ def operator(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
         return None
     parts = split(bracket.row, [",", "|", ";"])
     if _is_normal(row[0]) and len(parts) == 3:
-        value = gaussian(read, *(read.value(part, scope) for part in parts))
+        point, mean, spread = (read.value(part, scope) for part in parts)
+        if len(parts[2]) == 1 and is_letter(base_of(parts[2][0]), "sigma") and not scripts_of(parts[2][0])[1]:
+            conditions = ("", "the last argument of the Gaussian is its standard deviation")
+            spread = spread.map(lambda entry: entry ** read.reading.choose("deviation", (1, 2), conditions))
+        value = gaussian(read, point, mean, spread)
     elif kind := moment_kind(row, read.context):
         value = _moment(read, kind, row[0], bracket.row, scope)
     else:

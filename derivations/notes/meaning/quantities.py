@@ -13,7 +13,15 @@ from derivations.notes.meaning import calls, probability
 from derivations.notes.meaning.context import RECENT_SECTIONS, Defined
 from derivations.notes.meaning.names import Mention, Name
 from derivations.notes.meaning.reading import Misfit, Unread
-from derivations.notes.meaning.rows import index_letter, is_transpose, letters_in, text_of
+from derivations.notes.meaning.rows import (
+    base_of,
+    index_letter,
+    is_transpose,
+    letters_in,
+    operands,
+    scripts_of,
+    text_of,
+)
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.shapes import Variable, axes_of, unknown_function
 from derivations.notes.meaning.tensors import Tensor
@@ -21,6 +29,7 @@ from derivations.notes.syntax import Number, Row
 from numeric.terms.binders import free
 from numeric.terms.nodes import Definition, Use
 from numeric.terms.ranges import array_of
+from numeric.terms.substitution import unfold_all
 
 if TYPE_CHECKING:
     from derivations.notes.meaning.expressions import Interpreter, Parsed
@@ -164,6 +173,8 @@ class Quantities:
         pattern, ranges = found.mention, self.read.ranges
         if _misfit(pattern, indices) > 2 or (len(pattern.subscripts) > len(indices) and not bold):
             return None
+        if found.is_recurrence and not all(isinstance(index, sp.Idx) for index in indices):
+            return None
         self.reading.learn("definitions", found)
         formula = self._formula(found, scope, tuple(formal for formal, _ in formals))
         if formula is None:
@@ -210,7 +221,8 @@ class Quantities:
         if pattern.bold and not value.axes and len(pattern.subscripts) < 2:
             raise Misfit(f"${pattern.name.latex}$ is bold, but equals a number", pattern.span)
         for letter in scope.free.keys() - letters_in(sum(found.parameters or (), ())):
-            self.loose[letter] = pattern
+            if scope.free[letter] in free(unfold_all(value.entry)):
+                self.loose[letter] = pattern
         body = sp.sqrt(value.entry) if found.is_square else value.entry
         carried = tuple(sorted((name for name in free(body) & outer.carried if isinstance(name, sp.Idx)), key=str))
         parameters = [*indices.values(), *value.axes, *scope.free.values(), *carried, *formals]
@@ -250,7 +262,7 @@ class Quantities:
     def _spelling(self, name: Name, indices: Sequence[sp.Expr]) -> str:
         """w_ji and w_kj may be two arrays, one for each layer."""
         letters = tuple(index.name.rstrip("'") if isinstance(index, sp.Idx) else "" for index in indices)
-        if len(letters) != 2 or not letters[0]:
+        if len(letters) != 2 or not letters[0] or name.above:
             return name.latex
         self.reading.learn(("read by", name), letters)
         seen = self.reading.recall(("read by", name))
@@ -271,12 +283,24 @@ class Quantities:
         values, sources = {}, set()
         for variable in variables:
             start = len(self.touched)
-            values[variable] = self.whole(variable, inner)
+            values[variable] = self._argument(name, variable, inner)
             sources |= set(self.touched[start:]) - {variable.name}
         direct = [variable for variable in variables if variable.name not in sources]
         if len(direct) != 1 or name in sources or not self.is_defined(direct[0].name, direct[0].subscripts):
             self.reading.doubt(f"${name.latex}$ is not defined", f"define {name.latex} = ...")
         return [values[variable] for variable in direct]
+
+    def _argument(self, name: Name, variable: Variable, scope: Scope) -> sp.Expr:
+        """All of the variable. Or, in a chain rule with no sum through an undefined quantity, only the written entry."""
+        entries: list[Mention] = self.reading.recall(("entry", variable.name))
+        is_between = self.reading.recall(("depends", variable.name)) and not self.is_defined(
+            variable.name, variable.subscripts
+        )
+        if len(entries) == 1 and is_between and not any(letter in scope.bound for letter in entries[0].letters):
+            only = f"${name.latex}$ depends on ${variable.name.latex}$ only through ${entries[0].written}$"
+            if self.reading.choose(("through", variable.name), (False, True), ("", only)):
+                return self.value(entries[0], scope).whole()
+        return self.whole(variable, scope)
 
     def whole(self, variable: Variable, scope: Scope) -> sp.Expr:
         indices = [self.read.ranges.unnamed() for _ in range(variable.subscripts)]
@@ -290,6 +314,9 @@ class Quantities:
             reason = f"the definition of ${found.mention.name.latex}$ was not read: {problem.reason}"
             self.reading.doubt(reason, f"define {found.mention.written} = ...")
         variables: list[Name] = self.reading.learnt.get("variables", [])
+        for found, depth in self.used.items():
+            if found.is_recurrence:
+                self._note_recurrence(found, depth, variables)
         for name, subscripts in sorted(self._constants, key=str) if variables else ():
             for found in context.all_definitions_of(name) if name not in (*variables, *self.reading.held) else ():
                 is_hidden = found in self.unread or not context.is_visible(found)
@@ -297,6 +324,20 @@ class Quantities:
                     for variable in (each for each in variables if each.letter in context.sources(found)):
                         self.reading.learn("hidden")
                         self.reading.assume(f"${name.latex}$ does not depend on ${variable.latex}$")
+
+    def _note_recurrence(self, found: Defined, depth: int, variables: list[Name]) -> None:
+        """One step of a recurrence is all that matters to its derivative in the last state or the present input."""
+        name, time = found.mention.name, set(found.mention.letters[:1])
+        timed = {
+            letter
+            for node in operands(found.body)
+            if time & letters_in(scripts_of(node)[0])
+            for letter in letters_in((base_of(node),))
+        }
+        if not variables or depth or any(variable.letter not in timed for variable in variables):
+            self.reading.doubt(f"${name.latex}$ is defined by a recurrence")
+            if variables:
+                self.reading.assume(f"the earlier values of ${name.latex}$ are held fixed")
 
 
 def array_or_symbol(value: sp.Basic) -> sp.Basic:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from derivations.notes.meaning.names import Name
 
 T = TypeVar("T")
-_ABOUT_THE_STEP = ("derivative", "vacuous", "variables", "integral", "unread", "definitions")
+_ABOUT_THE_STEP = {"derivative", "vacuous", "variables", "integral", "unread", "definitions", "entries", "bold"}
 
 
 class Unread(Exception):
@@ -57,6 +57,7 @@ class Reading:
         self.touched: list[Name] = []
         self.has_learnt = False
         """Whether this pass found something that earlier parts of it would have wanted to know."""
+        self._is_aside = False
         self._consulted: set[Hashable] = set()
 
     def choose(self, key: Hashable, options: Sequence[T], conditions: Sequence[str] = ()) -> T:
@@ -84,14 +85,16 @@ class Reading:
     def aside(self) -> Iterator[None]:
         """Read something that is no part of the step, and whose guesses say nothing about the step."""
         doubts, conditions, asked = list(self.doubts), list(self.conditions), dict(self.asked)
-        marks = {key: list(self.learnt.get(key, ())) for key in _ABOUT_THE_STEP}
+        self._is_aside = True
         try:
             yield
         finally:
             self.doubts, self.conditions, self.asked = doubts, conditions, asked
-            self.learnt.update(marks)
+            self._is_aside = False
 
     def learn(self, key: Hashable, value: Any = True) -> None:
+        if self._is_aside and key in _ABOUT_THE_STEP:
+            return
         if value not in self.learnt.setdefault(key, []):
             self.learnt[key].append(value)
             self.has_learnt = self.has_learnt or key in self._consulted

@@ -15,7 +15,7 @@ from numeric.terms.nodes import Array, Determinant, Inverse
 from numeric.terms.ranges import array_of, limit_of
 from numeric.terms.substitution import replace
 
-_WORK_PER_RENAMING = 250
+_WORK_PER_RENAMING = 120
 
 
 @dataclass(frozen=True)
