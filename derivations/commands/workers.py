@@ -55,8 +55,12 @@ def in_order(
             if not idle:
                 ours, theirs = _CONTEXT.Pipe()
                 process = _CONTEXT.Process(target=_serve, args=(work, theirs, ours, fresh))
-                process.start()
-                processes.append(process)
+                _hold_signals(True)
+                try:
+                    process.start()
+                    processes.append(process)
+                finally:
+                    _hold_signals(False)
                 theirs.close()
                 idle.append(ours)
             pipe, number = idle.pop(), waiting.pop()
@@ -95,10 +99,18 @@ def in_order(
         gc.unfreeze()
 
 
+def _hold_signals(held: bool) -> None:
+    """A forked worker begins with its parent's handlers, and must not be interrupted before it has set its own."""
+    if sys.platform == "linux":
+        signal.pthread_sigmask(signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, {signal.SIGINT, signal.SIGTERM})
+
+
 def _serve(work: Callable[[Job], Outcome], pipe: Connection, parents_end: Connection, fresh: bool) -> None:
     parents_end.close()  # So that the pipe closes if the parent is killed.
     # Ctrl-C is for the parent, which then asks once; a second interruption could cut the cleaning up short.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _hold_signals(False)
     with suppress(KeyboardInterrupt, EOFError, ConnectionError):
         while True:
             job = pipe.recv()

@@ -77,7 +77,7 @@ def test_only_what_is_proved_looks_proved(verdict, shown):
 def test_a_printed_formula_that_differs_is_not_passed_off_as_equal(shown):
     result = replace(sample_record().results[0], expected=Step(a, (), Verdict.REFUTED, message="at a = 2"))
     text = shown(Record("x", "X", [result]))
-    assert "is not proved equal" in text
+    assert "is not proved equal" in " ".join(text.split())
     assert re.search(r"≠ a +\[refuted: at a = 2\]", text)
 
 

@@ -95,5 +95,6 @@ def integrands(poly: Poly) -> Iterator[Poly]:
     for monomial, coefficient in poly.terms.items():
         base = next((base for base, e in monomial if base.kind is Kind.INTEGRAL and e == 1), None)
         rest = Poly({tuple(pair for pair in monomial if pair[0] is not base): coefficient})
-        groups.setdefault(base and base.args[1], []).append(rest * _opened(base, variable)[1] if base else rest)
+        end, part = (base.args[1], rest * _opened(base, variable)[1]) if base else (None, rest)
+        groups.setdefault(end, []).append(part)
     return map(add, groups.values())
