@@ -12,7 +12,8 @@ from derivations.algebra.equality import are_equal
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.notes import wording
-from derivations.notes.edits import Material, Rank, edits
+from derivations.notes.edits.edit import Edit, Material, Rank
+from derivations.notes.edits.sides import edits
 from derivations.notes.meaning.claim import Claim, Readings, read_claim
 from derivations.notes.meaning.names import Name
 from derivations.notes.meaning.reading import Unread
@@ -109,8 +110,14 @@ class Diagnosis:
         shared = set(all_nodes(readings.left))
         found = [edit for edit in edits(readings.right, self._material()) if edit.rank <= rank]
         tried = {claim.sides}
-        # What also stands on the other side is less likely to be the slip.
-        for edit in sorted(found, key=lambda edit: edit.rank + (edit.about in shared))[:_MOST_EDITS]:
+        new = {name.name.strip() for name in claim.brought_in}
+
+        def unlikelihood(edit: Edit) -> tuple[bool, int]:
+            """A name that is new to the step is the first suspect, and what the other side shares is the last."""
+            base = edit.about and base_of(edit.about)
+            return not (isinstance(base, Letter) and Name(base.name).latex in new), edit.rank + (edit.about in shared)
+
+        for edit in sorted(found, key=unlikelihood)[:_MOST_EDITS]:
             edited, _ = read_claim(readings.context, readings.left, edit.row, claim.reading)
             if isinstance(edited, Unread) or edited.sides in tried or edited.right == 0:
                 continue

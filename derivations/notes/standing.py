@@ -8,7 +8,7 @@ import sympy as sp
 
 from derivations.algebra.tidy.cost import cost
 from derivations.notes import wording
-from derivations.notes.edits import Rank
+from derivations.notes.edits.edit import Rank
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.claim import Claim, quantities

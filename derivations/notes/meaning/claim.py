@@ -12,6 +12,7 @@ import sympy as sp
 
 from derivations.algebra.work import spend
 from derivations.notes.meaning import conditions
+from derivations.notes.meaning.caveats import note_caveats
 from derivations.notes.meaning.context import Context, Defined, Fact
 from derivations.notes.meaning.expressions import Interpreter
 from derivations.notes.meaning.functions import CONSTANT
@@ -21,13 +22,13 @@ from derivations.notes.meaning.probability import is_chance
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.ranges import Bounds
 from derivations.notes.meaning.reading import Misfit, Reading, Unread
-from derivations.notes.meaning.rows import all_nodes, bound_letters, free_letters, index_letter, span_of, text_of
+from derivations.notes.meaning.rows import index_letter, span_of, text_of
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.syntax import Big, Row
+from derivations.notes.syntax import Row
 from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Expectation, Unknown
+from numeric.terms.nodes import Unknown
 
 _MOST_PASSES, _MOST_READINGS, _MOST_CLAIMS, _MOST_FACTS = 5, 40, 12, 40
 _MOST_USED = 8
@@ -140,12 +141,7 @@ def read_claim(context: Context, left: Row, right: Row, reading: Reading) -> tup
 def _one_pass(read: Interpreter, left: Row, right: Row) -> Claim:
     scope = Scope()
     first, second = _aligned(read, read.value(left, scope), read.value(right, scope), right)
-    read.quantities.note_what_is_hidden()
-    _doubt_loose_indices(read, left, right)
-    if read.reading.learnt.get("other laws") and not any(
-        isinstance(part, Expectation) for part in walk(second.entry, into_definitions=True)
-    ):
-        read.reading.doubt("it may depend on a distribution that is given in words")
+    note_caveats(read, left, right, second.entry)
     definitions = dict(read.quantities.used)
     for index in (*scope.free.values(), *first.axes):
         read.ranges.of(index).is_free = True
@@ -165,15 +161,6 @@ def _one_pass(read: Interpreter, left: Row, right: Row) -> Claim:
         tuple(map(settled, first.axes)),
         read.reading,
     )
-
-
-def _doubt_loose_indices(read: Interpreter, left: Row, right: Row) -> None:
-    """A sum may be implied, unless the step too holds the index fixed."""
-    summed = {letter for node in all_nodes(left + right) if isinstance(node, Big) for letter in bound_letters(node)}
-    for letter, mention in sorted(read.quantities.loose.items()):
-        if letter in summed or letter not in free_letters(right):
-            reason = f"the definition of ${mention.name.latex}$ has the loose index ${letter}$"
-            read.reading.doubt(reason, f"define {mention.written} = ...")
 
 
 def _aligned(read: Interpreter, first: Tensor, second: Tensor, row: Row) -> tuple[Tensor, Tensor]:

@@ -10,16 +10,13 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from derivations.notes.meaning import calls, probability
-from derivations.notes.meaning.context import RECENT_SECTIONS, Defined
+from derivations.notes.meaning.context import Defined
 from derivations.notes.meaning.names import Mention, Name
 from derivations.notes.meaning.reading import Misfit, Unread
 from derivations.notes.meaning.rows import (
-    base_of,
     index_letter,
     is_transpose,
     letters_in,
-    operands,
-    scripts_of,
     text_of,
 )
 from derivations.notes.meaning.scope import Scope
@@ -57,7 +54,7 @@ class Quantities:
         """Definitions that could not be read, whose names were then taken as unspecified."""
         self.loose: dict[str, Mention] = {}
         """Index letters that a definition neither sums nor shows on its left side."""
-        self._constants: set[tuple[Name, int]] = set()
+        self.constants: set[tuple[Name, int]] = set()
         """The names that were taken to depend on nothing, each with its number of subscripts."""
         self._formulas: dict[object, tuple[_Formula, list[Name]] | None] = {}
 
@@ -244,7 +241,7 @@ class Quantities:
         arguments = self._arguments(name, scope) or probability.sources(read, name, bool(places), scope)
         if arguments:
             return Tensor(unknown_function(read, text, places, arguments), own, is_row)
-        self._constants.add((name, len(indices)))
+        self.constants.add((name, len(indices)))
         if not places:
             return Tensor(self.symbol(text))
         for place, index in enumerate(places):
@@ -306,38 +303,6 @@ class Quantities:
         indices = [self.read.ranges.unnamed() for _ in range(variable.subscripts)]
         value = self.lookup(variable.name, indices, variable.bold, scope, variable.axes)
         return array_of(value.entry, *indices, *value.axes) if indices or value.axes else value.entry
-
-    def note_what_is_hidden(self) -> None:
-        """A definition that is unread or set aside does no harm to a proof, unless it hides a dependence."""
-        context = self.read.context
-        for found, problem in self.unread.items():
-            reason = f"the definition of ${found.mention.name.latex}$ was not read: {problem.reason}"
-            self.reading.doubt(reason, f"define {found.mention.written} = ...")
-        variables: list[Name] = self.reading.learnt.get("variables", [])
-        for found, depth in self.used.items():
-            if found.is_recurrence:
-                self._note_recurrence(found, depth, variables)
-        for name, subscripts in sorted(self._constants, key=str) if variables else ():
-            for found in context.all_definitions_of(name) if name not in (*variables, *self.reading.held) else ():
-                is_hidden = found in self.unread or not context.is_visible(found)
-                if is_hidden and context.age(found) <= RECENT_SECTIONS and len(found.mention.subscripts) <= subscripts:
-                    for variable in (each for each in variables if each.letter in context.sources(found)):
-                        self.reading.learn("hidden")
-                        self.reading.assume(f"${name.latex}$ does not depend on ${variable.latex}$")
-
-    def _note_recurrence(self, found: Defined, depth: int, variables: list[Name]) -> None:
-        """One step of a recurrence is all that matters to its derivative in the last state or the present input."""
-        name, time = found.mention.name, set(found.mention.letters[:1])
-        timed = {
-            letter
-            for node in operands(found.body)
-            if time & letters_in(scripts_of(node)[0])
-            for letter in letters_in((base_of(node),))
-        }
-        if not variables or depth or any(variable.letter not in timed for variable in variables):
-            self.reading.doubt(f"${name.latex}$ is defined by a recurrence")
-            if variables:
-                self.reading.assume(f"the earlier values of ${name.latex}$ are held fixed")
 
 
 def array_or_symbol(value: sp.Basic) -> sp.Basic:

@@ -1,0 +1,1 @@
+"""The small edits that undo common slips, made on the author's own formula."""

@@ -1,0 +1,25 @@
+"""The proofs that `derivations run --out` writes are notes too, and none of their steps may be refuted."""
+
+from importlib import import_module
+
+import pytest
+
+from derivations.catalogue import CATALOGUE
+from derivations.notes.decision import FAILURE
+from derivations.notes.reading.documents import read_text
+from derivations.notes.steps import check_blocks
+from derivations.proofs.derivation import Derivation
+from derivations.render.layout import document
+from derivations.render.markdown import markdown
+from derivations.render.tex import tex
+
+
+@pytest.mark.parametrize("entry", CATALOGUE, ids=lambda entry: entry.name)
+def test_a_generated_proof_reads_back_with_nothing_refuted(entry):
+    (derivation,) = (value for value in vars(import_module(entry.module)).values() if isinstance(value, Derivation))
+    blocks = document(derivation.record)
+    notes = [read_text(markdown(blocks)), read_text(tex(blocks), name="proof.tex", kind="latex")]
+    for note in notes:
+        findings = check_blocks(note)
+        assert [(f.marked.text, f.message) for f in findings if f.verdict == "refuted" or FAILURE in f.message] == []
+        assert any(finding.verdict == "proved" for finding in findings)
