@@ -92,11 +92,11 @@ def _with_new_names(step: Step, claim: Claim, context: Context) -> Doubtful:
     """An edit can help only if the new names would cancel, or if one of them is a slip of the pen."""
     new = sorted(claim.brought_in, key=str)
     uses = [_uses(name, step.right) for name in new]
+    undefined = next((doubt for doubt in claim.reading.doubts if doubt.directive.startswith("define")), None)
+    if undefined is not None and claim.knows("derivative"):
+        return Doubtful(step.skipped(undefined.reason, undefined.directive))
     if not new:
-        doubt = next(iter(claim.reading.doubts), None)
-        if doubt is None or not claim.knows("derivative"):
-            return Doubtful(step.given(_CONDITION))
-        return Doubtful(step.skipped(doubt.reason, doubt.directive))
+        return Doubtful(step.given(_CONDITION))
     if step.continues or claim.knows("derivative") or claim.knows("integral"):
         written = _as_written(uses[0][0]) if uses[0] else new[0].name
         reason = f"it brings in {wording.names(new)}, which the left side does not define"

@@ -17,21 +17,25 @@ WHERE = _any_of(
 )
 CONDITION = _any_of(
     """solv*, satisf*, condition*, constrain*, setting, set, suppos*, assum*, if, iff, when, whenever, unless, requir*,
-    such that, subject to, equat(e|ing), stationar*, fixed point, roots?, (to|is|equals?) zero, so that, vanish*, let, defin*, called, impos*,
-    obeys?, boundary, optim(um|al)*, m(in|ax)im(um|a), equilibrium, converge*, must, want, need, seek, find,
-    si, résou*, vérifi*, wenn, falls, bedingung*, erfüll*, löse*, cumpl*, resolv*, если, услови*, реш(им|ая)""",
+    such that, subject to, equat(e|ing), stationar*, fixed point, roots?, (to|is|equals?) zero, so that, vanish*,
+    let, defin*, called, impos*, obeys?, boundary, optim(um|al)*, m(in|ax)im(um|a), equilibrium, converge*, must,
+    want, need, seek, find, si, résou*, vérifi*,
+    wenn, falls, bedingung*, erfüll*, löse*, cumpl*, resolv*, если, услови*, реш(им|ая)""",
     "満た 解 条件 制約 仮定 とおく と置く とする ならば とき 境界 令 满足 假设 约束 边界 当 若 만족 조건 가정",
 )
 ANOTHER_DEFINITION = _any_of(
-    "alternativ*, instead, another, other, variant, redefin*, replac*, modif*, whereas, for example, second, now, new, take, use, maximi[sz]*",
+    """alternativ*, instead, another, other, variant, redefin*, replac*, modif*, whereas, for example, second, now,
+    new, take, use, maximi[sz]*""",
     "代わり 別の 改めて 另一 或者 改为",
 )
 DENIAL = _any_of(
-    "mistakes?, wrong(ly)?, incorrect(ly)?, false, fallacy, tempting, naively, not true, is it true, pretend*, erreur, falsch, error común",
+    """mistakes?, wrong(ly)?, incorrect(ly)?, false, fallacy, tempting, naively, not true, is it true, pretend*,
+    erreur, falsch, error común""",
     "間違 誤り 错误",
 )
 APPROXIMATION = _any_of(
-    "(first|second|leading)[- ]order, approximat*, neglect*, absorb*, up to a factor, for (a single|one) (example|sample|pattern|data point), lineari[sz]*, roughly, näherung*, aproxim*",
+    """(first|second|leading)[- ]order, approximat*, neglect*, absorb*, up to a factor, for (a single|one)
+    (example|sample|pattern|data point), lineari[sz]*, roughly, näherung*, aproxim*""",
     "近似 無視 忽略",
 )
 CONSTANT_DROPPED = _any_of(

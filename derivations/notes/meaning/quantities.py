@@ -288,7 +288,7 @@ class Quantities:
         return [values[variable] for variable in direct]
 
     def _argument(self, name: Name, variable: Variable, scope: Scope) -> sp.Expr:
-        """All of the variable. Or, in a chain rule with no sum through an undefined quantity, only the written entry."""
+        """All of the variable; or only the written entry, for a chain rule through an undefined quantity."""
         entries: list[Mention] = self.reading.recall(("entry", variable.name))
         is_between = self.reading.recall(("depends", variable.name)) and not self.is_defined(
             variable.name, variable.subscripts
