@@ -38,7 +38,9 @@ def main() -> None:
     }
     keep_freed_memory()
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "sympy", "jax", "torch"))
-    print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}, {libraries}.")
+    print(
+        f"{len(os.sched_getaffinity(0))} {platform.machine()} core(s), Python {platform.python_version()}, {libraries}."
+    )
     targets = [target for part in options.parts for target in parts[part]()]
     rows = ([*target[:-1], "yes" if target.met else "**no**"] for target in targets)
     print_table("Targets", ["Measure", "Target", "Reached", "Met"], rows)

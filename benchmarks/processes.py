@@ -69,12 +69,15 @@ def commands() -> Iterator[Target]:
 
 
 def check(notes: Path) -> Iterator[Target]:
-    run = partial(python, *_COMMAND, "check", notes, "--format", "json", statuses=(0, 1))
-    output, first = timed(run)
-    verdicts = [step["verdict"] for step in json.loads(output)["steps"]]
-    decided = sum(verdict not in ("given", "skipped") for verdict in verdicts)
-    times = least_times({"check": run, "sympy": partial(python, *_SYMPY)}, rounds=1, turn=2)
-    seconds = min(first, times["check"])
+    outputs = []
+
+    def run() -> None:
+        outputs.append(python(*_COMMAND, "check", notes, "--format", "json", statuses=(0, 1)))
+
+    # A large folder is checked once, and a small one as often as fits in the turn.
+    times = least_times({"check": run, "sympy": partial(python, *_SYMPY)}, rounds=1, turn=3)
+    verdicts = [step["verdict"] for step in json.loads(outputs[0])["steps"]]
+    decided, seconds = sum(verdict not in ("given", "skipped") for verdict in verdicts), times["check"]
     row = [f"`{notes.name}`", len(verdicts), decided, duration(seconds), duration(times["sympy"])]
     print_table("Checking notes", ["Notes", "Steps", "Decided", "Time", "`import sympy`"], [row])
     rate = decided * times["sympy"] / seconds

@@ -155,7 +155,7 @@ def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any) 
 
     Each input is (array, axis). Each result is pieced together along its axis in `joins`, or added up if that is None.
     """
-    if length * width > 2000:
+    if length * width > 10000:
         np.setbufsize(512)  # Rows shorter than the buffer get copied into it. The caller's errstate restores it.
     step = max(250, 120000 // max(width, 1))  # Rows whose length is a power of two would collide in the cache.
     if length <= step:
