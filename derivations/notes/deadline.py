@@ -5,6 +5,7 @@ from __future__ import annotations
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
@@ -20,7 +21,8 @@ class _OutOfTime(BaseException):
 
 
 def _expire(_: int, frame: FrameType | None) -> None:
-    if frame is None or frame.f_globals.get("__name__") != "weakref":
+    callers = ((each.f_globals.get("__name__"), each.f_code.co_name) for each, _ in traceback.walk_stack(frame))
+    if ("weakref", "remove") not in callers:
         raise _OutOfTime
 
 

@@ -239,20 +239,28 @@ def _refuted(step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | 
         return doubtful.otherwise
     if doubt is not None and not (cause and cause.clears_doubts):
         return step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
-    if cause is None and not is_searched:
-        return step.skipped(
-            "not refuted, because its notation has too many readings",
-            _shape_directive(claim.reading.learnt.get("unmarked", [])),
-        )
-    lost = quantities(claim.left) - quantities(claim.right)
-    if cause is None and lost and step.continues and not claim.knows("derivative") and not claim.definitions:
-        reason = f"not refuted, because it loses {wording.names(lost)}, perhaps by a fact that is not stated here"
-        return step.skipped(reason, "assume ...")
+    if cause is None and (doubt := _other_explanation(step, claim, readings, is_searched=is_searched)):
+        return step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
     with suppress(TooHard, ModelError), bounded(*_DIFFERENCE):
         cause = cause or diagnosis.difference(claim, step.right)
     cause = cause or diagnosis.Cause(diagnosis.UNEQUAL, span_of(step.right))
     example = wording.counterexample(evidence.counterexample, claim.axes)
     return Finding(step.sign, Verdict.REFUTED, cause.message, cause.span, (example,), cause.help)
+
+
+def _other_explanation(step: Step, claim: Claim, readings: Readings, *, is_searched: bool) -> Doubt | None:
+    """What may account for a counterexample where no edit does."""
+    context = readings.context
+    if not is_searched:
+        return Doubt("its notation has too many readings", _shape_directive(claim.reading.learnt.get("unmarked", [])))
+    letters = {name.letter for name in readings.touched}
+    for fact in context.lapsed:
+        if (own := fact.letters - context.survey.indices - context.survey.sizes) and own <= letters:
+            return Doubt(f"it may rest on {fact.written}, from an earlier section", f"assume {fact.written}")
+    lost = quantities(claim.left) - quantities(claim.right)
+    if lost and step.continues and not claim.knows("derivative") and not claim.definitions:
+        return Doubt(f"it loses {wording.names(lost)}, perhaps by a fact that is not stated here", "assume ...")
+    return None
 
 
 def _doubt(claim: Claim, readings: Readings) -> Doubt | None:

@@ -22,7 +22,7 @@ _SIGNS = ("=", ":=", "=:")
 _VERBS = ("define", "assume", "shape", "skip")
 _NEAR, _CLOSE, _REMEMBERED = 200, 40, 2000
 """Amounts of prose, in characters."""
-_BLOCKS_AHEAD = 13
+_BLOCKS_AHEAD, _MOST_LAPSED = 13, 20
 
 
 def check_blocks(blocks: Sequence[Block]) -> list[Finding]:
@@ -61,6 +61,10 @@ class Checker:
         context.survey = context.survey.for_next_section()
         context.survey.add(s for block in section if isinstance(block, Formula | Directive) for s in block.statements)
         context.place = Place(context.place.section + 1, context.place.paragraph + 1)
+        ending = (
+            fact for fact in context.facts if fact.relation == "=" and not fact.is_value and not fact.is_unchecked
+        )
+        context.lapsed = [*context.lapsed, *(fact for fact in ending if not fact.is_firm)][-_MOST_LAPSED:]
         context.facts = [fact for fact in context.facts if fact.is_firm]
         context.prose, context.lead, context.laws, context.habits = "", "", {}, {}
 

@@ -91,6 +91,8 @@ class Context:
     coming: list[Defined] = field(default_factory=list)
     """Definitions just after the present formula, as in a "where" clause."""
     facts: list[Fact] = field(default_factory=list)
+    lapsed: list[Fact] = field(default_factory=list)
+    """The latest equations of earlier sections. They prove nothing, but a step may still rest on one."""
     shapes: dict[Name, Shape] = field(default_factory=dict)
     laws: dict[Name, Row] = field(default_factory=dict)
     """The distribution of each name that was introduced with a tilde."""
