@@ -15,13 +15,13 @@ import sympy as sp
 from derivations.algebra.work import TooHard
 from derivations.notes import charity, diagnosis, wording
 from derivations.notes.deadline import bounded
+from derivations.notes.doubts import doubt_about, other_explanation, shape_directive
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
-from derivations.notes.meaning.claim import Claim, Readings, quantities
+from derivations.notes.meaning.claim import Claim, Readings
 from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.functions import CONSTANT
-from derivations.notes.meaning.names import Name
-from derivations.notes.meaning.reading import Doubt, Misfit
+from derivations.notes.meaning.reading import Misfit
 from derivations.notes.meaning.rows import all_nodes, span_of
 from derivations.notes.standing import Doubtful, standing
 from derivations.notes.step import Role, Step
@@ -199,14 +199,7 @@ def _unreadable(step: Step, readings: Readings) -> Finding:
     is_certain = readings.is_complete and not readings.consulted and step.display and span is problem.span
     if is_certain and not any(name.is_capital or name.letter in "xyzwuvht" for name in readings.guessed):
         return replace(step.finding(Verdict.REFUTED, f"the shapes do not fit: {problem.reason}"), marked=span)
-    return replace(step.skipped(problem.reason, _shape_directive(readings.guessed)), marked=span)
-
-
-def _shape_directive(guessed: list[Name]) -> str:
-    name = min(guessed, key=lambda name: not name.is_capital, default=None)
-    if name is None:
-        return "skip"
-    return rf"shape {name.latex} \in \mathbb{{R}}^" + (r"{m \times n}" if name.is_capital else "n")
+    return replace(step.skipped(problem.reason, shape_directive(readings.guessed)), marked=span)
 
 
 def _excused(step: Step, claim: Claim, readings: Readings) -> Finding | None:
@@ -223,7 +216,7 @@ def _excused(step: Step, claim: Claim, readings: Readings) -> Finding | None:
 
 
 def _refuted(step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | None, *, is_searched: bool) -> Finding:
-    doubt = _doubt(claim, readings)
+    doubt = doubt_about(claim, readings)
     if doubt is not None and (doubtful is not None or claim.knows("domains")):
         return doubtful.otherwise if doubtful else step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
     with bounded(*_EVIDENCE):
@@ -239,33 +232,10 @@ def _refuted(step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | 
         return doubtful.otherwise
     if doubt is not None and not (cause and cause.clears_doubts):
         return step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
-    if cause is None and (doubt := _other_explanation(step, claim, readings, is_searched=is_searched)):
+    if cause is None and (doubt := other_explanation(step, claim, readings, is_searched=is_searched)):
         return step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
     with suppress(TooHard, ModelError), bounded(*_DIFFERENCE):
         cause = cause or diagnosis.difference(claim, step.right)
     cause = cause or diagnosis.Cause(diagnosis.UNEQUAL, span_of(step.right))
     example = wording.counterexample(evidence.counterexample, claim.axes)
     return Finding(step.sign, Verdict.REFUTED, cause.message, cause.span, (example,), cause.help)
-
-
-def _other_explanation(step: Step, claim: Claim, readings: Readings, *, is_searched: bool) -> Doubt | None:
-    """What may account for a counterexample where no edit does."""
-    context = readings.context
-    if not is_searched:
-        return Doubt("its notation has too many readings", _shape_directive(claim.reading.learnt.get("unmarked", [])))
-    letters = {name.letter for name in readings.touched}
-    for fact in context.lapsed:
-        if (own := fact.letters - context.survey.indices - context.survey.sizes) and own <= letters:
-            return Doubt(f"it may rest on {fact.written}, from an earlier section", f"assume {fact.written}")
-    lost = quantities(claim.left) - quantities(claim.right)
-    if lost and step.continues and not claim.knows("derivative") and not claim.definitions:
-        return Doubt(f"it loses {wording.names(lost)}, perhaps by a fact that is not stated here", "assume ...")
-    return None
-
-
-def _doubt(claim: Claim, readings: Readings) -> Doubt | None:
-    if claim.reading.doubts:
-        return claim.reading.doubts[0]
-    if cues.SUMMATION_CONVENTION.search(readings.context.prose):
-        return Doubt("a repeated index may stand for a sum")
-    return None

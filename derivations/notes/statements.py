@@ -221,7 +221,8 @@ def _note_membership(name: Row, space: Row, context: Context, firm: bool) -> Non
             square = (*name, Mark("cdot", span=first.span), *name)
             value = name if "0" in members else (Number("1", span=first.span),)
             if members in ({"0", "1"}, {"-1", "1"}):
-                context.facts.append(Fact(square, "=", value, context.place, firm))
+                words = f"${span_of(name).to(span_of(space)).text}$"
+                context.facts.append(Fact(square, "=", value, context.place, firm, words=words))
     elif is_letter(base_of(first), "R") and len(name) == 1 and (mention := _mention(name[0], context)):
         dimensions = tuple(split(first.above, ["times"])) if isinstance(first, Scripted) and first.above else ()
         if all(dimensions) and not mention.power:

@@ -61,10 +61,10 @@ class Checker:
         context.survey = context.survey.for_next_section()
         context.survey.add(s for block in section if isinstance(block, Formula | Directive) for s in block.statements)
         context.place = Place(context.place.section + 1, context.place.paragraph + 1)
-        ending = (
-            fact for fact in context.facts if fact.relation == "=" and not fact.is_value and not fact.is_unchecked
-        )
-        context.lapsed = [*context.lapsed, *(fact for fact in ending if not fact.is_firm)][-_MOST_LAPSED:]
+        ending = (fact for fact in context.facts if fact.relation == "=" and not fact.is_value)
+        context.lapsed = [*context.lapsed, *(fact for fact in ending if not fact.is_firm and not fact.words)][
+            -_MOST_LAPSED:
+        ]
         context.facts = [fact for fact in context.facts if fact.is_firm]
         context.prose, context.lead, context.laws, context.habits = "", "", {}, {}
 
@@ -173,7 +173,7 @@ class Checker:
             elif finding.echo:
                 details = (*findings[-1].details, "the chain is right again on the next line")
                 findings[-1] = replace(findings[-1], details=details)
-            if head is not None and place and finding.verdict in (Verdict.GIVEN, Verdict.SKIPPED):
+            if head is not None and place and finding.verdict in (Verdict.GIVEN, Verdict.SKIPPED, Verdict.CONDITIONAL):
                 self._redefine(replace(head, body=right))
             sound = (sound or left) if finding.verdict is Verdict.REFUTED and not finding.echo else None
             findings.append(finding)

@@ -152,7 +152,7 @@ def _one_pass(read: Interpreter, left: Row, right: Row) -> Claim:
     if not {sp.nan, sp.zoo, sp.I}.isdisjoint(inside):
         raise Unread("a side is not a finite real number")
     _note_signs(read, inside)
-    settled = read.ranges.settle(read.reading, _remembered(read), _counts(read, parts))
+    settled = read.ranges.settle(read.reading, _remembered(read), _counts(read, parts), read.survey.lengths)
     return Claim(
         settled(first.entry),
         settled(second.entry),
@@ -210,7 +210,6 @@ def _note_signs(read: Interpreter, inside: list[sp.Basic]) -> None:
 def _counts(read: Interpreter, parts: sp.Tuple) -> list[sp.Symbol]:
     """The numbers that could be the unwritten length of a sum."""
     symbols = (name for name in free(parts) if isinstance(name, sp.Symbol) and name.name in _COUNTS)
-    symbols = (s for s in symbols if read.survey.lengths is None or s.name in read.survey.lengths)
     return sorted((s for s in symbols if not read.reading.learnt.get(("varied", Name(s.name)))), key=str)
 
 

@@ -64,7 +64,7 @@ class Fact:
     is_unchecked: bool = False
     """A claim that could not be decided. What follows from it is only `conditional`."""
     words: str = ""
-    """How it was put, if not as a formula."""
+    """How it was put, if not as this equation."""
 
     @property
     def written(self) -> str:

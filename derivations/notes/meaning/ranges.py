@@ -110,14 +110,19 @@ class Ranges:
             self.of(index).dimension = self.of(index).dimension or bounds[1]
 
     def settle(
-        self, reading: Reading, remembered: Mapping[str, Bounds], counts: Sequence[sp.Symbol]
+        self,
+        reading: Reading,
+        remembered: Mapping[str, Bounds],
+        counts: Sequence[sp.Symbol],
+        lengths: Mapping[str, str] | None,
     ) -> Callable[[sp.Basic], sp.Basic]:
         """Decide every range, and return the function that puts them into an expression."""
         values: dict[sp.Basic, sp.Basic] = {}
         decided: dict[int, Bounds | None] = {}
         for upper, found in self._classes.items():
             if id(found) not in decided:
-                decided[id(found)] = self._bounds(found, reading, remembered, counts, len(decided))
+                fitting = [size for size in counts if lengths is None or size.name in map(lengths.get, found.letters)]
+                decided[id(found)] = self._bounds(found, reading, remembered, fitting, len(decided))
             index = self._indices[upper]
             if (bounds := decided[id(found)]) is None:
                 values[index] = sp.Symbol(index.name, integer=True)

@@ -106,4 +106,6 @@ class Reading:
 
     def again(self) -> Reading:
         """For another pass, which starts with all that this one learnt."""
-        return Reading(self.preset, self.held, {key: list(found) for key, found in self.learnt.items()}, self.habits)
+        # A derivative may have seemed vacuous only for want of what has been learnt since.
+        learnt = {key: list(found) for key, found in self.learnt.items() if key != "vacuous"}
+        return Reading(self.preset, self.held, learnt, self.habits)

@@ -114,6 +114,8 @@ def _with_no_sign_in_the_step(read: Interpreter, name: Name, subscripts: int) ->
     """Only the section around the step suggests arrays. Matrices that are read as numbers would commute."""
     survey, reading = read.survey, read.reading
     if name.is_capital and not subscripts and (name.letter not in _USUAL_NUMBERS or name.letter in survey.tensors):
+        if reading.recall("bold") and name.letter in survey.transposed - survey.sizes:
+            return 2, 1
         if reading.recall("bold"):
             return (2, 1, 0) if name.letter in survey.tensors else (2, 0)
         if _speaks_of_matrices(read):

@@ -12,6 +12,7 @@ from derivations.notes.meaning.rows import (
     base_of,
     bound_letters,
     index_letter,
+    is_bold,
     is_letter,
     is_mark,
     is_transpose,
@@ -51,8 +52,8 @@ class Survey:
     """In how many statements each letter stands, from the start of the document to the end of this section."""
     labelled: set[str] = field(default_factory=set)
     """Letters whose numeric subscripts are part of their names, so that W_1 and W_2 need not share a shape."""
-    lengths: set[str] | None = None
-    """The only letters that may be the unwritten length of a sum, where that is known."""
+    lengths: dict[str, str] | None = None
+    """For each index, the only letter that may be the unwritten length of its sum; None where any may be."""
 
     def for_next_section(self) -> Survey:
         """Habits of indexing last for the whole document; the roles of letters do not."""
@@ -79,6 +80,11 @@ class Survey:
         for row in rows:
             for node, following in zip(row, (*row[1:], None), strict=False):
                 self._note_roles(node, following)
+            for first, second, vector in zip(row, row[1:], row[2:], strict=False):
+                # The A and B of AB𝐱, which would commute if they were read as numbers.
+                if _is_plain_capital(first) and _is_plain_capital(second) and is_bold(vector):
+                    self._note_tensors((first,))
+                    self._note_tensors((second,))
 
     def is_transposed(self, node: Node) -> bool:
         """Not so for γ^T, where T is also the end of a sum."""
@@ -141,6 +147,10 @@ class Survey:
             if len(operands) == 1 and letters:
                 self.transposed |= letters
                 self.marked.add((operands[0].name, any(map(_is_one_of_many, all_nodes(row)))))
+
+
+def _is_plain_capital(node: Node) -> bool:
+    return isinstance(node, Letter) and node.name[0].isupper() and not node.font
 
 
 def _is_one_of_many(node: Node) -> bool:

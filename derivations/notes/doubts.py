@@ -1,0 +1,52 @@
+"""Reasons to withhold a refutation despite a counterexample, each with the directive that would settle it."""
+
+from __future__ import annotations
+
+from derivations.notes import wording
+from derivations.notes.meaning import cues
+from derivations.notes.meaning.claim import Claim, Readings, quantities
+from derivations.notes.meaning.names import Name
+from derivations.notes.meaning.reading import Doubt
+from derivations.notes.meaning.rows import base_of, bracket_after, free_letters
+from derivations.notes.step import Step
+from derivations.notes.syntax import Letter
+from numeric.terms.binders import free
+from numeric.terms.nodes import Unknown
+
+
+def shape_directive(guessed: list[Name]) -> str:
+    name = min(guessed, key=lambda name: not name.is_capital, default=None)
+    if name is None:
+        return "skip"
+    return rf"shape {name.latex} \in \mathbb{{R}}^" + (r"{m \times n}" if name.is_capital else "n")
+
+
+def other_explanation(step: Step, claim: Claim, readings: Readings, *, is_searched: bool) -> Doubt | None:
+    """What may account for a counterexample where no edit does."""
+    context = readings.context
+    if not is_searched:
+        return Doubt("its notation has too many readings", shape_directive(claim.reading.learnt.get("unmarked", [])))
+    letters = {name.letter for name in readings.touched}
+    for fact in context.lapsed:
+        if (own := fact.letters - context.survey.indices - context.survey.sizes) and own <= letters:
+            return Doubt(f"it may rest on {fact.written}, from an earlier section", f"assume {fact.written}")
+    functions = {name.name for name in quantities(claim.sides) if isinstance(name, Unknown)}
+    for fact in (*context.facts, *context.lapsed):
+        called = base_of(fact.left[0])
+        if isinstance(called, Letter) and Name(called.name).latex in functions and bracket_after(fact.left, "("):
+            return Doubt(f"it may rest on {fact.written} at other arguments")
+    picked = sorted(free_letters(step.right) & {i.name for i in free(claim.right) - free(claim.left) if i.is_integer})
+    if picked and picked[0].islower() and not claim.knows("derivative"):
+        return Doubt(f"the index ${picked[0]}$ may be a particular one, such as the true class")
+    lost = quantities(claim.left) - quantities(claim.right)
+    if lost and step.continues and not claim.knows("derivative") and not claim.definitions:
+        return Doubt(f"it loses {wording.names(lost)}, perhaps by a fact that is not stated here", "assume ...")
+    return None
+
+
+def doubt_about(claim: Claim, readings: Readings) -> Doubt | None:
+    if claim.reading.doubts:
+        return claim.reading.doubts[0]
+    if cues.SUMMATION_CONVENTION.search(readings.context.prose):
+        return Doubt("a repeated index may stand for a sum")
+    return None
