@@ -26,7 +26,7 @@ def other_explanation(step: Step, claim: Claim, readings: Readings, *, is_search
     context = readings.context
     if not is_searched:
         return Doubt("its notation has too many readings", shape_directive(claim.reading.learnt.get("unmarked", [])))
-    letters = {name.letter for name in readings.touched}
+    letters = {letter for name in readings.touched for letter in name.letters}
     for fact in context.lapsed:
         if (own := fact.letters - context.survey.indices - context.survey.sizes) and own <= letters:
             return Doubt(f"it may rest on {fact.written}, from an earlier section", f"assume {fact.written}")

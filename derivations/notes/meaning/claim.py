@@ -176,7 +176,9 @@ def _facts(read: Interpreter, scope: Scope) -> list[tuple[Fact, sp.Basic]]:
     """The stated facts that speak only of what the step speaks of."""
     survey, place = read.survey, read.context.place
     found: list[tuple[Fact, sp.Basic]] = []
-    letters = {name.letter for name in read.quantities.touched} | set(scope.free) | survey.sizes
+    letters = (
+        {letter for name in set(read.quantities.touched) for letter in name.letters} | set(scope.free) | survey.sizes
+    )
     for fact in reversed(read.context.facts[-_MOST_FACTS:]):
         if len(found) == _MOST_USED:
             break

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 
 from derivations.notes.meaning.reading import Reading
@@ -30,6 +31,12 @@ class Name:
             text = rf"\{command}{{{text}}}"
         scripts = (f"{mark}{{{script}}}" for mark, script in (("_", self.below), ("^", self.above)) if script)
         return text + "'" * self.primes + "".join(scripts)
+
+    @property
+    def letters(self) -> set[str]:
+        """Its own letter, and the letters and words in its labels."""
+        labels = f"{self.below} {self.above}"
+        return {self.letter, *re.findall("[A-Za-z]+", labels), *filter(str.isalpha, labels)}
 
     @property
     def is_plain(self) -> bool:

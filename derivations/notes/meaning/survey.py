@@ -80,11 +80,11 @@ class Survey:
         for row in rows:
             for node, following in zip(row, (*row[1:], None), strict=False):
                 self._note_roles(node, following)
-            for first, second, vector in zip(row, row[1:], row[2:], strict=False):
+            for outer, inner, vector in zip(row, row[1:], row[2:], strict=False):
                 # The A and B of AB𝐱, which would commute if they were read as numbers.
-                if _is_plain_capital(first) and _is_plain_capital(second) and is_bold(vector):
-                    self._note_tensors((first,))
-                    self._note_tensors((second,))
+                if _is_plain_capital(outer) and _is_plain_capital(inner) and is_bold(vector):
+                    self._note_tensors((outer,))
+                    self._note_tensors((inner,))
 
     def is_transposed(self, node: Node) -> bool:
         """Not so for γ^T, where T is also the end of a sum."""
