@@ -71,6 +71,12 @@ def test_answer_is_proved_and_short(model, variable, answer):
     assert [check["passed"] for check in result["checks"]] == [True, True]
 
 
+def test_the_length_of_a_sum_is_not_taken_for_the_length_of_a_vector(tmp_path):
+    _, output = diff(r"J = \sum_{k=1}^K \exp(u_k^T v)", "--wrt", "v", "--out", str(tmp_path))
+    module = runpy.run_path(next(name for name in output["files"] if name.endswith(".py")))
+    assert module["value"](np.zeros((3, 2)), np.ones(2)) == 3
+
+
 def test_of_names_what_is_differentiated():
     _, output = diff(LINE, "--of", "y", "--wrt", "w_i", "--wrt", "b")
     assert [squeezed(result["latex"]) for result in output["results"]] == ["x_{ni}", "1"]

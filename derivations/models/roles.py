@@ -24,14 +24,15 @@ def _numbered_letter(node: Node) -> str:
     return ""
 
 
-def lengths_in(rows: Sequence[Row]) -> set[str]:
-    """The capital of each summed index, and whatever divides a sum: not so the temperature T of exp(z_i / T)."""
-    found: set[str] = set()
+def lengths_in(rows: Sequence[Row]) -> dict[str, str]:
+    """For each summed index, the letter that divides its sum, or else its capital. The T of exp(z_i / T) is neither."""
+    capitals: dict[str, str] = {}
+    divisors: dict[str, str] = {}
     for inner in (inner for row in rows for inner in all_rows(row)):
         for place, node in enumerate(inner):
             if isinstance(node, Big):
-                found.update(letter.upper() for letter in bound_letters(node))
-            elif isinstance(node, Fraction):
-                beside = (*node.top[:1], *inner[place + 1 : place + 2])
-                found.update(letters_in(node.bottom) if any(isinstance(other, Big) for other in beside) else ())
-    return found
+                capitals |= {letter: letter.upper() for letter in bound_letters(node)}
+            elif isinstance(node, Fraction) and len(letters := letters_in(node.bottom)) == 1:
+                sums = (other for other in (*node.top[:1], *inner[place + 1 : place + 2]) if isinstance(other, Big))
+                divisors |= {index: min(letters) for total in sums for index in bound_letters(total)}
+    return capitals | divisors
