@@ -15,7 +15,7 @@ import sympy as sp
 from derivations.algebra.work import TooHard
 from derivations.notes import charity, diagnosis, wording
 from derivations.notes.deadline import bounded
-from derivations.notes.doubts import doubt_about, other_explanation, shape_directive
+from derivations.notes.doubts import doubt_about, fact_about_a_function, other_explanation, shape_directive
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.claim import Claim, Readings
@@ -216,6 +216,8 @@ def _excused(step: Step, claim: Claim, readings: Readings) -> Finding | None:
 
 
 def _refuted(step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | None, *, is_searched: bool) -> Finding:
+    if (doubt := fact_about_a_function(claim, readings.context)) is not None:
+        return doubtful.otherwise if doubtful else step.skipped(f"not refuted, because {doubt.reason}")
     doubt = doubt_about(claim, readings)
     if doubt is not None and (doubtful is not None or claim.knows("domains")):
         return doubtful.otherwise if doubtful else step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from derivations.notes import wording
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.claim import Claim, Readings, quantities
+from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.names import Name
 from derivations.notes.meaning.reading import Doubt
-from derivations.notes.meaning.rows import base_of, bracket_after, free_letters
+from derivations.notes.meaning.rows import base_of, bracket_after, free_letters, letters_in
 from derivations.notes.step import Step
 from derivations.notes.syntax import Letter
 from numeric.terms.binders import free
@@ -30,12 +31,10 @@ def other_explanation(step: Step, claim: Claim, readings: Readings, *, is_search
     for fact in context.lapsed:
         if (own := fact.letters - context.survey.indices - context.survey.sizes) and own <= letters:
             return Doubt(f"it may rest on {fact.written}, from an earlier section", f"assume {fact.written}")
-    functions = {name.name for name in quantities(claim.sides) if isinstance(name, Unknown)}
-    for fact in (*context.facts, *context.lapsed):
-        called = base_of(fact.left[0])
-        if isinstance(called, Letter) and Name(called.name).latex in functions and bracket_after(fact.left, "("):
-            return Doubt(f"it may rest on {fact.written} at other arguments")
-    picked = sorted(free_letters(step.right) & {i.name for i in free(claim.right) - free(claim.left) if i.is_integer})
+    picked = sorted(
+        (free_letters(step.right) - letters_in(step.left))
+        & {i.name for i in free(claim.right) - free(claim.left) if i.is_integer}
+    )
     if picked and picked[0].islower() and not claim.knows("derivative"):
         return Doubt(f"the index ${picked[0]}$ may be a particular one, such as the true class")
     lost = quantities(claim.left) - quantities(claim.right)
@@ -49,4 +48,14 @@ def doubt_about(claim: Claim, readings: Readings) -> Doubt | None:
         return claim.reading.doubts[0]
     if cues.SUMMATION_CONVENTION.search(readings.context.prose):
         return Doubt("a repeated index may stand for a sum")
+    return None
+
+
+def fact_about_a_function(claim: Claim, context: Context) -> Doubt | None:
+    """The witness draws an unspecified function freely, though the author may have said s(x, 0) = x for every x."""
+    functions = {name.name for name in quantities(claim.sides) if isinstance(name, Unknown)}
+    for fact in (*context.facts, *context.lapsed):
+        called = base_of(fact.left[0])
+        if isinstance(called, Letter) and Name(called.name).latex in functions and bracket_after(fact.left, "("):
+            return Doubt(f"it may rest on {fact.written} at other arguments")
     return None
