@@ -55,7 +55,7 @@ class Views:
             yield from islice(self._bare, _LIKELIEST)
         for readings in self.opened:
             if any(len(claim.brought_in) < 2 for claim in readings.found):
-                is_promising = any(not claim.reading.doubts for claim in readings.found)
+                is_promising = any(not claim.reading.doubts and not claim.brought_in for claim in readings.found)
                 yield from islice(readings, _LIKELIEST, None if is_promising else 3 * _LIKELIEST)
 
     def most_likely_meant(self) -> tuple[Claim, Readings] | None:
