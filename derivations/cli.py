@@ -135,7 +135,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The algebra makes millions of short-lived objects and few cycles, so frequent collection is wasted time.
     gc.set_threshold(100_000)
-    app(prog_name="derivations")
+    try:
+        app(prog_name="derivations")
+    finally:
+        gc.freeze()  # Spares the interpreter a last search of every cached expression.
 
 
 if __name__ == "__main__":
