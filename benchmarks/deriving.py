@@ -77,9 +77,10 @@ def depth() -> Iterator[Target]:
     signal.signal(signal.SIGALRM, _give_up)
     with suppress(TimeoutError):
         for layers in _DEPTHS:
-            signal.alarm(_SECONDS_FOR_A_DEPTH)
+            # It repeats, because an exception that is raised inside a garbage collector's callback is lost.
+            signal.setitimer(signal.ITIMER_REAL, _SECONDS_FOR_A_DEPTH, 0.5)
             results[layers] = _network(layers)
-    signal.alarm(0)
+    signal.setitimer(signal.ITIMER_REAL, 0)
     rows = [[layers, duration(d), duration(c), *sizes] for layers, (d, c, *sizes) in results.items()]
     rows += [[layers, f"over {_SECONDS_FOR_A_DEPTH} s", "", "", ""] for layers in _DEPTHS[len(results) :][:1]]
     head = ["Depth", "Derive", "Compile", "Distinct parts of the formulas", "Lines of code"]
