@@ -32,6 +32,13 @@ def plan_blocks(roots: Sequence[Value]) -> Blocks | None:
     return max((plan for plan in plans if _saving(plan) >= _LEAST_SAVING), key=_saving, default=None)
 
 
+def suits_threads(blocks: Blocks) -> bool:
+    """Not with a user's function, which may be unsafe in threads; nor with a matrix product, which has its own."""
+    products = (node for node in blocks.inside if node.op == "contract" and node.bound)
+    has_matrix_product = any(len(node.indices + node.bound) > 2 for node in products)
+    return not has_matrix_product and not any(node.op == "call" for node in blocks.inside)
+
+
 def _saving(plan: Blocks) -> int:
     wide = [node for node in plan.inside if len(node.indices) > 1 and along(node.indices, plan.axis)]
     return sum(-1 if node in plan.exports else 1 for node in wide)

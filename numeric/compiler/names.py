@@ -12,7 +12,9 @@ import sympy as sp
 
 from numeric.compiler.spans import Size
 
-_RESERVED = frozenset([*keyword.kwlist, *dir(builtins), "math", "np", "special", "ArgumentError"])
+_RESERVED = frozenset(
+    [*keyword.kwlist, *dir(builtins), *["contextvars", "futures", "math", "np", "os", "special", "ArgumentError"]]
+)
 _DECORATION = re.compile(r"\\(?:math[a-z]+|text[a-z]*|boldsymbol|bm|operatorname|cdot|left|right)(?![a-zA-Z])")
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextvars
 import math
+import os
+from concurrent import futures
 from typing import Any
 
 import numpy as np
@@ -150,7 +153,7 @@ def _each(function: Any, name: str, batch: tuple[int, ...], shape: tuple[int, ..
     return results
 
 
-def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any) -> Any:
+def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any, threads: bool) -> Any:
     """Run a function on blocks of a long axis, small enough for the cache.
 
     Each input is (array, axis). Each result is pieced together along its axis in `joins`, or added up if that is None.
@@ -160,15 +163,21 @@ def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any) 
     step = max(250, 120000 // max(width, 1))  # Rows whose length is a power of two would collide in the cache.
     if length <= step:
         return function(*[array for array, _ in inputs])
+    blocks = [slice(start, start + step) for start in range(0, length, step)]
+    settings = contextvars.copy_context()  # NumPy keeps its error state there.
+
+    def run(block: Any) -> Any:
+        return settings.copy().run(function, *[array[(slice(None),) * axis + (block,)] for array, axis in inputs])
+
     results: list[Any] = [0.0] * len(joins)
-    for start in range(0, length, step):
-        block = slice(start, start + step)
-        parts = function(*[array[(slice(None),) * axis + (block,)] for array, axis in inputs])
-        for number, (part, axis) in enumerate(zip(parts, joins, strict=True)):
-            if axis is None:
-                results[number] += part
-                continue
-            if start == 0:
-                results[number] = np.empty((*part.shape[:axis], length, *part.shape[axis + 1 :]), part.dtype)
-            results[number][(slice(None),) * axis + (block,)] = part
+    with futures.ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        # Sums are taken in the order of the blocks, so the result does not depend on the threads.
+        for block, parts in zip(blocks, (pool.map if threads and len(blocks) > 3 else map)(run, blocks), strict=True):
+            for number, (part, axis) in enumerate(zip(parts, joins, strict=True)):
+                if axis is None:
+                    results[number] += part
+                    continue
+                if block.start == 0:
+                    results[number] = np.empty((*part.shape[:axis], length, *part.shape[axis + 1 :]), part.dtype)
+                results[number][(slice(None),) * axis + (block,)] = part
     return results

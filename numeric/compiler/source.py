@@ -160,7 +160,9 @@ def module_text(functions: Sequence[str]) -> str:
     used = _names_in("\n".join(functions))
     for name, (_, needs) in reversed(_helpers().items()):
         used |= needs if name in used else set()
-    imports = "import math\n\n" if "math" in used else ""
+    imports = "".join(f"import {name}\n" for name in ("contextvars", "math", "os") if name in used)
+    imports += "from concurrent import futures\n" if "futures" in used else ""
+    imports += "\n" if imports else ""
     imports += "import numpy as np\n" + ("from scipy import special\n" if "special" in used else "")
     opening = (
         f'"""NumPy code generated from symbolic formulas. NaN and infinity arise without warnings."""\n\n{imports}'

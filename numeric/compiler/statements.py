@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 
 from numeric.compiler import matrices
-from numeric.compiler.blocking import Blocks, along, plan_blocks
+from numeric.compiler.blocking import Blocks, along, plan_blocks, suits_threads
 from numeric.compiler.graph import REDUCTIONS, Node, Value, count_uses, in_order, indices_of
 from numeric.compiler.layout import Layout
 from numeric.compiler.names import Names, as_tuple
@@ -117,7 +117,7 @@ class Statements:
             *(f"    {line}" for line in self.lines[start:]),
             f"    return {results}",
             "",
-            f"{results} = _in_blocks({function}, {sizes}, [{inputs}], {joins})",
+            f"{results} = _in_blocks({function}, {sizes}, [{inputs}], {joins}, threads={suits_threads(blocks)})",
         ]
         self._write(blocks.after)
 

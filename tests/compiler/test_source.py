@@ -134,7 +134,7 @@ def test_a_long_axis_is_taken_in_blocks():
     kernel = sp.exp(-((x[n] - y[j]) ** 2))
     share = kernel / total(kernel, j)
     function = lambdify([x, y], [total(share * y[j], j), total(share, n), total(share * x[n], n, j) / N])
-    points, centres = np.linspace(-1, 1, 100_001), np.linspace(-1, 2, 32)
+    points, centres = np.linspace(-1, 1, 400_001), np.linspace(-1, 2, 32)
     buffer_size = np.getbufsize()
     (means, counts, mean), peak = peak_bytes(function, points, centres)
     shares = np.exp(-(np.subtract.outer(points, centres) ** 2))
