@@ -27,6 +27,11 @@ def other_explanation(step: Step, claim: Claim, readings: Readings, *, is_search
     context = readings.context
     if not is_searched:
         return Doubt("its notation has too many readings", shape_directive(claim.reading.learnt.get("unmarked", [])))
+    drawn = {name.name.strip() for name in quantities(claim.sides) if isinstance(name, Unknown)}
+    for name in sorted(readings.touched, key=str):
+        # As where a stationary value is written in terms of a quantity that is defined through it.
+        if name.latex in drawn and any(context.all_definitions_of(name)):
+            return Doubt(f"it may rest on the definition of ${name.latex}$, which could not be put in here")
     letters = {letter for name in readings.touched for letter in name.letters}
     for fact in context.lapsed:
         if (own := fact.letters - context.survey.indices - context.survey.sizes) and own <= letters:
