@@ -15,3 +15,7 @@ settings.load_profile("seeded")
 
 # SymPy's caches hold many live objects. At the default threshold, a fifth of a run goes in rescanning them.
 gc.set_threshold(100_000)
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # A last collection takes so long that a parallel worker would be interrupted in it.
