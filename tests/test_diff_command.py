@@ -50,6 +50,8 @@ def squeezed(latex):
         (LAYER_NORM, "x_j", r"\frac{1}{\sqrt{v+\epsilon}}\left(\delta_{ij}-\frac{y_iy_j+1}{H}\right)"),
         (MIXTURE, "w", r"\sum_j\gamma_j(w_i)\frac{w_i-\mu_j}{\sigma_j^2}"),
         (r"L = \sum_n \exp(-w^\top x_n)", "w", r"-\mathbf{X}^{\mathrm{T}}\exp(-\mathbf{X}\mathbf{w})"),
+        (r"L = \sum_n \exp(-w \cdot x_n)", "w", r"-\mathbf{X}^{\mathrm{T}}\exp(-\mathbf{X}\mathbf{w})"),
+        (r"L = \sum_i w_i \cdot x_i", "w_i", "x_i"),
         (r"f = y^T K^{-1} y", "y", r"(\mathbf{K}^{-1}+\mathbf{K}^{-\mathrm{T}})\mathbf{y}"),
         (r"L = \sum_i p_i \ln \frac{p_i}{T}", "T", r"-\frac{1}{T}\sum_ip_i"),
         (

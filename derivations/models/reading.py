@@ -45,6 +45,7 @@ class Model:
         rows = [side for statement in statements for side in statement.sides]
         asked = [side for text in variables for s in read_formula(text.strip().strip("$")) for side in s.sides]
         context.survey.labelled, context.survey.lengths = numbered_letters([*rows, *asked]), lengths_in(rows)
+        context.survey.note_dot_products(rows)
         context.prose = " ".join(block.text.lower() for block in blocks if isinstance(block, Prose))
         for statement in statements:
             said.take_note(statement, context, firm=True)

@@ -61,7 +61,8 @@ class Quantities:
     def parse(self, mention: Mention, row: Row, scope: Scope) -> Parsed:
         if (called := calls.call(self.read, mention, row, scope)) is not None:
             return called
-        if not mention.bold and self.read.survey.is_transposed(row[0]):
+        survey = self.read.survey
+        if not mention.bold and (survey.is_transposed(row[0]) or mention.name.letter in survey.dotted):
             self.reading.learn("unmarked tensors")
         return self.read.with_power(self.value(mention, scope), mention.power, scope), row[1:]
 

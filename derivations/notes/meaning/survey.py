@@ -26,6 +26,7 @@ from derivations.notes.syntax import Big, Bracket, Fraction, Letter, Node, Numbe
 _MATRIX_WORDS = ("tr", "Tr", "trace", "det", "diag", "rank", "vec")
 _MOMENTS = ("var", "cov", "e")
 _RATES = {"alpha", "beta", "gamma", "lambda", "rho", "eta", "epsilon", "p", "q"}
+_DOTTED = ("w", "x", "u", "v", "theta")
 _SELDOM_INDICES = set("fghxyz")
 
 
@@ -52,6 +53,8 @@ class Survey:
     """In how many statements each letter stands, from the start of the document to the end of this section."""
     labelled: set[str] = field(default_factory=set)
     """Letters whose numeric subscripts are part of their names, so that W_1 and W_2 need not share a shape."""
+    dotted: set[str] = field(default_factory=set)
+    """Letters in ordinary type that are taken as the vectors of a dot product."""
     lengths: dict[str, str] | None = None
     """For each index, the only letter that may be the unwritten length of its sum; None where any may be."""
 
@@ -85,6 +88,17 @@ class Survey:
                 if _is_plain_capital(outer) and _is_plain_capital(inner) and is_bold(vector):
                     self._note_tensors((outer,))
                     self._note_tensors((inner,))
+
+    def note_dot_products(self, rows: Iterable[Row]) -> None:
+        """Take the w·x_n of a model as vectors, of which numbers are the special case."""
+        for row in (inner for outer in rows for inner in all_rows(outer)):
+            for left, dot, right in zip(row, row[1:], row[2:], strict=False):
+                if is_mark(dot, "cdot") and all(is_letter(base_of(node), *_DOTTED) for node in (left, right)):
+                    is_entry = any(len(scripts_of(node)[0]) > 1 for node in (left, right))
+                    if not is_entry and (isinstance(left, Letter) or isinstance(right, Letter)):
+                        self.dotted |= letters_in((base_of(left), base_of(right)))
+                        self._note_tensors((left,))
+                        self._note_tensors((right,))
 
     def is_transposed(self, node: Node) -> bool:
         """Not so for γ^T, where T is also the end of a sum."""
