@@ -17,7 +17,19 @@ from derivations.notes.meaning.names import Mention, mention_of
 from derivations.notes.meaning.reading import Reading
 from derivations.notes.meaning.rows import all_nodes, base_of, free_letters, index_letter, span_of
 from derivations.notes.reading.documents import read_formula
-from derivations.notes.syntax import Block, Bracket, Directive, Formula, Fraction, Letter, Mark, Prose, Row, Word
+from derivations.notes.syntax import (
+    Block,
+    Bracket,
+    Directive,
+    Formula,
+    Fraction,
+    Letter,
+    Mark,
+    Prose,
+    Row,
+    Statement,
+    Word,
+)
 from derivations.notes.wording import plain
 from numeric.terms.binders import free, heads
 from numeric.terms.errors import ModelError
@@ -43,7 +55,7 @@ class Model:
         statements = [s for block in blocks if isinstance(block, Formula | Directive) for s in block.statements]
         context.survey.add(statements)
         rows = [side for statement in statements for side in statement.sides]
-        asked = [side for text in variables for s in read_formula(text.strip().strip("$")) for side in s.sides]
+        asked = [side for text in variables for s in _read_option(text) for side in s.sides]
         context.survey.labelled, context.survey.lengths = numbered_letters([*rows, *asked]), lengths_in(rows)
         context.survey.note_dot_products(rows)
         context.prose = " ".join(block.text.lower() for block in blocks if isinstance(block, Prose))
@@ -108,7 +120,7 @@ class Model:
         return [(written, mention) for written, mention in found if mention is not None]
 
     def _name(self, text: str, option: str) -> tuple[Row, Mention]:
-        statements = read_formula(text.strip().strip("$"))
+        statements = _read_option(text)
         row = statements[0].sides[0] if len(statements) == 1 and not statements[0].relations else ()
         for subscript in (node for node in all_nodes(row) if node is not row[0] and option == "--wrt"):
             if isinstance(subscript, Letter) and subscript.name in "pqrsuv":
@@ -132,6 +144,10 @@ class Model:
             return row, mention
         whole = [(row, other) for row, other in spellings if all(other.letters) and not other.power]
         return max(whole, key=lambda pair: (pair[1].bold, len(pair[1].subscripts)), default=(row, mention))
+
+
+def _read_option(text: str) -> Sequence[Statement]:
+    return read_formula(text.strip().strip("$"))
 
 
 def _likeliest(readings: Readings, objective: Row) -> Claim | None:

@@ -29,7 +29,22 @@ class Imprecise(Undefined):
     """A ball is too wide to settle a comparison."""
 
 
-class Series:
+class _Subtracts:
+    """Negation and subtraction, for a kind of number that can add and multiply."""
+
+    __slots__ = ()
+
+    def __neg__(self: Number) -> Number:
+        return self * -1
+
+    def __sub__(self: Number, other: Number) -> Number:
+        return self + -other
+
+    def __rsub__(self, other: Number) -> Number:
+        return -self + other
+
+
+class Series(_Subtracts):
     """A truncated Taylor series in the perturbation `tag`. Its terms may be series in older perturbations."""
 
     __slots__ = ("tag", "terms")
@@ -58,12 +73,6 @@ class Series:
 
     def __neg__(self) -> Series:
         return Series(self.tag, [-term for term in self.terms])
-
-    def __sub__(self, other: Number) -> Number:
-        return self + -other
-
-    def __rsub__(self, other: Number) -> Number:
-        return -self + other
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -98,7 +107,7 @@ def coefficient(value: Number, tag: int, order: int) -> Number:
     return 0 if order else value
 
 
-class Linear:
+class Linear(_Subtracts):
     """constant + Σ slope × unknown."""
 
     __slots__ = ("constant", "slopes")
@@ -128,15 +137,6 @@ class Linear:
             return NONLINEAR
         return Linear(self.constant * other, {unknown: slope * other for unknown, slope in self.slopes.items()})
 
-    def __neg__(self) -> Number:
-        return self * -1
-
-    def __sub__(self, other: Number) -> Number:
-        return self + -other
-
-    def __rsub__(self, other: Number) -> Number:
-        return -self + other
-
     __radd__ = __add__
     __rmul__ = __mul__
 
@@ -145,7 +145,7 @@ NONLINEAR = Linear(0, {})
 """Spreads like NaN and is not an error, because a square that is not linear still has a linear derivative."""
 
 
-class Varying:
+class Varying(_Subtracts):
     """A number that still depends on the variable of an integral. It may stand inside a `Series` or a `Linear`."""
 
     __slots__ = ()

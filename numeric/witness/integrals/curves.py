@@ -102,15 +102,6 @@ class Curve(Varying):
         products = ((c * d, tuple(sorted(m + n)), _sum(e, f)) for c, m, e in self.terms for d, n, f in other.terms)
         return curve(products, self.variables | other.variables)
 
-    def __neg__(self) -> Number:
-        return self * -1
-
-    def __sub__(self, other: Number) -> Number:
-        return self + -other
-
-    def __rsub__(self, other: Number) -> Number:
-        return -self + other
-
     __radd__ = __add__
     __rmul__ = __mul__
 

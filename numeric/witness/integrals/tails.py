@@ -97,15 +97,6 @@ class Tail(Varying):
         scale = self.scale + other.scale if alike else (abs(self.scale) + abs(other.scale)) * arb(0, 1)
         return Tail(self.start, scale, 0, first.union(second), degree)
 
-    def __neg__(self) -> Number:
-        return self * -1
-
-    def __sub__(self, other: Number) -> Number:
-        return self + -other
-
-    def __rsub__(self, other: Number) -> Number:
-        return -self + other
-
     __radd__ = __add__
     __rmul__ = __mul__
 
