@@ -57,7 +57,7 @@ def _complain(error: CommandError | OSError, folder: Path) -> int:
 
 
 def _run(entry: Experiment, folder: Path) -> None:
-    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+    from threadpoolctl import threadpool_limits
 
     from derivations.experiments.figures import png
 

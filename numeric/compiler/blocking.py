@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from numeric.compiler.graph import Node, Value, in_order
@@ -15,55 +16,99 @@ _LEAST_SAVING = 3
 class Blocks(NamedTuple):
     axis: Axis
     before: list[Node]
-    inside: list[Node]
+    inside: dict[Node, Index]
+    """The nodes that are computed a block at a time, each with the index, free or summed, that is cut."""
     after: list[Node]
     exports: list[Node]
-    """The nodes inside that are needed afterwards: pieced together if they have the axis, and otherwise added up."""
+    """The nodes inside that are needed afterwards: pieced together if that index is free, and otherwise added up."""
 
+    def reads(self) -> list[tuple[Value, Index]]:
+        """Each use of an array from outside, with the index that is cut there."""
+        return [(arg, cut) for node, cut in self.inside.items() for arg in node.args if arg.node not in self.inside]
 
-def along(indices: Sequence[Index], axis: Axis) -> list[Index]:
-    return [index for index in indices if index.axis == axis]
+    def widths(self) -> list[tuple[Axis, ...]]:
+        """The other axes of each array that is cut."""
+        cut = ((value, index) for node, index in self.inside.items() for value in (node.value, *node.args))
+        others = (tuple(i.axis for i in value.indices if i != index) for value, index in cut if index in value.indices)
+        return list(dict.fromkeys(others))
+
+    @property
+    def has_matrix_product(self) -> bool:
+        return any(node.op == "contract" and node.bound and len(node.indices + node.bound) > 2 for node in self.inside)
+
+    @property
+    def suits_threads(self) -> bool:
+        """A user's function may be unsafe in threads."""
+        return not any(node.op == "call" for node in self.inside)
 
 
 def plan_blocks(roots: Sequence[Value]) -> Blocks | None:
-    nodes = in_order(roots)
-    axes = dict.fromkeys(index.axis for node in nodes if len(node.indices) > 1 for index in node.indices)
-    plans = [_plan(axis, nodes, roots) for axis in axes]
-    return max((plan for plan in plans if _saving(plan) >= _LEAST_SAVING), key=_saving, default=None)
+    nodes, plans = in_order(roots), []
+    for axis in dict.fromkeys(index.axis for node in nodes if len(node.indices) > 1 for index in node.indices):
+        along = {node: [index for index in node.indices + node.bound if index.axis == axis] for node in nodes}
+        plans.append(_plan(axis, {node: own[0] for node, own in along.items() if len(own) == 1}, nodes, roots))
+        squares = [node for node, own in along.items() if len(own) > 1 and node.args]
+        while squares:
+            sides = [_same_side(squares, index) for index in along[squares[0]]]
+            plans += [_plan(axis, side, nodes, roots) for side in sides]
+            squares = [node for node in squares if not any(node in side for side in sides)]
+    worthwhile = [plan for plan in plans if _saving(plan) >= _LEAST_SAVING]
+    return max(worthwhile, key=lambda plan: (_cuts_data(plan), _saving(plan)), default=None)
 
 
-def suits_threads(blocks: Blocks) -> bool:
-    """Not with a user's function, which may be unsafe in threads; nor with a matrix product, which has its own."""
-    products = (node for node in blocks.inside if node.op == "contract" and node.bound)
-    has_matrix_product = any(len(node.indices + node.bound) > 2 for node in products)
-    return not has_matrix_product and not any(node.op == "call" for node in blocks.inside)
+def _same_side(squares: Sequence[Node], first: Index) -> dict[Node, Index]:
+    """Follow one index of the first node through the others. They have the axis twice, as attention's scores do."""
+    neighbours: dict[tuple[Node, Index], list[tuple[Node, Index]]] = defaultdict(list)
+    for node in squares:
+        for arg in node.args:
+            for own, index in zip(arg.node.indices, arg.indices, strict=True):
+                neighbours[node, index].append((arg.node, own))
+                neighbours[arg.node, own].append((node, index))
+    chosen, waiting, allowed = dict[Node, Index](), [(squares[0], first)], set(squares)
+    while waiting:
+        node, index = waiting.pop()
+        if node in allowed and node not in chosen:
+            chosen[node] = index
+            waiting += neighbours[node, index]
+    return chosen
+
+
+def _cuts_data(plan: Blocks) -> bool:
+    """An axis that is only counted along, such as the positions in an image, is seldom the long one."""
+    return any(cut in value.indices and value.node.op != "range" for value, cut in plan.reads())
 
 
 def _saving(plan: Blocks) -> int:
-    wide = [node for node in plan.inside if len(node.indices) > 1 and along(node.indices, plan.axis)]
+    wide = [node for node, index in plan.inside.items() if len(node.indices) > 1 and index in node.indices]
     return sum(-1 if node in plan.exports else 1 for node in wide)
 
 
-def _plan(axis: Axis, nodes: Sequence[Node], roots: Sequence[Value]) -> Blocks:
-    inside: dict[Node, None] = {}
+def _plan(axis: Axis, starts: Mapping[Node, Index], nodes: Sequence[Node], roots: Sequence[Value]) -> Blocks:
+    """A node is cut where its arguments are. If none is, it is cut only if `starts` says where."""
+    inside: dict[Node, Index] = {}
     after: dict[Node, None] = {}
     for node in nodes:
-        waits = any(arg.node in after or (arg.node in inside and not along(arg.indices, axis)) for arg in node.args)
-        if not waits and _streams(node, axis):
-            inside[node] = None
-        elif waits or any(arg.node in inside for arg in node.args):
+        # None stands for an argument that is not ready until every block is done.
+        cuts = {_cut_of(arg, inside) for arg in node.args if arg.node in inside or arg.node in after}
+        index, *others = cuts or [starts.get(node)]
+        if index is not None and not others and _streams(node, index):
+            inside[node] = index
+        elif cuts:
             after[node] = None
     needed = {value.node for value in [*roots, *(arg for node in after for arg in node.args)]}
     before = [node for node in nodes if node not in inside and node not in after]
-    return Blocks(axis, before, list(inside), list(after), [node for node in inside if node in needed])
+    return Blocks(axis, before, inside, list(after), [node for node in inside if node in needed])
 
 
-def _streams(node: Node, axis: Axis) -> bool:
+def _cut_of(value: Value, inside: Mapping[Node, Index]) -> Index | None:
+    places = zip(value.node.indices, value.indices, strict=True)
+    return next((index for own, index in places if own == inside.get(value.node)), None)
+
+
+def _streams(node: Node, index: Index) -> bool:
     """Whether a block of the node's arguments gives a block of the node, or one term of it."""
-    if len(along(node.indices + node.bound, axis)) != 1:
-        return False
     if node.op == "call":
         return bool(node.data.slot.elementwise)
     return node.op in ("apply", "sum", "contract") or (
-        node.op in ("max", "prod", "any", "gather") and not along(node.bound, axis)
+        node.op in ("max", "prod", "any", "gather") and index not in node.bound
     )

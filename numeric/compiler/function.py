@@ -5,10 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from numeric.compiler.blas import borrowed_threads
 from numeric.compiler.names import Names, identifier
 from numeric.compiler.source import function_text, module_text
 from numeric.compiler.unknowns import Unknowns
 from numeric.terms.errors import ModelError
+
+# Once glibc has freed an array of this size, it reuses the memory of smaller ones. Until then each block's arrays take
+# fresh pages, which can cost more than the arithmetic. The array is never written, so it takes no memory.
+np.empty(3_000_000)
 
 
 class Compiled:
@@ -17,6 +24,7 @@ class Compiled:
     def __init__(self, name: str, source: str, callables: Mapping[str, Callable[..., Any]]) -> None:
         namespace: dict[str, Any] = {"__name__": name}
         exec(compile(source, f"<compiled {name}>", "exec"), namespace)
+        namespace["_cores"] = lambda products: borrowed_threads()
         self.source, self.__name__, self.__doc__ = source, name, namespace[name].__doc__
         self._function, self._callables = namespace[name], dict(callables)
         self._error = namespace.get("ArgumentError", ())

@@ -12,9 +12,8 @@ import sympy as sp
 
 from numeric.compiler.spans import Size
 
-_RESERVED = frozenset(
-    [*keyword.kwlist, *dir(builtins), *["contextvars", "futures", "math", "np", "os", "special", "ArgumentError"]]
-)
+STANDARD_MODULES = ("contextlib", "contextvars", "math", "os")
+_RESERVED = frozenset([*keyword.kwlist, *dir(builtins), *STANDARD_MODULES, "futures", "np", "special", "ArgumentError"])
 _DECORATION = re.compile(r"\\(?:math[a-z]+|text[a-z]*|boldsymbol|bm|operatorname|cdot|left|right)(?![a-zA-Z])")
 
 

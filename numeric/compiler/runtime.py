@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
 import math
 import os
@@ -63,6 +64,27 @@ def _masked(scale: Any, zero: Any) -> Any:
     return np.add(scale, -np.inf, out=scale, where=zero) if np.count_nonzero(zero) else scale
 
 
+def _tanh(u: Any) -> Any:
+    """On large arrays np.tanh takes twice as long as this. The error is below 2e-15 of the result."""
+    if u.size < 4000:
+        return np.tanh(u)
+    axes = np.argsort(u.strides)[::-1]
+    stored = u.transpose(axes)
+    flat = stored.ravel()
+    tanh = np.minimum(flat, 20.0)
+    tanh *= 2.0
+    np.exp(tanh, out=tanh)
+    spare = tanh + 1.0
+    tanh -= 1.0
+    tanh /= spare
+    # Near zero that difference cancels, and Lambert's continued fraction is exact to rounding.
+    near = np.flatnonzero(np.abs(flat, out=spare) < 0.0625)
+    small = flat[near]
+    square = np.square(small)
+    tanh[near] = small / (1.0 + square / (3.0 + square / (5.0 + square / (7.0 + square / 9.0))))
+    return tanh.reshape(stored.shape).transpose(np.argsort(axes))
+
+
 def _tanh_slope(u: Any, tanh: Any) -> Any:
     """1 - tanh(u)**2. Where the difference would lose more than eight bits, it is 1 / cosh(u)**2."""
     slope = np.asarray(np.square(tanh))
@@ -97,6 +119,14 @@ def _running(array: Any, *, backwards: bool) -> Any:
     totals = np.zeros((len(array) + 1, *array.shape[1:]))
     np.cumsum(array[::-1] if backwards else array, axis=0, out=totals[1:])
     return totals[::-1] if backwards else totals
+
+
+def _total(matrix: Any, axis: int) -> Any:
+    """The sum along an axis. NumPy's own is slow on many short rows, where a product with ones is as accurate."""
+    if matrix.size < 2000 or matrix.shape[matrix.strides[1] <= matrix.strides[0]] > 64:
+        return np.add.reduce(matrix, axis)
+    ones = np.ones(matrix.shape[axis])
+    return matrix @ ones if axis else ones @ matrix
 
 
 def _dot(left: Any, right: Any) -> Any:
@@ -153,31 +183,53 @@ def _each(function: Any, name: str, batch: tuple[int, ...], shape: tuple[int, ..
     return results
 
 
-def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any, threads: bool) -> Any:
+def _cores(products: bool) -> Any:
+    """A context that gives the number of threads to use. Matrix products need the cores for BLAS's own threads."""
+    return contextlib.nullcontext(1 if products else os.cpu_count() or 1)
+
+
+def _in_threads(function: Any, items: Any, count: int) -> Any:
+    """Like map. Helpers work from the back, in copies of the context, where NumPy keeps its error state."""
+    pool = futures.ThreadPoolExecutor(count - 1)
+    try:
+        tasks = [pool.submit(contextvars.copy_context().run, function, item) for item in items[::-1]]
+        return [
+            function(item) if task.cancel() else task.result() for item, task in zip(items, tasks[::-1], strict=True)
+        ]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any, *, products: Any, threads: Any) -> Any:
     """Run a function on blocks of a long axis, small enough for the cache.
 
     Each input is (array, axis). Each result is pieced together along its axis in `joins`, or added up if that is None.
     """
     if length * width > 10000:
         np.setbufsize(512)  # Rows shorter than the buffer get copied into it. The caller's errstate restores it.
-    step = max(250, 120000 // max(width, 1))  # Rows whose length is a power of two would collide in the cache.
-    if length <= step:
+    count = -(-length // max(100, (240_000 if products else 120_000) // max(width, 1)))
+    if count <= 1:
         return function(*[array for array, _ in inputs])
-    blocks = [slice(start, start + step) for start in range(0, length, step)]
-    settings = contextvars.copy_context()  # NumPy keeps its error state there.
+    # The blocks are dealt evenly into lanes. These fix the order of the sums, whatever the number of threads.
+    lanes = 2 if count < 3 else 4 if count < 7 else 8
+    step = -(-length // (-(-count // lanes) * lanes)) | 1  # Rows whose length is a power of two collide in the cache.
+    pieced: dict[int, Any] = {}
 
-    def run(block: Any) -> Any:
-        return settings.copy().run(function, *[array[(slice(None),) * axis + (block,)] for array, axis in inputs])
-
-    results: list[Any] = [0.0] * len(joins)
-    with futures.ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        # Sums are taken in the order of the blocks, so the result does not depend on the threads.
-        for block, parts in zip(blocks, (pool.map if threads and len(blocks) > 3 else map)(run, blocks), strict=True):
+    def run(lane: int) -> Any:
+        sums: list[Any] = [0.0] * len(joins)
+        for start in range(lane * step, length, lanes * step):
+            block = slice(start, start + step)
+            parts = function(*[array[(slice(None),) * axis + (block,)] for array, axis in inputs])
             for number, (part, axis) in enumerate(zip(parts, joins, strict=True)):
                 if axis is None:
-                    results[number] += part
+                    sums[number] += part
                     continue
-                if block.start == 0:
-                    results[number] = np.empty((*part.shape[:axis], length, *part.shape[axis + 1 :]), part.dtype)
-                results[number][(slice(None),) * axis + (block,)] = part
-    return results
+                if number not in pieced:  # Two threads may get here at once, and setdefault keeps the first array.
+                    shape = *part.shape[:axis], length, *part.shape[axis + 1 :]
+                    pieced.setdefault(number, np.empty(shape, part.dtype))
+                pieced[number][(slice(None),) * axis + (block,)] = part
+        return sums
+
+    with _cores(products) if threads else contextlib.nullcontext(1) as cores:
+        sums = _in_threads(run, range(lanes), min(cores, lanes)) if cores > 1 else list(map(run, range(lanes)))
+    return [pieced[number] if number in pieced else sum(lane[number] for lane in sums) for number in range(len(joins))]

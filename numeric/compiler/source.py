@@ -19,7 +19,7 @@ from numeric.compiler.faults import separate_faults
 from numeric.compiler.graph import Graph, Value
 from numeric.compiler.identities import apply_identities
 from numeric.compiler.lowering import Lowering
-from numeric.compiler.names import Names, as_tuple
+from numeric.compiler.names import STANDARD_MODULES, Names, as_tuple
 from numeric.compiler.shapes import Shapes
 from numeric.compiler.signature import Signature
 from numeric.compiler.spans import Axis, Index
@@ -160,7 +160,7 @@ def module_text(functions: Sequence[str]) -> str:
     used = _names_in("\n".join(functions))
     for name, (_, needs) in reversed(_helpers().items()):
         used |= needs if name in used else set()
-    imports = "".join(f"import {name}\n" for name in ("contextvars", "math", "os") if name in used)
+    imports = "".join(f"import {name}\n" for name in STANDARD_MODULES if name in used)
     imports += "from concurrent import futures\n" if "futures" in used else ""
     imports += "\n" if imports else ""
     imports += "import numpy as np\n" + ("from scipy import special\n" if "special" in used else "")
@@ -178,7 +178,7 @@ def _names_in(source: str) -> set[str]:
 def _helpers() -> dict[str, tuple[str, set[str]]]:
     """The text of each helper without its `Any` annotations, and the names that it uses. It uses only earlier ones."""
     source = inspect.getsource(runtime)
-    lines = re.sub(r": (?:Any|list\[Any\])| -> .*(?=:\n)", "", source).splitlines(keepends=True)
+    lines = re.sub(r": (?:Any|list\[Any\]|dict\[int, Any\])| -> .*(?=:\n)", "", source).splitlines(keepends=True)
     parts = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     texts = {node.name: "".join(lines[node.lineno - 1 : node.end_lineno]) for node in parts}
     return {name: (text, _names_in(text)) for name, text in texts.items()}

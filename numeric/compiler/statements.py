@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from string import ascii_letters
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 import sympy as sp
 
 from numeric.compiler import matrices
-from numeric.compiler.blocking import Blocks, along, plan_blocks, suits_threads
+from numeric.compiler.blocking import Blocks, plan_blocks
 from numeric.compiler.graph import REDUCTIONS, Node, Value, count_uses, in_order, indices_of
 from numeric.compiler.layout import Layout
 from numeric.compiler.names import Names, as_tuple
@@ -32,7 +33,7 @@ _INFIX = {
     "greater_equal": (">=", _COMPARISON),
 }
 _LONGEST_INLINE = 44
-_FRESH = ("where", "_masked", "_tanh_slope")
+_FRESH = ("where", "_masked", "tanh", "_tanh_slope")
 """Functions other than ufuncs whose result shares its memory with nothing that is still needed."""
 
 Order = tuple[Index, ...]
@@ -70,6 +71,10 @@ class Statements:
         self._codes: dict[Node, Code] = {}
         self._writable: set[Node] = set()
         self._blocks = plan_blocks(roots)
+        self._cut: Index | None = None
+        """The index along which the node being written is taken in blocks."""
+        self._pieces: dict[tuple[Node, int], str] = {}
+        """The name of a block of each array from outside, by the axis that is cut."""
         nodes = in_order(roots)
         self._layout = Layout(nodes, self._blocks.axis if self._blocks else None)
         # A view or a deferred expression may be read after its source's last visible use.
@@ -82,7 +87,9 @@ class Statements:
 
     def code(self, value: Value) -> Code:
         code = self._codes[value.node]
-        return code._replace(order=Value(value.node, code.order).at(value).indices)
+        order = Value(value.node, code.order).at(value).indices
+        piece = self._pieces.get((value.node, order.index(self._cut))) if self._cut in order else None
+        return code._replace(text=piece or code.text, order=order)
 
     def shape(self, indices: Sequence[Index]) -> str:
         return as_tuple(self.names.integer(index.axis.length) for index in indices)
@@ -93,33 +100,41 @@ class Statements:
         return text if len(value.indices) == len(order) else f"np.broadcast_to({text}, {self.shape(order)})"
 
     def _write_blocked(self, blocks: Blocks) -> None:
-        inside = set(blocks.inside)
-        imports = list(dict.fromkeys(arg.node for node in blocks.inside for arg in node.args if arg.node not in inside))
+        imports = {arg.node for arg, _ in blocks.reads()}
         self._stored |= {*blocks.exports, *(node for node in imports if node.op != "constant")}
         self._write(blocks.before)
-        self._viewed |= set(imports)
+        self._viewed |= imports
+        ways = dict.fromkeys((arg.node, self._place(arg, cut)) for arg, cut in blocks.reads())
+        counts = Counter(node for node, _ in ways)
+        for node, axis in ways:
+            if axis is not None:  # A block hides the whole array, unless that is also read in another way.
+                whole = self._codes[node].text
+                self._pieces[node, axis] = whole if counts[node] == 1 else self.names.new(f"{whole}_block")
         start = len(self.lines)
-        self._write(blocks.inside)
+        for node, self._cut in blocks.inside.items():
+            self._write([node])
+        self._cut = None
 
-        def axis_in(node: Node) -> int | None:
-            order = self._codes[node].order
-            return next((order.index(index) for index in along(order, blocks.axis)), None)
-
-        cut = {self._codes[node].text: axis_in(node) for node in imports if axis_in(node) is not None}
         function, results = self.names.new("block"), as_tuple(self._codes[node].text for node in blocks.exports)[1:-1]
-        widest = max((node.indices for node in blocks.inside if along(node.indices, blocks.axis)), key=len)
-        width = sp.Mul(*(index.axis.length for index in widest if index.axis != blocks.axis))
+        width = sp.Max(*(sp.Mul(*(axis.length for axis in axes)) for axes in blocks.widths()))
         sizes = f"{self.names.integer(blocks.axis.length)}, {self.names.integer(width)}"
-        inputs, joins = ", ".join(map(as_tuple, cut.items())), list(map(axis_in, blocks.exports))
+        inputs = ", ".join(as_tuple([self._codes[node].text, axis]) for node, axis in self._pieces)
+        joins = [self._place(node.value, blocks.inside[node]) for node in blocks.exports]
+        options = f"products={blocks.has_matrix_product}, threads={blocks.suits_threads}"
         self.lines[start:] = [
             *([""] if start else []),
-            f"def {function}({', '.join(cut)}):",
+            f"def {function}({', '.join(self._pieces.values())}):",
             *(f"    {line}" for line in self.lines[start:]),
             f"    return {results}",
             "",
-            f"{results} = _in_blocks({function}, {sizes}, [{inputs}], {joins}, threads={suits_threads(blocks)})",
+            f"{results} = _in_blocks(",
+            f"    {function}, {sizes}, [{inputs}], {joins}, {options}",
+            ")",
         ]
         self._write(blocks.after)
+
+    def _place(self, value: Value, index: Index) -> int | None:
+        return self.code(value).order.index(index) if index in value.indices else None
 
     def _write(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
@@ -191,13 +206,15 @@ class Statements:
             return Code(f"{args[0].within(precedence)} {symbol} {args[1].within(precedence + 1)}", order, precedence)
         if node.data == "negative":
             return Code(f"-{args[0].within(_ATOM)}", order, _SIGN)
-        function = node.data if node.data.startswith(("special.", "_")) else f"np.{node.data}"
+        function = _function(node)
         return Code(f"{function}({', '.join(arg.text for arg in args)})", order)
 
     def _reduction(self, node: Node) -> Code:
         body = self.code(node.args[0])
         order = tuple(index for index in body.order if index not in node.bound)
         axes = tuple(n for n, index in enumerate(body.order) if index in node.bound)
+        if node.op == "sum" and len(order) == len(axes) == 1:
+            return Code(f"_total({body.text}, {axes[0]})", order)
         options = [f"axis={axes[0] if len(axes) == 1 else axes}"] if order else []
         options += [f"initial={float(LOWEST)}"] if node.op == "max" else []
         return Code(f"{body.within(_ATOM)}.{node.op}({', '.join(options)})", order)
@@ -235,12 +252,15 @@ class Statements:
         # A vector goes on whichever side spares the matrix a transpose.
         if own and (own[-1] in left.order) != (len(own) == 1 and own[0] in (left.order[0], right.order[0])):
             left, right = right, left
+        # A total over the blocks may have either order, so it takes the one that needs no transposes.
+        if node.bound == (self._cut,) and left.order[0] == right.order[-1] == self._cut:
+            left, right = right, left
         summed = tuple(index for index in left.order if index in node.bound)
         batch = tuple(index for index in left.order if index in right.order and index not in summed)
         rows = tuple(index for index in left.order if index not in right.order)
         columns = tuple(index for index in right.order if index not in left.order)
         order = batch + rows + columns
-        if left.order == right.order and summed == left.order[-1:] and batch and self._long(left.order):
+        if left.order == right.order and summed == left.order[-1:] and batch:
             return Code(f"np.vecdot({left.text}, {right.text})", order)
         if left.order == right.order and len(summed) > 1 and not order:
             return Code(f"_dot({left.text}, {right.text})")
@@ -264,10 +284,6 @@ class Statements:
         known = self.spread(node.args[1], batch + node.bound[:1] + columns)
         return Code(f"_solve({matrix}, {known})", batch + node.own + columns)
 
-    def _long(self, order: Order) -> bool:
-        """Whether the innermost axis is the one taken in blocks."""
-        return self._blocks is not None and order[-1].axis == self._blocks.axis
-
     def _call(self, node: Node) -> Code:
         slot, ranks, integers = node.data
         if slot not in self.slots:
@@ -285,9 +301,15 @@ class Statements:
         return Code(f"_each({', '.join([head, self.shape(batch), self.shape(node.own), *args])})", batch + node.own)
 
 
+def _function(node: Node) -> str:
+    if node.applies("tanh") and len(node.indices) > 1:
+        return "_tanh"
+    return str(node.data) if node.data.startswith(("special.", "_")) else f"np.{node.data}"
+
+
 def _gives_floats(node: Node) -> bool:
     """Whether the node is a NumPy ufunc from floats to floats, which can write into one of its arguments."""
-    function = getattr(np, node.data, None) if node.op == "apply" else None
+    function = getattr(np, node.data, None) if node.op == "apply" and _function(node).startswith("np.") else None
     return isinstance(function, np.ufunc) and f"{'d' * function.nin}->d" in function.types
 
 

@@ -1,6 +1,7 @@
 """Random formulas, with index names that collide, must compile to what the loop interpreter computes."""
 
 import re
+from unittest import mock
 
 import mpmath
 import numpy as np
@@ -103,10 +104,13 @@ def formulas(draw, depth):
     return builders[draw(st.integers(0, len(builders) - 1))]()
 
 
+FORCED = {"count": "count = length", "step": "step = 1"}
+
+
 def forced_variants(function):
     """The same source, made to take each of its orders, and to split an axis even at sizes that loops can afford."""
-    source, changes = re.subn(r"step = .*", "step = 1", function.source)
-    assert changes == ("_in_blocks" in source)
+    source, changes = re.subn(r"(count|step) = -.*", lambda found: FORCED[found[1]], function.source)
+    assert changes == 2 * ("_in_blocks" in source)
     for order in range(source.count("== min(costs)") + 1):
         namespace = {}
         exec(re.sub(r"costs\[(\d+)\] == min\(costs\)", rf"\1 == {order}", source), namespace)
@@ -125,9 +129,11 @@ def check(expressions, order, rows, columns, seed):
 
     outputs = [sp.Eq(g[tuple(order)], expr, evaluate=False) for expr in expressions]
     function = lambdify([c, *arrays], [ANCHOR, *outputs])
+    with mock.patch("numeric.compiler.blocking._LEAST_SAVING", -100):
+        blocked = lambdify([c, *arrays], [ANCHOR, *outputs])
     with mpmath.workdps(50):
         expected = [tabulate(expr, order, values) for expr in expressions]
-    for variant in (function, *forced_variants(function)):
+    for variant in (function, *forced_variants(blocked)):
         for result, table in zip(variant(0.3, *arrays.values())[1:], expected, strict=True):
             np.testing.assert_allclose(result, table, rtol=1e-9, atol=1e-9, strict=True)
 
@@ -152,6 +158,7 @@ def total(body, *indices):
 
 
 SHARE = Definition("s", (i, k), sp.exp(B[i, k]) / total(sp.exp(B[i, k]), k))
+SCORE = Definition("e", (i, j), sp.exp(total(sp.sin(B[i, k]) * sp.sin(B[j, k]) * y[k], k) + x[j]))
 REWRITTEN = {
     "a bracket with an outer product": [total(B[i, k] * (A[i, j] - B[i, m] * A[j, i]), i)],
     "a term that lacks the summed index": [total((1 + A[i, j] * sp.sin(B[i, k])) * x[j] * (y[k] + 2), j)],
@@ -176,6 +183,12 @@ REWRITTEN = {
     "branches with a common factor": [
         total(sp.Piecewise((0, B[i, k] > 1), (A[i, j] * y[k], B[i, k] > 0), (A[i, j] / 9, True)), i)
     ],
+    "scores between the rows of one array": [
+        total(SCORE[i, j] / total(SCORE[i, j], j) * B[j, k], j),
+        total(SCORE[i, j] * sp.sin(x[i] - x[j]) * B[i, k], i),
+    ],
+    "scores that are read both ways": [total(sp.sin(SCORE[i, j] - 2 * SCORE[j, i]) * sp.cos(A[j, i] * A[i, j]), j)],
+    "scores under a causal guard": [sp.Sum(SCORE[i, j] * B[j, k], (j, 0, i)) / sp.Sum(SCORE[i, j], (j, 0, i))],
     "complements": [1 - SHARE[i, k], sp.KroneckerDelta(k, m) - SHARE[i, m], sp.log(1 - sp.tanh(5 * A[i, j]) ** 2)],
 }
 

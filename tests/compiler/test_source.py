@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from itertools import pairwise
 from pathlib import Path
@@ -13,7 +14,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sympy as sp
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_equal
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from numeric import lambdify
 from numeric.compiler.function import module_source
@@ -146,6 +148,33 @@ def test_a_long_axis_is_taken_in_blocks():
     assert np.getbufsize() == buffer_size
 
 
+def attention():
+    score = sp.exp(total(X[n, i] * X[r, i], i))
+    mean = total(score / total(score, r) * V[r, k], r)
+    return lambdify([X, V], [sp.Eq(g[n, k], mean), total(mean**2, n, k)])
+
+
+def test_scores_between_all_pairs_are_taken_in_blocks():
+    points, values = np.random.default_rng(0).normal(size=(2, 6000, 3))
+    with threadpool_limits(2):
+        (means, _), peak = peak_bytes(attention(), points, values)
+    weights = np.exp(points[::50] @ points.T)
+    assert_allclose(means[::50], weights @ values / weights.sum(axis=1, keepdims=True))
+    assert peak < 6000**2 * 8 / 10
+
+
+def test_threads_change_no_result_and_leave_blas_as_it_was():
+    function, arguments = attention(), np.random.default_rng(0).normal(size=(2, 1500, 3))
+    with threadpool_limits(1):
+        alone = function(*arguments)
+    with threadpool_limits(3), ThreadPoolExecutor(4) as callers:
+        before = threadpool_info()
+        assert_equal(function(*arguments), alone)
+        for means, _ in callers.map(lambda _: function(*arguments), range(8)):
+            assert_allclose(means, alone[0], rtol=1e-9)
+        assert threadpool_info() == before
+
+
 def test_a_bracket_is_multiplied_out_where_that_saves_an_axis():
     function = lambdify([U, V, X, H], sp.Eq(g[j, i], total(U[n, j] * (H[n, i] - V[n, j] * X[n, i]), n)))
     a, b, points, targets = np.random.default_rng(0).normal(size=(4, 100, 100))
@@ -197,10 +226,10 @@ def test_a_long_chain_written_forwards_is_computed_backwards():
 def test_a_convolution_never_holds_all_its_patches():
     images = sp.IndexedBase("images", shape=(N, D))
     function = lambdify([images, x], total(sp.tanh(total(x[j] * images[n, sp.Mod(i + j, D)], j)) ** 2, n, i))
-    data, kernel = np.random.default_rng(0).normal(size=(4000, 20)), np.linspace(-1, 1, 20)
+    data, kernel = np.random.default_rng(0).normal(size=(40_000, 20)), np.linspace(-1, 1, 20)
     result, peak = peak_bytes(function, data, kernel)
     assert_allclose(result, (np.tanh(sum(kernel[s] * np.roll(data, -s, axis=1) for s in range(20))) ** 2).sum())
-    assert peak < 4000 * 20 * 20 * 8 / 4
+    assert peak < 40_000 * 20 * 20 * 8 / 4
 
 
 def test_a_period_comes_from_the_array_that_a_passed_shift_reads():

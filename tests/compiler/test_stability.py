@@ -203,3 +203,15 @@ def test_causal_attention_with_large_scores_in_the_future():
     ]
     scores = [[-900.0, 900.0, 2000.0], [-1000.0, -1003.0, 5.0], [800.0, 799.0, -800.0]]
     assert_accurate(outputs, {A: scores, a: [1.0, -2.0, 3.0], t: [0.5, 4.0, 2.0]}, {N: 3})
+
+
+@pytest.mark.parametrize("arrange", [np.ascontiguousarray, np.asfortranarray, lambda table: table[::-1, ::2]])
+def test_tanh_of_a_large_array_is_accurate_at_every_scale(arrange):
+    random = np.random.default_rng(0)
+    sizes = np.concatenate([np.geomspace(1e-310, 1e300, 2000), np.geomspace(0.01, 30, 8000)])
+    points = random.permutation(sizes * random.choice([-1, 1], 10_000)).reshape(50, 200)
+    points[0, :8:2] = 0, np.inf, -np.inf, np.nan
+    points = arrange(points)
+    with mpmath.workdps(40):
+        expected = [[float(mpmath.tanh(point)) for point in row] for row in points.tolist()]
+    np.testing.assert_allclose(lambdify([A], sp.Eq(g[i, j], sp.tanh(A[i, j])))(points), expected, rtol=2e-15)
