@@ -19,8 +19,8 @@ def _libraries() -> ThreadpoolController:
 
 
 @contextmanager
-def borrowed_threads() -> Iterator[int]:
-    """As many threads as BLAS may use, which is held to one meanwhile.
+def borrowed_threads(lanes: int, products: bool) -> Iterator[int]:
+    """A thread for each lane, up to as many as BLAS may use. It is held to one meanwhile.
 
     That limit is the whole process's, so only one caller sets it. Any other finds the cores taken, and gets one thread.
     """
@@ -29,7 +29,10 @@ def borrowed_threads() -> Iterator[int]:
         return
     try:
         allowed = min((library["num_threads"] for library in _libraries().info()), default=os.cpu_count() or 1)
+        if products and allowed > 2 * lanes:  # Most of the cores would be idle, and BLAS can use them.
+            yield 1
+            return
         with _libraries().limit(limits=1):
-            yield allowed
+            yield min(allowed, lanes)
     finally:
         _lock.release()

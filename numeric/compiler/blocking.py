@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
+import sympy as sp
+
 from numeric.compiler.graph import Node, Value, in_order
-from numeric.compiler.spans import Axis, Index
+from numeric.compiler.spans import Axis, Index, extreme
 
 _LEAST_SAVING = 3
 """How many more wide arrays must stay in the cache than must be pieced together."""
@@ -26,11 +28,13 @@ class Blocks(NamedTuple):
         """Each use of an array from outside, with the index that is cut there."""
         return [(arg, cut) for node, cut in self.inside.items() for arg in node.args if arg.node not in self.inside]
 
-    def widths(self) -> list[tuple[Axis, ...]]:
-        """The other axes of each array that is cut."""
-        cut = ((value, index) for node, index in self.inside.items() for value in (node.value, *node.args))
-        others = (tuple(i.axis for i in value.indices if i != index) for value, index in cut if index in value.indices)
-        return list(dict.fromkeys(others))
+    def extents(self) -> tuple[sp.Expr, sp.Expr]:
+        """The most entries in one row of an array that is cut, and in an array that each block reads or adds whole."""
+        found: dict[bool, list[sp.Expr]] = {True: [sp.S.One], False: [sp.S.One]}
+        for node, cut in self.inside.items():
+            for value in (node.value, *node.args):
+                found[cut in value.indices].append(sp.Mul(*(i.axis.length for i in value.indices if i != cut)))
+        return extreme(sp.Max, found[True]), extreme(sp.Max, found[False])
 
     @property
     def has_matrix_product(self) -> bool:
@@ -44,7 +48,7 @@ class Blocks(NamedTuple):
 
 def plan_blocks(roots: Sequence[Value]) -> Blocks | None:
     nodes, plans = in_order(roots), []
-    for axis in dict.fromkeys(index.axis for node in nodes if len(node.indices) > 1 for index in node.indices):
+    for axis in dict.fromkeys(index.axis for node in nodes for index in node.indices):
         along = {node: [index for index in node.indices + node.bound if index.axis == axis] for node in nodes}
         plans.append(_plan(axis, {node: own[0] for node, own in along.items() if len(own) == 1}, nodes, roots))
         squares = [node for node, own in along.items() if len(own) > 1 and node.args]
@@ -52,8 +56,12 @@ def plan_blocks(roots: Sequence[Value]) -> Blocks | None:
             sides = [_same_side(squares, index) for index in along[squares[0]]]
             plans += [_plan(axis, side, nodes, roots) for side in sides]
             squares = [node for node in squares if not any(node in side for side in sides)]
-    worthwhile = [plan for plan in plans if _saving(plan) >= _LEAST_SAVING]
-    return max(worthwhile, key=lambda plan: (_cuts_data(plan), _saving(plan)), default=None)
+    data: set[Node] = set()
+    for node in nodes:
+        if node.op == "input" or any(arg.node in data for arg in node.args):
+            data.add(node)
+    worthwhile = [plan for plan in plans if _saving(plan, data) >= _LEAST_SAVING]
+    return max(worthwhile, key=lambda plan: (_cuts_data(plan, data), _saving(plan, data)), default=None)
 
 
 def _same_side(squares: Sequence[Node], first: Index) -> dict[Node, Index]:
@@ -73,14 +81,15 @@ def _same_side(squares: Sequence[Node], first: Index) -> dict[Node, Index]:
     return chosen
 
 
-def _cuts_data(plan: Blocks) -> bool:
+def _cuts_data(plan: Blocks, data: Set[Node]) -> bool:
     """An axis that is only counted along, such as the positions in an image, is seldom the long one."""
-    return any(cut in value.indices and value.node.op != "range" for value, cut in plan.reads())
+    return any(cut in value.indices and value.node in data for value, cut in plan.reads())
 
 
-def _saving(plan: Blocks) -> int:
-    wide = [node for node, index in plan.inside.items() if len(node.indices) > 1 and index in node.indices]
-    return sum(-1 if node in plan.exports else 1 for node in wide)
+def _saving(plan: Blocks, data: Set[Node]) -> float:
+    """A vector counts for less, since it is more often short enough for the cache as it is."""
+    arrays = [node for node, index in plan.inside.items() if index in node.indices and node in data]
+    return sum((-1 if node in plan.exports else 1) * (1 if len(node.indices) > 1 else 0.25) for node in arrays)
 
 
 def _plan(axis: Axis, starts: Mapping[Node, Index], nodes: Sequence[Node], roots: Sequence[Value]) -> Blocks:

@@ -24,7 +24,7 @@ class Compiled:
     def __init__(self, name: str, source: str, callables: Mapping[str, Callable[..., Any]]) -> None:
         namespace: dict[str, Any] = {"__name__": name}
         exec(compile(source, f"<compiled {name}>", "exec"), namespace)
-        namespace["_cores"] = lambda products: borrowed_threads()
+        namespace["_cores"] = borrowed_threads
         self.source, self.__name__, self.__doc__ = source, name, namespace[name].__doc__
         self._function, self._callables = namespace[name], dict(callables)
         self._error = namespace.get("ArgumentError", ())

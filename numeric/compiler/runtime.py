@@ -183,9 +183,9 @@ def _each(function: Any, name: str, batch: tuple[int, ...], shape: tuple[int, ..
     return results
 
 
-def _cores(products: bool) -> Any:
+def _cores(lanes: int, products: bool) -> Any:
     """A context that gives the number of threads to use. Matrix products need the cores for BLAS's own threads."""
-    return contextlib.nullcontext(1 if products else os.cpu_count() or 1)
+    return contextlib.nullcontext(1 if products else min(os.cpu_count() or 1, lanes))
 
 
 def _in_threads(function: Any, items: Any, count: int) -> Any:
@@ -200,14 +200,17 @@ def _in_threads(function: Any, items: Any, count: int) -> Any:
         pool.shutdown(cancel_futures=True)
 
 
-def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any, *, products: Any, threads: Any) -> Any:
+def _in_blocks(function: Any, sizes: Any, inputs: Any, joins: Any, *, products: Any, threads: Any) -> Any:
     """Run a function on blocks of a long axis, small enough for the cache.
 
+    The sizes are the axis's length, the entries in its widest row, and those of the largest array that is not cut.
     Each input is (array, axis). Each result is pieced together along its axis in `joins`, or added up if that is None.
     """
-    if length * width > 10000:
+    length, width, whole = sizes
+    if length * width > 4000:
         np.setbufsize(512)  # Rows shorter than the buffer get copied into it. The caller's errstate restores it.
-    count = -(-length // max(100, (240_000 if products else 120_000) // max(width, 1)))
+    # Each block pays for the arrays that are not cut, so it is at least as large as they are.
+    count = -(-length // max(100, max(240_000 if products else 120_000, whole) // max(width, 2)))
     if count <= 1:
         return function(*[array for array, _ in inputs])
     # The blocks are dealt evenly into lanes. These fix the order of the sums, whatever the number of threads.
@@ -230,6 +233,6 @@ def _in_blocks(function: Any, length: int, width: int, inputs: Any, joins: Any, 
                 pieced[number][(slice(None),) * axis + (block,)] = part
         return sums
 
-    with _cores(products) if threads else contextlib.nullcontext(1) as cores:
-        sums = _in_threads(run, range(lanes), min(cores, lanes)) if cores > 1 else list(map(run, range(lanes)))
+    with _cores(lanes, products) if threads else contextlib.nullcontext(1) as cores:
+        sums = _in_threads(run, range(lanes), cores) if cores > 1 else list(map(run, range(lanes)))
     return [pieced[number] if number in pieced else sum(lane[number] for lane in sums) for number in range(len(joins))]

@@ -116,8 +116,7 @@ class Statements:
         self._cut = None
 
         function, results = self.names.new("block"), as_tuple(self._codes[node].text for node in blocks.exports)[1:-1]
-        width = sp.Max(*(sp.Mul(*(axis.length for axis in axes)) for axes in blocks.widths()))
-        sizes = f"{self.names.integer(blocks.axis.length)}, {self.names.integer(width)}"
+        sizes = as_tuple(map(self.names.integer, (blocks.axis.length, *blocks.extents())))
         inputs = ", ".join(as_tuple([self._codes[node].text, axis]) for node, axis in self._pieces)
         joins = [self._place(node.value, blocks.inside[node]) for node in blocks.exports]
         options = f"products={blocks.has_matrix_product}, threads={blocks.suits_threads}"

@@ -148,6 +148,15 @@ def test_a_long_axis_is_taken_in_blocks():
     assert np.getbufsize() == buffer_size
 
 
+def test_a_long_chain_of_vectors_is_taken_in_blocks():
+    terms = [sp.sin(p * x[n]) * sp.cos(x[n] / p) for p in range(2, 6)]
+    points = np.linspace(0, 1, 3_000_000)
+    with threadpool_limits(2):
+        result, peak = peak_bytes(lambdify([x], total(sp.Add(*terms) ** 2, n)), points)
+    assert_allclose(result, (sum(np.sin(p * points) * np.cos(points / p) for p in range(2, 6)) ** 2).sum())
+    assert peak < points.nbytes / 2
+
+
 def attention():
     score = sp.exp(total(X[n, i] * X[r, i], i))
     mean = total(score / total(score, r) * V[r, k], r)
