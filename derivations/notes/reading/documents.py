@@ -20,7 +20,7 @@ from numeric.terms.errors import ModelError
 KINDS = {".tex": "latex", ".ipynb": "notebook"} | dict.fromkeys(
     (".md", ".markdown", ".txt", ".rmd", ".qmd"), "markdown"
 )
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp932", "euc_jp", "gb18030", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932", "euc_jp", "gb18030", "cp1252"]
 
 
 def read_formula(latex: str) -> tuple[Statement, ...]:
@@ -110,9 +110,11 @@ def _decoded(data: bytes, name: str) -> str:
 
     if len(data) > limits.FILE_BYTES:
         raise ModelError(f"{name}: the file is larger than {limits.FILE_BYTES:,} bytes")
-    # Mathematics looks like noise to the detector, so no reading is refused for that, and valid UTF-8 is UTF-8.
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    best = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
+    # Mathematics is no language and looks like noise, so the detector judges by neither. Valid UTF-8 is UTF-8.
+    readings = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=100, language_threshold=2, preemptive_behaviour=False
+    )
+    best = min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset or b"\0" in data, default=None)
     if best is None:
         raise ModelError(f"{name}: this is not text in a known encoding; save it as UTF-8")
     return str(best)

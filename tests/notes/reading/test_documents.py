@@ -1,6 +1,7 @@
 """Whole documents: what is mathematics, where it stands, and what is refused."""
 
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -134,7 +135,10 @@ NOTE = "# 重み と 和\n\n重みの総和は次のとおりである。\n$$\n\
 @pytest.mark.parametrize(
     "data",
     [
-        *(NOTE.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "shift_jis", "euc_jp")),
+        *(
+            NOTE.encode(encoding)
+            for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "shift_jis", "euc_jp")
+        ),
         NOTE.replace("\n", "\r\n").encode(),
         NOTE.replace(" ", "\xa0").encode(),
         NOTE.replace("=", "＝").replace("-", "−").encode("shift_jis"),
@@ -145,6 +149,19 @@ def test_however_it_was_saved(data):
     assert blocks[:2] == read_text(NOTE)[:2]
     assert formulas(blocks) == ["SUM_(i) w_(i) «=» alpha - 1"]
     assert signs(blocks) == [(None, 6, 3)]
+
+
+TYPED = {r"\lambda": "λ", r"\partial": "∂", " - ": " − ", "=": "＝", ",": "，"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp932", "euc_jp"])
+@pytest.mark.parametrize("typed", [None, *TYPED])
+@pytest.mark.parametrize("path", sorted((Path(__file__).parents[3] / "examples").rglob("*.md")), ids=lambda p: p.name)
+def test_the_examples_however_they_are_typed_and_saved(path, typed, encoding):
+    clean = path.read_text(encoding="utf-8")
+    text = clean.replace(typed, TYPED[typed]) if typed else clean
+    blocks = read_bytes(text.replace("\n", "\r\n").encode(encoding), name="n.md", kind="markdown")
+    assert formulas(blocks) == formulas(read_text(clean)) != []
 
 
 def test_notebook():
