@@ -6,8 +6,10 @@ It uses nothing of the project but the node classes, and works at mpmath's curre
 
 An array is a dictionary from tuples of indices to numbers, so a read outside it raises `KeyError`. An unspecified
 function is a callable on mpmath numbers and such dictionaries, under its name; its derivatives are taken numerically.
+A matrix is one of mpmath's. A distribution is a list of (probability, outcome) under `(Expectation, variable)`.
 """
 
+import functools
 import itertools
 import operator
 
@@ -15,8 +17,9 @@ import mpmath
 import numpy as np
 import sympy as sp
 from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
 
-from numeric.terms.nodes import Array, At, Call, Partial, Use
+from numeric.terms.nodes import Array, At, Call, DefiniteIntegral, Expectation, Partial, Use
 
 OPERATIONS = {
     sp.Add: lambda *terms: mpmath.fsum(terms),
@@ -35,6 +38,14 @@ OPERATIONS = {
     sp.Not: operator.not_,
     sp.KroneckerDelta: lambda left, right: mpmath.mpf(left == right),
     sp.polygamma: lambda order, u: mpmath.psi(int(order), u),
+    sp.MatAdd: lambda *terms: functools.reduce(operator.add, terms),
+    sp.MatMul: lambda *factors: functools.reduce(operator.mul, factors),
+    sp.Transpose: lambda matrix: matrix.T,
+    sp.Inverse: lambda matrix, _=None: mpmath.inverse(matrix),
+    sp.Identity: lambda size: mpmath.eye(int(size)),
+    sp.Determinant: mpmath.det,
+    sp.Trace: lambda matrix: mpmath.fsum(matrix[n, n] for n in range(matrix.rows)),
+    MatrixElement: lambda matrix, row, column: matrix[int(row), int(column)],
 }
 
 
@@ -56,12 +67,15 @@ def tabulate(expr, indices, values):
 
 def evaluate(expr, values):
     """The value of an expression, given a value for each free symbol, index, array and function name."""
-    expr = sp.sympify(expr)
-    if expr in (sp.true, sp.false):
+    if type(expr) in OPERATIONS:
+        return OPERATIONS[type(expr)](*[evaluate(argument, values) for argument in expr.args])
+    if not isinstance(expr, sp.Basic):
+        return evaluate(sp.sympify(expr), values)
+    if expr is sp.true or expr is sp.false:
         return bool(expr)
     if isinstance(expr, sp.Symbol | sp.Idx):
         return mpmath.mpf(values[expr])
-    if isinstance(expr, sp.IndexedBase):
+    if isinstance(expr, sp.IndexedBase | sp.MatrixSymbol):
         return values[expr]
     if isinstance(expr, sp.Rational):
         return mpmath.mpf(expr.p) / expr.q
@@ -93,14 +107,20 @@ def evaluate(expr, values):
         return mpmath.diff(lambda step: evaluate(expr.body, values | {name: _moved(values[name], entry, step)}), 0)
     if isinstance(expr, At):
         return evaluate(expr.body, values | {expr.variable: evaluate(expr.value, values)})
+    if isinstance(expr, Expectation):
+        outcomes = values[Expectation, expr.variable]
+        return mpmath.fsum(chance * evaluate(expr.body, values | {expr.variable: at}) for chance, at in outcomes)
+    if isinstance(expr, DefiniteIntegral):
+        ends = [float(end) if end.is_infinite else evaluate(end, values) for end in expr.args[2:]]
+        return mpmath.quad(lambda at: evaluate(expr.body, values | {expr.variable: at}), ends)
     arguments = [evaluate(argument, values) for argument in expr.args]
     if isinstance(expr, AppliedUndef):
         return values[expr.name](*arguments)
-    return (OPERATIONS.get(expr.func) or getattr(mpmath, expr.func.__name__))(*arguments)
+    return getattr(mpmath, expr.func.__name__)(*arguments)
 
 
 def _integers(expressions, values):
-    numbers = [evaluate(expr, values) for expr in expressions]
+    numbers = [values[expr] if type(expr) is sp.Idx else evaluate(expr, values) for expr in expressions]
     assert all(number == int(number) for number in numbers), f"{expressions} are not all integers"
     return tuple(map(int, numbers))
 

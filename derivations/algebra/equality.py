@@ -18,7 +18,7 @@ from derivations.algebra.work import TooHard, limited, spend
 from numeric.terms.binders import Limit, holds_integral, relation, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.matrices import uninverted
-from numeric.terms.nodes import ForAll, Use
+from numeric.terms.nodes import Determinant, ForAll, Use
 from numeric.terms.ranges import Integers, integer_symbols
 
 _QUICK_WORK, _THOROUGH_WORK = 60_000, 400_000
@@ -34,8 +34,10 @@ def are_equal(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, 
 
 @lru_cache(maxsize=1 << 12)
 def _are_equal(left: sp.Expr, right: sp.Expr, given: tuple[sp.Basic, ...], thorough: bool) -> bool:
+    # A symbol has the role that the claim gives it as written. A substitution may move it into a delta.
+    integers = integer_symbols(left, right, *given)
     sides, given = _prepared([left, right], given)
-    if _have_one_normal_form(sides, given, thorough):
+    if _have_one_normal_form(sides, given, integers, thorough):
         return True
     if not any(map(holds_integral, sides)):
         return False
@@ -43,23 +45,32 @@ def _are_equal(left: sp.Expr, right: sp.Expr, given: tuple[sp.Basic, ...], thoro
 
     with suppress(*NO_ANSWER):
         changed = tuple(in_standard_variables(side, given) for side in sides)
-        return changed != sides and _have_one_normal_form(changed, given, thorough)
+        return changed != sides and _have_one_normal_form(changed, given, integers, thorough)
     spend(0)
     return False
 
 
-def _have_one_normal_form(sides: tuple[sp.Expr, ...], given: tuple[sp.Basic, ...], thorough: bool) -> bool:
+def _have_one_normal_form(
+    sides: tuple[sp.Expr, ...], given: tuple[sp.Basic, ...], integers: Integers, thorough: bool
+) -> bool:
     parts = list(walk(sp.Tuple(*sides, *given), into_definitions=True))
     depths = [Depth.FOLDED] * any(isinstance(part, Use) for part in parts) + [Depth.UNFOLDED]
     depths += [Depth.EXPANDED] * any(isinstance(part, _EXPANDABLE) for part in parts)
     attempts = [(depth, False) for depth in depths] + [(depth, True) for depth in depths if thorough]
+    true_poles = not any(map(_may_feign_a_pole, parts))
     for depth, search in attempts:
         with suppress(*NO_ANSWER), limited(_THOROUGH_WORK if thorough and depth else _QUICK_WORK):
-            (a, b), facts = _normal_forms(sides, given, depth)
-            if ZeroTest(facts, thorough=search)(a - b):
+            facts = _facts(given, integers, depth)
+            left, right = map(facts.convert, sides)
+            if ZeroTest(facts, thorough=search, true_poles=true_poles)(left - right):
                 return True
     spend(0)  # If it was the caller's work that ran out, the failure must not be remembered.
     return False
+
+
+def _may_feign_a_pole(part: sp.Basic) -> bool:
+    """The normal form writes u^(n - 1) as u^n / u, and likewise a product less one factor, and a cofactor."""
+    return isinstance(part, sp.Product | Determinant) or (isinstance(part, sp.Pow) and not part.exp.is_Rational)
 
 
 def _prepared(
@@ -77,13 +88,6 @@ def _prepared(
     return tuple(in_closed_form(prepare(expr), facts) for expr in expressions), facts
 
 
-def _normal_forms(
-    expressions: tuple[sp.Expr, ...], given: tuple[sp.Basic, ...], depth: Depth
-) -> tuple[list[Poly], Facts]:
-    facts = _facts(given, integer_symbols(*expressions, *given), depth)
-    return [facts.convert(expr) for expr in expressions], facts
-
-
 @lru_cache(maxsize=64)
 def _facts(given: tuple[sp.Basic, ...], integers: Integers, depth: Depth) -> Facts:
     """Kept, because the steps of one derivation share most of their parts, which its converter remembers."""
@@ -96,8 +100,9 @@ def _facts(given: tuple[sp.Basic, ...], integers: Integers, depth: Depth) -> Fac
 def normal_form(expr: sp.Expr, given: Sequence[sp.Basic] = ()) -> tuple[Poly, Facts] | None:
     """The unfolded normal form under the facts, if the expression is defined and small enough to have one."""
     with suppress(*NO_ANSWER), limited(_QUICK_WORK):
-        (poly,), facts = _normal_forms(*_prepared([expr], given), Depth.UNFOLDED)
-        return facts.rewrite(poly), facts
+        (prepared,), conditions = _prepared([expr], given)
+        facts = _facts(conditions, integer_symbols(expr, *given), Depth.UNFOLDED)
+        return facts.rewrite(facts.convert(prepared)), facts
     return None
 
 

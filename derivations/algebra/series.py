@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import sympy as sp
 
 from derivations.algebra.derivative import carry_out, derivative
 from derivations.algebra.equality import are_equal, is_positive, normal_form
+from derivations.algebra.integration.closed import in_closed_form, on_integrals
+from derivations.algebra.scopes import facts_inside, with_true_ranges
 from derivations.algebra.work import TooHard
 from numeric.terms.binders import binds, bound, free, is_leaf, map_args, walk
 from numeric.terms.functions import FUNCTIONS
-from numeric.terms.nodes import AtInfinity, Expectation, Use
+from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Expectation, Inverse, Use
 from numeric.terms.ranges import whole
 from numeric.terms.substitution import replace, unfold, unfold_all
+
+_ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.atan, sp.asinh, sp.erf, sp.erfc)
+"""Smooth on the whole real line."""
 
 
 def taylor_coefficients(expr: sp.Expr, variable: sp.Symbol, count: int) -> list[sp.Expr]:
     """The first coefficients at zero of an expression that is smooth there."""
-    expr = carry_out(expr)
+    expr = on_integrals(carry_out(expr), (), lambda part, _: in_closed_form(part) if part.is_improper else part)
     _require_smooth(expr, variable)
     coefficients = []
     for power in range(count):
@@ -28,20 +33,42 @@ def taylor_coefficients(expr: sp.Expr, variable: sp.Symbol, count: int) -> list[
 
 
 def _require_smooth(expr: sp.Expr, variable: sp.Symbol) -> None:
-    for part in walk(unfold_all(expr)):
-        if variable not in free(part) or not isinstance(part, sp.Function | sp.Pow | sp.Max | sp.Min):
-            continue
+    for part in _risky_parts(unfold_all(expr), variable):
         if isinstance(part, sp.Pow):
-            if part.exp.is_Integer and part.exp > 0:
-                continue
             probe = sp.Pow(replace(part.base, {variable: 0}), -1, evaluate=False)
         elif part.func in FUNCTIONS and FUNCTIONS[part.func].smooth:
             at_zero = replace(part.args[0], {variable: 0})
             probe = part.func(at_zero, evaluate=False) + FUNCTIONS[part.func].derivative(at_zero)
+        elif isinstance(part, DefiniteIntegral):
+            probe = sp.S.One if _is_uniform(part, variable) else sp.nan
         else:
-            probe = sp.nan
+            probe = replace(part, {variable: 0}) if isinstance(part, Inverse) else sp.nan
         if normal_form(probe) is None:
             raise TooHard(f"{part} may not be smooth where {variable} is zero")
+
+
+def _risky_parts(expr: sp.Expr, variable: sp.Symbol) -> Iterator[sp.Expr]:
+    """The parts that need not be smooth in the variable although their arguments are."""
+    for part in walk(expr):
+        is_risky = isinstance(part, sp.Function | sp.Pow | sp.Max | sp.Min | Inverse | DefiniteIntegral)
+        if is_risky and variable in free(part) and not _is_whole_power(part):
+            yield part
+
+
+def _is_whole_power(part: sp.Basic) -> bool:
+    return bool(isinstance(part, sp.Pow) and part.exp.is_Integer and part.exp > 0)
+
+
+def _is_uniform(integral: DefiniteIntegral, variable: sp.Symbol) -> bool:
+    """Whether a series holds over the whole range at once. That of ε exp(-ε x), or of ε / (ε² + x²), does not."""
+
+    def is_regular(part: sp.Expr) -> bool:
+        if isinstance(part, sp.Pow | sp.log):
+            return is_positive(replace(part.args[0], {variable: 0}) ** 2)
+        return isinstance(part, (*_ENTIRE, DefiniteIntegral))
+
+    mixed = (part for part in _risky_parts(integral.body, variable) if integral.variable in free(part))
+    return all(not integral.is_improper and is_regular(part) for part in mixed)
 
 
 def require_interior(sides: Sequence[sp.Expr], variable: sp.Symbol, given: Sequence[sp.Basic]) -> None:
@@ -49,7 +76,8 @@ def require_interior(sides: Sequence[sp.Expr], variable: sp.Symbol, given: Seque
 
     The edge is ruled out by a known sign, or by a side of the claim that has a pole there.
     """
-    claim = unfold_all(carry_out(sp.Tuple(*sides)))
+    claim = with_true_ranges(unfold_all(carry_out(sp.Tuple(*sides))))
+    inner = {name for part in walk(claim) for name in binds(part)}
     poles = [replace(base, {variable: 0}) for side in claim for base in _denominators(side)]
     for part in walk(claim):
         if isinstance(part, sp.Pow) and not part.exp.is_Integer and not part.exp.is_negative:
@@ -59,9 +87,9 @@ def require_interior(sides: Sequence[sp.Expr], variable: sp.Symbol, given: Seque
         else:
             continue
         margin = replace(margin, {variable: 0})
-        # A fact about a free name says nothing of a bound one.
-        facts = given if free(margin) <= free(claim) | {i for i in bound(claim) if isinstance(i, sp.Idx)} else ()
-        if variable in free(part) and not is_positive(margin, facts) and not any(are_equal(margin, p) for p in poles):
+        if variable not in free(part) or is_positive(margin, facts_inside(given, inner)):
+            continue
+        if not inner.isdisjoint(free(margin)) or not any(are_equal(margin, pole) for pole in poles):
             raise TooHard(f"{part} may not be smooth where {variable} is zero")
 
 
@@ -120,9 +148,8 @@ def _in_polynomial_places(
             return visit(unfold(part))
         if isinstance(part, sp.Add | sp.Mul):
             return map_args(visit, part)
-        whole_power = isinstance(part, sp.Pow) and part.exp.is_Integer and part.exp > 0
         elsewhere = any(is_target(inner) for arg in part.args[1:] for inner in walk(arg, into_definitions=True))
-        if (whole_power or isinstance(part, sp.Sum | Expectation)) and not elsewhere:
+        if (_is_whole_power(part) or isinstance(part, sp.Sum | Expectation)) and not elsewhere:
             return map_args(visit, part)
         raise TooHard(f"the approximation would have to pass through {part}")
 
@@ -134,11 +161,10 @@ def take_limits(expr: sp.Basic, given: Sequence[sp.Basic]) -> sp.Basic:
     if is_leaf(expr) or not expr.has(AtInfinity):
         return expr
     if not isinstance(expr, AtInfinity):
-        names = [name for name in binds(expr) if not isinstance(name, sp.Idx)]
-        inside = [fact for fact in given if free(fact).isdisjoint(names)]
-        return map_args(lambda part: take_limits(part, inside), expr)
-    variable = expr.variable
-    steady = [fact for fact in given if variable not in free(fact)]
+        expr = with_true_ranges(expr)
+        return map_args(lambda part: take_limits(part, facts_inside(given, binds(expr))), expr)
+    variable, body = expr.variable, with_true_ranges(unfold_all(carry_out(expr.body)))
+    steady = [fact for fact in facts_inside(given, bound(body)) if variable not in free(fact)]
     if any(isinstance(fact, sp.Eq) and variable in free(fact) and len(free(fact)) > 1 for fact in given):
         raise TooHard(f"a given equation ties other quantities to {variable}")
 
@@ -156,7 +182,6 @@ def take_limits(expr: sp.Basic, given: Sequence[sp.Basic]) -> sp.Basic:
             raise TooHard(f"the limit of {expr.body} is not one of the known kinds")
         return sp.S.Zero
 
-    body = unfold_all(carry_out(expr.body))
     if any(isinstance(part, Expectation) for part in walk(body)):
         raise TooHard("a limit need not pass through an expectation")
     return _in_polynomial_places(body, lambda part: part == variable or tends_to_zero(part), vanish)

@@ -75,7 +75,12 @@ def cases(*pairs: Sequence[sp.Basic]) -> sp.Expr:
             kept.append(sp.Tuple.__new__(ExprCondPair, value, condition))
         if condition is sp.true:
             break
-    return sp.Basic.__new__(sp.Piecewise, *kept) if kept else sp.nan
+    if not kept:
+        return sp.nan
+    result = sp.Basic.__new__(sp.Piecewise, *kept)
+    # Arithmetic makes powers unasked, and SymPy's power of a Piecewise would call the constructor after all.
+    result._eval_power = lambda exponent: cases(*((value**exponent, condition) for value, condition in kept))
+    return result
 
 
 def guarded(value: sp.Expr, *conditions: sp.Basic) -> sp.Expr:

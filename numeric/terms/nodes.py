@@ -294,6 +294,10 @@ class DefiniteIntegral(Operator):
     def upper(self) -> sp.Expr:
         return self.args[3]
 
+    @property
+    def is_improper(self) -> bool:
+        return not {sp.oo, -sp.oo}.isdisjoint(self.args[2:])
+
     def _sympystr(self, printer: Any) -> str:
         return f"Integral({printer._print(self.body)}, {printer._print(self.args[1:])})"
 

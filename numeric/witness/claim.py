@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import product
 
 import sympy as sp
@@ -11,10 +12,10 @@ from flint import arb, ctx
 from sympy.core.relational import Relational
 
 from numeric.terms.binders import free
-from numeric.terms.nodes import AtInfinity, MomentRemainder, Remainder
+from numeric.terms.nodes import AtInfinity, Expectation, MomentRemainder, Remainder
 from numeric.witness.evaluate import SIGNS, evaluator
 from numeric.witness.integrals.quadrature import Unsettled
-from numeric.witness.names import notable
+from numeric.witness.names import free_in, in_order, notable, random_variables
 from numeric.witness.numbers import (
     Imprecise,
     Number,
@@ -32,6 +33,7 @@ from numeric.witness.satisfy import satisfy
 from numeric.witness.scope import MEMO, TRUNCATION, Scope, Table, TooMuchWork, Work, bind
 
 PRECISIONS = (256, 2048)
+_FINEST = 1 << 15
 _AGREEMENT = arb(2) ** -80
 """The widest relative ball that counts as agreement."""
 _ZERO = arb(2) ** -160
@@ -105,6 +107,8 @@ class Claim:
         for given, variable in product(self.givens, self.problem.random_variables):
             if variable in free(given.condition):
                 return f"the sides differ, but {given.condition} was not imposed on the outcomes of {variable}"
+        if (variable := _lacks_a_joint_law(everything)) is not None:
+            return f"the sides differ, but the conditional means of {variable} were not drawn from one joint law"
         for given in self.givens:
             if given.is_endless and not given.names.isdisjoint(self.problem.unknowns):
                 return f"the sides differ, but {given.condition} was imposed only for small indices"
@@ -120,13 +124,22 @@ class Claim:
         return self._confirmed(self._test(recipe, work, PRECISIONS[-1]), PRECISIONS[-1])
 
     def _confirmed(self, outcome: Outcome, precision: int) -> Outcome:
-        """A difference that rests on an estimated integral counts only if enclosures show it too."""
+        """A difference counts only if enclosures show it where an integral was estimated, and only if the given
+        equations that were met in balls are still met with many more digits: erf(20) - erf(30) is not zero."""
         sample = outcome.sample
-        if not outcome.differs or sample.integrator.tolerance is None:
+        if not outcome.differs:
             return outcome
+        if sample.integrator.tolerance is None:
+            return self._test(sample.recipe, sample.work, _FINEST) if self._met_in_balls(sample) else outcome
         with suppress(Undefined, Unsatisfied, TooMuchWork):
             return self._test(sample.recipe, sample.work, precision, certain=True)
         return replace(outcome, doubt="the sides differ by quadrature, whose error could not be bounded")
+
+    def _met_in_balls(self, sample: Sample) -> bool:
+        equations, scope = [given for given in self.givens if given.is_equation], sample.scope()
+        with ctx.workprec(PRECISIONS[0]), suppress(Undefined):
+            return not all(given.residual(scope, at) == 0 for given in equations for at in given.instances(scope))
+        return True
 
     def _test(self, recipe: Recipe, work: Work, precision: int, *, certain: bool = False) -> Outcome:
         with ctx.workprec(precision):
@@ -172,6 +185,10 @@ class Claim:
         errors = []
         left = right = 0
         for powers in product(*lengths):
+            # Two remainders together also absorb mixed terms: |u v| <= u² + v².
+            shares = [Fraction(p - self.poles[v], self.orders[v]) for v, p in zip(reversed(tags), powers, strict=True)]
+            if sum(shares) >= 1:
+                continue
             left, right = sides
             for tag, power in zip(reversed(tags.values()), powers, strict=True):
                 left, right = coefficient(left, tag, power), coefficient(right, tag, power)
@@ -180,6 +197,18 @@ class Claim:
                 term = sp.Mul(*(v ** (power - self.poles[v]) for v, power in zip(reversed(tags), powers, strict=True)))
                 return Outcome(sample, left, right, errors[-1], True, term, read, doubt)
         return Outcome(sample, left, right, max(errors, default=0.0), False, sp.S.One, read, doubt)
+
+
+def _lacks_a_joint_law(expr: sp.Basic) -> sp.Basic | None:
+    """A variable whose means are tied by a law that the stand-ins ignore, such as E[E[t | x]] = E[t]."""
+    means = [part for part in notable(expr) if isinstance(part, Expectation)]
+    for variable in in_order(random_variables(expr)):
+        lists = {mean.conditions for mean in means if mean.variable == variable}
+        names = free_in(condition for conditions in lists for condition in conditions)
+        is_averaged_out = len(set(map(len, lists))) > 1 and not names.isdisjoint(random_variables(expr))
+        if variable in names or is_averaged_out or len(set(map(frozenset, lists))) < len(lists):
+            return variable
+    return None
 
 
 def _holds_beside_zero(given: Given, scope: Scope) -> bool:

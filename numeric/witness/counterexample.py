@@ -67,7 +67,7 @@ def _to_sympy(value: Number) -> sp.Expr:
     mantissa, exponent = map(int, value.mid().man_exp())
     if value.is_exact() and abs(exponent) < 64:
         return mantissa * sp.Integer(2) ** exponent
-    return sp.Float(mantissa, 70) * sp.Float(2, 70) ** exponent
+    return sp.Integer(mantissa).evalf(70) * sp.Float(2, 70) ** exponent
 
 
 def describe(outcome: Outcome) -> Counterexample:

@@ -3,6 +3,7 @@
 Everything is drawn from a `random.Random`, so that Hypothesis and the campaign share one generator.
 """
 
+import functools
 import itertools
 
 import mpmath
@@ -28,8 +29,13 @@ _WINDOW = range(-6, 12)
 def leaf(random, near=INDICES):
     """An entry, a number or a delta, most often in one of the indices that are `near`."""
     a, b = random.choice([*near, *near, *INDICES]), random.choice([*near, *INDICES])
+    return random.choice(_leaves(a, b))
+
+
+@functools.cache
+def _leaves(a, b):
     entries = [x[a], x[a], y[a], y[a], p[a], A[a, b], x[a + 1], y[N - 1 - a], x[sp.Mod(a + 1, N, evaluate=False)]]
-    return random.choice([*entries, u, v, sp.Rational(-3, 2), a, N, x[0], sp.KroneckerDelta(a, PARTNER[a])])
+    return [*entries, u, v, sp.Rational(-3, 2), a, N, x[0], sp.KroneckerDelta(a, PARTNER[a])]
 
 
 def limit(random):

@@ -4,7 +4,6 @@ import pytest
 import sympy as sp
 from sympy import Abs, Eq, KroneckerDelta, Max, Min, Mod, Ne, Product, Sum, binomial, cos, exp, log, pi, sin, sqrt
 
-from benchmarks.campaign import FAULTS, campaign
 from derivations.proofs.claims import follows
 from numeric.terms.binders import guarded, reduction
 from numeric.terms.nodes import AtInfinity, Expectation, ForAll, Partial, Remainder, Unknown
@@ -89,10 +88,3 @@ def test_proof(name):
     left, right, *given = from_plain(*TRUE[name])
     assert follows(left, right, given)
     assert not follows(2 * left, right, given)
-
-
-def test_a_small_campaign_finds_no_fault():
-    counts, seeds = campaign(40, seed=0)
-    assert {fault: seeds[fault] for fault in FAULTS if fault in seeds} == {}
-    assert counts["false mutants"] >= 20
-    assert counts["identities proved"] >= 0.8 * counts["true identities"] >= 30

@@ -39,17 +39,13 @@ def _standard(integral: DefiniteIntegral, given: Given) -> sp.Expr:
         changed = DefiniteIntegral(moved, x, -sp.oo, sp.oo) / apply(sp.Abs, slope)
     else:
         side = 1 if is_positive(slope, given) else -1 if is_positive(-slope, given) else 0
-        if not side and _has_infinite_end(integral):
+        if not side and integral.is_improper:
             return integral
         ends = (end * side if end in (sp.oo, -sp.oo) else slope * end + offset for end in integral.args[2:])
         changed = DefiniteIntegral(moved, x, *ends) / slope
     if is_positive(slope**2, given):
         return changed
     return cases((integral, relation(sp.Eq, slope, sp.S.Zero)), (changed, True))
-
-
-def _has_infinite_end(integral: DefiniteIntegral) -> bool:
-    return not {sp.oo, -sp.oo}.isdisjoint(integral.args[2:])
 
 
 Rank = tuple[int, str]
@@ -81,7 +77,7 @@ def _is_line(expr: sp.Basic, x: sp.Symbol) -> bool:
 
 
 def _is_odd(body: sp.Expr, x: sp.Symbol, integral: DefiniteIntegral, lines: Sequence[Line], given: Given) -> bool:
-    if not _has_infinite_end(integral):
+    if not integral.is_improper:
         centres = [(integral.lower + integral.upper) / 2]
     elif integral.lower == -integral.upper:
         # A centre must be defined wherever the integral is.

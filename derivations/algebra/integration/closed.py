@@ -13,11 +13,12 @@ from functools import lru_cache
 import sympy as sp
 
 from derivations.algebra.equality import NO_ANSWER, are_equal, is_positive
-from derivations.algebra.integration.kernels import Expander, Kernel, collected, is_natural, with_true_range
+from derivations.algebra.integration.kernels import Expander, Kernel, collected, is_natural
 from derivations.algebra.integration.table import Convergence, Table, factored
+from derivations.algebra.scopes import facts_inside, opened
 from derivations.algebra.work import limited, spend
 from numeric.terms import substitution
-from numeric.terms.binders import REDUCTIONS, binds, free, fresh, holds_integral, map_args, peel, reduction
+from numeric.terms.binders import REDUCTIONS, binds, free, fresh, holds_integral, map_args, reduction
 from numeric.terms.nodes import DefiniteIntegral, Use
 
 Given = tuple[sp.Basic, ...]
@@ -33,19 +34,15 @@ def on_integrals(expr: sp.Basic, given: Given, change: Callable[[DefiniteIntegra
         changed = on_integrals(written_out, given, change)
         return expr if changed == written_out else changed
     if isinstance(expr, REDUCTIONS):
-        body, (index, *ends) = peel(expr)
-        letter = fresh(with_true_range(index, *ends), free(body) - {index})
-        body = on_integrals(substitution.replace(body, {index: letter}), _inside(given, [letter]), change)
-        return reduction(type(expr), body, (letter, *ends))
+        body, limit = opened(expr)
+        return reduction(type(expr), on_integrals(body, _inside(given, limit[:1]), change), limit)
     inside = _inside(given, binds(expr))
     expr = map_args(lambda part: on_integrals(part, inside, change), expr)
     return change(expr, inside) if isinstance(expr, DefiniteIntegral) else expr
 
 
 def _inside(given: Given, bound: Sequence[sp.Basic]) -> Given:
-    """A fact about a symbol says nothing of a bound namesake. One about an index holds for all its values."""
-    names = [name for name in bound if not isinstance(name, sp.Idx)]
-    return tuple(fact for fact in given if free(fact).isdisjoint(names) and not holds_integral(fact))
+    return tuple(fact for fact in facts_inside(given, bound) if not holds_integral(fact))
 
 
 def in_closed_form(expr: sp.Basic, given: Sequence[sp.Basic] = ()) -> sp.Basic:
@@ -72,7 +69,7 @@ def _term_by_term(integral: DefiniteIntegral, given: Given, *, centre: bool) -> 
     x = fresh(sp.Symbol(integral.variable.name, real=True, positive=positive or None), taken)
     expanded = Expander(x, taken)(substitution.replace(integral.body, {integral.variable: x}))
     terms = collected(map(_without_zero_rates, expanded))
-    for convergence in dict.fromkeys([_convergence(terms, given), Convergence.UNKNOWN]):
+    for convergence in dict.fromkeys([_convergence(terms, given, ends), Convergence.UNKNOWN]):
         values = list(map(Table(x, integral.lower, integral.upper, given, convergence), terms))
         if None not in values:
             break
@@ -105,7 +102,7 @@ def _without_zero_rates(term: Kernel) -> Kernel:
     return replace(term, exponent={n: rate for n, rate in rates.items() if not are_equal(rate, sp.S.Zero)})
 
 
-def _convergence(terms: Sequence[Kernel], given: Given) -> Convergence:
+def _convergence(terms: Sequence[Kernel], given: Given, ends: Sequence[sp.Expr]) -> Convergence:
     """Different kernels grow at different rates at infinity. At zero they may cancel, as in (1 - exp(-x)) / x^s."""
     first = terms[0]
     natural = all(is_natural(term.power) and term.rest == 1 and not term.logs for term in terms)
@@ -114,8 +111,11 @@ def _convergence(terms: Sequence[Kernel], given: Given) -> Convergence:
         and (term.power - first.power).is_Rational
         for term in terms
     ):
-        # At infinity any one term decides for all; at zero, the lowest power does.
-        deciding = terms if natural else [min(terms, key=lambda term: term.power - first.power)]
-        if any(is_positive(term.scale**2, given) for term in deciding):
+        # An exponential decides at infinity for all terms, and otherwise the highest power does. At zero the lowest
+        # power does. Where any other factor has a pole, the terms may cancel.
+        rising = sorted(terms, key=lambda term: term.power - first.power)
+        deciding = [rising[0], *rising[-1:] * (sp.oo in ends and not first.exponent.keys() - {0})]
+        present = (is_positive(term.scale**2, given) for term in (terms if natural else deciding))
+        if (first.rest == 1 or len(terms) == 1) and (any if natural else all)(present):
             return Convergence.CERTAIN
     return Convergence.UNLESS_CANCELLED if natural else Convergence.UNKNOWN

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
+from derivations.algebra.scopes import opened
 from derivations.algebra.work import spend
 from numeric.terms import substitution
-from numeric.terms.binders import Limit, apply, free, fresh, peel, reduction
+from numeric.terms.binders import Limit, apply, free, reduction
 from numeric.terms.nodes import Use
-from numeric.terms.ranges import declared_range
 
 _HIGHEST_POWER = 40
 
@@ -54,11 +54,6 @@ def is_natural(value: sp.Expr) -> bool:
     return bool(value.is_Integer and 0 <= value <= _HIGHEST_POWER)
 
 
-def with_true_range(index: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
-    """Signs are decided with a bound index left free, so it keeps its declared range only if it runs over that."""
-    return index if declared_range(index) in (None, (lower, upper)) else sp.Idx(index.name, (lower, upper))
-
-
 class Expander:
     """Multiplies out in one variable. Powers and logarithms of it are split only if it is declared positive."""
 
@@ -86,11 +81,9 @@ class Expander:
         if isinstance(expr, sp.Pow):
             return self._power(*expr.args)
         if isinstance(expr, sp.Sum | sp.Product) and self.x not in free(sp.Tuple(*expr.args[-1])):
-            body, (index, lower, upper) = peel(expr)
             # The sum is about to take in the other factors, so its letter must be new to all of them.
-            letter = fresh(with_true_range(index, lower, upper), self.taken)
-            self.taken.add(letter)
-            body, limit = substitution.replace(body, {index: letter}), (letter, lower, upper)
+            body, limit = opened(expr, self.taken)
+            self.taken.add(limit[0])
             if isinstance(expr, sp.Sum):
                 return [replace(term, limits=(*term.limits, limit)) for term in self(body)]
             if (factor := self._single(body)) is not None:

@@ -93,20 +93,24 @@ def _mapped(
     spend(len(poly.terms) * 4)
 
     def of_term(monomial: Monomial, coefficient: Number) -> Poly:
-        result = Poly({tuple(pair for pair in monomial if pair[0] not in touched): coefficient})
+        changed: dict[Atom, Poly] = {}
         # Guards go first: where one fails, the other factors need not be defined.
-        for base, exponent in sorted(monomial, key=lambda pair: pair[0].kind not in GUARDS):
-            if base not in touched:
-                continue
-            if base.kind is Kind.EXP:
-                result *= powers.exp(of_poly(base.args[0]) * exponent)
-            elif (value := of_atom(base)) == base.poly or (base.kind is Kind.GROUP and value is base.args[0]):
-                result *= term({base: exponent})
-            elif not value and base.kind in GUARDS:
-                return ZERO
-            else:
-                result *= powers.power(value, exponent)
-        return result
+        for guards in (True, False):
+            for base, exponent in monomial:
+                if base in touched and base.is_guard is guards and (new := of_power(base, exponent)) is not None:
+                    if guards and not new:
+                        return ZERO
+                    changed[base] = new
+        kept = tuple(pair for pair in monomial if pair[0] not in changed) if changed else monomial
+        return prod(changed.values(), start=Poly({kept: coefficient}))
+
+    def of_power(base: Atom, exponent: Number) -> Poly | None:
+        """None if the power stays as it is."""
+        if base.kind is Kind.EXP:
+            return None if (argument := of_poly(base.args[0])) == base.args[0] else powers.exp(argument * exponent)
+        value = of_atom(base)
+        is_same = value == base.poly or (base.kind is Kind.GROUP and value is base.args[0])
+        return None if is_same else powers.power(value, exponent)
 
     return add(of_term(monomial, coefficient) for monomial, coefficient in poly.terms.items())
 

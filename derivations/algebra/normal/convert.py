@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from fractions import Fraction
-from functools import cache, reduce
+from functools import lru_cache, reduce
 from operator import and_, or_
 
 import sympy as sp
@@ -83,7 +83,7 @@ class Converter:
         self.depth = depth
         self.sizes, self.subscripts = roles
         self.signs: powers.Signs = evident_sign
-        self._cached = cache(self._convert)
+        self._cached = lru_cache(maxsize=1 << 14)(self._convert)
 
     def __call__(self, expr: sp.Basic, scope: Scope | None = None) -> Poly:
         """The normal form of a value; of a condition, the polynomial that is 1 where it holds and 0 elsewhere."""

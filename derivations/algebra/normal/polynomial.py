@@ -75,6 +75,7 @@ class Atom:
     ) -> None:
         self.kind, self.head, self.args, self.bound, self.traits = kind, head, args, bound, traits
         self.is_integer = Trait.INTEGER in traits
+        self.is_guard, self.is_plain = kind in GUARDS, kind in _PLAIN
         self.name_key: int = head.key if isinstance(head, Atom) else crc32(str(getattr(head, "name", head)).encode())
         # The key orders atoms alike in every run. A collision could cost a proof, but cannot make one.
         self.key: int = hash((int(kind), self.name_key, *(arg.key for arg in args), *(index.key for index in bound)))
@@ -203,8 +204,11 @@ class Poly:
         if self is ONE or other is ONE:
             return other if self is ONE else self
         spend(len(self.terms) * len(other.terms))
-        return add(
-            term(_merged(left, right), a * b) for left, a in self.terms.items() for right, b in other.terms.items()
+        return _collected(
+            (monomial, a * b if c == 1 else a * b * c)
+            for left, a in self.terms.items()
+            for right, b in other.terms.items()
+            for monomial, c in _product(left, right).terms.items()
         )
 
     def __pow__(self, exponent: int) -> Poly:
@@ -251,13 +255,18 @@ def monomial_key(monomial: Monomial) -> int:
 
 
 def add(parts: Iterable[Poly]) -> Poly:
+    return _collected(pair for part in parts for pair in part.terms.items())
+
+
+def _collected(pairs: Iterable[tuple[Monomial, Number]]) -> Poly:
     terms: dict[Monomial, Number] = {}
-    for part in parts:
-        for monomial, coefficient in part.terms.items():
-            if total := terms.get(monomial, 0) + coefficient:
-                terms[monomial] = total
-            else:
-                del terms[monomial]
+    for monomial, coefficient in pairs:
+        if (earlier := terms.get(monomial)) is None:
+            terms[monomial] = coefficient
+        elif total := earlier + coefficient:
+            terms[monomial] = total.numerator if total.denominator == 1 else total  # Whole numbers are far quicker.
+        else:
+            del terms[monomial]
     return Poly(terms)
 
 
@@ -268,11 +277,19 @@ def multiply(parts: Iterable[Poly]) -> Poly:
     return result
 
 
-def _merged(left: Monomial, right: Monomial) -> dict[Atom, Number]:
+def _product(left: Monomial, right: Monomial) -> Poly:
+    if not left or not right:
+        return Poly({left or right: 1})
     powers = dict(left)
     for base, exponent in right:
         powers[base] = powers.get(base, 0) + exponent
-    return powers
+    if len(powers) == len(left) + len(right):  # No power has changed, so none needs to be reduced.
+        return Poly({tuple(sorted(powers.items(), key=_rank)): 1})
+    return term(powers)
+
+
+def _rank(power: tuple[Atom, Number]) -> tuple[int, int]:
+    return power[0].rank
 
 
 def _square(base: Atom) -> Poly:
@@ -284,9 +301,9 @@ def term(powers: Mapping[Atom, Number] | Monomial, coefficient: Number = 1) -> P
     kept: list[tuple[Atom, Number]] = []
     expansions = []
     for base, exponent in powers if isinstance(powers, tuple) else powers.items():
-        if base.kind in _PLAIN:
+        if base.is_plain:
             pass
-        elif base.kind in GUARDS and exponent > 0:
+        elif base.is_guard and exponent > 0:
             exponent = 1
         elif base.kind is Kind.GROUP and base.args[0].is_constant:
             coefficient *= number_power(base.args[0].offset, floor(exponent))
@@ -301,6 +318,6 @@ def term(powers: Mapping[Atom, Number] | Monomial, coefficient: Number = 1) -> P
             exponent %= 2
         if exponent:
             kept.append((base, exponent.numerator if exponent.denominator == 1 else exponent))
-    kept.sort(key=lambda pair: pair[0].rank)
+    kept.sort(key=_rank)
     result = Poly({tuple(kept): coefficient})
     return multiply([result, *expansions]) if expansions else result

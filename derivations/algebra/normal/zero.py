@@ -30,8 +30,9 @@ _MOST_MATRIX_MOVES = 3
 
 
 class ZeroTest:
-    def __init__(self, facts: Facts, *, thorough: bool) -> None:
-        self.facts, self.thorough = facts, thorough
+    def __init__(self, facts: Facts, *, thorough: bool, true_poles: bool = False) -> None:
+        """`true_poles` says that the claim is undefined wherever an unguarded denominator of its form is zero."""
+        self.facts, self.thorough, self.true_poles = facts, thorough, true_poles
 
     def __call__(self, poly: Poly) -> bool:
         if self.thorough and self._by_matrix_moves(poly, _MOST_MATRIX_MOVES):
@@ -42,7 +43,7 @@ class ZeroTest:
         """Rewrite a determinant, multiply by a matrix that has an inverse, or leave off a vector."""
         if not moves or not holds_matrices(poly):
             return False
-        quick, poly = ZeroTest(self.facts, thorough=False), self._rewritten(poly)
+        quick, poly = ZeroTest(self.facts, thorough=False, true_poles=self.true_poles), self._rewritten(poly)
 
         def is_zero(part: Poly, moves: int) -> bool:
             return quick._vanishes(part, Case(), 0) or self._by_matrix_moves(part, moves)
@@ -73,7 +74,8 @@ class ZeroTest:
             return self._vanishes(put(poly, *equation), case.substituted(*equation), depth)
         if splits:
             form = min(splits, key=_difficulty).args[0]
-            branches = (branch for sign, branch in case.branches(form) if sign or not _divides_by(poly, form))
+            is_pole = self.true_poles and _divides_by(poly, form)
+            branches = (branch for sign, branch in case.branches(form) if sign or not is_pole)
             return all(self._vanishes(poly, branch, depth) for branch in branches)
         return self.thorough and depth < _DEEPEST and self._by_regrouping(self._numerator(poly), case, depth + 1)
 
@@ -165,9 +167,9 @@ def _difficulty(split: Atom) -> tuple[int, ...]:
 
 def _divides_by(poly: Poly, form: Poly) -> bool:
     """Whether a real form is a denominator that no guard protects, so that nothing is claimed where it is zero."""
-    unguarded = (m for m in poly.terms if all(base.kinds.isdisjoint([*GUARDS, Kind.FORMAL_LOG]) for base, _ in m))
+    unguarded = (m for m in poly.terms if all(base.kinds.isdisjoint(GUARDS) for base, _ in m))
     bases = (b.args[0] if b.kind in (Kind.GROUP, Kind.ABS) else b.poly for m in unguarded for b, e in m if e < 0)
-    return not form.is_integer and any(base in (form, -form) for base in bases)
+    return not form.is_integer and not {form, -form}.isdisjoint(bases)
 
 
 def _symbols(base: Atom) -> set[Atom]:

@@ -1,0 +1,42 @@
+"""What is known under a binder, for code that asks about a part with its bound names left free."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+import sympy as sp
+
+from numeric.terms.binders import REDUCTIONS, Limit, free, fresh, map_args, peel, reduction
+from numeric.terms.nodes import Node
+from numeric.terms.ranges import declared_range, integer_symbols
+from numeric.terms.substitution import replace
+
+
+def opened(expr: sp.Expr, taken: Collection[sp.Basic] = ()) -> tuple[sp.Expr, Limit]:
+    """`peel`, with a letter of which nothing false would be assumed if it were free.
+
+    A free index lies in its declared range, and a free symbol in a limit is at least 1.
+    """
+    body, (index, lower, upper) = peel(expr)
+    misleads = declared_range(index) not in (None, (lower, upper)) or index in integer_symbols(body).sizes
+    letter = fresh(sp.Idx(index.name, (lower, upper)) if misleads else index, {*taken, *free(body) - {index}})
+    return replace(body, {index: letter}), (letter, lower, upper)
+
+
+def with_true_ranges(expr: sp.Basic) -> sp.Basic:
+    """The same expression, with the letters that `opened` gives to each sum and product."""
+    if not isinstance(expr, REDUCTIONS):
+        return map_args(with_true_ranges, expr)
+    body, limit = opened(expr)
+    return reduction(type(expr), with_true_ranges(body), limit)
+
+
+def facts_inside(given: Sequence[sp.Basic], bound: Collection[sp.Basic]) -> tuple[sp.Basic, ...]:
+    """A fact says nothing of a bound namesake, unless it is about entries and so holds for each value of an index."""
+
+    def holds_inside(fact: sp.Basic) -> bool:
+        shared = free(fact).intersection(bound)
+        is_general = fact.has(sp.Indexed, Node)
+        return not shared or (is_general and all(isinstance(name, sp.Idx) for name in shared))
+
+    return tuple(filter(holds_inside, given))
