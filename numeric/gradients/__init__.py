@@ -1,1 +1,1 @@
-"""Gradients of NumPy callables, checked against their functions. Nothing here imports SymPy."""
+"""Gradients checked against their functions at a point. Only `symbolic.py` imports SymPy."""

@@ -33,7 +33,7 @@ class Callables:
     def __init__(self, function: Callable[[Any], Any], gradient: Callable[[Any], Any], point: Any) -> None:
         for name, user in (("function", function), ("gradient", gradient)):
             if not callable(user):
-                raise ModelError(f"the {name} must be callable, but it is {user!r}")
+                raise ModelError(f"the {name} must be callable, or a formula with wrt=, but it is {user!r}")
         start = _real_array(point, "the point").astype(float)
         if not start.size or not np.isfinite(start).all():
             raise ModelError(f"the point must hold at least one number, and all finite, but it is {point!r}")

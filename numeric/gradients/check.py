@@ -7,60 +7,33 @@ that they agree, and closely enough to have shown a relative error of one in a m
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from numeric.gradients.callables import Callables
 from numeric.gradients.probes import RESOLUTION, ROUNDING, Finding, Probe, Site
-
-Status = Literal["passed", "failed", "inconclusive"]
+from numeric.gradients.result import GradientCheck, Status
 
 _EVERY_ENTRY = 64
 """Larger points are screened along random directions."""
 _DIRECTIONS = 4
 
 
-@dataclass(frozen=True)
-class GradientCheck:
-    status: Status
-    max_error: float
-    """The largest difference between the claimed and measured slopes, relative to the largest slope; after a failure,
-    relative to the slope that failed."""
-    entry: tuple[int, ...] | None
-    """Where in the gradient the worst difference is; None if it was along a random direction."""
-    claimed: float
-    measured: float
-    tolerance: float
-    reason: str = ""
-    """Why the check is inconclusive."""
-
-    @property
-    def ok(self) -> bool:
-        return self.status == "passed"
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-    def __str__(self) -> str:
-        where = "along a random direction " if self.entry is None else f"at {list(self.entry)} " if self.entry else ""
-        return (
-            f"{self.status}: {self.reason + '; ' if self.reason else ''}{where}the gradient is {self.claimed:.12g} and "
-            f"the function's slope is {self.measured:.12g} ± {self.tolerance:.1g} (relative error {self.max_error:.1e})"
-        )
-
-
-def gradcheck(
-    function: Callable[[Any], Any], gradient: Callable[[Any], Any], point: Any, *, seed: int = 0
-) -> GradientCheck:
+def gradcheck(function: Any, gradient: Any, point: Any, *, wrt: Any = None, seed: int = 0) -> GradientCheck:
     """Compare `gradient(point)` with the slopes of `function` there.
 
     The point is a number or an array of any shape. The gradient has the shape of the function's value followed by the
     shape of the point. Both callables get a fresh float64 copy at each call, and `function` may get a complex one.
+
+    With `wrt`, a symbol or an entry such as `a[i]`, both are formulas, and the point is a dictionary of values.
     """
+    if wrt is not None:
+        from numeric.gradients.symbolic import check_formula  # Callables are checked without loading SymPy.
+
+        return check_formula(function, gradient, point, wrt)
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         callables = Callables(function, gradient, point)
