@@ -13,12 +13,11 @@ from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
-from rich.text import Text
+from threadpoolctl import threadpool_limits
 
-from derivations.commands.errors import CommandError
+from derivations.commands.errors import CommandError, complain
 from derivations.commands.files import MARK, require_ours, write
 from derivations.experiments.catalogue import EXPERIMENTS, Experiment
-from derivations.render.markup import visible
 
 _NO_EXTRA = (
     "the experiments need Matplotlib and scikit-learn; in the project's folder, run: pip install '.[experiments]'"
@@ -51,14 +50,11 @@ def _named(name: str) -> Experiment:
 
 
 def _complain(error: CommandError | OSError, folder: Path) -> int:
-    message = f"cannot write to {folder}: {error.strerror}" if isinstance(error, OSError) else str(error)
-    Console(stderr=True).print(Text.assemble(("error: ", "bold red"), visible(message)), soft_wrap=True)
+    complain(f"cannot write to {folder}: {error.strerror}" if isinstance(error, OSError) else str(error))
     return 2
 
 
 def _run(entry: Experiment, folder: Path) -> None:
-    from threadpoolctl import threadpool_limits
-
     from derivations.experiments.figures import png
 
     figure, record = folder / f"{entry.name}.png", folder / f"{entry.name}.json"

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from derivations.experiments.summary import Numbers
 
-BLUE, RED, GREEN, ORANGE, PINK, GREY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#666666"
+BLUE, RED, GREEN, ORANGE, GREY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#666666"
 POINTS: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 3.5, "color": "black", "fillstyle": "none"}
 
 _STYLE: dict[Any, Any] = {

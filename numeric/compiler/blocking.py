@@ -9,7 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from numeric.compiler.graph import Node, Value, in_order
-from numeric.compiler.spans import Axis, Index, extreme
+from numeric.compiler.spans import Axis, Index
 
 _LEAST_SAVING = 3
 """How many more wide arrays must stay in the cache than must be pieced together."""
@@ -30,11 +30,11 @@ class Blocks(NamedTuple):
 
     def extents(self) -> tuple[sp.Expr, sp.Expr]:
         """The most entries in one row of an array that is cut, and in an array that each block reads or adds whole."""
-        found: dict[bool, list[sp.Expr]] = {True: [sp.S.One], False: [sp.S.One]}
+        found: dict[bool, dict[sp.Expr, None]] = {True: {}, False: {}}
         for node, cut in self.inside.items():
             for value in (node.value, *node.args):
-                found[cut in value.indices].append(sp.Mul(*(i.axis.length for i in value.indices if i != cut)))
-        return extreme(sp.Max, found[True]), extreme(sp.Max, found[False])
+                found[cut in value.indices][sp.Mul(*(i.axis.length for i in value.indices if i != cut))] = None
+        return _largest(list(found[True])), _largest(list(found[False]))
 
     @property
     def has_matrix_product(self) -> bool:
@@ -62,6 +62,13 @@ def plan_blocks(roots: Sequence[Value]) -> Blocks | None:
             data.add(node)
     worthwhile = [plan for plan in plans if _saving(plan, data) >= _LEAST_SAVING]
     return max(worthwhile, key=lambda plan: (_cuts_data(plan, data), _saving(plan, data)), default=None)
+
+
+def _largest(counts: Sequence[sp.Expr]) -> sp.Expr:
+    """Their maximum, without those that are only some factors of another."""
+    factors = {count: set(sp.Mul.make_args(count)) - {sp.S.One} for count in counts}
+    kept = [count for count in counts if not any(factors[count] < other for other in factors.values())]
+    return sp.Max(*kept, evaluate=False) if kept else sp.S.One
 
 
 def _same_side(squares: Sequence[Node], first: Index) -> dict[Node, Index]:
