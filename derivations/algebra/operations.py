@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
-from derivations.algebra.derivative import as_written, carry_out, check_variable
-from derivations.algebra.equality import are_equal
+from derivations.algebra.deep.backward import backpropagated
+from derivations.algebra.deep.depth import is_deep
+from derivations.algebra.deep.names import has_names, written_out
+from derivations.algebra.derivative import carry_out, check_variable
 from derivations.algebra.functional import apply_facts, check_fact, facts_of
 from derivations.algebra.integration.closed import in_closed_form
 from derivations.algebra.matrix_problems import MatrixProblem
-from derivations.algebra.rules import Differentiator
+from derivations.algebra.rules import Differentiator, mention
 from derivations.algebra.tidy.letters import indices_used, with_clear_letters
 from derivations.algebra.tidy.shortest import Tidier
 from numeric.terms.binders import cases, free, fresh, heads, relation, walk
@@ -35,13 +38,24 @@ def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[
     expr, *converted = problem.ranged(problem.entry(expr), *map(problem.variable, listed), *problem.facts(facts))
     variables, facts = tuple(converted[: len(converted) - len(facts)]), converted[len(converted) - len(facts) :]
     _check_number(expr)
-    tidy = Tidier([expr, *variables], definitions_in(using), facts)
     for variable in variables:
         check_variable(variable)
-        claim = Partial(expr, variable)
-        short = Differentiator(tidy).work(claim).end
-        expr = _checked(short, carry_out(claim), tidy)
-    return problem.answer(tidy.lettered(expr, free(sp.Tuple(*variables))), facts)
+    definitions = definitions_in(using)
+    letters = indices_used([expr, *variables, *map(mention, definitions)])
+    if is_deep(expr):
+        expr = _through_layers(reduce(Partial, variables, expr), definitions, facts)
+    else:
+        tidy = Tidier([expr, *variables], definitions, facts)
+        for variable in variables:
+            claim = Partial(expr, variable)
+            expr = tidy.checked(Differentiator(tidy).work(claim).end, carry_out(claim))
+    return problem.answer(with_clear_letters(expr, letters, free(sp.Tuple(*variables))), facts)
+
+
+def _through_layers(expr: sp.Expr, using: Sequence[Definition], facts: Sequence[sp.Basic]) -> sp.Expr:
+    """A formula in plain SymPy gets an answer in plain SymPy, whose parts are shared and not named."""
+    result = carry_out(backpropagated(expr, tuple(using), tuple(facts)))
+    return result if using or has_names(expr) else written_out(result)
 
 
 def _repeated(variables: Sequence[Any]) -> list[Any]:
@@ -78,19 +92,14 @@ def simplify(expr: Any, *, using: Iterable[Any] = (), given: Iterable[Any] = ())
     problem = MatrixProblem(expr, *facts)
     expr, *facts = problem.ranged(problem.entry(expr), *problem.facts(facts))
     _check_number(expr)
-    tidy = Tidier([expr], definitions_in(using), facts)
+    definitions = definitions_in(using)
+    if backpropagated(expr, tuple(definitions), tuple(facts)) != expr:
+        return problem.answer(with_clear_letters(_through_layers(expr, definitions, facts)), facts)
+    tidy = Tidier([expr], definitions, facts)
     start = carry_out(expr)
     worked = Differentiator(tidy).work(expr).end if start != expr else expr
     short = tidy.thoroughly(in_closed_form(worked, facts))
-    return problem.answer(tidy.lettered(_checked(short, start, tidy)), facts)
-
-
-def _checked(short: sp.Expr, exact: sp.Expr, tidy: Tidier) -> sp.Expr:
-    """A proposal is returned only once it is proved; failing that, a more modest one, or the raw form."""
-    if are_equal(exact, short, tidy.given):
-        return short
-    modest = tidy.contract(exact)
-    return modest if are_equal(exact, modest) else as_written(exact)
+    return problem.answer(tidy.lettered(tidy.checked(short, start)), facts)
 
 
 def substitute(expr: Any, replacements: Any, new: Any = None) -> sp.Expr:

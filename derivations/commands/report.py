@@ -9,11 +9,13 @@ from typing import Any
 import sympy as sp
 from rich.console import RenderableType
 
+from derivations.algebra.deep.names import MadeUp
 from derivations.commands.errors import CommandError
 from derivations.commands.files import marked
 from derivations.commands.pdf import compile_tex
 from derivations.commands.scripts import execute, is_catalogued, locate
-from derivations.proofs.record import Record, Result
+from derivations.proofs.programs import module_of
+from derivations.proofs.record import Defined, Record, Result
 from derivations.render import terminal
 from derivations.render.blocks import Spans
 from derivations.render.booklet import Topic, topic_of
@@ -21,6 +23,7 @@ from derivations.render.latex import latex
 from derivations.render.layout import document, plain_text, summary
 from derivations.render.markdown import markdown
 from derivations.render.tex import tex
+from numeric.terms.binders import heads
 from numeric.terms.errors import ModelError
 
 
@@ -75,22 +78,11 @@ def report_of(record: Record, request: Request, catalogued: bool = False) -> Rep
         except CommandError as error:
             report.errors.append(f"{record.name}.tex: {error}")
         try:
-            report.files |= _module(record)
+            if (module := module_of(record)) is not None:
+                report.files[f"{record.name.replace('-', '_')}.py"] = marked(module, ".py")
         except ModelError as error:
             report.errors.append(f"{record.name}: no NumPy module was written: {error}")
     return report
-
-
-def _module(record: Record) -> dict[str, bytes]:
-    """The NumPy of what was proved. A formula that failed is not handed out as code."""
-    from numeric.compiler.function import module_source
-
-    programs = [r.program for r in record.results if r.program and r.succeeded and not r.erratum]
-    if not programs:
-        return {}
-    programs = [*record.programs, *programs]
-    source = module_source([(program.name, program.arguments, program.output) for program in programs])
-    return {f"{record.name.replace('-', '_')}.py": marked(source, ".py")}
 
 
 def _as_json(record: Record, result: Result) -> dict[str, Any]:
@@ -103,6 +95,11 @@ def _as_json(record: Record, result: Result) -> dict[str, Any]:
         "message": result.message,
         "latex": latex(result.right if result.in_matrices is None else result.in_matrices),
         "statement": latex(sp.Eq(result.left, result.right, evaluate=False)),
+        "definitions": _made_up(record, result),
+        "quantities": [
+            {"latex": latex(quantity.name), "shape": [length and latex(length) for length in quantity.shape]}
+            for quantity in result.quantities
+        ],
         "assumptions": [
             {"words": plain_text(use.words), "latex": None if use.fact is None else latex(use.fact)}
             for use in result.uses
@@ -114,6 +111,14 @@ def _as_json(record: Record, result: Result) -> dict[str, Any]:
             for c in result.measurements
         ],
     }
+
+
+def _made_up(record: Record, result: Result) -> list[str]:
+    """The names in a result that its author did not write, each after those that it uses."""
+    needed = [head for head in heads(result.right) if isinstance(head, MadeUp)]
+    forms = {item.definition: item.in_matrices for item in record.items if isinstance(item, Defined)}
+    pairs = (forms.get(head) if result.in_matrices is not None else None for head in needed)
+    return [" = ".join(map(latex, pair)) if pair else latex(head) for head, pair in zip(needed, pairs, strict=True)]
 
 
 def _number(error: float | None) -> float | None:

@@ -8,35 +8,51 @@ from string import ascii_lowercase
 
 import sympy as sp
 
+from derivations.algebra.deep.names import MadeUp
+from derivations.algebra.derivative import name_of
 from derivations.algebra.matrix_building import with_equals
 from derivations.algebra.matrix_form import matrix_form
+from derivations.algebra.rules import mention
 from derivations.models.reading import Model
+from derivations.models.shapes import quantities_in
 from derivations.notes.syntax import Block
-from derivations.proofs.derivation import Derivation
-from derivations.proofs.measure import program_for
-from derivations.proofs.record import Assumption, Record, Result
+from derivations.proofs.calculation import Calculation
+from derivations.proofs.ledger import Ledger
+from derivations.proofs.record import Defined, Record, Result
 from derivations.render.calls import as_whole
 from numeric.terms.binders import free, walk
 from numeric.terms.matrices import Whole
-from numeric.terms.nodes import Call, Head, Use
+from numeric.terms.nodes import Call, Head, Partial, Use
 
 
 def derive(name: str, blocks: Sequence[Block], variables: Sequence[str], of: str | None) -> Record:
-    model, proof = Model(blocks, variables), Derivation(name, "The gradients of the model")
+    # Not through `Derivation`, which holds a letter to one range. Here the j of w_ji may count each layer's units.
+    model, ledger = Model(blocks, variables), Ledger(record := Record(name, "The gradients of the model"))
     for variable in variables:
         problem = model.problem(variable, of)
-        proof.use(*problem.definitions)
-        if not proof.record.programs and (value := program_for("value", problem.objective, problem.objective)):
-            proof.record.programs.append(value)
-        assumed = [item.fact for item in proof.record.items if isinstance(item, Assumption)]
+        ledger.introduce(*map(mention, problem.definitions))
+        if record.value is None:
+            record.value = problem.objective
         for fact in problem.facts:
-            if fact not in assumed and _is_about(fact, problem.objective):
-                proof.assume(fact)
-        quantity = getattr(problem.variable, "base", problem.variable).name.strip()
-        result = proof.differentiate(problem.objective, problem.variable, title=f"The gradient in ${quantity}$")
-        if problem.axes and result.succeeded:
-            proof.record.items[-1] = _in_matrices(result, problem.axes)
-    return proof.record
+            if _is_about(fact, problem.objective):
+                ledger.assume((), fact)
+        quantity = name_of(problem.variable).name.strip()
+        calculation = Calculation(ledger, Partial(problem.objective, problem.variable))
+        result = calculation.differentiate().conclude(f"The gradient in ${quantity}$")
+        result = replace(result, quantities=quantities_in(problem.objective))
+        record.items[-1] = _in_matrices(result, problem.axes) if problem.axes and result.succeeded else result
+    if any(result.in_matrices is not None for result in record.results):
+        record.items = [_defined_in_matrices(item) if isinstance(item, Defined) else item for item in record.items]
+    return record
+
+
+def _defined_in_matrices(item: Defined) -> Defined:
+    """The names that a gradient in matrix notation uses, and that its author has not seen."""
+    definition = item.definition
+    if not isinstance(definition, MadeUp) or not definition.parameters:
+        return item
+    name, body = (matrix_form(side, definition.parameters) for side in (mention(definition), definition.body))
+    return item if name is None or body is None else replace(item, in_matrices=(name, body))
 
 
 def _in_matrices(result: Result, axes: Sequence[sp.Idx]) -> Result:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from derivations.algebra.derivative import name_of
+from derivations.algebra.derivative import check_variable, name_of
 from derivations.models.lettering import with_book_letters
 from derivations.models.roles import lengths_in, numbered_letters
 from derivations.notes import statements as said
 from derivations.notes.meaning.claim import Claim, Readings
 from derivations.notes.meaning.context import Context, Defined, Fact
-from derivations.notes.meaning.names import Mention, mention_of
+from derivations.notes.meaning.names import Mention, label, mention_of
 from derivations.notes.meaning.reading import Reading
 from derivations.notes.meaning.rows import all_nodes, base_of, free_letters, index_letter, span_of
 from derivations.notes.reading.documents import read_formula
@@ -92,11 +92,21 @@ class Model:
             readings = Readings(self._context, *sides, frozenset([mention.name]))
             claim = _likeliest(readings, objective)
             if claim is not None and not claim.knows("unread"):
-                return _problem(claim, span_of(objective).text, wrt)
+                problem = _problem(claim, wrt)
+                if name_of(problem.variable) not in free(problem.objective):
+                    raise ModelError(self._why_independent(span_of(objective).text, wrt, mention))
+                return problem
         # A note may treat an unread definition as an unknown function; a gradient that did so would be no answer.
         reasons = [doubt.reason for doubt in claim.reading.doubts] if claim else [readings.failures[0].reason]
         reason = next((reason for reason in reasons if "was not read" in reason), reasons[0])
         raise ModelError(plain(f"cannot read the model: {reason}"))
+
+    def _why_independent(self, objective: str, wrt: str, variable: Mention) -> str:
+        written = (other for _, found in self._defined for _, other in self._mentions(found.body))
+        numbered = (other for other in written if other.name.letter == variable.name.letter and _is_numbered(other))
+        if (names := list(dict.fromkeys(map(_spelled, numbered)))) and not _is_numbered(variable):
+            return f"the model has no {wrt} as a whole, but only {', '.join(names)}; give each its own --wrt"
+        return f"{objective} does not depend on {wrt}; check its subscripts, or name another quantity with --of"
 
     def _objective(self, of: str | None) -> Row:
         """The one that is named; or else the last that no other uses, and no index ranges over."""
@@ -146,6 +156,14 @@ class Model:
         return max(whole, key=lambda pair: (pair[1].bold, len(pair[1].subscripts)), default=(row, mention))
 
 
+def _is_numbered(mention: Mention) -> bool:
+    return bool(mention.name.below or mention.name.above or (mention.subscripts and not any(mention.letters)))
+
+
+def _spelled(mention: Mention) -> str:
+    return mention.name.latex + "".join(f"_{{{label(row)}}}" for row in mention.subscripts)
+
+
 def _read_option(text: str) -> Sequence[Statement]:
     return read_formula(text.strip().strip("$"))
 
@@ -178,15 +196,12 @@ def _call(name: str, arguments: Sequence[Row]) -> Row:
     return Word(name, span=span), Bracket("(", listed, span=span)
 
 
-def _problem(claim: Claim, objective: str, wrt: str) -> Problem:
+def _problem(claim: Claim, wrt: str) -> Problem:
     left, right, *facts = with_book_letters([claim.left, claim.right, *(fact for _, fact in claim.facts)])
     (slope,) = left.arguments
     slope, axes = (slope.body, slope.indices) if isinstance(slope, Array) else (slope, ())
     if not isinstance(slope, Partial):
         raise ModelError(f"cannot differentiate in {wrt}: name the quantity itself, with no power")
-    if name_of(slope.variable) not in free(slope.body):
-        raise ModelError(
-            f"{objective} does not depend on {wrt}; check its subscripts, or name another quantity with --of"
-        )
+    check_variable(slope.variable)
     definitions = tuple(head for head in heads(left, right) if isinstance(head, Definition))
     return Problem(slope.body, slope.variable, axes, definitions, tuple(facts))

@@ -22,6 +22,7 @@ from derivations.algebra.tidy.terms import holds_delta
 from derivations.algebra.work import TooHard
 from derivations.notation import define
 from derivations.proofs.arguments import formulas, of_kind
+from derivations.proofs.backpropagation import Lemma, backpropagate
 from derivations.proofs.claims import follows
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Assumption, Chain, Defined, Result, without_remainder
@@ -40,6 +41,7 @@ class Calculation:
         self._ledger = ledger
         self._working = Working(start)
         self._lemmas: list[Working] = []
+        self._backward: list[Lemma] = []
 
     @property
     def value(self) -> sp.Expr:
@@ -92,6 +94,9 @@ class Calculation:
 
     def differentiate(self) -> Self:
         """Carry out the derivatives that are written down."""
+        self._backward += (lemmas := backpropagate(self._ledger, self._working))
+        if lemmas and not self.value.has(Partial, At):
+            return self
         worker = Differentiator(self._tidier())
         self._extend(worker.work(self.value))
         self._lemmas += worker.lemmas.values()
@@ -227,7 +232,8 @@ class Calculation:
         }
         if not self._working.moves:
             raise ModelError(f"the calculation of {self._working.start} has no step")
-        return tuple(self._ledger.chain(working, tidy) for working in (*lemmas.values(), self._working))
+        workings = [*self._backward, *((working, ()) for working in (*lemmas.values(), self._working))]
+        return tuple(self._ledger.chain(working, tidy, lead) for working, lead in workings)
 
     def conclude(self, title: str = "", *, label: str = "", expected: Any = None) -> Result:
         """State that the first line equals the last. `expected` is a formula from elsewhere to compare with it."""

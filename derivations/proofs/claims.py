@@ -9,6 +9,7 @@ from typing import Any
 
 import sympy as sp
 
+from derivations.algebra.deep.equality import are_equal_at_any_depth
 from derivations.algebra.derivative import carry_out, check_variable, name_of
 from derivations.algebra.equality import NO_ANSWER, are_equal
 from derivations.algebra.functional import apply_facts, facts_of
@@ -141,7 +142,7 @@ def follows(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, th
             given = [fact for fact in given if kept.variable not in free(fact) or _is_lasting(fact, kept.variable)]
         left, right = take_limits(left, given), take_limits(right, given)
         if kept is None:
-            return are_equal(left, right, given, thorough=thorough)
+            return are_equal_at_any_depth(left, right, tuple(given), thorough=thorough)
         if lost is not None and are_equal(left, right, given, thorough=thorough):
             return True
         agree = _agree_in_moments if isinstance(kept, MomentRemainder) else _agree_near_zero

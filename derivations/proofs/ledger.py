@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from derivations.algebra.deep.backward import Backward
+from derivations.algebra.deep.layers import Opened
 from derivations.algebra.rules import Working, listed
 from derivations.algebra.tidy.fold import Pattern
 from derivations.algebra.tidy.shortest import Tidier
@@ -36,6 +38,8 @@ class Ledger:
         self.record = record
         self.definitions: list[Definition] = []
         self.known: dict[sp.Basic, Known] = {}
+        self.backward: dict[tuple[sp.Expr, tuple[sp.Basic, ...]], Backward] = {}
+        """For each deep objective and the facts that were known, the errors that its gradients share."""
 
     @property
     def facts(self) -> list[sp.Basic]:
@@ -47,7 +51,7 @@ class Ledger:
     def introduce(self, *expressions: sp.Basic) -> None:
         """Show each definition before its first use."""
         for head in heads(*expressions):
-            if isinstance(head, Definition) and head not in self.definitions:
+            if isinstance(head, Definition) and not isinstance(head, Opened) and head not in self.definitions:
                 self.definitions.append(head)
                 self.record.items.append(Defined(head))
 

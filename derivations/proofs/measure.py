@@ -1,10 +1,9 @@
-"""The numeric evidence for a result, and its form as a NumPy function."""
+"""The numeric evidence for a result."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
-from itertools import combinations
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,19 +11,24 @@ import sympy as sp
 
 from derivations.algebra.derivative import carry_out, name_of
 from derivations.algebra.operations import values_for
-from derivations.algebra.stand_ins import as_sample_means, with_stand_ins
-from derivations.proofs.record import Measurement, Program, without_remainder
-from numeric.compiler.function import lambdify, module_source
+from derivations.algebra.stand_ins import with_stand_ins
+from derivations.proofs.programs import arguments_of, axes_of, sizes_of, with_axes
+from derivations.proofs.record import Measurement
+from numeric.compiler.function import lambdify
 from numeric.gradients.check import gradcheck
+from numeric.gradients.result import GradientCheck
 from numeric.inputs import Model, random_inputs
 from numeric.terms.binders import free, fresh, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import At, Expectation, ForAll, Partial
-from numeric.terms.ranges import integer_symbols
 from numeric.terms.substitution import replace
 from numeric.witness.compare import compare
 
-_POINTS, _SIZES, _SCALE = 3, range(2, 5), 1.5
+_POINTS, _SIZES = 3, range(2, 5)
+_SCALES = 1.5, 0.5
+"""Large weights saturate a deep network, and its gradient is then lost in rounding."""
+_compiled = lru_cache(maxsize=8)(lambdify)
+"""The gradients of one model are compared with the same value."""
 
 
 def witnessed(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> Measurement:
@@ -52,35 +56,37 @@ def _against_differences(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic
         number = fresh(sp.Symbol("entry", real=True), free(sp.Tuple(left, right)))
         body, right = (replace(carry_out(part), values_for([(variable, number)])) for part in (slope.body, right))
         return _against_differences(Partial(body, number), right, given)
-    own_axes, entry = _axes(slope.body), list(variable.indices) if variable.is_Indexed else []
+    own_axes, entry = axes_of(slope.body), list(variable.indices) if variable.is_Indexed else []
     if len(set(own_axes + entry)) < len(own_axes + entry) or not all(isinstance(index, sp.Idx) for index in entry):
         return None  # A diagonal or a row is not a whole gradient.
     functional = [fact for fact in given if isinstance(fact, ForAll)]
     plain = [fact for fact in given if fact not in functional]
     body, gradient = with_stand_ins([carry_out(slope.body), carry_out(right)], functional)
-    outputs = [_named("value", body, own_axes), _named("slope", gradient, own_axes + entry)]
-    arguments = [*_arguments(body, gradient, variable, *plain), *_sizes(body, gradient, variable)]
+    outputs = [with_axes("value", body, own_axes), with_axes("slope", gradient, own_axes + entry)]
+    arguments = [*arguments_of(body, gradient, variable, *plain), *sizes_of(body, gradient, variable)]
     try:
-        function, derivative = (lambdify(arguments, output) for output in outputs)
-        model = Model(arguments, outputs, [*plain, *_under_logarithms(body)], _SIZES, _SCALE)
-        points = [list(random_inputs(model, seed)) for seed in range(_POINTS)]
+        function, derivative = (_compiled(tuple(arguments), output) for output in outputs)
+        models = [Model(arguments, outputs, [*plain, *_under_logarithms(body)], _SIZES, scale) for scale in _SCALES]
     except ModelError:
         return None
     place = arguments.index(name_of(variable))
-    checks = []
-    for point in points:
-        if isinstance(left, At):
-            point[place] = float(left.value) if left.value.is_number else np.nan
 
-        def call(compiled: Any, value: Any, point: list[Any] = point) -> Any:
-            return compiled(*point[:place], value, *point[place + 1 :])
+    def check_at(point: list[Any]) -> GradientCheck:
+        def along(compiled: Any) -> Callable[[Any], Any]:
+            return lambda value: compiled(*point[:place], value, *point[place + 1 :])
 
-        checks.append(gradcheck(lambda v: call(function, v), lambda v: call(derivative, v), point[place]))
-    decided = [check for check in checks if check.status != "inconclusive"]
-    if not decided:
-        return None
-    worst = max(check.max_error for check in decided)
-    return Measurement("compiled gradient against finite differences", len(decided), worst, all(decided))
+        start = point[place] if not isinstance(left, At) else float(left.value) if left.value.is_number else np.nan
+        return gradcheck(along(function), along(derivative), start)
+
+    for model in models:
+        try:
+            points = [list(random_inputs(model, seed)) for seed in range(_POINTS)]
+        except ModelError:
+            return None
+        if decided := [check for check in map(check_at, points) if check.status != "inconclusive"]:
+            worst = max(check.max_error for check in decided)
+            return Measurement("compiled gradient against finite differences", len(decided), worst, all(decided))
+    return None
 
 
 def _under_logarithms(expr: sp.Expr) -> list[sp.Basic]:
@@ -90,38 +96,3 @@ def _under_logarithms(expr: sp.Expr) -> list[sp.Basic]:
     factors = {factor.as_base_exp()[0] for inside in insides for factor in sp.Mul.make_args(inside)}
     plain = (factor for factor in factors if isinstance(factor, sp.Symbol | sp.Indexed) and not factor.is_positive)
     return sorted((f > 0 for f in plain if all(n in free(expr) or isinstance(n, sp.Idx) for n in free(f))), key=str)
-
-
-def _axes(expr: sp.Basic) -> list[sp.Idx]:
-    """The free indices, in the order in which they are written."""
-    names = free(expr)
-    return [part for part in walk(expr) if isinstance(part, sp.Idx) and part in names]
-
-
-def _named(name: str, expr: sp.Expr, axes: Sequence[sp.Idx]) -> sp.Basic:
-    return sp.Eq(sp.IndexedBase(name)[tuple(axes)], expr, evaluate=False) if axes else expr
-
-
-def _sizes(*expressions: sp.Basic) -> list[sp.Symbol]:
-    return sorted(integer_symbols(*expressions)[0], key=str)
-
-
-def _arguments(*expressions: sp.Basic) -> list[sp.Basic]:
-    """The arrays, and then the numbers that are not sizes."""
-    names = free(sp.Tuple(*expressions)).difference(_sizes(*expressions))
-    return sorted((n for n in names if not isinstance(n, sp.Idx)), key=lambda n: (isinstance(n, sp.Symbol), n.name))
-
-
-def program_for(name: str, left: sp.Expr, right: sp.Expr) -> Program | None:
-    """The right side without its remainder, and with each mean over the data taken over a sample."""
-    value = without_remainder(right)
-    with suppress(ModelError):
-        value = as_sample_means(carry_out(value))
-        output = _named("gradient" if isinstance(left, Partial) else "result", value, _axes(sp.Tuple(left, value)))
-        arguments = _arguments(value)
-        # Sizes are arguments only where the shapes of the arrays do not tell them.
-        for extra in (group for count in range(4) for group in combinations(_sizes(output), count) if arguments):
-            with suppress(ModelError):
-                module_source([(name, [*arguments, *extra], output)])
-                return Program(name, (*arguments, *extra), output)
-    return None

@@ -62,13 +62,12 @@ class Measurement:
 
 
 @dataclass(frozen=True)
-class Program:
-    """A result as a NumPy function."""
+class Quantity:
+    """A letter of a model that was read from LaTeX."""
 
-    name: str
-    arguments: tuple[sp.Basic, ...]
-    output: sp.Basic
-    """What `numeric.lambdify` takes: an expression, or an `Eq` that names the axes."""
+    name: sp.Basic
+    shape: tuple[sp.Expr | None, ...]
+    """The length of each axis, where the model gives one."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +92,9 @@ class Result:
     """`right` in matrix notation, where the derivative was asked for in a whole vector or matrix."""
     matrix_entries: tuple[tuple[sp.MatrixSymbol, sp.Expr], ...] = ()
     """The matrices that only `in_matrices` names, each with its entry."""
+    quantities: tuple[Quantity, ...] = ()
+    """How the letters were read, where their author did not have to declare them."""
     measurements: tuple[Measurement, ...] = ()
-    program: Program | None = None
     message: str = ""
     """Why the verdict is not `proved`; for a refutation, the counterexample."""
     erratum: bool = False
@@ -121,6 +121,10 @@ class Defined:
     definition: Definition
     words: Prose = ()
     label: str = ""
+    meaning: sp.Expr | None = None
+    """For an error of backpropagation, the derivative that it names."""
+    in_matrices: tuple[sp.Basic, sp.Basic] | None = None
+    """Both sides in matrix notation, where the gradients were asked for in it."""
 
 
 Item = Remark | Defined | Assumption | Result
@@ -132,8 +136,8 @@ class Record:
     """Safe as a file name, such as "soft-weight-sharing"."""
     title: str
     items: list[Item] = field(default_factory=list)
-    programs: list[Program] = field(default_factory=list)
-    """What the NumPy module should compute besides the results, such as the loss itself."""
+    value: sp.Expr | None = None
+    """What the NumPy module should compute besides the results: the loss itself."""
 
     @property
     def results(self) -> list[Result]:

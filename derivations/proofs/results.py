@@ -1,8 +1,7 @@
-"""Turn checked chains into results, with their numeric evidence and their compiled form."""
+"""Turn checked chains into results, with their numeric evidence."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,7 +13,7 @@ from derivations.algebra.tidy.letters import anonymous
 from derivations.proofs.arguments import formulas, of_kind
 from derivations.proofs.claims import judge
 from derivations.proofs.ledger import Ledger
-from derivations.proofs.measure import measurements, program_for
+from derivations.proofs.measure import measurements
 from derivations.proofs.record import Chain, Prose, Result, Step, Verdict
 from numeric.witness.counterexample import Counterexample
 
@@ -36,11 +35,7 @@ class Heading:
             same = anonymous(claimed) == anonymous(right)
             expected = Step(right, (), Verdict.PROVED) if same else ledger.check(right, claimed, ())
         labels = tuple(self.label.split())
-        name = re.sub(r"^the_", "", "_".join(re.findall(r"[a-z0-9]+", self.title.lower())))
-        program = None if more.get("erratum") else program_for(name or "result", left, right)
-        result = Result(
-            (self.title,), labels, left, right, Verdict.PROVED, tuple(chains), expected=expected, program=program
-        )
+        result = Result((self.title,), labels, left, right, Verdict.PROVED, tuple(chains), expected=expected)
         return replace(result, **more)
 
 

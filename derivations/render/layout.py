@@ -11,7 +11,19 @@ from dataclasses import fields, is_dataclass, replace
 
 import sympy as sp
 
-from derivations.proofs.record import Assumption, Chain, Defined, Item, Prose, Record, Remark, Result, Step, Verdict
+from derivations.proofs.record import (
+    Assumption,
+    Chain,
+    Defined,
+    Item,
+    Prose,
+    Quantity,
+    Record,
+    Remark,
+    Result,
+    Step,
+    Verdict,
+)
 from derivations.render.blocks import Equations, Heading, Link, Math, Paragraph, ProofBlock, Spans, Style, Table, Words
 from derivations.render.boxes import Box, Fence, Script, joined, row, spell
 from derivations.render.indices import ranges
@@ -23,6 +35,7 @@ from numeric.terms.nodes import Definition
 
 # Dollar signs with a space on just one side, as in "$5 or $6", are not mathematics.
 _MATH = re.compile(r"(\$(?:[^$\s](?:[^$]*[^$\s])?|\s[^$]+\s)\$(?!\d))")
+_KINDS = {0: ("a number", "numbers"), 1: ("a vector", "vectors"), 2: ("a matrix", "matrices")}
 _MEANINGS = {
     Verdict.PROVED: "for every size, wherever both sides are defined",
     Verdict.TESTED: "at every informative sample, but not proved",
@@ -35,7 +48,8 @@ _MEANINGS = {
 
 def document(record: Record) -> list[ProofBlock]:
     layout = _Layout(record.items)
-    return [Heading(layout.prose((record.title,)), 1), *layout.ranges(), *layout.items(record.items)]
+    read = layout.shapes(quantity for result in record.results for quantity in result.quantities)
+    return [Heading(layout.prose((record.title,)), 1), *read, *layout.ranges(), *layout.items(record.items)]
 
 
 def excerpt(part: Result | Chain) -> list[ProofBlock]:
@@ -82,7 +96,7 @@ def _contents(value: object) -> Iterator[object]:
     """Everything inside part of a record, down to its formulas."""
     yield value
     if is_dataclass(value):
-        value = [getattr(value, field.name) for field in fields(value) if field.name != "program"]
+        value = [getattr(value, field.name) for field in fields(value)]
     if isinstance(value, tuple | list):
         for part in value:
             yield from _contents(part)
@@ -105,6 +119,21 @@ class _Layout:
                 spans.extend([Words(" ")] * (not isinstance(before, str)) + [Math(self._printer.mention(part))])
         return tuple(spans)
 
+    def shapes(self, quantities: Iterable[Quantity]) -> Iterator[ProofBlock]:
+        groups: dict[tuple[sp.Expr | None, ...], list[Box]] = {}
+        for quantity in dict.fromkeys(quantities):
+            groups.setdefault(quantity.shape, []).append(self._printer.formula(quantity.name))
+        spans: list[Words | Math] = []
+        for shape, names in groups.items():
+            one, several = _KINDS.get(len(shape), ("an array", "arrays"))
+            spans += [Words("; " if spans else "Read as: "), Math(joined(",", names))]
+            spans.append(Words(f", {several if names[1:] else one}"))
+            if shape and None not in shape:
+                lengths = joined(r"\times", map(self._printer.factor, shape))
+                spans += [Words(" of size " if shape[1:] else " of length "), Math(lengths)]
+        if spans:
+            yield Paragraph((*spans, Words(".")))
+
     def ranges(self) -> Iterator[ProofBlock]:
         groups: dict[tuple[sp.Expr, sp.Expr], list[sp.Idx]] = {}
         for _, declared in sorted(ranges(self._formulas).items()):
@@ -126,7 +155,13 @@ class _Layout:
             yield Paragraph((Words("Positive throughout: "), Math(joined(",", names)), Words(".")))
 
     def items(self, items: Sequence[Item]) -> Iterator[ProofBlock]:
+        in_matrices: list[tuple[sp.Basic, sp.Basic]] = []
         for before, item in zip([None, *items], items, strict=False):
+            if isinstance(item, Result) and in_matrices:
+                yield Paragraph((Words("In matrix notation:"),))
+                for name, formula in in_matrices:
+                    yield Equations(self._printer.formula(name), (Link("=", self._printer.formula(formula)),))
+                in_matrices.clear()
             yield from self.assumptions(item)
             if isinstance(item, Remark):
                 yield Paragraph(self.prose(item.words))
@@ -136,6 +171,9 @@ class _Layout:
                 elif not _leads_to_a_definition(before):
                     yield Paragraph((Words("We write:"),))
                 left, body = self._printer.mention(item.definition), self._printer.formula(item.definition.body)
+                in_matrices += filter(None, [item.in_matrices])
+                if item.meaning is not None:
+                    left = left, "=", self._printer.formula(item.meaning)
                 yield Equations(left, (Link("=", body),), visible(item.label))
             elif isinstance(item, Result):
                 yield from self._result(item)
@@ -199,7 +237,14 @@ class _Layout:
     def chain(self, chain: Chain, opening: Spans = ()) -> Iterator[ProofBlock]:
         if opening or chain.lead:
             yield Paragraph((*opening, *self.prose(chain.lead)))
-        yield Equations(self._printer.formula(chain.start), tuple(map(self._link, chain.steps)))
+        lines = [self._printer.formula(line) for line in (chain.start, *(step.expression for step in chain.steps))]
+        # A step may only move what the page does not show, such as the reach of a guard.
+        shown = [
+            step
+            for step, before, after in zip(chain.steps, lines, lines[1:], strict=False)
+            if spell(before) != spell(after) or step.uses or step.verdict != Verdict.PROVED
+        ]
+        yield Equations(lines[0], tuple(map(self._link, shown or chain.steps)))
 
     def _link(self, step: Step) -> Link:
         reason = self.prose(step.reason)

@@ -4,6 +4,7 @@ import pytest
 from sympy import Abs, Eq, KroneckerDelta, Ne, cos, exp, log, pi, sin, sqrt
 
 from derivations import Derivation, Normal, Verdict, for_all, partial, total
+from derivations.proofs.programs import program_of
 from derivations.proofs.record import Assumption, Defined, Remark, Result
 from numeric import lambdify
 from tests.proofs.symbols import A, N, a, b, h, i, j, u, w, x
@@ -42,7 +43,7 @@ def test_gradient_is_folded_measured_and_compiled(proof):
         ("both sides in ball arithmetic", True),
         ("compiled gradient against finite differences", True),
     ]
-    assert list(lambdify(result.program.arguments, result.program.output)([900, 900])) == [0.5, 0.5]
+    assert list(lambdify(*program_of(result)[1:])([900, 900])) == [0.5, 0.5]
 
 
 def test_second_derivative(proof):
@@ -105,7 +106,7 @@ def test_claim_carries_its_reason(proof):
 def test_false_statement_fails_as_a_claim_and_succeeds_as_an_erratum(proof, left, right):
     claim, erratum = proof.claim(left, right), proof.refute(left, right)
     assert (claim.verdict, claim.succeeded) == (Verdict.REFUTED, False)
-    assert (erratum.verdict, erratum.succeeded, erratum.program) == (Verdict.REFUTED, True, None)
+    assert (erratum.verdict, erratum.succeeded, program_of(erratum)) == (Verdict.REFUTED, True, None)
     assert "the left side is" in erratum.message
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 
 import sympy as sp
 
@@ -62,13 +62,16 @@ class Tidier:
         self.given = tuple(given)
         self.functional = [fact for fact in given if isinstance(fact, ForAll)]
         entries = (use for use in without if isinstance(use, Use))
-        avoided = [use.definition for use in entries if all(isinstance(part, sp.Idx) for part in use.arguments)]
+        self._avoided = [use.definition for use in entries if all(isinstance(part, sp.Idx) for part in use.arguments)]
+
+    @cached_property
+    def fold(self) -> Folder:
         patterns: list[Pattern] = []
         for head in heads(*self.splitter.problem):
-            if isinstance(head, Definition) and head not in avoided:
+            if isinstance(head, Definition) and head not in self._avoided:
                 patterns += self._patterns(head, patterns)
-        patterns += [pattern_of(fact) for fact in given if isinstance(fact, sp.Eq) and cost(fact.rhs) < cost(fact.lhs)]
-        self.fold = Folder(self.collect, patterns, self.given)
+        shortening = (fact for fact in self.given if isinstance(fact, sp.Eq) and cost(fact.rhs) < cost(fact.lhs))
+        return Folder(self.collect, [*patterns, *map(pattern_of, shortening)], self.given)
 
     def _patterns(self, definition: Definition, earlier: Sequence[Pattern]) -> list[Pattern]:
         body = definition.body
@@ -88,6 +91,13 @@ class Tidier:
         if isinstance(expr, Expectation):
             return Expectation(self.contract(expr.body), *expr.args[1:])
         return sp.Add(*(self.collect([term]) for term in self.splitter.split(as_written(expr))))
+
+    def checked(self, short: sp.Expr, exact: sp.Expr) -> sp.Expr:
+        """A proposal is returned only once it is proved; failing that, a more modest one, or the raw form."""
+        if are_equal(exact, short, self.given):
+            return short
+        modest = self.contract(exact)
+        return modest if are_equal(exact, modest) else as_written(exact)
 
     def __call__(self, expr: sp.Expr, *, fold: bool = True, powers: bool = False) -> sp.Expr:
         """The shortest form found. With `powers`, squares and cubes of brackets may be multiplied out too."""

@@ -1,0 +1,55 @@
+"""The derivative of a deep model as a proof: the errors of its layers, each worked out once, and then the gradient."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from derivations.algebra.deep.backward import Backward, Slope
+from derivations.algebra.deep.depth import is_deep
+from derivations.algebra.rules import Reason, Working, listed, mention
+from derivations.proofs.ledger import Ledger
+from derivations.proofs.record import Defined, Prose, Remark
+from numeric.terms.binders import put, walk
+from numeric.terms.nodes import Partial, Use
+
+Lemma = tuple[Working, Prose]
+"""With the words that lead up to it."""
+
+
+def backpropagate(ledger: Ledger, working: Working) -> list[Lemma]:
+    """Carry out the derivatives of deep formulas in the last line."""
+    lemmas = []
+    while claim := next((part for part in walk(working.end) if isinstance(part, Partial) and is_deep(part.body)), None):
+        key = claim.body, tuple(ledger.facts)
+        if key not in ledger.backward:
+            ledger.backward[key] = Backward(claim.body, ledger.definitions, ledger.facts)
+        backward = ledger.backward[key]
+        lemmas += _new_errors(ledger, backward, claim)
+        slope = backward.slope(claim.variable)
+        lemmas += _lemmas(slope, claim.variable)
+        through: list[Reason] = [(mention(layer.definition),) for layer in slope.through]
+        reason = ("chain rule, through ", *listed(through, ", ")) if through else ("from above",)
+        working.add(put(working.end, {claim: backward.layers.closed(slope.value)}), *reason)
+    return lemmas
+
+
+def _new_errors(ledger: Ledger, backward: Backward, claim: Partial) -> list[Lemma]:
+    """Define the errors that this gradient is the first to need."""
+    layers = [layer for layer in backward.depending_on(claim.variable) if layer not in backward.errors]
+    ledger.introduce(*(mention(layer.definition) for layer in reversed(layers)))
+    lemmas, defined = [], []
+    for error in map(backward.error, layers):
+        meaning = Partial(claim.body, error.variable) if isinstance(claim.body, Use) else None
+        if error.name is not None and error.name not in ledger.definitions:
+            ledger.introduce(error.name.body)
+            ledger.definitions.append(error.name)
+            defined.append(Defined(error.name, meaning=meaning))
+        lemmas += _lemmas(error, error.variable if error.name is None else mention(error.name))
+    if defined:
+        ledger.record.items += [Remark(("Backpropagation passes errors down through the layers:",)), *defined]
+    return lemmas
+
+
+def _lemmas(slope: Slope, subject: sp.Expr) -> list[Lemma]:
+    lead = "For ", subject, ", with the other layers held fixed:"
+    return [(working, () if place else lead) for place, working in enumerate(slope.workings)]

@@ -1,0 +1,78 @@
+"""Results as NumPy functions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import combinations
+from typing import NamedTuple
+
+import sympy as sp
+
+from derivations.algebra.derivative import carry_out
+from derivations.algebra.stand_ins import as_sample_means
+from derivations.proofs.record import Record, Result, without_remainder
+from numeric.compiler.function import module_source
+from numeric.terms.binders import free, walk
+from numeric.terms.errors import ModelError
+from numeric.terms.nodes import Partial
+from numeric.terms.ranges import integer_symbols
+
+
+class Program(NamedTuple):
+    name: str
+    arguments: tuple[sp.Basic, ...]
+    output: sp.Basic
+    """What `numeric.lambdify` takes: an expression, or an `Eq` that names the axes."""
+
+
+def module_of(record: Record) -> str | None:
+    """The NumPy of what was proved, if there is any. A formula that failed is not handed out as code."""
+    programs = list(filter(None, map(program_of, record.results)))
+    if not programs:
+        return None
+    value = None if record.value is None else _program("value", record.value, record.value)
+    return module_source(programs if value is None else [value, *programs])
+
+
+def program_of(result: Result) -> Program | None:
+    if result.erratum or not result.succeeded:
+        return None
+    words = re.findall(r"[a-z0-9]+", " ".join(map(str, result.title)).lower())
+    return _program("_".join(words).removeprefix("the_") or "result", result.left, result.right)
+
+
+def _program(name: str, left: sp.Expr, right: sp.Expr) -> Program | None:
+    """The right side without its remainder, and with each mean over the data taken over a sample."""
+    value = without_remainder(right)
+    with suppress(ModelError):
+        value = as_sample_means(carry_out(value))
+        output = with_axes("gradient" if isinstance(left, Partial) else "result", value, axes_of(sp.Tuple(left, value)))
+        arguments = arguments_of(value)
+        # Sizes are arguments only where the shapes of the arrays do not tell them.
+        for extra in (group for count in range(4) for group in combinations(sizes_of(output), count) if arguments):
+            with suppress(ModelError):
+                module_source([(name, [*arguments, *extra], output)])
+                return Program(name, (*arguments, *extra), output)
+    return None
+
+
+def axes_of(expr: sp.Basic) -> list[sp.Idx]:
+    """The free indices, in the order in which they are written."""
+    names = free(expr)
+    return [part for part in walk(expr) if isinstance(part, sp.Idx) and part in names]
+
+
+def with_axes(name: str, expr: sp.Expr, axes: Sequence[sp.Idx]) -> sp.Basic:
+    return sp.Eq(sp.IndexedBase(name)[tuple(axes)], expr, evaluate=False) if axes else expr
+
+
+def sizes_of(*expressions: sp.Basic) -> list[sp.Symbol]:
+    return sorted(integer_symbols(*expressions)[0], key=str)
+
+
+def arguments_of(*expressions: sp.Basic) -> list[sp.Basic]:
+    """The arrays, and then the numbers that are not sizes."""
+    names = free(sp.Tuple(*expressions)).difference(sizes_of(*expressions))
+    return sorted((n for n in names if not isinstance(n, sp.Idx)), key=lambda n: (isinstance(n, sp.Symbol), n.name))
