@@ -69,20 +69,20 @@ def evaluate(expr, values):
     """The value of an expression, given a value for each free symbol, index, array and function name."""
     if type(expr) in OPERATIONS:
         return OPERATIONS[type(expr)](*[evaluate(argument, values) for argument in expr.args])
+    if isinstance(expr, sp.Indexed):
+        return _number(values[expr.base][_integers(expr.indices, values)])
+    if isinstance(expr, sp.Symbol | sp.Idx):
+        return _number(values[expr])
+    if isinstance(expr, sp.Rational):
+        return _number(expr.p) if expr.q == 1 else mpmath.mpf(expr.p) / expr.q
     if not isinstance(expr, sp.Basic):
         return evaluate(sp.sympify(expr), values)
     if expr is sp.true or expr is sp.false:
         return bool(expr)
-    if isinstance(expr, sp.Symbol | sp.Idx):
-        return mpmath.mpf(values[expr])
     if isinstance(expr, sp.IndexedBase | sp.MatrixSymbol):
         return values[expr]
-    if isinstance(expr, sp.Rational):
-        return mpmath.mpf(expr.p) / expr.q
     if isinstance(expr, sp.Float | sp.NumberSymbol):
         return mpmath.mpf(expr.evalf(mpmath.mp.dps + 5))
-    if isinstance(expr, sp.Indexed):
-        return mpmath.mpf(values[expr.base][_integers(expr.indices, values)])
     if isinstance(expr, sp.Sum | sp.Product):
         combine = mpmath.fsum if isinstance(expr, sp.Sum) else mpmath.fprod
         return combine(evaluate(expr.args[0], inner) for inner in _assignments(expr.args[:0:-1], values))
@@ -119,10 +119,23 @@ def evaluate(expr, values):
     return getattr(mpmath, expr.func.__name__)(*arguments)
 
 
+def _number(value):
+    return value if type(value) is mpmath.mpf else mpmath.mpf(value)
+
+
 def _integers(expressions, values):
-    numbers = [values[expr] if type(expr) is sp.Idx else evaluate(expr, values) for expr in expressions]
-    assert all(number == int(number) for number in numbers), f"{expressions} are not all integers"
-    return tuple(map(int, numbers))
+    return tuple([_integer(expr, values) for expr in expressions])
+
+
+def _integer(expr, values):
+    """Subscripts and limits are most of the work, so the usual ones are worked out in Python's own integers."""
+    if isinstance(expr, sp.Integer):
+        return expr.p
+    if isinstance(expr, sp.Add) and all(term.is_integer for term in expr.args):
+        return sum(_integers(expr.args, values))
+    number = values[expr] if isinstance(expr, sp.Symbol | sp.Idx) else evaluate(expr, values)
+    assert number == int(number), f"{expr} is not an integer"
+    return int(number)
 
 
 def _range(lower, upper, values):

@@ -10,8 +10,7 @@ import argparse
 import gc
 import signal
 import sys
-from contextlib import contextmanager
-from multiprocessing import Pool
+from multiprocessing import get_context
 from random import Random
 
 from benchmarks.campaign.families import FAMILIES
@@ -19,8 +18,8 @@ from benchmarks.campaign.tally import Tally
 from benchmarks.campaign.trial import FAULTS, claims, trial
 
 _PROGRESS = 1000
-_CHUNK, _CHUNKS_PER_WORKER = 20, 200
-"""A worker is replaced now and then, to give back the memory of its caches."""
+_CHUNK, _CHUNKS_PER_WORKER = 10, 60
+"""A worker collects no garbage, and is replaced now and then to give back its memory."""
 
 
 def names(count, seed, families):
@@ -32,22 +31,12 @@ def names(count, seed, families):
 
 def _set_up_worker():
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(100_000)
-
-
-@contextmanager
-def _trials(draws, processes):
-    if processes == 1:
-        gc.set_threshold(100_000)
-        yield map(trial, draws)
-    else:
-        with Pool(processes, _set_up_worker, maxtasksperchild=_CHUNKS_PER_WORKER) as pool:
-            yield pool.imap(trial, draws, _CHUNK)
+    gc.disable()
 
 
 def run(tally, draws, count, processes):
-    with _trials(draws, processes) as trials:
-        for results, seconds in trials:
+    with get_context("fork").Pool(processes, _set_up_worker, maxtasksperchild=_CHUNKS_PER_WORKER) as pool:
+        for results, seconds in pool.imap(trial, draws, _CHUNK):
             before = tally.cases
             for result in tally.add(results, seconds):
                 for fault in (fault for fault in FAULTS if fault in result.tallies):

@@ -12,8 +12,8 @@ from numeric.terms.nodes import ForAll, Node, Remainder
 from tests.algebra.formulas import DIGITS, differ, point, value
 
 SIZES = [(2, 2), (1, 1), (1, 2), (2, 1), (3, 2), (2, 3), (1, 3), (3, 1), (3, 3), (1, 1), (5, 2), (2, 5)]
-_STOCKS = 50
-_ENOUGH = 3
+_STOCKS = 20
+_FEWEST = 3
 
 
 @cache
@@ -25,7 +25,7 @@ def _stock(number):
 
 def points_for(claim, random):
     """Points at which the facts hold."""
-    for has_ties, values in _stock(random.randrange(_STOCKS)):
+    for has_ties, values in random.sample(_stock(random.randrange(_STOCKS)), len(SIZES)):
         if claim.ties or not has_ties:
             with mpmath.workdps(DIGITS):
                 values = values | claim.prepare(values, random)
@@ -48,7 +48,7 @@ def _holds(fact, values):
     return True
 
 
-def truth(claim, random):
+def truth(claim, random, *, enough=None):
     """False if the sides differ at some point, True if they agree at several, and None if they are rarely defined."""
     agreements = 0
     for values in points_for(claim, random):
@@ -56,7 +56,9 @@ def truth(claim, random):
         if agrees is False:
             return False
         agreements += bool(agrees)
-    return True if agreements >= _ENOUGH else None
+        if agreements == enough:
+            break
+    return True if agreements >= _FEWEST else None
 
 
 def _at(claim, values):

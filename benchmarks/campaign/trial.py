@@ -21,6 +21,8 @@ IDENTITY, PROVED, CONFIRMED, MUTANT = "true identities", "proved", "confirmed by
 FALSE_PROOF, FALSE_REFUTATION, CRASH, WRONG_LAW = "false proofs", "false refutations", "crashes", "wrong laws"
 FAULTS = (FALSE_PROOF, FALSE_REFUTATION, CRASH, WRONG_LAW)
 """A wrong law is the campaign's own fault: the interpreter rejects what a family holds to be true."""
+_CONFIRMATIONS = 4
+"""An identity is true by construction. The interpreter need only guard against a mistake in that."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def _is_proved(claim):
 
 
 def _test_identity(claim, random):
-    holds = claim.vacuous or truth(claim, random)
+    holds = claim.vacuous or truth(claim, random, enough=_CONFIRMATIONS)
     if holds is False:
         yield WRONG_LAW
     elif holds:

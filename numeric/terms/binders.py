@@ -6,6 +6,7 @@ A sum or product whose upper limit is below its lower limit is empty.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import sympy as sp
@@ -18,6 +19,8 @@ from numeric.terms.nodes import Array, At, AtInfinity, Call, DefiniteIntegral, D
 Limit = tuple[sp.Expr, sp.Expr, sp.Expr]
 REDUCTIONS = (sp.Sum, sp.Product)
 _OPAQUE = (*REDUCTIONS, Node, sp.Piecewise, sp.Idx, sp.nan, sp.zoo, sp.I)
+_FOREIGN = (sp.re, sp.im, sp.arg, sp.conjugate, sp.cot, sp.zeta, sp.EulerGamma, sp.Catalan)
+"""What SymPy's evaluation can bring in that is not in our vocabulary: it takes a plain symbol to be complex."""
 
 
 def reduction(kind: type[sp.Expr], body: sp.Expr, *limits: Sequence[sp.Expr]) -> sp.Expr:
@@ -29,12 +32,23 @@ def reduction(kind: type[sp.Expr], body: sp.Expr, *limits: Sequence[sp.Expr]) ->
         return body
     if kind is sp.Sum and body == 0:
         return sp.S.Zero
+    if any(_is_empty(*limit[1:]) for limit in limits):  # SymPy would take reversed limits to negate the sum.
+        return sp.S.Zero if kind is sp.Sum else sp.S.One
+    if body == 0:  # SymPy would take the product to be zero even where it is empty.
+        _, lower, upper = map(sp.sympify, limits[0])
+        return reduction(kind, guarded(sp.S.One, relation(sp.Lt, upper, lower)), *limits[1:])
     if any(_leaves_its_range(*limit) for limit in limits):
         return _over_unranged_indices(kind, body, limits)
     inner = body.args if isinstance(body, kind) else (sp.sympify(body),)
     result = sp.Expr.__new__(kind, *inner, *(sp.Tuple(*limit) for limit in limits))
     result.is_commutative = True
     return result
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_empty(lower: sp.Expr, upper: sp.Expr) -> bool:
+    span = sp.sympify(upper - lower)
+    return bool(span.is_Integer and span < 0)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -127,9 +141,11 @@ def apply(function: type[sp.Function], *args: sp.Expr) -> sp.Expr:
     """A scalar function, evaluated by SymPy only on plain real arguments, so that it cannot reach under a binder."""
     if function is sp.Mod:  # SymPy raises an error for a modulus of zero, even in a branch that is never taken.
         return function(*args, evaluate=all(arg.is_Rational for arg in args) and args[1] != 0)
-    value = function(*args, evaluate=not any(arg.has(*_OPAQUE) for arg in args))
-    is_foreign = function is sp.polygamma and value.has(sp.EulerGamma, sp.zeta)  # These are not in our vocabulary.
-    return function(*args, evaluate=False) if is_foreign else value
+    if not any(arg.has(*_OPAQUE) for arg in args):
+        with suppress(ValueError):  # Max refuses a number that is not real, even in a branch that is never taken.
+            if not (value := function(*args)).has(*_FOREIGN):
+                return value
+    return function(*args, evaluate=False)
 
 
 def map_args(function: Callable[[sp.Basic], sp.Basic], expr: sp.Basic) -> sp.Basic:

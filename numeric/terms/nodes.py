@@ -5,8 +5,9 @@ This module says what each one means. It evaluates nothing and proves nothing.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import sympy as sp
 
@@ -139,14 +140,20 @@ def clash(parameter: sp.Idx, argument: sp.Idx) -> bool:
     return not ((argument.lower - parameter.lower).is_number and (argument.upper - parameter.upper).is_number)
 
 
+_definitions: WeakValueDictionary[Hashable, Definition] = WeakValueDictionary()
+
+
 class Definition(Head):
     """A name for a formula. Its body may also mention quantities that are not parameters."""
 
     body: sp.Expr
 
     def __new__(cls, name: str, parameters: Sequence[sp.Expr], body: sp.Expr) -> Any:
-        definition = sp.Atom.__new__(cls)
-        definition.name, definition.parameters, definition.body = name, tuple(parameters), body
+        # Equal definitions are one object, or comparing two deep ones would follow every path through them.
+        identity = cls, name, tuple(parameters), body
+        if (definition := _definitions.get(identity)) is None:
+            definition = _definitions[identity] = sp.Atom.__new__(cls)
+            definition.name, definition.parameters, definition.body = identity[1:]
         return definition
 
     def __getnewargs__(self) -> tuple[Any, ...]:

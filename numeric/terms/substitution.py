@@ -44,9 +44,6 @@ def _replace(expr: sp.Basic, pairs: frozenset[tuple[sp.Basic, sp.Basic]]) -> sp.
         return replace(unfold(expr), replacements)
     if isinstance(expr, REDUCTIONS):
         body, limit = peel(expr)
-        length = replace(limit[2] - limit[1] + 1, replacements)
-        if length.is_Rational and length <= 0:  # SymPy would read reversed limits as a negated sum.
-            return sp.S.Zero if isinstance(expr, sp.Sum) else sp.S.One
         return reduction(type(expr), *_under_limits(body, [limit], replacements))
     if isinstance(expr, Array):
         return Array(*_under_limits(expr.body, expr.limits, replacements))

@@ -124,22 +124,24 @@ class Claim:
         return self._confirmed(self._test(recipe, work, PRECISIONS[-1]), PRECISIONS[-1])
 
     def _confirmed(self, outcome: Outcome, precision: int) -> Outcome:
-        """A difference counts only if enclosures show it where an integral was estimated, and only if the given
-        equations that were met in balls are still met with many more digits: erf(20) - erf(30) is not zero."""
+        """A difference that rests on an estimated integral counts only if enclosures show it too."""
         sample = outcome.sample
         if not outcome.differs:
             return outcome
         if sample.integrator.tolerance is None:
-            return self._test(sample.recipe, sample.work, _FINEST) if self._met_in_balls(sample) else outcome
+            self._recheck_equations(sample)
+            return outcome
         with suppress(Undefined, Unsatisfied, TooMuchWork):
             return self._test(sample.recipe, sample.work, precision, certain=True)
         return replace(outcome, doubt="the sides differ by quadrature, whose error could not be bounded")
 
-    def _met_in_balls(self, sample: Sample) -> bool:
-        equations, scope = [given for given in self.givens if given.is_equation], sample.scope()
-        with ctx.workprec(PRECISIONS[0]), suppress(Undefined):
-            return not all(given.residual(scope, at) == 0 for given in equations for at in given.instances(scope))
-        return True
+    def _recheck_equations(self, sample: Sample) -> None:
+        """Rounding alone can seem to meet a given equation: erf(20) - erf(30) shows only after 170 digits."""
+        with ctx.workprec(_FINEST):
+            scope = sample.scope()
+            for given in (given for given in self.givens if given.is_equation):
+                if any(is_nonzero(given.residual(scope, instance)) for instance in given.instances(scope)):
+                    raise Unsatisfied(given.condition)
 
     def _test(self, recipe: Recipe, work: Work, precision: int, *, certain: bool = False) -> Outcome:
         with ctx.workprec(precision):

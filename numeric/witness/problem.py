@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
 import sympy as sp
@@ -45,6 +46,7 @@ class Unsatisfied(Exception):
         return f"found no values that satisfy {self.given}"
 
 
+@lru_cache(maxsize=1 << 10)
 def finite_range(index: sp.Idx, window: int) -> tuple[sp.Expr, sp.Expr]:
     lower, upper = declared_range(index) or (-sp.oo, sp.oo)
     if lower.is_infinite:

@@ -1,27 +1,14 @@
 """`substitute`, `simplify` and `diff` must keep the value that the loop interpreter computes, and capture nothing."""
 
-from random import Random
-
 import mpmath
 import sympy as sp
-from hypothesis import HealthCheck, Phase, assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import assume, given
 
 from derivations import diff, simplify, substitute
 from numeric.terms.binders import bound, free
 from numeric.terms.plain import from_plain
 from tests.algebra.formulas import DIGITS, INDICES, PARTNER, A, M, N, differ, formula, i, j, k, point, u, v, value, x
-
-SETTINGS = settings(
-    max_examples=50,
-    derandomize=True,
-    deadline=None,
-    database=None,
-    phases=[Phase.generate],
-    suppress_health_check=HealthCheck,
-)
-RANDOMS = st.integers(0, 2**32).map(Random)
-SIZES = [(1, 1), (1, 2), (2, 1), (2, 2), (3, 2), (2, 3)]
+from tests.algebra.properties import RANDOMS, SIZES, examples
 
 
 def check(result, expected, random, *, ties):
@@ -38,14 +25,14 @@ def check(result, expected, random, *, ties):
     assume(informative)
 
 
-@SETTINGS
+@examples(50)
 @given(RANDOMS)
 def test_simplify_keeps_the_value(random):
     expr = formula(random, random.randint(2, 3))
     check(simplify(expr), lambda values: value(expr, values), random, ties=True)
 
 
-@SETTINGS
+@examples(50)
 @given(RANDOMS)
 def test_substituting_for_a_name_is_evaluating_there(random):
     expr = formula(random, 3)
@@ -60,7 +47,7 @@ def test_substituting_for_a_name_is_evaluating_there(random):
     check(substitute(expr, {old: new}), expected, random, ties=False)
 
 
-@SETTINGS
+@examples(50)
 @given(RANDOMS)
 def test_substituting_for_entries_changes_the_whole_array(random):
     expr, new = formula(random, 3), formula(random, 1, (i,))
@@ -73,7 +60,7 @@ def test_substituting_for_entries_changes_the_whole_array(random):
     check(substitute(expr, {x[i]: new}), expected, random, ties=False)
 
 
-@SETTINGS
+@examples(50)
 @given(RANDOMS)
 def test_diff_matches_differences(random):
     expr = formula(random, random.randint(2, 3))

@@ -2,15 +2,17 @@
 
 import pytest
 import sympy as sp
-from sympy import Abs, Eq, KroneckerDelta, Ne, Product, Sum, cos, exp, floor, log, pi, sign, sqrt
+from sympy import Abs, Eq, Integral, KroneckerDelta, Ne, Product, Sum, cos, exp, floor, log, oo, pi, sign, sqrt
 
 from derivations.proofs.claims import follows, needed_facts
 from numeric.terms.binders import guarded, reduction
-from numeric.terms.nodes import At, AtInfinity, Definition, Expectation, ForAll, Partial, Remainder, Unknown
+from numeric.terms.nodes import At, AtInfinity, Definition, Expectation, ForAll, Inverse, Partial, Remainder, Unknown
 from numeric.terms.plain import from_plain
+from numeric.terms.ranges import array_of
 
 N, M = sp.symbols("N M", integer=True, positive=True)
 i, j, m, inner = sp.Idx("i", N), sp.Idx("j", N), sp.Idx("m", M), sp.Idx("r", (1, N - 1))
+r, plain = sp.Idx("l", N), sp.Symbol("q")
 n, s = sp.symbols("n s", integer=True)
 counter = sp.Symbol("k", integer=True, positive=True)
 u, v, w = sp.symbols("u v w", real=True)
@@ -105,6 +107,22 @@ FALSE = {
     "sine of whole turns": (sp.sin(pi * u), 0),
     "remainder by nothing": (At(sp.Mod(v, u), u, 0), 1),
     "comparison with nothing": (At(guarded(1, u / v > 1) + sp.Max(1 / v, w), v, 0), 7),
+    "pole that two products feign": (all_but(x[i], j) / all_but(x[i], r),
+                                     all_but(x[i], j) / all_but(x[i], r) * sign(x[j]) ** 2),
+    "symbol that moves into a delta": (At(KroneckerDelta(u, 0), u, plain) + floor(plain), at_zero(plain, 1) + plain),
+    "fact about a namesake, in a limit": (AtInfinity(Sum(x[s] ** M, (s, 1, 2)), M), 0, x[s] > 0, x[s] < 1),
+    "fact beyond its range, in a limit": (AtInfinity(Sum(x[i] ** M, (i, 0, n)), M), 0, x[i] > 0, x[i] < 1),
+    "fact beyond its range, around a limit": (Sum(AtInfinity(x[i] ** M, M), (i, 0, n)), 0, x[i] > 0, x[i] < 1),
+    "pole at a namesake, in a series": (total(sqrt(x[i] + u), i) + 1 / x[i],
+                                        total(sqrt(x[i]), i) + 1 / x[i] + Remainder(u, 1)),
+    "singular matrix in a series": (u * Inverse(array_of(u * x[i, j], i, j), i, j), Remainder(u, 1)),
+    "series over an endless range": (Integral(c * exp(-c * u), (u, 0, oo)), Remainder(c, 1)),
+    "series that fails at one end": (Integral(c / (c**2 + u**2), (u, 0, 1)), Remainder(c, 1)),
+    "bound letter taken for a size": (Sum(Integral(exp(u * (Sum(1, (n, 1, s)) - s)), (u, 0, 1)), (s, -1, 1)), 3),
+    "fact about a namesake, in an integral": (total(Integral(i * h(u) + u * h(u**2), (u, -1, 1)), i), 0, Eq(i, 0)),
+    "highest power that may vanish": (Integral(u**v + (v + 2) * u ** (v + 1), (u, 1, oo)), -1 / (v + 1) - 1),
+    "poles that cancel at one end": (Integral((1 - u) ** v * (1 - u + (v + 1) * u**2), (u, 0, 1)),
+                                     1 / (v + 2) + 2 / ((v + 2) * (v + 3))),
 }  # fmt: skip
 
 

@@ -80,6 +80,9 @@ TRUE = {
     "limit of powers": (AtInfinity(1 + u**N, N), 1, Abs(u) < 1),
     "series of a positive root": (sqrt(c + u), sqrt(c) + Remainder(u, 1)),
     "series whose terms exclude the edge": (sqrt(v + u), sqrt(v) + u / (2 * sqrt(v)) + Remainder(u, 2)),
+    "series under a finite integral": (sp.Integral(sp.exp(u * v), (v, 0, 1)), 1 + u / 2 + Remainder(u, 2)),
+    "series of a Gaussian integral": (sp.Integral(sp.exp(u * v - v**2), (v, -sp.oo, sp.oo)),
+                                      sqrt(pi) + Remainder(u, 2)),
 }  # fmt: skip
 
 

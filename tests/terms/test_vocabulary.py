@@ -4,6 +4,7 @@ import pytest
 import sympy as sp
 
 from numeric.terms.binders import apply, cases, free, guarded, peel, reduction, relation
+from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import Definition
 from numeric.terms.plain import from_plain
 from numeric.terms.ranges import integer_symbols
@@ -53,3 +54,24 @@ def test_a_branch_that_is_not_taken_may_be_undefined():
 )
 def test_whole_numbers(expr, sizes, subscripts):
     assert integer_symbols(expr) == (sizes, subscripts)
+
+
+def test_a_power_of_cases_keeps_the_index_of_a_sum_in_its_condition():
+    count = reduction(sp.Sum, guarded(1, x[i] > u), (i, 0, 3))
+    choice = cases((u, relation(sp.Gt, count, 1)), (v, True))
+    assert free(choice * choice) == free(1 / choice) == {u, v, x}
+
+
+def test_sympy_draws_no_false_sign_from_a_range_that_may_be_empty():
+    size = sp.Symbol("M", integer=True, positive=True)
+    one_or_zero = replace(reduction(sp.Product, u, (s, 2, size)), {u: 0})
+    distance = sp.sqrt((1 - 2 * one_or_zero) ** 2)
+    assert [replace(distance, {size: count}) for count in (1, 2)] == [1, 1]
+    assert from_plain(sp.Sum(s, (s, 4, 1)), sp.Product(s, (s, 4, 1))) == [0, 1]
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_evaluating_a_function_stays_in_the_vocabulary(function):
+    for argument in (sp.exp(n), 2**n, u + sp.pi / 2, -sp.floor(n), sp.sqrt(n), sp.Rational(1, 4)):
+        (result,) = from_plain(apply(function, argument))
+        assert {part.func for part in result.atoms(sp.Function)} <= FUNCTIONS.keys()

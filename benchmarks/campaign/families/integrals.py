@@ -8,7 +8,7 @@ import sympy as sp
 from benchmarks.campaign.claims import law, sequence, total
 from benchmarks.campaign.editing import put
 from benchmarks.campaign.families.calculus import slope
-from numeric.terms.binders import apply, cases, relation
+from numeric.terms.binders import apply, cases, free, relation
 from numeric.terms.nodes import DefiniteIntegral
 from numeric.terms.plain import from_plain
 from tests.algebra.formulas import N, h, i, p, u, v, x, y
@@ -77,7 +77,8 @@ def integrals(random):
     if random.random() < 0.6:
         left = integral(body)
     else:
-        left = random.choice([integral(total(body, i)), total(integral(body), i)])
+        is_outside = i in free(sp.Tuple(lower, upper)) or random.random() < 0.5
+        left = total(integral(body), i) if is_outside else integral(total(body, i))
         sides = [total(side, i) for side in sides]
     claim, wrong = law(left, *sides, prepare=_positive)
     return replace(claim, reference=claim.right), [replace(each, reference=claim.right) for each in wrong]

@@ -1,12 +1,13 @@
 """Sums, expectations and rewriting, which need each other: a rewritten sum is summed afresh.
 
 A bound index is labelled by its binder's nesting height and its position, so that sums which differ only in their
-letters are one atom. A binder is always opened with fresh indices before anything is done inside it.
+letters are one atom. A binder is always opened with new indices before anything is done inside it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from itertools import islice, permutations, product
 from math import prod
@@ -15,7 +16,7 @@ import sympy as sp
 
 from derivations.algebra.normal import integers, limits, powers
 from derivations.algebra.normal.factors import evident_sign
-from derivations.algebra.normal.integers import fresh_index, implies, indices_in, positive
+from derivations.algebra.normal.integers import borrowed, fresh_index, implies, indices_in, positive
 from derivations.algebra.normal.labels import Label, outline
 from derivations.algebra.normal.polynomial import (
     GUARDS,
@@ -67,16 +68,18 @@ def substitute(poly: Poly, values: Mapping[Atom, Poly]) -> Poly:
     """Put values for free symbols, arrays and indices. The caller guards any index value that may leave its box."""
 
     def of_atom(base: Atom) -> Poly:
-        return _substituted(base, frozenset((name, value) for name, value in values.items() if name in base.free))
+        if base in values:
+            return values[base]
+        return _substituted(base, frozenset([pair for pair in values.items() if pair[0] in base.free]))
 
+    if poly.free.isdisjoint(values):
+        return poly
     return _mapped(poly, lambda base: not base.free.isdisjoint(values), of_atom, lambda part: substitute(part, values))
 
 
 @lru_cache(maxsize=1 << 15)
 def _substituted(base: Atom, pairs: frozenset[tuple[Atom, Poly]]) -> Poly:
     values = dict(pairs)
-    if base in values:
-        return values[base]
     if base.kind is Kind.ENTRY and isinstance(base.head, Atom) and base.head in values:
         base = atom(Kind.ENTRY, *base.args, head=values[base.head].sole_atom, traits=base.traits)
     if base.kind is Kind.MEAN and base.head in values:
@@ -112,7 +115,7 @@ def _mapped(
         is_same = value == base.poly or (base.kind is Kind.GROUP and value is base.args[0])
         return None if is_same else powers.power(value, exponent)
 
-    return add(of_term(monomial, coefficient) for monomial, coefficient in poly.terms.items())
+    return add([of_term(monomial, coefficient) for monomial, coefficient in poly.terms.items()])
 
 
 _CONSTRUCTORS: dict[Kind, Callable[..., Poly]] = {
@@ -135,12 +138,12 @@ def _rebuilt(base: Atom, function: Callable[[Poly], Poly]) -> Poly:
 
         return rebuilt(base, function)
     if base.bound:
-        indices, body = opened(base)
-        new_indices = [function(index.poly).atoms[0] for index in indices]
-        new_body = function(body)
-        if new_body == body and new_indices == indices:
-            return base.poly
-        return summation(new_indices, new_body) if base.kind is Kind.SUM else array(new_indices, new_body)
+        with visiting(base) as (indices, body):
+            new_indices = [function(index.poly).atoms[0] for index in indices]
+            new_body = function(body)
+            if new_body == body and new_indices == indices:
+                return base.poly
+            return summation(new_indices, new_body) if base.kind is Kind.SUM else array(new_indices, new_body)
     args = [function(arg) for arg in base.args]
     if tuple(args) == base.args:
         return base.args[0] if base.kind is Kind.GROUP else base.poly
@@ -162,7 +165,19 @@ def _rebuilt(base: Atom, function: Callable[[Poly], Poly]) -> Poly:
 
 def opened(binder: Atom) -> tuple[list[Atom], Poly]:
     indices = [fresh_index(*label.args) for label in binder.bound]
-    return indices, substitute(binder.args[0], {old: new.poly for old, new in zip(binder.bound, indices, strict=True)})
+    return indices, _body(binder, tuple(indices))
+
+
+@contextmanager
+def visiting(binder: Atom) -> Iterator[tuple[list[Atom], Poly]]:
+    """`opened`, for a block that binds the indices again."""
+    with borrowed(*(label.args for label in binder.bound)) as indices:
+        yield indices, _body(binder, tuple(indices))
+
+
+@lru_cache(maxsize=1 << 12)
+def _body(binder: Atom, indices: tuple[Atom, ...]) -> Poly:
+    return substitute(binder.args[0], {old: new.poly for old, new in zip(binder.bound, indices, strict=True)})
 
 
 def opened_sums(monomial: Monomial, wanted: Callable[[Atom], bool]) -> tuple[list[Atom], Poly]:
@@ -260,11 +275,12 @@ def _tighten(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
         if (limit := limits.limit(guard, index)) is not None and not indices_in(limit[1]):
             side, end = limit
             if implies((), (end - index.args[side]) * (-1 if side else 1)):
-                narrower = fresh_index(*((index.args[0], end) if side else (end, index.args[1])))
-                if implies((), narrower.args[0] - narrower.args[1] - 1):
+                lower, upper = (index.args[0], end) if side else (end, index.args[1])
+                if implies((), lower - upper - 1):
                     return ZERO
-                rest = substitute(_without(monomial, guard), {index: narrower.poly})
-                return summation([*_except(indices, index), narrower], rest)
+                with borrowed((lower, upper)) as (narrower,):
+                    rest = substitute(_without(monomial, guard), {index: narrower.poly})
+                    return summation([*_except(indices, index), narrower], rest)
     return None
 
 

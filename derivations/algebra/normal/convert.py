@@ -215,13 +215,13 @@ class Converter:
         ]
         if integers.implies((), box[0] - box[1] - 1):
             return ZERO if isinstance(expr, sp.Sum) else ONE
-        index = integers.fresh_index(*box)
-        guard = multiply(integers.within(index.poly, low, high) for low in lowers for high in uppers)
-        inner = {**scope, variable: index}
-        if isinstance(expr, sp.Sum):
-            return binding.summation([index], guard * self(body, inner))
-        completed = self._product_but_one(body, index, guard, inner)
-        return completed or powers.exp(binding.summation([index], guard * self._log_of_factor(body, inner)))
+        with integers.borrowed(box) as (index,):
+            guard = multiply(integers.within(index.poly, low, high) for low in lowers for high in uppers)
+            inner = {**scope, variable: index}
+            if isinstance(expr, sp.Sum):
+                return binding.summation([index], guard * self(body, inner))
+            completed = self._product_but_one(body, index, guard, inner)
+            return completed or powers.exp(binding.summation([index], guard * self._log_of_factor(body, inner)))
 
     def _integral(self, expr: DefiniteIntegral, scope: Scope) -> Poly:
         infinite = {sp.oo: integrals.INFINITY, -sp.oo: -integrals.INFINITY}

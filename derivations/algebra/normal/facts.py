@@ -211,19 +211,19 @@ def _inner_sum_rewritten(base: Atom, rule: _Rule) -> Poly | None:
     width = len(rule.pattern.bound)
     if base.kind is not Kind.SUM or not 0 < width < len(base.bound):
         return None
-    indices, body = binding.opened(base)
-    for inner in combinations(indices, width):
-        partial = binding.summation(inner, body)
-        if (changed := _rewritten(partial, rule)) != partial:
-            return binding.summation((index for index in indices if index not in inner), changed)
+    with binding.visiting(base) as (indices, body):
+        for inner in combinations(indices, width):
+            partial = binding.summation(inner, body)
+            if (changed := _rewritten(partial, rule)) != partial:
+                return binding.summation((index for index in indices if index not in inner), changed)
     return None
 
 
 def _reduced_sum(base: Atom, rule: _Rule) -> Poly | None:
     if base.kind is not Kind.SUM:
         return None
-    indices, body = binding.opened(base)
-    return binding.summation(indices, _rewritten(body, rule))
+    with binding.visiting(base) as (indices, body):
+        return binding.summation(indices, _rewritten(body, rule))
 
 
 def _powers_reduced(poly: Poly, rule: _Rule) -> Poly:

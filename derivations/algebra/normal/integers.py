@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from fractions import Fraction
 from functools import lru_cache
 from itertools import count, product
@@ -30,20 +32,31 @@ from derivations.algebra.work import TooHard, spend
 Box = tuple[Poly, Poly]
 _GUARD = Trait.NONNEGATIVE
 _serial = count()
-
-
-def index(name: object, lower: Poly, upper: Poly) -> Atom:
-    return atom(Kind.INDEX, lower, upper, head=name, traits=_traits_from(lower))
+_borrowed = ContextVar("borrowed", default=0)
 
 
 @lru_cache(maxsize=1 << 10)
-def _traits_from(lower: Poly) -> Trait:
+def index(name: object, lower: Poly, upper: Poly) -> Atom:
     sign = Trait.POSITIVE if implies((), lower - 1) else Trait.NONNEGATIVE if implies((), lower) else Trait.NONE
-    return Trait.INTEGER | sign
+    return atom(Kind.INDEX, lower, upper, head=name, traits=Trait.INTEGER | sign)
 
 
 def fresh_index(lower: Poly, upper: Poly) -> Atom:
     return index(f"#{next(_serial)}", lower, upper)
+
+
+@contextmanager
+def borrowed(*boxes: Sequence[Poly]) -> Iterator[list[Atom]]:
+    """Indices that differ from all others in use, and must not be free in anything that leaves the block.
+
+    Unlike fresh ones they recur, so work that was done with them before is remembered.
+    """
+    first = _borrowed.get()
+    token = _borrowed.set(first + len(boxes))
+    try:
+        yield [index(place, *box) for place, box in enumerate(boxes, first)]
+    finally:
+        _borrowed.reset(token)
 
 
 def indices_in(poly: Poly | Atom) -> frozenset[Atom]:
@@ -77,8 +90,16 @@ def feasible(constraints: frozenset[Poly]) -> bool:
             rows.add(row)
             variables.extend(other for other in row.terms if other and other not in variables)
     variables.sort(key=lambda m: (m[0][0].kind is not Kind.INDEX, monomial_key(m)))
-    table = {tuple(int(row.terms.get(m, 0)) for m in (*variables, ())) for row in rows if row.is_integer}
-    for _ in variables:
+    columns = (*variables, ())
+    table = {tuple([row.terms.get(m, 0).numerator for m in columns]) for row in rows if row.is_integer}
+    return _solvable(frozenset(table))
+
+
+@lru_cache(maxsize=1 << 14)
+def _solvable(rows: frozenset[tuple[int, ...]]) -> bool:
+    """Systems that differ in their letters often have the same coefficients."""
+    table = set(rows)
+    while table and len(next(iter(table))) > 1:
         above, below = [row for row in table if row[0] > 0], [row for row in table if row[0] < 0]
         spend(1 + len(above) * len(below))
         table = {row[1:] for row in table if not row[0]}.union(_eliminated(a, b) for a, b in product(above, below))
@@ -89,7 +110,7 @@ def _eliminated(above: tuple[int, ...], below: tuple[int, ...]) -> tuple[int, ..
     """What two rows of coefficients imply without their first variable. The last entry is the constant."""
     row = [b * above[0] - a * below[0] for a, b in zip(above[1:], below[1:], strict=True)]
     divisor = gcd(*row[:-1]) or 1
-    return tuple(entry // divisor for entry in row)
+    return tuple(row if divisor == 1 else [entry // divisor for entry in row])
 
 
 def _tightened(row: Poly) -> Poly:
@@ -104,7 +125,12 @@ def implies(constraints: Iterable[Poly], claim: Poly) -> bool:
     """Whether a whole polynomial cannot be negative where none of the constraints is."""
     if claim.is_constant and claim.offset >= 0:
         return True
-    return claim.is_integer and not feasible(frozenset([*constraints, -claim - 1]))
+    return claim.is_integer and not feasible(frozenset([*constraints, _denied(claim)]))
+
+
+@lru_cache(maxsize=1 << 13)
+def _denied(claim: Poly) -> Poly:
+    return -claim - 1
 
 
 @lru_cache(maxsize=1 << 14)
@@ -141,6 +167,7 @@ def zero(poly: Poly, signs: Signs = evident_sign) -> Poly:
     return atom(Kind.ZERO, form, traits=_GUARD).poly
 
 
+@lru_cache(maxsize=1 << 12)
 def within(value: Poly, lower: Poly, upper: Poly) -> Poly:
     """The guard lower <= value <= upper, for whole numbers."""
     return positive(value - lower + 1) * positive(upper - value + 1)

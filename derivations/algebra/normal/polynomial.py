@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from enum import IntEnum, IntFlag, auto
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import floor
+from operator import attrgetter
+from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 from zlib import crc32
 
@@ -15,6 +17,8 @@ from derivations.algebra.work import TooHard, spend
 Number = int | Fraction
 LARGEST_POWER = 10_000
 ALTERNATING = "(-1)^"
+_NOTHING: frozenset[Any] = frozenset()
+_T = TypeVar("_T")
 
 
 class Undefined(Exception):
@@ -67,6 +71,25 @@ class Trait(IntFlag):
     POSITIVE = NONNEGATIVE | NONZERO
 
 
+class _Lazy(Generic[_T]):
+    """`cached_property` without the lock that it takes in Python 3.11, which costs more than most of these do."""
+
+    def __init__(self, compute: Callable[[Any], _T]) -> None:
+        self.compute = compute
+
+    def __get__(self, instance: object, _: object = None) -> _T:
+        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
+        return value
+
+
+def _union(sets: Iterable[frozenset[_T]]) -> frozenset[_T]:
+    """One of the sets themselves where that will do, since they are most of the memory that a proof uses."""
+    result: frozenset[_T] = _NOTHING
+    for other in sets:
+        result = result if other <= result else other if result <= other else result | other
+    return result
+
+
 class Atom:
     """Make these with `atom`, so that identity is equality."""
 
@@ -78,11 +101,10 @@ class Atom:
         self.is_guard, self.is_plain = kind in GUARDS, kind in _PLAIN
         self.name_key: int = head.key if isinstance(head, Atom) else crc32(str(getattr(head, "name", head)).encode())
         # The key orders atoms alike in every run. A collision could cost a proof, but cannot make one.
-        self.key: int = hash((int(kind), self.name_key, *(arg.key for arg in args), *(index.key for index in bound)))
+        self.key: int = hash((int(kind), self.name_key, *[arg.key for arg in args], *[index.key for index in bound]))
         self.rank = (self.key, id(self))
-        inner = [part for arg in args for part in arg.atoms]
-        self.height: int = max((part.height for part in inner), default=0) + bool(bound)
-        self.kinds: frozenset[Kind] = frozenset([kind]).union(*(part.kinds for part in inner))
+        self.height: int = max([0] + [part.height for arg in args for part in arg.atoms]) + bool(bound)
+        self.kinds: frozenset[Kind] = _union([*(arg.kinds for arg in args), frozenset([kind])])
         self.free = self._free_names()
 
     def _free_names(self) -> frozenset[Atom]:
@@ -92,9 +114,9 @@ class Atom:
         elif isinstance(self.head, Atom):
             binds = self.kind in (Kind.MEAN, Kind.INTEGRAL)
             names[0] = names[0] - {self.head} if binds else names[0] | {self.head}
-        return frozenset().union(*names) - set(self.bound)
+        return _union(names).difference(self.bound) if self.bound else _union(names)
 
-    @cached_property
+    @_Lazy
     def poly(self) -> Poly:
         return Poly({((self, 1),): 1})
 
@@ -128,23 +150,23 @@ class Poly:
     def __init__(self, terms: dict[Monomial, Number]) -> None:
         self.terms = terms
 
-    @cached_property
+    @_Lazy
     def key(self) -> int:
-        return hash(sum(hash((monomial_key(m), _number_key(c))) for m, c in self.terms.items()))
+        return hash(sum([hash((monomial_key(m), _number_key(c))) for m, c in self.terms.items()]))
 
-    @cached_property
+    @_Lazy
     def atoms(self) -> tuple[Atom, ...]:
         return tuple(ordered({base for monomial in self.terms for base, _ in monomial}))
 
-    @cached_property
+    @_Lazy
     def free(self) -> frozenset[Atom]:
-        return frozenset().union(*(base.free for base in self.atoms))
+        return _union([base.free for base in self.atoms])
 
-    @cached_property
+    @_Lazy
     def kinds(self) -> frozenset[Kind]:
-        return frozenset().union(*(base.kinds for base in self.atoms))
+        return _union([base.kinds for base in self.atoms])
 
-    @cached_property
+    @_Lazy
     def is_integer(self) -> bool:
         return all(
             c.denominator == 1 and all(base.is_integer and is_natural(e) for base, e in m)
@@ -162,7 +184,7 @@ class Poly:
 
     @property
     def sole_atom(self) -> Atom | None:
-        return self.atoms[0] if len(self.atoms) == 1 and self == self.atoms[0].poly else None
+        return self.atoms[0] if len(self.atoms) == 1 and self.terms == self.atoms[0].poly.terms else None
 
     def slope(self, base: Atom) -> Number | None:
         """c, if this is c * base plus terms that do not depend on the base."""
@@ -201,8 +223,8 @@ class Poly:
     def __mul__(self, other: Poly | Number) -> Poly:
         if not isinstance(other, Poly):
             return self if other == 1 else Poly({m: c * other for m, c in self.terms.items()} if other else {})
-        if self is ONE or other is ONE:
-            return other if self is ONE else self
+        if self.terms == ONE.terms or other.terms == ONE.terms:
+            return other if self.terms == ONE.terms else self
         spend(len(self.terms) * len(other.terms))
         return _collected(
             (monomial, a * b if c == 1 else a * b * c)
@@ -233,7 +255,7 @@ def constant(value: Number) -> Poly:
 
 
 def ordered(atoms: Iterable[Atom]) -> list[Atom]:
-    return sorted(atoms, key=lambda base: base.rank)
+    return sorted(atoms, key=attrgetter("rank"))
 
 
 def is_natural(exponent: Number) -> bool:
@@ -255,7 +277,8 @@ def monomial_key(monomial: Monomial) -> int:
 
 
 def add(parts: Iterable[Poly]) -> Poly:
-    return _collected(pair for part in parts for pair in part.terms.items())
+    first, *rest = [part for part in parts if part.terms] or [ZERO]
+    return _collected([pair for part in (first, *rest) for pair in part.terms.items()]) if rest else first
 
 
 def _collected(pairs: Iterable[tuple[Monomial, Number]]) -> Poly:

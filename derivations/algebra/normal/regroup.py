@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import count, islice, permutations, product
@@ -11,6 +11,7 @@ from derivations.algebra.normal import binding, integers
 from derivations.algebra.normal.factors import primitive
 from derivations.algebra.normal.integers import Box, fresh_index, implies, within
 from derivations.algebra.normal.labels import is_closed
+from derivations.algebra.normal.matrices import INVERSE, subscripts_of
 from derivations.algebra.normal.polynomial import (
     GUARDS,
     ONE,
@@ -36,9 +37,30 @@ def _on_sums(poly: Poly, change: Callable[[list[Atom], Poly], Poly | None]) -> P
     """Change every sum at any depth, outer ones first."""
 
     def rule(base: Atom) -> Poly | None:
-        return change(*binding.opened(base)) if base.kind is Kind.SUM else None
+        if base.kind is not Kind.SUM:
+            return None
+        with binding.visiting(base) as (indices, body):
+            return change(indices, body)
 
     return binding.rewrite(poly, lambda base: Kind.SUM in base.kinds, rule)
+
+
+def is_rigid(poly: Poly) -> bool:
+    """Whether each sum only multiplies entries at bare indices, over ranges that are equal or unrelated.
+
+    The normal form tells such sums apart exactly, so no regrouping can bring them together.
+    """
+    sums = [base for base in poly.nested_atoms() if base.kind is Kind.SUM]
+    boxes = {label.args for base in sums for label in base.bound}
+    sizes = [(upper - lower).free for lower, upper in boxes]
+
+    def is_entry(base: Atom) -> bool:
+        if base.kind is not Kind.ENTRY and base.head is not INVERSE:
+            return False
+        return all(read.sole_atom for read in (base.args if base.kind is Kind.ENTRY else subscripts_of(base)))
+
+    are_unrelated = all(sizes) and sum(map(len, sizes)) == len(frozenset().union(*sizes))
+    return are_unrelated and all(is_entry(factor) for base in sums for factor in base.args[0].atoms)
 
 
 def unroll(poly: Poly) -> Poly:
@@ -134,8 +156,8 @@ def _is_outer(label: Atom, body: Poly) -> bool:
     return any(label in base.free and base.kind not in (Kind.ENTRY, Kind.EXP, *GUARDS) for base in body.atoms)
 
 
-def summands(poly: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
-    """Ways to write the polynomial as Σ_i summand(i) + rest, as (summand, number of terms, rest)."""
+def summands(poly: Poly) -> Iterator[tuple[Sequence[Poly], Callable[[Atom], Poly], Poly]]:
+    """Ways to write the polynomial as Σ_i summand(i) + rest, as (the box of i, summand, rest)."""
     boxes = {label.args: None for monomial in poly.terms for base in _sums(monomial) for label in base.bound}
     seen = set()
     for outer_only, (lower, upper) in product((True, False), boxes):
@@ -150,19 +172,24 @@ def summands(poly: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
         }
         if any(choices.values()) and (signature := tuple(choices.values())) not in seen:
             seen.add(signature)
-            index = fresh_index(lower, upper)
-            summand = add(
-                _opened_at(monomial, base, place, index) * (Fraction(poly.terms[monomial]) / len(places))
-                for monomial, places in choices.items()
-                for base, place in places
-            )
-            yield summand, upper - lower + 1, Poly({m: c for m, c in poly.terms.items() if not choices[m]})
+            rest = Poly({m: c for m, c in poly.terms.items() if not choices[m]})
+            yield (lower, upper), partial(_summand, poly, choices), rest
+
+
+def _summand(poly: Poly, choices: Mapping[Monomial, Sequence[tuple[Atom, int]]], index: Atom) -> Poly:
+    """Each term is the average of the ways in which it can be opened."""
+    return add(
+        _opened_at(monomial, base, place, index)
+        * (poly.terms[monomial] * (Fraction(1, len(places)) if places[1:] else 1))
+        for monomial, places in choices.items()
+        for base, place in places
+    )
 
 
 def _opened_at(monomial: Monomial, base: Atom, place: int, index: Atom) -> Poly:
-    indices, body = binding.opened(base)
-    inside = binding.substitute(body, {indices.pop(place): index.poly})
-    return _but_one(monomial, base) * binding.summation(indices, inside)
+    with binding.visiting(base) as (indices, body):
+        inside = binding.substitute(body, {indices.pop(place): index.poly})
+        return _but_one(monomial, base) * binding.summation(indices, inside)
 
 
 def _but_one(monomial: Monomial, base: Atom) -> Poly:

@@ -8,7 +8,7 @@ from derivations.algebra.normal import binding, determinants, integrals, inverse
 from derivations.algebra.normal.cases import BRANCHING, Case, put, replaced
 from derivations.algebra.normal.factors import evident_sign, without_common_powers
 from derivations.algebra.normal.facts import Facts
-from derivations.algebra.normal.integers import implies, indices_in
+from derivations.algebra.normal.integers import borrowed, implies, indices_in
 from derivations.algebra.normal.labels import is_closed
 from derivations.algebra.normal.matrices import holds_matrices
 from derivations.algebra.normal.polynomial import (
@@ -33,6 +33,7 @@ class ZeroTest:
     def __init__(self, facts: Facts, *, thorough: bool, true_poles: bool = False) -> None:
         """`true_poles` says that the claim is undefined wherever an unguarded denominator of its form is zero."""
         self.facts, self.thorough, self.true_poles = facts, thorough, true_poles
+        self._answers: dict[tuple[Poly, Case, int], bool] = {}
 
     def __call__(self, poly: Poly) -> bool:
         if self.thorough and self._by_matrix_moves(poly, _MOST_MATRIX_MOVES):
@@ -62,6 +63,12 @@ class ZeroTest:
         return poly if cancelled == poly else self.facts.rewrite(cancelled)
 
     def _vanishes(self, poly: Poly, case: Case, depth: int) -> bool:
+        """Different searches often meet the same question."""
+        if (poly, case, depth) not in self._answers:
+            self._answers[poly, case, depth] = self._by_cases(poly, case, depth)
+        return self._answers[poly, case, depth]
+
+    def _by_cases(self, poly: Poly, case: Case, depth: int) -> bool:
         spend(10)
         poly = self._rewritten(case.decide(poly))
         if not poly:
@@ -90,7 +97,7 @@ class ZeroTest:
         is_integral = any(base.kind is Kind.INTEGRAL and e == 1 for monomial in poly.terms for base, e in monomial)
         if is_integral and all(self._vanishes(part, case, depth) for part in integrals.integrands(poly)):
             return True
-        if Kind.SUM not in poly.kinds:
+        if Kind.SUM not in poly.kinds or (regroup.is_rigid(poly) and not case.bounds and not self.facts.rules):
             return False
         if self._by_summands(poly, case, depth):
             return True
@@ -109,11 +116,12 @@ class ZeroTest:
         return depth == 1 and (self._by_induction(poly, case, depth) or self._by_mirroring(poly, case))
 
     def _by_summands(self, poly: Poly, case: Case, depth: int) -> bool:
-        for summand, length, rest in regroup.summands(poly):
-            if not rest and self._vanishes(summand, case, depth):
-                return True
-            if rest and implies(case.bounds, length - 1) and self._vanishes(summand * length + rest, case, depth):
-                return True
+        for (lower, upper), summand, rest in regroup.summands(poly):
+            if not rest or implies(case.bounds, upper - lower):
+                with borrowed((lower, upper)) as (index,):
+                    share = summand(index) * (upper - lower + 1) + rest if rest else summand(index)
+                    if self._vanishes(share, case, depth):
+                        return True
         return False
 
     def _after_reindexing(self, poly: Poly, case: Case, depth: int) -> bool:
