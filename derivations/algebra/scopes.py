@@ -9,7 +9,7 @@ import sympy as sp
 from numeric.terms.binders import REDUCTIONS, Limit, free, fresh, map_args, peel, reduction
 from numeric.terms.nodes import Node
 from numeric.terms.ranges import declared_range, integer_symbols
-from numeric.terms.substitution import replace
+from numeric.terms.substitution import replace, unfold_all
 
 
 def opened(expr: sp.Expr, taken: Collection[sp.Basic] = ()) -> tuple[sp.Expr, Limit]:
@@ -31,12 +31,16 @@ def with_true_ranges(expr: sp.Basic) -> sp.Basic:
     return reduction(type(expr), with_true_ranges(body), limit)
 
 
+def is_about_entries(fact: sp.Basic) -> bool:
+    """Such a fact holds for each value of its indices, whereas i < j restricts them."""
+    return bool(unfold_all(fact).has(sp.Indexed, Node))
+
+
 def facts_inside(given: Sequence[sp.Basic], bound: Collection[sp.Basic]) -> tuple[sp.Basic, ...]:
-    """A fact says nothing of a bound namesake, unless it is about entries and so holds for each value of an index."""
+    """A fact says nothing of a bound namesake, unless it holds for each value of that index."""
 
     def holds_inside(fact: sp.Basic) -> bool:
         shared = free(fact).intersection(bound)
-        is_general = fact.has(sp.Indexed, Node)
-        return not shared or (is_general and all(isinstance(name, sp.Idx) for name in shared))
+        return not shared or (is_about_entries(fact) and all(isinstance(name, sp.Idx) for name in shared))
 
     return tuple(filter(holds_inside, given))

@@ -5,7 +5,7 @@ This module says what each one means. It evaluates nothing and proves nothing.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -140,7 +140,7 @@ def clash(parameter: sp.Idx, argument: sp.Idx) -> bool:
     return not ((argument.lower - parameter.lower).is_number and (argument.upper - parameter.upper).is_number)
 
 
-_definitions: WeakValueDictionary[Hashable, Definition] = WeakValueDictionary()
+_definitions: WeakValueDictionary[object, Definition] = WeakValueDictionary()
 
 
 class Definition(Head):

@@ -77,7 +77,7 @@ def entries_in(values: Iterable[Any], origins: Mapping[sp.Expr, sp.Expr] | None 
         if isinstance(expr, sp.Order):
             return _order(expr)
         if isinstance(expr, sp.Heaviside):
-            u, at_zero = convert(expr.args[0]), expr.args[1]
+            u, at_zero = map(convert, expr.args)
             return cases((1, relation(sp.Gt, u, 0)), (0, relation(sp.Lt, u, 0)), (at_zero, True))
         if isinstance(expr, sp.binomial):
             n, k = map(convert, expr.args)

@@ -12,7 +12,7 @@ from flint import arb, ctx
 from sympy.core.relational import Relational
 
 from numeric.terms.binders import free
-from numeric.terms.nodes import AtInfinity, Expectation, MomentRemainder, Remainder
+from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Expectation, MomentRemainder, Remainder
 from numeric.witness.evaluate import SIGNS, evaluator
 from numeric.witness.integrals.quadrature import Unsettled
 from numeric.witness.names import free_in, in_order, notable, random_variables
@@ -104,6 +104,9 @@ class Claim:
             return "the Taylor polynomials differ, though the remainder might absorb that"
         if any(isinstance(part, AtInfinity) for part in notable(everything)):
             return "the sides differ far out, which does not settle the limit"
+        integrands = [part.body for part in notable(everything) if isinstance(part, DefiniteIntegral)]
+        if not free_in(integrands).isdisjoint(self.orders):
+            return "the sides differ if the series is integrated term by term, which need not be allowed"
         for given, variable in product(self.givens, self.problem.random_variables):
             if variable in free(given.condition):
                 return f"the sides differ, but {given.condition} was not imposed on the outcomes of {variable}"

@@ -87,6 +87,7 @@ FALSE = {
     "fact beyond its range": (x[0], 0, Eq(x[inner], 0)),
     "fact over an empty range": (u, 1, Eq(u, guarded(1, sp.Ge(inner, 1, evaluate=False)))),
     "fact with a hidden index": (x[j], Definition("d", [], y[i])(), Eq(x[i], Definition("d", [], y[i])())),
+    "restriction in a definition": (Abs(j - 1), j - 1, Definition("d", [i], i)(i) > 0),
     "fact under an expectation": (Expectation(u, u), 0, Eq(u, 0)),
     "fact under a sum": (Sum(Abs(n), (n, -1, 1)), 0, n > 0),
     "fact under a derivative": (Partial(u**2, u), 0, Eq(u, 1)),

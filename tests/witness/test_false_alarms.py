@@ -10,6 +10,7 @@ from numeric.witness import calculus
 from numeric.witness.numbers import Undefined
 
 u, v, t, z = sp.symbols("u v t z", real=True)
+c = sp.Symbol("c", positive=True)
 
 TRUE = {
     "a given that rounding alone satisfies": (u, v, sp.Eq(sp.erf(u), sp.erf(v))),
@@ -18,6 +19,9 @@ TRUE = {
     "total expectation": (Expectation(Expectation(t, t, z), z), Expectation(t, t)),
     "a mean given itself": (Expectation(t, t, t), t),
     "conditions in another order": (Expectation(t, t, u, v), Expectation(t, t, v, u)),
+    "a series under an endless integral": (sp.Integral(c**2 * sp.exp(-c * t), (t, 0, sp.oo)), c + Remainder(c, 2)),
+    "a series under a peak": (sp.Integral(c**2 / (c**2 + t**2), (t, 0, 1)), sp.pi * c / 2 + Remainder(c, 2)),
+    "a step whose middle is a float": (2 * sp.Heaviside(u, 0.5), sp.sign(u) + 1),
     "two remainders": (sp.exp(u + v), 1 + u + v + Remainder(u, 2) + Remainder(v, 2)),
 }
 FALSE = {

@@ -31,7 +31,10 @@ from derivations.algebra.normal.polynomial import (
     atom,
     is_natural,
     multiply,
+    parted,
     term,
+    unsigned_key,
+    without,
 )
 from derivations.algebra.normal.scalars import applied, cosine_and_sine
 from derivations.algebra.work import TooHard, spend
@@ -197,6 +200,11 @@ def opened_sums(monomial: Monomial, wanted: Callable[[Atom], bool]) -> tuple[lis
     return indices, multiply([Poly({tuple(kept): 1}), *bodies])
 
 
+def opened_sums_in(variable: Atom, monomial: Monomial) -> tuple[list[Atom], Poly]:
+    """Open the sums that a mean or an integral over the variable can pass, since their limits do not mention it."""
+    return opened_sums(monomial, lambda base: variable in base.free and all(variable not in i.free for i in base.bound))
+
+
 def _labelled(indices: Sequence[Atom], body: Poly) -> tuple[tuple[Atom, ...], Poly]:
     height = 1 + max((base.height for base in body.atoms), default=0)
     while any(isinstance(name.head, Label) and name.head.height == height for name in body.free):
@@ -218,7 +226,7 @@ def _connected_sum(indices: Sequence[Atom], body: Poly) -> Poly:
     choices = [list(islice(permutations(classes[role]), _MOST_LABELLINGS)) for role in sorted(classes)]
     orders = islice(product(*choices), _MOST_LABELLINGS)
     candidates = [_labelled([index for part in order for index in part], body) for order in orders]
-    labels, body = min(candidates, key=lambda candidate: sorted(Poly({m: 1}).key for m in candidate[1].terms))
+    labels, body = min(candidates, key=lambda candidate: unsigned_key(candidate[1]))
     sign = (
         Trait.POSITIVE
         if all(implies((), upper - lower) for lower, upper in (i.args for i in labels))
@@ -252,19 +260,15 @@ def _except(indices: Sequence[Atom], dropped: Atom) -> list[Atom]:
     return [index for index in indices if index is not dropped]
 
 
-def _without(monomial: Monomial, *dropped: Atom) -> Poly:
-    return Poly({tuple(pair for pair in monomial if pair[0] not in dropped): 1})
-
-
 def _contract(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
     """Σ_i δ(i, v) f(i) = [v is in range] f(v); and likewise for a range of one value."""
     for index in indices:
         if index.args[0] == index.args[1]:
-            return summation(_except(indices, index), substitute(_without(monomial), {index: index.args[0]}))
+            return summation(_except(indices, index), substitute(without(monomial), {index: index.args[0]}))
     for (guard, _), index in product(monomial, reversed(indices)):
         if guard.kind is Kind.ZERO and (solution := limits.solved(guard.args[0], index)) is not None:
             value, condition = solution
-            rest = substitute(_without(monomial, guard), {index: value}) if condition else ZERO
+            rest = substitute(without(monomial, guard), {index: value}) if condition else ZERO
             return summation(_except(indices, index), condition * rest)
     return None
 
@@ -279,7 +283,7 @@ def _tighten(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
                 if implies((), lower - upper - 1):
                     return ZERO
                 with borrowed((lower, upper)) as (narrower,):
-                    rest = substitute(_without(monomial, guard), {index: narrower.poly})
+                    rest = substitute(without(monomial, guard), {index: narrower.poly})
                     return summation([*_except(indices, index), narrower], rest)
     return None
 
@@ -290,7 +294,7 @@ def _count(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
         users = [base for base, _ in monomial if index in base.free]
         if all(limits.limit(base, index) is not None for base in users):
             return summation(
-                _except(indices, index), limits.length(*limits.ends(index, users)) * _without(monomial, *users)
+                _except(indices, index), limits.length(*limits.ends(index, users)) * without(monomial, *users)
             )
     return None
 
@@ -306,7 +310,7 @@ def _cancel(indices: Sequence[Atom], monomial: Monomial) -> Poly | None:
     for base, exponent in monomial:
         outer = [index for index in indices if index in base.free]
         if base.kind is Kind.SUM and 0 < len(outer) < len(indices):
-            inner = summation((index for index in indices if index not in outer), _without(monomial))
+            inner = summation((index for index in indices if index not in outer), without(monomial))
             if all(dict(part).get(base) != exponent for part in inner.terms):
                 return summation(outer, inner)
     return None
@@ -342,14 +346,11 @@ def mean(variable: Atom, body: Poly, conditions: Sequence[Poly]) -> Poly:
 
 @lru_cache(maxsize=1 << 14)
 def _mean(variable: Atom, monomial: Monomial, conditions: tuple[Poly, ...]) -> Poly:
-    def passes(total: Atom) -> bool:
-        return variable in total.free and all(variable not in label.free for label in total.bound)
-
-    fixed = Poly({tuple(pair for pair in monomial if variable not in pair[0].free): 1})
-    random = tuple(pair for pair in monomial if variable in pair[0].free)
+    steady, random = parted(monomial, variable)
+    fixed = Poly({steady: 1})
     if not random:
         return fixed
-    indices, body = opened_sums(random, passes)
+    indices, body = opened_sums_in(variable, random)
     if indices:
         return fixed * summation(indices, mean(variable, body, conditions))
     return fixed * atom(Kind.MEAN, body, *conditions, head=variable, traits=evident_sign(body)).poly

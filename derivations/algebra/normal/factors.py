@@ -17,7 +17,7 @@ from derivations.algebra.normal.polynomial import (
     Poly,
     Trait,
     add,
-    monomial_key,
+    leader,
     number_power,
     term,
 )
@@ -85,7 +85,7 @@ def primitive(poly: Poly) -> tuple[Number, Poly]:
     """Write a nonzero polynomial as a number times one with coprime whole coefficients and a positive leader."""
     values = poly.terms.values()
     top, bottom = gcd(*(c.numerator for c in values)), lcm(*(c.denominator for c in values))
-    if poly.terms[max(poly.terms, key=lambda m: (bool(m), monomial_key(m)))] < 0:
+    if poly.terms[leader(poly)] < 0:
         top = -top
     form = Poly({monomial: c.numerator * bottom // (c.denominator * top) for monomial, c in poly.terms.items()})
     return top if bottom == 1 else Fraction(top, bottom), form

@@ -19,18 +19,17 @@ from derivations.algebra.normal.polynomial import (
     ONE,
     Atom,
     Kind,
+    Number,
     Poly,
     Trait,
-    add,
     is_natural,
-    multiply,
     ordered,
     term,
 )
-from derivations.algebra.normal.powers import power
+from derivations.algebra.normal.powers import power, with_factors
+from derivations.algebra.scopes import is_about_entries
 from derivations.algebra.work import spend
 from numeric.terms.binders import free
-from numeric.terms.nodes import Node
 
 _MOST_PASSES = 4
 _SOLVABLE = (Kind.SYMBOL, Kind.ENTRY, Kind.APPLY, Kind.SUM, Kind.MEAN, Kind.INTEGRAL)
@@ -117,7 +116,7 @@ class Facts:
 
 
 def _only_restricts_indices(fact: sp.Basic, convert: Converter) -> bool:
-    return not fact.has(sp.Indexed, Node) and all(convert(name).is_integer for name in free(fact))
+    return not is_about_entries(fact) and all(convert(name).is_integer for name in free(fact))
 
 
 def _variables(part: Poly | Atom) -> frozenset[Atom]:
@@ -227,10 +226,10 @@ def _reduced_sum(base: Atom, rule: _Rule) -> Poly | None:
 
 
 def _powers_reduced(poly: Poly, rule: _Rule) -> Poly:
-    def factor(base: Atom, exponent: int | Fraction) -> Poly:
+    def factor(base: Atom, exponent: Number) -> Poly | None:
         value = _value_at(base, rule) if is_natural(exponent) and exponent >= rule.exponent else None
         if value is None:
-            return term({base: exponent})
+            return None
         return value ** (exponent // rule.exponent) * term({base: exponent % rule.exponent})
 
-    return add(multiply(factor(*pair) for pair in monomial) * c for monomial, c in poly.terms.items())
+    return with_factors(poly, factor)

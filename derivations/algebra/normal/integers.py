@@ -23,6 +23,7 @@ from derivations.algebra.normal.polynomial import (
     add,
     atom,
     constant,
+    leader,
     monomial_key,
     term,
 )
@@ -30,7 +31,6 @@ from derivations.algebra.normal.powers import Signs
 from derivations.algebra.work import TooHard, spend
 
 Box = tuple[Poly, Poly]
-_GUARD = Trait.NONNEGATIVE
 _serial = count()
 _borrowed = ContextVar("borrowed", default=0)
 
@@ -148,7 +148,7 @@ def positive(poly: Poly, signs: Signs = evident_sign) -> Poly:
             return ONE
         if implies((), -form):
             return ZERO
-    return atom(Kind.POSITIVE, form, traits=_GUARD).poly
+    return atom(Kind.POSITIVE, form, traits=Trait.NONNEGATIVE).poly
 
 
 @lru_cache(maxsize=1 << 14)
@@ -164,7 +164,7 @@ def zero(poly: Poly, signs: Signs = evident_sign) -> Poly:
             return ZERO
         if implies((), form) and implies((), -form):
             return ONE
-    return atom(Kind.ZERO, form, traits=_GUARD).poly
+    return atom(Kind.ZERO, form, traits=Trait.NONNEGATIVE).poly
 
 
 @lru_cache(maxsize=1 << 12)
@@ -201,8 +201,8 @@ def modulo(value: Poly, modulus: Poly) -> Poly:
         nested = base is not None and base.kind is Kind.MOD and base.args[1] == modulus
         parts.append((base.args[0] if base is not None and nested else term(monomial)) * coefficient)
     value = add(parts)
-    leader = max(modulus.terms, key=lambda m: (bool(m), monomial_key(m)))
-    value = value - modulus * (value.terms.get(leader, 0) // modulus.terms[leader])
+    first = leader(modulus)
+    value = value - modulus * (value.terms.get(first, 0) // modulus.terms[first])
     if modulus.is_constant:
         value = add(term(m) * (c % modulus.offset) for m, c in value.terms.items())
     for candidate in (value, value + modulus, value - modulus):

@@ -11,7 +11,18 @@ from itertools import count, permutations
 
 from derivations.algebra.normal import binding
 from derivations.algebra.normal.labels import Random
-from derivations.algebra.normal.polynomial import Atom, Kind, Monomial, Poly, Trait, add, atom
+from derivations.algebra.normal.polynomial import (
+    Atom,
+    Kind,
+    Monomial,
+    Poly,
+    Trait,
+    add,
+    atom,
+    parted,
+    unsigned_key,
+    without,
+)
 
 INFINITY = atom(Kind.SYMBOL, head="infinity").poly
 """It stands only as an end, with either sign."""
@@ -43,22 +54,15 @@ def _opened(base: Atom, variable: Atom) -> tuple[Atom, Poly]:
 
 
 def _of_monomial(variable: Atom, monomial: Monomial, end: Poly) -> Poly:
-    def passes(total: Atom) -> bool:
-        return variable in total.free and all(variable not in label.free for label in total.bound)
-
-    indices, body = binding.opened_sums(monomial, passes)
+    indices, body = binding.opened_sums_in(variable, monomial)
     if indices:
         return binding.summation(indices, primitive(variable, body, end))
     steps = [(variable, end)]
     while len(steps) < _MOST_EXCHANGED and (inner := _exchangeable(body, steps)) is not None:
         new, inside = _opened(inner, fresh_variable())
         steps.append((new, inner.args[1]))
-        body = Poly({tuple(pair for pair in m if pair[0] is not inner): c for m, c in body.terms.items()}) * inside
-    return min((_nested(body, order) for order in permutations(steps)), key=_unsigned_key)
-
-
-def _unsigned_key(poly: Poly) -> list[int]:
-    return sorted(Poly({monomial: 1}).key for monomial in poly.terms)
+        body = add(without(monomial, inner) * c for monomial, c in body.terms.items()) * inside
+    return min((_nested(body, order) for order in permutations(steps)), key=unsigned_key)
 
 
 def _exchangeable(body: Poly, steps: Sequence[Step]) -> Atom | None:
@@ -78,8 +82,7 @@ def _nested(body: Poly, steps: Sequence[Step]) -> Poly:
 
 def _closed(variable: Atom, monomial: Monomial, end: Poly) -> Poly:
     """The variable is named by the depth of nesting, so that integrals which differ only in letters are one atom."""
-    fixed = Poly({tuple(pair for pair in monomial if variable not in pair[0].free): 1})
-    body = Poly({tuple(pair for pair in monomial if variable in pair[0].free): 1})
+    fixed, body = (Poly({part: 1}) for part in parted(monomial, variable))
     if body.is_constant and end not in (INFINITY, -INFINITY):
         return fixed * end
     inner = {base.head for base in body.nested_atoms() if base.kind is Kind.INTEGRAL} | body.free | end.free
@@ -94,7 +97,6 @@ def integrands(poly: Poly) -> Iterator[Poly]:
     groups: dict[Poly | None, list[Poly]] = {}
     for monomial, coefficient in poly.terms.items():
         base = next((base for base, e in monomial if base.kind is Kind.INTEGRAL and e == 1), None)
-        rest = Poly({tuple(pair for pair in monomial if pair[0] is not base): coefficient})
-        end, part = (base.args[1], rest * _opened(base, variable)[1]) if base else (None, rest)
-        groups.setdefault(end, []).append(part)
+        part = without(monomial, base) * _opened(base, variable)[1] if base else Poly({monomial: 1})
+        groups.setdefault(base.args[1] if base else None, []).append(part * coefficient)
     return map(add, groups.values())

@@ -34,11 +34,10 @@ from derivations.algebra.normal.polynomial import (
     add,
     is_natural,
     monomial_key,
-    multiply,
     ordered,
     term,
 )
-from derivations.algebra.normal.powers import Signs, power
+from derivations.algebra.normal.powers import Signs, power, with_factors
 from derivations.algebra.normal.scalars import applied
 from derivations.algebra.work import spend
 
@@ -53,10 +52,7 @@ def reduced(poly: Poly, signs: Signs) -> Poly:
     poly = binding.inside(poly, lambda base: _may_change_inside(base, signs), lambda part: reduced(part, signs))
     changed = {base: new for base in poly.atoms if (new := respelled(base, signs)) != base.poly}
     if changed:
-        poly = add(
-            multiply(power(changed[base], e) if base in changed else term({base: e}) for base, e in monomial) * c
-            for monomial, c in poly.terms.items()
-        )
+        poly = with_factors(poly, lambda base, exponent: power(changed[base], exponent) if base in changed else None)
     return _eliminated(poly)
 
 

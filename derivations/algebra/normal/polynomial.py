@@ -258,6 +258,26 @@ def ordered(atoms: Iterable[Atom]) -> list[Atom]:
     return sorted(atoms, key=attrgetter("rank"))
 
 
+def parted(monomial: Monomial, name: Atom) -> tuple[Monomial, Monomial]:
+    """The factors that do not depend on a name, and those that do."""
+    using = tuple(pair for pair in monomial if name in pair[0].free)
+    return tuple(pair for pair in monomial if pair not in using), using
+
+
+def without(monomial: Monomial, *dropped: Atom) -> Poly:
+    return Poly({tuple(pair for pair in monomial if pair[0] not in dropped): 1})
+
+
+def leader(poly: Poly) -> Monomial:
+    """One monomial, chosen alike in every run, which is not the constant unless there is no other."""
+    return max(poly.terms, key=lambda monomial: (bool(monomial), monomial_key(monomial)))
+
+
+def unsigned_key(poly: Poly) -> list[int]:
+    """An order for spellings of one thing, which is blind to their coefficients."""
+    return sorted(map(monomial_key, poly.terms))
+
+
 def is_natural(exponent: Number) -> bool:
     return exponent.denominator == 1 and exponent > 0
 

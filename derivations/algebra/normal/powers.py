@@ -13,6 +13,7 @@ from derivations.algebra.normal.polynomial import (
     GUARDS,
     ONE,
     ZERO,
+    Atom,
     Kind,
     Monomial,
     Number,
@@ -47,6 +48,16 @@ def power(base: Poly, exponent: Number, signs: Signs = evident_sign) -> Poly:
     if rest == -ONE and all(signs(factor) is Trait.POSITIVE for factor, _ in known):
         raise Undefined
     return multiply([*(_raised(f, e * exponent) for f, e in known), ONE if rest == ONE else _grouped(rest, exponent)])
+
+
+def with_factors(poly: Poly, value: Callable[[Atom, Number], Poly | None]) -> Poly:
+    """Put a value for each power of an atom that has one, in the polynomial itself and not inside its atoms."""
+
+    def factor(base: Atom, exponent: Number) -> Poly:
+        found = value(base, exponent)
+        return term({base: exponent}) if found is None else found
+
+    return add(multiply(factor(*pair) for pair in monomial) * c for monomial, c in poly.terms.items())
 
 
 def _raised(factor: Poly, exponent: Number) -> Poly:

@@ -12,7 +12,7 @@ import sympy as sp
 
 from derivations.algebra.normal import integers, powers
 from derivations.algebra.normal.factors import evident_sign, primitive
-from derivations.algebra.normal.polynomial import ONE, ZERO, Kind, Poly, Trait, Undefined, add, atom, multiply, term
+from derivations.algebra.normal.polynomial import ONE, ZERO, Kind, Poly, Trait, Undefined, atom, multiply
 from derivations.algebra.normal.powers import Signs, power
 from derivations.algebra.work import TooHard
 from numeric.terms.functions import FUNCTIONS
@@ -72,10 +72,7 @@ def with_common_gammas(poly: Poly) -> Poly:
             values[base] = lowest.poly * multiply(lowest.args[0] + step for step in range(steps))
     if not values:
         return poly
-    return add(
-        multiply(power(values[b], e) if b in values and e.denominator == 1 else term({b: e}) for b, e in monomial) * c
-        for monomial, c in poly.terms.items()
-    )
+    return powers.with_factors(poly, lambda b, e: power(values[b], e) if b in values and e.denominator == 1 else None)
 
 
 def cosine_and_sine(angle: Poly) -> tuple[Poly, Poly]:
