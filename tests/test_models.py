@@ -10,6 +10,7 @@ from sympy import KroneckerDelta as delta
 
 from derivations import (
     Derivation,
+    Normal,
     Verdict,
     arrays,
     define,
@@ -251,3 +252,10 @@ def test_soft_sharing_with_another_density(name, variable):
     assert length(result.right) <= length(textbook), result.right
     away_from_kinks = (sp.Ne(w[i], mu[j]),)
     holds(lambda draw: is_gradient(result.right, omega, variable, draw, facts=away_from_kinks))
+
+
+def test_the_size_and_the_sign_of_a_number_cancel():
+    deviation = define("s", n, exp(w[n]))
+    assert diff(total(log(Normal(t[n], 0, deviation[n] ** 2)), n), w[n]) == t[n] ** 2 / deviation[n] ** 2 - 1
+    assert diff(log(Normal(lam, 0, u**2)), u) == lam**2 / u**3 - 1 / u
+    assert not diff(Abs(u - lam) ** 3, u).has(sp.sign)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import permutations
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from derivations.algebra.equality import must_hold
+from derivations.algebra.equality import is_positive, must_hold
 from derivations.algebra.tidy.cost import cost, exponent_cost
 from derivations.algebra.tidy.letters import anonymous, best_letter, indices_used
 from derivations.algebra.tidy.matrices import cancellation, plainer
@@ -105,6 +105,7 @@ class Splitter:
         self.problem, self.given = tuple(problem), tuple(given)
         self.letters = indices_used(problem)
         self._spellings: dict[sp.Basic, sp.Basic] = {}
+        self._is_positive = cache(partial(is_positive, given=self.given))
 
     def product(self, expr: sp.Basic, exponent: sp.Expr = sp.S.One) -> Term:
         """One term, with nothing multiplied out."""
@@ -122,6 +123,8 @@ class Splitter:
             return self.product(expr.base, expr.exp * exponent)
         if isinstance(expr, OfMatrix) and whole and (plain := plainer(expr, self.given)) != expr:
             return self.product(plain, exponent)
+        if isinstance(expr, sp.Abs | sp.sign) and self._is_positive(expr.args[0]):
+            return self.product(expr.args[0], exponent) if isinstance(expr, sp.Abs) else ONE
         if isinstance(expr, sp.exp):
             scale, argument = self._scaled(expr.args[0])
             return Term(sp.S.One, frozenset([(self._spelled(sp.exp(argument, evaluate=False)), scale * exponent)]))
@@ -186,7 +189,7 @@ class Splitter:
         return self.of_factors(pairs, Term(term.coefficient, limits=limits))
 
     def _contracted(self, term: Term) -> Term | None:
-        """One move: use up a delta or an inverse, count an index that nothing mentions, or drop a decided guard."""
+        """One move: use up a delta, an inverse or a sign, count an unmentioned index, or drop a decided guard."""
         options: list[tuple[int, int, Term, dict[sp.Basic, sp.Expr], list[tuple[sp.Basic, sp.Expr]]]] = []
         for delta in (base for base in term.factors if isinstance(base, sp.KroneckerDelta)):
             for index, lower, upper in term.limits:
@@ -206,6 +209,8 @@ class Splitter:
             return self.of_factors(guards, self.replaced(rest, values))
         if (cancelled := cancellation(term.factors, term.limits)) is not None:
             return term.without(*cancelled[:2]).times(self.product(cancelled[2]))
+        if (unsigned := self._without_a_sign(term)) is not None:
+            return unsigned
         for index, lower, upper in term.limits:
             unused = not term.using(index) and term.is_innermost(index)
             if unused and self.holds(relation(sp.Ge, upper + 1, lower), term.limits):
@@ -215,6 +220,15 @@ class Splitter:
                 return term.without([condition])
             if self.holds(condition.negated, term.limits):
                 return Term(sp.S.Zero)
+        return None
+
+    def _without_a_sign(self, term: Term) -> Term | None:
+        """sgn(u) |u| = u and sgn(u) u = |u|, and the same below the line."""
+        for sign in (base for base, exponent in term.factors.items() if isinstance(base, sp.sign) and exponent == 1):
+            for old, new in permutations([self.product(apply(sp.Abs, sign.args[0])), self.product(sign.args[0])]):
+                powers = {term.factors.get(base, 0) / exponent for base, exponent in old.pairs}
+                if len(powers) == 1 and (power := powers.pop()).is_Integer and (power > 0 or power == -1):
+                    return term.without([sign]).times(old, -min(power, 1)).times(new, min(power, 1))
         return None
 
     def holds(self, condition: sp.Basic, limits: Sequence[Limit]) -> bool:
