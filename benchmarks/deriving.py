@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-import signal
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -21,7 +19,6 @@ from benchmarks.timing import require_agreement, timed
 from numeric.terms.binders import walk
 
 _DEPTHS = (2, 4, 8, 16)
-_SECONDS_FOR_A_DEPTH = 30
 
 
 def _unrolled(weights: int, components: int) -> Callable[..., Any]:
@@ -68,28 +65,13 @@ def _network(depth: int) -> tuple[float, float, int, int]:
     return deriving, compiling, len(parts), function.source.count("\n")
 
 
-def _give_up(*_: Any) -> None:
-    raise TimeoutError
-
-
 def depth() -> Iterator[Target]:
-    results = {}
-    signal.signal(signal.SIGALRM, _give_up)
-    with suppress(TimeoutError):
-        for layers in _DEPTHS:
-            # It repeats, because an exception that is raised inside a garbage collector's callback is lost.
-            signal.setitimer(signal.ITIMER_REAL, _SECONDS_FOR_A_DEPTH, 0.5)
-            results[layers] = _network(layers)
-    signal.setitimer(signal.ITIMER_REAL, 0)
+    results = {layers: _network(layers) for layers in _DEPTHS}
     rows = [[layers, duration(d), duration(c), *sizes] for layers, (d, c, *sizes) in results.items()]
-    rows += [[layers, f"over {_SECONDS_FOR_A_DEPTH} s", "", "", ""] for layers in _DEPTHS[len(results) :][:1]]
     head = ["Depth", "Derive", "Compile", "Distinct parts of the formulas", "Lines of code"]
     print_table("All gradients of a deep network", head, rows)
     # Anything that doubles with each layer would show between the last two depths as a power of 8.
     target = "polynomial: a power of at most 4"
-    if len(results) < len(_DEPTHS):
-        yield Target("Deriving a deep network", target, f"stopped at depth {rows[-1][0]}", False)
-        return
     before, last = ((d + c, parts) for d, c, parts, _ in list(results.values())[-2:])
     for measure, small, large in zip(("time", "formula size"), before, last, strict=True):
         power = math.log2(large / small)

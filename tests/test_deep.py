@@ -9,6 +9,7 @@ from sympy import Eq, Max, Ne, exp, log, tanh
 
 from derivations import (
     Derivation,
+    array,
     arrays,
     define,
     diff,
@@ -232,6 +233,12 @@ def test_a_readers_own_backpropagation_is_proved(in_units):
     assert prove(partial(squares(units(8)), W[1][j, i]), by_hand(8, in_units=in_units)).verdict == "proved"
 
 
+def test_a_factor_may_stand_in_the_errors_or_in_front():
+    slope = partial(2 * squares(units(12)) / N, W[1][j, i])
+    assert follows(slope, 2 * by_hand(12) / N, thorough=False)
+    assert not follows(slope, 2 * by_hand(12) / M, thorough=False)
+
+
 @pytest.mark.parametrize(
     "slip",
     [
@@ -257,6 +264,20 @@ def test_a_script_defines_each_error_once_and_each_loss_has_its_own():
     assert len(set(names)) == len(names)
     errors = [name for name in names if name.startswith("\\")]
     assert errors == [r"\delta^{(3)}", r"\delta^{(2)}", r"\delta^{(1)}", r"\varepsilon^{(3)}"]
+
+
+def test_a_penalty_on_a_deep_gradient():
+    penalty = define("P", (), total(partial(squares(units(3)), x[n, i]) ** 2, n, i))
+    result = Derivation("penalty").differentiate(penalty, B[1][j])
+    assert result.verdict == "proved"
+    assert prove(diff(penalty, B[1][j]), result.right).verdict == "proved"
+
+
+def test_layers_that_are_functions_of_whole_arrays():
+    z = g[j]
+    for layer in (1, 2, 3):
+        z = define(f"F_{layer}", (j, g[j]), tanh(total(W[layer][j, i] * g[i], i)))(j, array(z, j))
+    assert latex(assert_is_derivative(total(z**2, j), W[1][j, i])) == r"\delta^{(1)}_j g_i"
 
 
 def test_a_script_takes_a_second_derivative_and_an_expected_formula():

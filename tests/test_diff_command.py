@@ -79,6 +79,31 @@ def test_the_length_of_a_sum_is_not_taken_for_the_length_of_a_vector(tmp_path):
     assert module["value"](np.zeros((3, 2)), np.ones(2)) == 3
 
 
+def test_the_output_says_how_each_letter_was_read():
+    arguments = r"J = \|Xw - y\|^2 + \lambda w^T w", "--wrt", "w"
+    shapes = {quantity["latex"]: quantity["shape"] for quantity in diff(*arguments)[1]["results"][0]["quantities"]}
+    rows, columns = shapes[r"\mathbf{X}"]
+    assert shapes == {r"\mathbf{X}": [rows, columns], r"\mathbf{w}": [columns], r"\mathbf{y}": [rows], r"\lambda": []}
+    shown = " ".join(CliRunner().invoke(app, ["diff", *arguments]).stdout.split())
+    assert "λ, a number" in shown
+    assert f"a matrix of size {rows} × {columns}" in shown
+
+
+def test_a_deep_network_in_matrices():
+    layers = "".join(rf"h_{k} = \tanh(W_{k} h_{k - 1} + b_{k}), \quad " for k in range(1, 6))
+    status, output = diff(layers + r"L = \frac12 \|h_5 - y\|^2", "--wrt", "W_2", "--wrt", "b_5")
+    weights, bias = output["results"]
+    assert (status, squeezed(weights["latex"])) == (0, r"\boldsymbol{\delta}^{(2)}\mathbf{h}_1^{\mathrm{T}}")
+    assert [len(result["definitions"]) for result in (weights, bias)] == [4, 1]
+    assert r"\mathbf{W}_3^{\mathrm{T}}\boldsymbol{\delta}^{(3)}" in squeezed(weights["definitions"][-1])
+
+
+def test_each_layer_may_use_the_same_index_letters():
+    layers = "".join(rf"z^{{({k})}}_j = \sigma(\sum_i w^{{({k})}}_{{ji}} z^{{({k - 1})}}_i), \quad " for k in (1, 2, 3))
+    status, output = diff(layers + r"E = \sum_k (z^{(3)}_k - t_k)^2", "--wrt", "w^{(2)}_{ji}")
+    assert (status, squeezed(output["results"][0]["latex"])) == (0, r"\delta^{(2)}_jz^{(1)}_i")
+
+
 def test_of_names_what_is_differentiated():
     _, output = diff(LINE, "--of", "y", "--wrt", "w_i", "--wrt", "b")
     assert [squeezed(result["latex"]) for result in output["results"]] == ["x_{ni}", "1"]
@@ -98,6 +123,8 @@ def test_module_computes_the_value_and_the_gradient(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        (("f = x_1^2 + x_1 x_2", "--wrt", "x"), "no x as a whole, but only x_{1}, x_{2}"),
+        ((r"y = \sum_{i=1}^{\infty} x_i, \quad E = w y", "--wrt", "w"), "the definition of y was not read"),
         ((LINE, "--wrt", "q"), "does not mention q"),
         ((LINE, "--wrt", "w + b"), "needs one name"),
         ((LINE, "--wrt", "w", "--of", "F"), "does not define F"),

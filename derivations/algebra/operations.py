@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import reduce
 from typing import Any
 
 import sympy as sp
@@ -16,7 +15,7 @@ from derivations.algebra.derivative import carry_out, check_variable
 from derivations.algebra.functional import apply_facts, check_fact, facts_of
 from derivations.algebra.integration.closed import in_closed_form
 from derivations.algebra.matrix_problems import MatrixProblem
-from derivations.algebra.rules import Differentiator, mention
+from derivations.algebra.rules import Differentiator
 from derivations.algebra.tidy.letters import indices_used, with_clear_letters
 from derivations.algebra.tidy.shortest import Tidier
 from numeric.terms.binders import cases, free, fresh, heads, relation, walk
@@ -38,23 +37,22 @@ def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[
     expr, *converted = problem.ranged(problem.entry(expr), *map(problem.variable, listed), *problem.facts(facts))
     variables, facts = tuple(converted[: len(converted) - len(facts)]), converted[len(converted) - len(facts) :]
     _check_number(expr)
+    definitions = definitions_in(using)
+    expr = _through_layers(expr, definitions, facts)
+    tidy, in_layers = Tidier([expr, *variables], definitions, facts), is_deep(expr)
     for variable in variables:
         check_variable(variable)
-    definitions = definitions_in(using)
-    letters = indices_used([expr, *variables, *map(mention, definitions)])
-    if is_deep(expr):
-        expr = _through_layers(reduce(Partial, variables, expr), definitions, facts)
-    else:
-        tidy = Tidier([expr, *variables], definitions, facts)
-        for variable in variables:
-            claim = Partial(expr, variable)
+        claim = Partial(expr, variable)
+        if in_layers and is_deep(expr):
+            expr = _through_layers(claim, definitions, facts)
+        else:
             expr = tidy.checked(Differentiator(tidy).work(claim).end, carry_out(claim))
-    return problem.answer(with_clear_letters(expr, letters, free(sp.Tuple(*variables))), facts)
+    return problem.answer(tidy.lettered(expr, free(sp.Tuple(*variables))), facts)
 
 
 def _through_layers(expr: sp.Expr, using: Sequence[Definition], facts: Sequence[sp.Basic]) -> sp.Expr:
     """A formula in plain SymPy gets an answer in plain SymPy, whose parts are shared and not named."""
-    result = carry_out(backpropagated(expr, tuple(using), tuple(facts)))
+    result = backpropagated(expr, tuple(using), tuple(facts))
     return result if using or has_names(expr) else written_out(result)
 
 
@@ -93,9 +91,10 @@ def simplify(expr: Any, *, using: Iterable[Any] = (), given: Iterable[Any] = ())
     expr, *facts = problem.ranged(problem.entry(expr), *problem.facts(facts))
     _check_number(expr)
     definitions = definitions_in(using)
-    if backpropagated(expr, tuple(definitions), tuple(facts)) != expr:
-        return problem.answer(with_clear_letters(_through_layers(expr, definitions, facts)), facts)
-    tidy = Tidier([expr], definitions, facts)
+    gradients = _through_layers(expr, definitions, facts)
+    if gradients != expr and not gradients.has(Partial):
+        return problem.answer(with_clear_letters(gradients), facts)
+    expr, tidy = gradients, Tidier([gradients], definitions, facts)
     start = carry_out(expr)
     worked = Differentiator(tidy).work(expr).end if start != expr else expr
     short = tidy.thoroughly(in_closed_form(worked, facts))

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import sympy as sp
 
+from derivations.algebra.derivative import name_of
 from derivations.proofs.record import Quantity
 from numeric.terms.binders import free, walk
 from numeric.terms.ranges import declared_range
@@ -12,16 +15,16 @@ from numeric.terms.ranges import declared_range
 def quantities_in(objective: sp.Expr) -> tuple[Quantity, ...]:
     """The numbers and arrays that it depends on, in the order in which they appear."""
     names = {name for name in free(objective) if not name.is_integer}
-    lengths: dict[sp.Basic, list[sp.Expr | None]] = {}
+    reads: dict[sp.Basic, list[Sequence[sp.Expr]]] = {}
     for part in walk(objective, into_definitions=True):
-        if part.is_Indexed and part.base in names:
-            known = lengths.get(part.base, [None] * part.rank)
-            lengths[part.base] = [old or _length(index) for old, index in zip(known, part.indices, strict=True)]
-        elif isinstance(part, sp.Symbol) and part in names:
-            lengths[part] = []
-    return tuple(Quantity(name, tuple(shape)) for name, shape in lengths.items())
+        if (name := name_of(part)) in names:
+            reads.setdefault(name, []).extend([part.indices] if part.is_Indexed else [])
+    return tuple(Quantity(name, tuple(map(_length, zip(*found, strict=True)))) for name, found in reads.items())
 
 
-def _length(index: sp.Expr) -> sp.Expr | None:
-    bounds = declared_range(index)
-    return None if bounds is None else bounds[1] - bounds[0] + 1
+def _length(subscripts: Sequence[sp.Expr]) -> sp.Expr | None:
+    """A w_0 beside the sum over w_1 to w_D makes it D + 1."""
+    bounds = next(filter(None, map(declared_range, subscripts)), None)
+    if bounds is None:
+        return None
+    return bounds[1] - sp.Min(bounds[0], *(subscript for subscript in subscripts if subscript.is_Integer)) + 1

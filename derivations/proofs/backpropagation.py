@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sympy as sp
 
-from derivations.algebra.deep.backward import Backward, Slope
+from derivations.algebra.deep.backward import Backward, Slope, backpropagated
 from derivations.algebra.deep.depth import is_deep
 from derivations.algebra.rules import Reason, Working, listed, mention
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Defined, Prose, Remark
 from numeric.terms.binders import put, walk
 from numeric.terms.nodes import Partial, Use
+from numeric.terms.substitution import unfold
 
 Lemma = tuple[Working, Prose]
 """With the words that lead up to it."""
@@ -19,6 +20,8 @@ Lemma = tuple[Working, Prose]
 def backpropagate(ledger: Ledger, working: Working) -> list[Lemma]:
     """Carry out the derivatives of deep formulas in the last line."""
     lemmas = []
+    while uses := [part for part in walk(working.end) if isinstance(part, Use) and backpropagated(part) != part]:
+        working.add(put(working.end, {uses[0]: unfold(uses[0])}), "definition of ", mention(uses[0].definition))
     while claim := next((part for part in walk(working.end) if isinstance(part, Partial) and is_deep(part.body)), None):
         key = claim.body, tuple(ledger.facts)
         if key not in ledger.backward:

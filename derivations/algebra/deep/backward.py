@@ -13,7 +13,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from derivations.algebra.deep.depth import holds_operator, is_deep
+from derivations.algebra.deep.depth import holds_operator, is_deep, is_function
 from derivations.algebra.deep.layers import Layer, entry_of, facts_for_all_indices, in_layers
 from derivations.algebra.deep.names import MadeUp, error_names, names_in
 from derivations.algebra.derivative import carry_out, name_of
@@ -21,9 +21,9 @@ from derivations.algebra.rules import Differentiator, Working, mention
 from derivations.algebra.tidy.letters import best_letter, indices_used
 from derivations.algebra.tidy.shortest import Tidier
 from numeric.terms.binders import free, heads, map_args, reduction
-from numeric.terms.nodes import Definition, Partial
+from numeric.terms.nodes import Definition, Partial, Use
 from numeric.terms.ranges import declared_range, limit_of
-from numeric.terms.substitution import replace
+from numeric.terms.substitution import replace, unfold
 
 
 @dataclass(frozen=True)
@@ -130,9 +130,12 @@ backward = lru_cache(maxsize=16)(Backward)
 @lru_cache(maxsize=1 << 10)
 def backpropagated(expr: sp.Basic, using: tuple[Definition, ...] = (), given: tuple[sp.Basic, ...] = ()) -> sp.Basic:
     """An equal expression, in which the derivatives of deep formulas are carried out."""
+    if isinstance(expr, Use) and holds_operator(expr.definition):
+        worked = backpropagated(unfold(expr), using, given)
+        return expr if worked == unfold(expr) else worked
     # Under other sums, an index of the variable might leave the range that it declares.
     is_whole = isinstance(expr, sp.Sum) and all(declared_range(limit[0]) == limit[1:] for limit in expr.limits)
-    if not (is_whole or isinstance(expr, sp.Add | sp.Mul | sp.Pow | Partial)):
+    if not (is_whole or is_function(expr) or isinstance(expr, sp.Add | sp.Mul | sp.Pow | Partial)):
         return expr
     expr = map_args(lambda part: backpropagated(part, using, given), expr)
     if isinstance(expr, Partial) and is_deep(expr.body):

@@ -18,8 +18,9 @@ from derivations.algebra.deep.layers import Layer, Layers, entry_of, facts_for_a
 from derivations.algebra.equality import are_equal
 from derivations.algebra.work import TooHard, limited, spend
 from numeric.terms.binders import free
+from numeric.terms.nodes import Use
 from numeric.terms.ranges import array_of
-from numeric.terms.substitution import replace
+from numeric.terms.substitution import replace, unfold
 
 _MOST_WRITTEN_OUT, _WORK_FOR_A_PAIR = 8, 20_000
 
@@ -72,17 +73,18 @@ class _Sides:
         return needed
 
     def _counterparts(self, layer: Layer, formula: sp.Expr, given: Sequence[sp.Basic]) -> list[tuple[Layer, sp.Expr]]:
-        """The layers of the right side that are this one or its negative, each with its value."""
+        """The layers of the right side that are multiples of this one, each with its value."""
         found = []
         for other in self._right:
             orders = list(_orders(layer.formula.parameters, other.formula.parameters))
             theirs = self.written_out(self._values[other]) if orders else None
             if theirs is None or quantities(theirs) != quantities(formula):
                 continue
-            for sign, order in product((1, -1), orders):
+            ratio = _scale(theirs) / _scale(formula)
+            for scale, order in product(dict.fromkeys([ratio, -ratio, 1, -1]), orders):
                 ours = replace(formula, dict(zip(layer.formula.parameters, order, strict=True)))
-                if _is_soon_equal(sign * ours, theirs, given):
-                    found.append((other, sign * entry_of(layer.array, order)))
+                if _is_soon_equal(scale * ours, theirs, given):
+                    found.append((other, scale * entry_of(layer.array, order)))
                     break
         return found
 
@@ -99,6 +101,18 @@ def _orders(ours: Sequence[sp.Idx], theirs: Sequence[sp.Idx]) -> Iterator[Sequen
     """The ways to put their indices for ours, range for range."""
     ranges = [index.args[1:] for index in ours]
     return (order for order in permutations(theirs) if [index.args[1:] for index in order] == ranges)
+
+
+def _scale(expr: sp.Expr) -> sp.Expr:
+    """A positive factor such as 2/N, which one author keeps in the errors and another in front of the gradient."""
+    if isinstance(expr, sp.Mul):
+        return sp.Mul(*map(_scale, expr.args))
+    if isinstance(expr, sp.Sum | Use):
+        return _scale(unfold(expr) if isinstance(expr, Use) else expr.function)
+    if all(isinstance(name, sp.Symbol) and name.is_integer for name in free(expr)):
+        return abs(expr) if expr.is_nonzero else sp.S.One
+    scales = set(map(_scale, expr.args)) if expr.is_Add else set()
+    return scales.pop() if len(scales) == 1 else sp.S.One
 
 
 def _is_soon_equal(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> bool:

@@ -9,6 +9,7 @@ import sympy as sp
 
 from numeric.terms.binders import free, is_leaf, walk
 from numeric.terms.nodes import Call, Definition, Operator, Remainder, Use
+from numeric.terms.substitution import unfold
 
 _DEEP_STAGES = 5
 """Three layers, with something nonlinear between them. A textbook writes out the gradient of two."""
@@ -38,11 +39,13 @@ def holds_operator(expr: sp.Basic) -> bool:
 def depth_of(expr: sp.Basic) -> Depth:
     if is_leaf(expr) or isinstance(expr, sp.Indexed):
         return Depth()
-    parts = [depth_of(expr.definition.body)] if isinstance(expr, Use) and not is_function(expr) else []
-    stages, definitions, functions = map(max, zip(*parts, *map(depth_of, expr.args), strict=True))
+    if isinstance(expr, Use) and not is_function(expr):
+        inside = depth_of(expr.definition.body if is_quantity(expr.definition) else unfold(expr))
+        return inside._replace(definitions=inside.definitions + 1)
+    stages, definitions, functions = map(max, zip(*map(depth_of, expr.args), strict=True))
     is_nonlinear = is_function(expr) or expr.is_Pow
     stages += is_nonlinear if stages % 2 else weight_of(expr) is not None
-    return Depth(stages, definitions + len(parts), functions + is_function(expr))
+    return Depth(stages, definitions, functions + is_function(expr))
 
 
 def is_function(expr: sp.Basic) -> bool:

@@ -24,7 +24,7 @@ from numeric.terms.nodes import Array, Definition, Node, Use
 from numeric.terms.ranges import declared_range
 from numeric.terms.substitution import replace, unfold
 
-_ORDERS = 24
+_ORDERS, _MOST_UNCUT = 24, 3
 
 
 class Opened(Definition):
@@ -65,7 +65,8 @@ def facts_for_all_indices(given: Sequence[sp.Basic]) -> tuple[sp.Basic, ...]:
 def in_layers(expr: sp.Expr, taken: Collection[sp.Basic] = ()) -> Layers:
     """Cut at the weights and below them. A loss above them stays whole, since y − t is shorter than its steps."""
     layers = Layers(expr, taken, everywhere=False)
-    still_deep = any(map(is_deep, [layers.top, *(layer.formula.body for layer in layers.found)]))
+    pieces = layers.top, *(layer.formula.body for layer in layers.found)
+    still_deep = any(is_deep(piece) or depth_of(piece).definitions > _MOST_UNCUT for piece in pieces)
     return Layers(expr, taken, everywhere=True) if still_deep else layers
 
 
