@@ -26,13 +26,12 @@ BOOKLET = ["booklet.html", "booklet.tex"]
 SCRIPT = """\
 import sympy as sp
 from derivations.proofs.derivation import Derivation
-from derivations.proofs.record import Program, Result, Verdict
+from derivations.proofs.record import Result, Verdict
 
 a = sp.Symbol("a", real=True)
 proof = Derivation({name!r}, "A square")
-program = Program("square", (a,), a**2)
 proof.record.items.append(
-    Result(("Twice",), ("1.1",), a * a, a**2, Verdict({verdict!r}), (), program=program, erratum={erratum})
+    Result(("Twice",), ("1.1",), a * a, a**2, Verdict({verdict!r}), (), erratum={erratum})
 )
 {extra}
 if __name__ == "__main__":
@@ -155,7 +154,7 @@ def test_scripts_keep_their_order_and_cannot_harm_each_other():
     assert [result["derivation"] for result in json.loads(run.stdout)["results"]] == ["first", "second"]
     assert run.returncode == 2
     assert run.stderr.splitlines() == [
-        "error: raises.py:11: ZeroDivisionError: division by zero",
+        "error: raises.py:10: ZeroDivisionError: division by zero",
         "error: dies.py: the process that ran it ended without a result",
     ]
 
@@ -164,7 +163,7 @@ def test_out_writes_a_proof_and_a_module_and_may_write_them_again():
     for _ in range(2):
         assert invoke("run", script(extra="import os; os.chdir('..')"), "--out", "deep/out").exit_code == 0
     assert names("deep/out") == [*BOOKLET, "my-square.md", "my-square.tex", "my_square.py"]
-    assert runpy.run_path("deep/out/my_square.py")["square"](3.0) == 9.0
+    assert runpy.run_path("deep/out/my_square.py")["twice"](3.0) == 9.0
 
 
 def test_out_never_replaces_the_users_own_files():
@@ -179,11 +178,10 @@ def test_out_never_replaces_the_users_own_files():
     assert Path("my-square.tex").exists()
 
 
-def test_a_module_that_cannot_be_compiled_costs_nothing_else():
-    no_arguments = "object.__setattr__(program, 'arguments', ())"
-    run = invoke("run", script(extra=no_arguments), "--out", "out", "--format", "json")
-    assert run.exit_code == 2
-    assert "my-square: no NumPy module was written" in run.stderr
+def test_a_result_that_cannot_be_compiled_costs_nothing_else():
+    no_numpy = "object.__setattr__(proof.record.items[0], 'right', sp.Idx('i', 3) + 1)"
+    run = invoke("run", script(extra=no_numpy), "--out", "out", "--format", "json")
+    assert run.exit_code == 0
     assert len(json.loads(run.stdout)["results"]) == 1
     assert names("out") == [*BOOKLET, "my-square.md", "my-square.tex"]
 

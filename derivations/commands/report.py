@@ -77,11 +77,8 @@ def report_of(record: Record, request: Request, catalogued: bool = False) -> Rep
                 report.files[f"{record.name}.pdf"] = compile_tex(source).pdf
         except CommandError as error:
             report.errors.append(f"{record.name}.tex: {error}")
-        try:
-            if (module := module_of(record)) is not None:
-                report.files[f"{record.name.replace('-', '_')}.py"] = marked(module, ".py")
-        except ModelError as error:
-            report.errors.append(f"{record.name}: no NumPy module was written: {error}")
+        if (module := module_of(record)) is not None:
+            report.files[f"{record.name.replace('-', '_')}.py"] = marked(module, ".py")
     return report
 
 
