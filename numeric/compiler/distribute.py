@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, in_order, indices_of
+from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, factors_of, in_order, indices_of
 from numeric.compiler.spans import Index
 
 _MOST_TERMS = 16
@@ -71,7 +71,10 @@ class _Brackets:
             # A term that is constant along the sum may be a mean, whose own error the other bracket would cancel.
             if self._only_broadcasts(node) and not all(centred <= set(term.indices) for term, _ in value.pairs()):
                 return [value]
-            return [graph.times(n, part) for term, n in value.pairs() for part in self.summands(term, bound, centred)]
+            exact = graph.add(pair for pair in value.pairs() if _is_exact(pair[0].node))
+            rounded = [pair for pair in value.pairs() if not _is_exact(pair[0].node)]
+            parts = [graph.times(n, part) for term, n in rounded for part in self.summands(term, bound, centred)]
+            return parts if exact == graph.zero else [exact, *parts]
         if node.op != "mul":
             return [value]
         options = []
@@ -84,7 +87,7 @@ class _Brackets:
             return [value]
         others, parts = options[0]
         terms = [graph.split(part, keep_named=True) for part in parts]
-        return [graph.times(number, graph.mul([*others, *_factors(term)])) for number, term in terms]
+        return [graph.times(number, graph.mul([*others, *factors_of(term)])) for number, term in terms]
 
     def _expands(self, node: Node) -> bool:
         return self._width(node) < len(node.indices)
@@ -103,14 +106,12 @@ class _Brackets:
         return self._widths[node]
 
     def _separable(self, node: Node) -> bool:
-        """Two exact terms have an exact difference, and so has a term with itself, as f[n] - f[m] where n is m."""
+        """Exact terms have an exact difference, so they stay together. So has f[n] - f[m] where n is m."""
         distinct = len({arg.node for arg in node.args}) == len(node.args)
         worthwhile = len(node.indices) > 2 or not self._only_broadcasts(node)
-        return len(node.indices) > 1 and distinct and worthwhile and sum(_is_exact(a.node) for a in node.args) < 2
-
-
-def _factors(value: Value) -> list[tuple[Value, int]]:
-    return value.pairs() if value.node.op == "mul" and value.node.name is None else [(value, 1)]
+        exact = [arg for arg in node.args if _is_exact(arg.node)]
+        apart = len(exact) < 2 or len(indices_of(exact)) < len(node.indices)
+        return len(node.indices) > 1 and distinct and worthwhile and apart
 
 
 def _holds_bracket(node: Node) -> bool:

@@ -90,6 +90,11 @@ def indices_of(values: Iterable[Value]) -> tuple[Index, ...]:
     return tuple(dict.fromkeys(index for value in values for index in value.indices))
 
 
+def factors_of(value: Value) -> list[tuple[Value, sp.Expr]]:
+    """With their powers. A product that has a name stays whole."""
+    return value.pairs() if value.node.op == "mul" and value.node.name is None else [(value, sp.S.One)]
+
+
 def merged(pairs: Pairs) -> dict[Value, sp.Expr]:
     """The total coefficient or power of each value, without zeros, in a fixed order."""
     totals: dict[Value, sp.Expr] = {}

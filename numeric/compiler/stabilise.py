@@ -10,7 +10,7 @@ from enum import IntEnum
 
 import sympy as sp
 
-from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, in_order, merged
+from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, factors_of, in_order, merged
 from numeric.compiler.scaled import Arithmetic, Scaled
 
 _EXPONENTIALS = ("exp", "cosh", "sinh", "special.gamma", "special.factorial")
@@ -109,6 +109,12 @@ class _Stabiliser:
         growth = max(high, *map(self.growth, node.args))
         if all(power >= 1 for _, power in large) and (len(growing) < 2 or growth < Growth.EXPONENTIAL):
             return direct, growth
+        if len(large) == 1 and large[0][1] == 1 and (terms := self._one_large_term(large[0][0])):
+            # Only that term needs a scale, so a share times (1 - exp(u) v) takes one exponential instead of three.
+            shares = [pair for pair in growing if pair != large[0]]
+            inner = graph.add((graph.mul([*shares, *factors_of(term)]), number) for term, number in terms)
+            expanded = graph.mul([(inner, 1), *(pair for pair in pairs if pair not in growing)])
+            return self.plain(expanded), self.growth(expanded)
         for chosen in (large, growing):
             product = Scaled()
             for factor, power in pairs:
@@ -120,6 +126,13 @@ class _Stabiliser:
                 # A lone denominator, as in a sigmoid, may overflow: that gives the right limit, zero.
                 return direct if len(growing) == 1 else bounded, Growth.BOUNDED
         return arithmetic.value(product), Growth.BOUNDED if _is_guarded_share(graph, growing) else Growth.EXPONENTIAL
+
+    def _one_large_term(self, value: Value) -> list[tuple[Value, sp.Expr]]:
+        """The terms of a sum in which just one can overflow, unless the sum has a more accurate form."""
+        node = value.node
+        if node.op != "add" or self._exp_minus_one(node) or self._cancelled(node):
+            return []
+        return value.pairs() if sum(self.growth(arg) > Growth.BOUNDED for arg in node.args) == 1 else []
 
     def _scale(self, node: Node, strict: bool) -> Scaled:
         graph, arithmetic = self.graph, self.arithmetic

@@ -192,6 +192,14 @@ def test_a_bracket_is_multiplied_out_where_that_saves_an_axis():
     assert peak < 100**3 * 8 / 10
 
 
+def test_two_given_terms_do_not_keep_the_rest_of_a_bracket_whole():
+    function = lambdify([U, V, X, H], sp.Eq(g[n, i], total(X[n, j] * (U[j, i] - V[j, i] + sp.sin(H[n, i])), j)))
+    a, b, points, others = np.random.default_rng(0).normal(size=(4, 100, 100))
+    result, peak = peak_bytes(function, a, b, points, others)
+    assert_allclose(result, points @ (a - b) + points.sum(axis=1)[:, None] * np.sin(others))
+    assert peak < 100**3 * 8 / 10
+
+
 @pytest.mark.parametrize("leak", [0, sp.Rational(1, 10)])
 def test_the_gradient_through_a_rectifier_is_a_matrix_product(leak):
     term = X[n, i] * V[n, j]

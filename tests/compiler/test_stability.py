@@ -215,3 +215,16 @@ def test_tanh_of_a_large_array_is_accurate_at_every_scale(arrange):
     with mpmath.workdps(40):
         expected = [[float(mpmath.tanh(point)) for point in row] for row in points.tolist()]
     np.testing.assert_allclose(lambdify([A], sp.Eq(g[i, j], sp.tanh(A[i, j])))(points), expected, rtol=2e-15)
+
+
+@pytest.mark.parametrize("logits", [[0.0, 1.0, -2.0], [0.0, -900.0, 3.0]])
+def test_a_tiny_share_times_a_bracket_with_a_huge_term(logits):
+    share = sp.exp(a[i]) / total(sp.exp(a[n]), n)
+    formula = share * (1 - t[i] ** 2 * sp.exp(-a[i]))
+    assert_accurate([(formula, (i,))], {a: np.array(logits), t: np.array([0.0, 2.0, 0.5])}, {N: 3})
+
+
+def test_a_difference_of_data_stays_exact_inside_a_bracket_that_is_multiplied_out():
+    formula = total(a[i] * (w[i] - t[i] + sp.sin(A[i, j]) * mu[k] / 10**9), i)
+    data = {a: [0.3, 0.7], w: [1e8 + 1e-7, 2e8], t: [1e8, 2e8 - 1e-7], A: [[1, 2], [3, 4]], mu: [1, 2]}
+    assert_accurate([(formula, (j, k))], {name: np.array(values, float) for name, values in data.items()}, {N: 2, M: 2})
