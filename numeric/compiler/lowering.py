@@ -13,9 +13,9 @@ from numeric.compiler.axes import declared_axis, show_axis
 from numeric.compiler.graph import Graph, Value
 from numeric.compiler.matrices import apart_by_inverse, determinant
 from numeric.compiler.signature import Output, Signature
-from numeric.compiler.spans import Axis, Facts, Index, Size, facts_of, hull, position_of, run_between
+from numeric.compiler.spans import Axis, Facts, Index, Size, facts_of, hull, position_of, proves, run_between
 from numeric.compiler.unknowns import Formula, Slot, Unknowns
-from numeric.terms.binders import REDUCTIONS, Limit, free, parameter_name, peel
+from numeric.terms.binders import REDUCTIONS, Limit, free, parameter_name, peel, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import Array, Call, Determinant, Inverse, Use
@@ -248,7 +248,11 @@ class Lowering:
         if conditions:
             inside = reduce(lambda left, right: graph.apply("logical_and", left, right), conditions)
             value = graph.apply("where", inside, value, graph.zero if adding else graph.one)
-        return graph.reduce("sum" if adding else "prod", value, [index])
+        value = graph.reduce("sum" if adding else "prod", value, [index])
+        if (first is None or last is None or not proves(last - first, scope.facts)) and _may_spoil(body, variable):
+            filled = graph.apply("less_equal", self.lower(lower, scope), self.lower(upper, scope))
+            return graph.apply("where", filled, value, graph.zero if adding else graph.one)
+        return value
 
     def _satisfies(self, index: Index, fact: sp.Expr) -> Value:
         sign = fact.coeff(index)
@@ -353,6 +357,14 @@ def _indices_in(meaning: Meaning) -> set[Index]:
     if isinstance(meaning, Table):
         return set(meaning.value.indices) - set(meaning.axes)
     return set(meaning.indices if isinstance(meaning, Value) else meaning.atoms(Index))
+
+
+def _may_spoil(body: sp.Expr, variable: sp.Expr) -> bool:
+    """Whether a part that can be taken out of a sum can be undefined, which would spoil the sum even when empty."""
+    parts = (part for part in walk(body) if isinstance(part, sp.Pow | sp.Function | Use))
+    return any(
+        variable not in free(part) and not (part.is_Pow and part.exp.is_Integer and part.exp > 0) for part in parts
+    )
 
 
 def _is_constant(expr: sp.Basic) -> bool:

@@ -228,3 +228,9 @@ def test_a_difference_of_data_stays_exact_inside_a_bracket_that_is_multiplied_ou
     formula = total(a[i] * (w[i] - t[i] + sp.sin(A[i, j]) * mu[k] / 10**9), i)
     data = {a: [0.3, 0.7], w: [1e8 + 1e-7, 2e8], t: [1e8, 2e8 - 1e-7], A: [[1, 2], [3, 4]], mu: [1, 2]}
     assert_accurate([(formula, (j, k))], {name: np.array(values, float) for name, values in data.items()}, {N: 2, M: 2})
+
+
+def test_an_empty_sum_is_zero_even_where_its_terms_would_be_undefined():
+    assert lambdify([x, M], sp.Sum(sp.sqrt(x), (j, 1, M - 1)))(-1, 1) == 0
+    later = lambdify([x, a, w], sp.Sum(x * w[n] / a[i], (n, i + 1, N - 1)))
+    assert later(2, [1, 4, 0], [1, 2, 3]).tolist() == [10, 1.5, 0]
