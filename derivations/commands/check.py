@@ -9,10 +9,11 @@ import json
 import os
 import re
 import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from html import escape
+from itertools import islice
 from pathlib import Path
 
 from rich.console import Console
@@ -21,26 +22,32 @@ from derivations.commands.errors import CommandError, complain
 from derivations.commands.files import marked, write
 from derivations.commands.workers import in_order
 from derivations.notes.findings import Finding
+from derivations.notes.parts import parts_of
 from derivations.notes.reading.documents import files_in, read_bytes, read_file
 from derivations.notes.reading.limits import FILE_BYTES
+from derivations.notes.steps import check_part
+from derivations.notes.syntax import Block, Formula
 from derivations.render.markup import visible
 from derivations.reports import diagnostics
-from derivations.reports.report import CheckReport, report_on
+from derivations.reports.report import CheckReport
 from derivations.verdict import Verdict
 from numeric.terms.errors import ModelError
+
+_PIPED = "<stdin>"
 
 
 @dataclass(frozen=True)
 class _Job:
     name: str
-    piped: bytes | None = None
-    typeset: bool = False
+    blocks: Sequence[Block]
+    part: range
 
 
 def check(paths: Sequence[str], *, output: str, page: Path | None, verbose: bool) -> int:
     """Returns the exit status. The output is "text", "json" or "github"."""
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    jobs, errors = _jobs(paths, typeset=page is not None)
+    names, errors = _names(paths)
+    documents = {name: _read(name) for name in names}
     reports: dict[str, CheckReport] = {}
 
     def show(findings: Sequence[Finding]) -> None:
@@ -50,18 +57,18 @@ def check(paths: Sequence[str], *, output: str, page: Path | None, verbose: bool
             elif output == "text":
                 console.print(diagnostics.diagnostic(finding, console.width if console.is_terminal else 120))
 
-    with closing(_outcomes(jobs)) as outcomes:
-        for job, outcome in zip(jobs, outcomes, strict=True):
+    with closing(_outcomes(documents)) as outcomes:
+        for name, outcome in zip(names, outcomes, strict=True):
             if isinstance(outcome, CheckReport):
-                reports[job.name] = outcome
+                reports[name] = outcome
                 show(diagnostics.faults(outcome.findings))
             else:
-                errors.append(outcome or f"{job.name}: the process that checked it ended without a result")
+                errors.append(outcome)
     findings = [finding for report in reports.values() for finding in report.findings]
     decided = diagnostics.is_decided(findings)
     if verbose or not decided:
         show(diagnostics.skipped(findings))
-    summary = diagnostics.summary([report.findings for report in reports.values()], len(jobs) - len(reports))
+    summary = diagnostics.summary([report.findings for report in reports.values()], len(names) - len(reports))
     try:
         if page and reports:
             write(page, marked(_page(reports, "\n".join([summary.plain, *errors])), ".html"))
@@ -83,41 +90,68 @@ def check(paths: Sequence[str], *, output: str, page: Path | None, verbose: bool
     return 2 if errors else 0 if all(report.ok for report in reports.values()) else 1
 
 
-def _jobs(paths: Sequence[str], *, typeset: bool) -> tuple[list[_Job], list[str]]:
+def _names(paths: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The documents to check, and the errors in the paths."""
     named = [path for path in dict.fromkeys(paths) if path != "-"]
     files = files_in(filter(None, named))
     reached = {folder for file in files for folder in file.parents}
     empty = [path for path in named if os.path.isdir(path) and Path(path) not in reached and not files_in([path])]
     errors = [f"{path}: this folder holds no Markdown, LaTeX or notebook file" for path in empty]
     errors += ["a path is empty"] * ("" in named)
-    jobs = [_Job("<stdin>", sys.stdin.buffer.read(FILE_BYTES + 1), typeset)] if "-" in paths else []
-    return jobs + [_Job(str(file), None, typeset) for file in files], errors
+    return [_PIPED] * ("-" in paths) + list(map(str, files)), errors
 
 
-def _outcomes(jobs: Sequence[_Job]) -> Generator[CheckReport | str | None]:
+def _read(name: str) -> Sequence[Block] | str:
+    """The blocks, or else the error."""
+    try:
+        if name != _PIPED:
+            return read_file(name)
+        piped = sys.stdin.buffer.read(FILE_BYTES + 1)
+        return read_bytes(piped, name=name, kind=_kind(piped))
+    except Exception as error:
+        return _complaint(name, error)
+
+
+def _outcomes(documents: Mapping[str, Sequence[Block] | str]) -> Generator[CheckReport | str]:
+    """A report on each document, or else the error. The parts of all documents share the cores."""
+    readable = {name: blocks for name, blocks in documents.items() if not isinstance(blocks, str)}
+    parts = {name: [_Job(name, blocks, part) for part in parts_of(blocks)] for name, blocks in readable.items()}
+    jobs = [job for own in parts.values() for job in own]
+    with closing(_results(jobs)) as results:
+        for name, blocks in documents.items():
+            if isinstance(blocks, str):
+                yield blocks
+                continue
+            own = list(islice(results, len(parts[name])))
+            if failures := [result for result in own if not isinstance(result, list)]:
+                yield failures[0] or f"{name}: the process that checked it ended without a result"
+            else:
+                findings = [finding for result in own if isinstance(result, list) for finding in result]
+                yield CheckReport([block for block in blocks if isinstance(block, Formula)], findings)
+
+
+def _results(jobs: Sequence[_Job]) -> Generator[list[Finding] | str | None]:
     if len(jobs) == 1:
-        yield _outcome(jobs[0])
+        yield _findings(jobs[0])
     else:
-        yield from in_order(_outcome, jobs, size=_size, noun="files", fresh=False)
+        yield from in_order(_findings, jobs, size=_size, noun="parts", fresh=False)
 
 
 def _size(job: _Job) -> int:
-    return os.path.getsize(job.name) if os.path.isfile(job.name) else len(job.piped or b"")
+    return sum(len(block.latex) for place in job.part if isinstance(block := job.blocks[place], Formula))
 
 
-def _outcome(job: _Job) -> CheckReport | str:
-    """A report, or else the error."""
+def _findings(job: _Job) -> list[Finding] | str:
     try:
-        piped = job.piped
-        report = report_on(
-            read_file(job.name) if piped is None else read_bytes(piped, name=job.name, kind=_kind(piped))
-        )
-    except ModelError as error:
-        return str(error) if str(error).startswith(f"{job.name}:") else f"{job.name}: {error}"
+        return check_part(job.blocks, job.part)
     except Exception as error:
-        return f"{job.name}: the checker failed, which is a bug in derivations: {type(error).__name__}: {error}"
-    # A worker sends back only what will be shown.
-    return replace(report, formulas=[replace(each, statements=()) for each in report.formulas if job.typeset])
+        return _complaint(job.name, error)
+
+
+def _complaint(name: str, error: Exception) -> str:
+    if isinstance(error, ModelError):
+        return str(error) if str(error).startswith(f"{name}:") else f"{name}: {error}"
+    return f"{name}: the checker failed, which is a bug in derivations: {type(error).__name__}: {error}"
 
 
 def _kind(piped: bytes) -> str:

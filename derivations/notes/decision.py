@@ -21,7 +21,7 @@ from derivations.notes.meaning import cues
 from derivations.notes.meaning.claim import Claim, Readings
 from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.functions import CONSTANT
-from derivations.notes.meaning.reading import Misfit
+from derivations.notes.meaning.problems import Misfit
 from derivations.notes.meaning.rows import all_nodes, span_of
 from derivations.notes.standing import Doubtful, standing
 from derivations.notes.step import Role, Step
@@ -44,6 +44,8 @@ _Decider = Callable[[Step, Context], Finding]
 def _guarded(decider: _Decider) -> _Decider:
     @wraps(decider)
     def guarded(step: Step, context: Context) -> Finding:
+        if context.is_skimming:
+            return step.skipped("it is in another part of the document")
         try:
             return decider(step, context)
         except (TooHard, RecursionError):

@@ -16,7 +16,7 @@ from derivations.notes.edits.edit import Edit, Material, Rank
 from derivations.notes.edits.sides import edits
 from derivations.notes.meaning.claim import Claim, Readings, read_claim
 from derivations.notes.meaning.names import Name
-from derivations.notes.meaning.reading import Unread
+from derivations.notes.meaning.problems import Unread
 from derivations.notes.meaning.rows import (
     all_nodes,
     base_of,
@@ -118,7 +118,7 @@ class Diagnosis:
             return not (isinstance(base, Letter) and Name(base.name).latex in new), edit.rank + (edit.about in shared)
 
         for edit in sorted(found, key=unlikelihood)[:_MOST_EDITS]:
-            edited, _ = read_claim(readings.context, readings.left, edit.row, claim.reading)
+            edited, _ = read_claim(readings.context, readings.left, edit.row, claim.reading.again())
             if isinstance(edited, Unread) or edited.sides in tried or edited.right == 0:
                 continue
             tried.add(edited.sides)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from derivations.notes import wording
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.claim import Claim, Readings, quantities
@@ -15,7 +17,7 @@ from numeric.terms.binders import free
 from numeric.terms.nodes import Unknown
 
 
-def shape_directive(guessed: list[Name]) -> str:
+def shape_directive(guessed: Sequence[Name]) -> str:
     name = min(guessed, key=lambda name: not name.is_capital, default=None)
     if name is None:
         return "skip"

@@ -43,7 +43,7 @@ def _as_definition(step: Step, sign: str, context: Context) -> Defined | None:
     found = said.as_definition(left, right, context)
     if found is None or sign != "=":
         return found
-    name = replace(found.mention.name, primes=0)
+    name = found.mention.unprimed().name
     is_slope = bool(found.mention.name.primes and found.parameters)
     if is_slope and (name.letter == "sigma" or any(context.definitions_of(name))):
         return None

@@ -54,7 +54,7 @@ def as_definition(left: Row, right: Row, context: Context) -> Defined | None:
         exponential = (Word("exp", span=left[0].span), Bracket("(", right, span=left[0].span))
         return as_definition(left[1:], exponential, context)
     mention = _mention(left[0], context) if 0 < len(left) <= 2 else None
-    if mention is None or mention.name.font == "bb" or _is_built_in(mention) or moment_kind(left, context):
+    if mention is None or mention.name.font == "bb" or _is_built_in(mention) or moment_kind(context, left):
         return None
     if len(left) == 1 and isinstance(left[0], Scripted) and list(map(text_of, mention.power)) == ["-", "1"]:
         inverse = Scripted(Bracket("(", right, span=span_of(right)), above=mention.power, span=span_of(right))

@@ -13,12 +13,12 @@ from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.context import Context, Defined, Fact, Place
 from derivations.notes.meaning.rows import all_nodes, has_derivative, is_list, is_mark
+from derivations.notes.parts import SIGNS, parts_of, signs_in
 from derivations.notes.step import Step
 from derivations.notes.syntax import Block, Directive, Formula, Heading, Prose, Row, Statement, Unreadable
 from derivations.notes.wording import plain
 from derivations.verdict import Verdict
 
-_SIGNS = ("=", ":=", "=:")
 _VERBS = ("define", "assume", "shape", "skip")
 _NEAR, _CLOSE, _REMEMBERED = 200, 40, 2000
 """Amounts of prose, in characters."""
@@ -26,9 +26,14 @@ _BLOCKS_AHEAD, _MOST_LAPSED = 13, 20
 
 
 def check_blocks(blocks: Sequence[Block]) -> list[Finding]:
+    return [finding for part in parts_of(blocks) for finding in check_part(blocks, part)]
+
+
+def check_part(blocks: Sequence[Block], part: range) -> list[Finding]:
+    """The findings in one of `parts_of(blocks)`, which need no verdict from any other."""
     return [
         replace(found, message=plain(found.message), details=tuple(map(plain, found.details)), help=plain(found.help))
-        for found in Checker(blocks).findings()
+        for found in Checker(blocks).findings(part)
     ]
 
 
@@ -40,19 +45,25 @@ class Checker:
         self._after_words = False
         self._skip_next = False
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self, part: range) -> list[Finding]:
         self._begin_section(0)
-        for position, block in enumerate(self.blocks):
-            if isinstance(block, Heading):
-                self.context.has_exercises |= bool(cues.EXERCISE.search(block.text.lower()))
-                self._begin_section(position + 1)
-            elif isinstance(block, Prose):
-                self._hear(block.text.lower())
-                self._after_words |= any(map(str.isalpha, block.text))
-            elif isinstance(block, Directive):
-                yield from self._obey(block)
-            else:
-                yield from self._formula(block, position)
+        self.context.is_skimming = True
+        for position in range(part.start):
+            self._take(position)
+        self.context.is_skimming = False
+        return [finding for position in part for finding in self._take(position)]
+
+    def _take(self, position: int) -> list[Finding]:
+        block = self.blocks[position]
+        if isinstance(block, Heading):
+            self.context.has_exercises |= bool(cues.EXERCISE.search(block.text.lower()))
+            self._begin_section(position + 1)
+        elif isinstance(block, Prose):
+            self._hear(block.text.lower())
+            self._after_words |= any(map(str.isalpha, block.text))
+        else:
+            return list(self._obey(block) if isinstance(block, Directive) else self._formula(block, position))
+        return []
 
     def _begin_section(self, start: int) -> None:
         context = self.context
@@ -89,7 +100,7 @@ class Checker:
 
     def _formula(self, formula: Formula, position: int) -> Iterator[Finding]:
         context = self.context
-        signs = [r.span for statement in formula.statements for r in statement.relations if r.text in _SIGNS]
+        signs = signs_in(formula)
         if signs and self._skip_next:
             findings = [Finding(sign, Verdict.SKIPPED, "a directive says to skip it", sign) for sign in signs]
             self._skip_next, self._last_side = False, formula.statements[-1].sides[-1]
@@ -159,7 +170,7 @@ class Checker:
         sound: Row | None = None
         """The last line before a run of refuted steps."""
         for place, (left, relation, right) in enumerate(zip(sides, statement.relations, sides[1:], strict=False)):
-            if relation.text not in _SIGNS:
+            if relation.text not in SIGNS:
                 head = sound = None
                 continue
             if not left or not right:
@@ -173,7 +184,8 @@ class Checker:
             elif finding.echo:
                 details = (*findings[-1].details, "the chain is right again on the next line")
                 findings[-1] = replace(findings[-1], details=details)
-            if head is not None and place and finding.verdict in (Verdict.GIVEN, Verdict.SKIPPED, Verdict.CONDITIONAL):
+            is_open = finding.verdict in (Verdict.GIVEN, Verdict.SKIPPED, Verdict.CONDITIONAL)
+            if head is not None and place and is_open and not self.context.is_skimming:
                 self._redefine(replace(head, body=right))
             sound = (sound or left) if finding.verdict is Verdict.REFUTED and not finding.echo else None
             findings.append(finding)

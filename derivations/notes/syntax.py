@@ -43,6 +43,9 @@ class Span:
 class Node:
     span: Span = field(compare=False, repr=False, kw_only=True)
 
+    def __deepcopy__(self, _: object) -> Node:
+        return self
+
 
 Row = tuple[Node, ...]
 """Things side by side. A TeX group leaves no node of its own unless a script or an accent applies to all of it."""

@@ -10,7 +10,7 @@ from functools import lru_cache
 import sympy as sp
 
 from derivations.algebra.work import TooHard, limited, spend
-from derivations.notes.meaning.claim import Claim
+from derivations.notes.meaning.claim import Claim, quantities
 from derivations.notes.meaning.context import Fact
 from derivations.proofs.claims import Outcome, follows, judge
 from derivations.verdict import Verdict
@@ -18,7 +18,9 @@ from numeric.terms.binders import binds, free, is_leaf, walk
 from numeric.terms.nodes import DefiniteIntegral, Definition, Expectation, OfMatrix, Partial
 from numeric.witness.compare import Evidence, compare, differs
 
-_MOST_EQUATIONS, _WORK_PER_EQUATION = 3, 20_000
+_MOST_EQUATIONS = 3
+_SHORT_PROOF, _LONG_PROOF = 5000, 20_000
+"""Operations for one attempt to prove a step from equations."""
 _HARDEST_FACT = 300
 _SCREENING, _CONFIRMING, _ALL = 3, 6, 12
 """Numbers of samples."""
@@ -76,19 +78,29 @@ def sides_agree(
 def _needed_equations(
     left: sp.Expr, right: sp.Expr, given: list[sp.Basic], stated: list[sp.Basic]
 ) -> Sequence[sp.Basic]:
-    """Those from which the step follows. Here the prover goes first, since samples must be made to satisfy them."""
-    groups = list(dict.fromkeys([*((fact,) for fact in reversed(stated)), tuple(stated)])) if stated else []
+    """Those from which the step follows. A short proof goes first, since samples must be made to satisfy them."""
+    names = quantities(sp.Tuple(left, right, *given))
+    offered = [*((fact,) for fact in reversed(stated)), tuple(stated)]
+    groups = list(filter(None, dict.fromkeys(_bearing_on(names, group) for group in offered)))
     needed = _first_that_proves(left, right, given, groups, thorough=False)
-    if needed or not stated or any(map(_is_hard_to_satisfy, stated)) or _fails(left, right, [*given, *stated]):
+    if needed or not groups or any(map(_is_hard_to_satisfy, stated)):
         return needed
+    if _differs(left, right, [*given, *stated], _SCREENING):
+        return ()
     return _first_that_proves(left, right, given, groups, thorough=True)
+
+
+def _bearing_on(names: frozenset[sp.Basic], group: tuple[sp.Basic, ...]) -> tuple[sp.Basic, ...]:
+    """An equation with a name that stands nowhere else only gives the value of that name."""
+    kept = tuple(fact for fact in group if quantities(fact) <= names.union(*map(quantities, set(group) - {fact})))
+    return kept if kept == group else _bearing_on(names, kept)
 
 
 def _first_that_proves(
     left: sp.Expr, right: sp.Expr, given: list[sp.Basic], groups: list[tuple[sp.Basic, ...]], *, thorough: bool
 ) -> Sequence[sp.Basic]:
     for group in groups:
-        with suppress(TooHard), limited(_WORK_PER_EQUATION):
+        with suppress(TooHard), limited(_LONG_PROOF if thorough else _SHORT_PROOF):
             if follows(left, right, [*given, *group], thorough=thorough):
                 return group
     return ()
@@ -107,16 +119,18 @@ def is_trivial(claim: Claim, more: Sequence[sp.Basic] = ()) -> bool:
 
 def _fails(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> bool:
     """The cheapest test first: a few samples, an easy proof, and then all the samples."""
-    spend(
-        _WORK_PER_COMPARISON + _effort_of(left, right, *given) // 10
-    )  # A wrong reading seldom survives one small sample.
-    if differs(left, right, given=given, samples=_SCREENING):
+    if _differs(left, right, given, _SCREENING):
         return True
-    _pay(_SCREENING, left, right, *given)
-    if follows(left, right, given, thorough=False):
-        return False
-    _pay(_ALL, left, right, *given)
-    return differs(left, right, given=given, samples=_ALL)
+    return not follows(left, right, given, thorough=False) and _differs(left, right, given, _ALL)
+
+
+def _differs(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic], samples: int) -> bool:
+    # A wrong reading seldom survives one small sample.
+    spend(_WORK_PER_COMPARISON + _effort_of(left, right, *given) // 10)
+    if differs(left, right, given=given, samples=samples):
+        return True
+    _pay(samples, left, right, *given)
+    return False
 
 
 def _pay(samples: int, *formulas: sp.Basic) -> None:

@@ -66,8 +66,7 @@ class Views:
     def _may_need_no_definitions(self) -> bool:
         """Not where the definitions may be all that shows some capitals to be matrices, which do not commute."""
         row = sum(self._sides, ())
-        letters = letters_in(row)
-        defined = {name.letter for name, known in self.context.definitions.items() if known and name.letter in letters}
+        defined = self.context.defined_among(letters_in(row))
         return bool(defined) and sum(letter.isupper() for letter in defined) < 2 and not has_derivative(row)
 
 

@@ -9,8 +9,8 @@ import sympy as sp
 
 from derivations.notes.meaning import cues, integrals
 from derivations.notes.meaning.names import Mention, Name, mention_of
+from derivations.notes.meaning.problems import Unread, Unsupported
 from derivations.notes.meaning.quantities import array_or_symbol
-from derivations.notes.meaning.reading import Unread
 from derivations.notes.meaning.rows import (
     all_nodes,
     base_of,
@@ -29,7 +29,7 @@ from derivations.notes.meaning.rows import (
 )
 from derivations.notes.meaning.scope import Binding, Scope
 from derivations.notes.meaning.shapes import Variable
-from derivations.notes.meaning.tensors import Tensor
+from derivations.notes.meaning.tensors import Tensor, delta
 from derivations.notes.syntax import Big, Bracket, Fraction, Letter, Node, Number, Row, Scripted, Word
 from numeric.terms.binders import free
 from numeric.terms.nodes import At, Partial
@@ -52,8 +52,10 @@ def derivative(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
         return _gradient(read, row, scope)
     if is_letter(base_of(node), "partial") and isinstance(node, Scripted) and node.below:
         return _as_operator(read, row, 1, [node.below] * _order(node), scope)
+    if not is_differential(node):
+        return None
     slash = next((n for n, part in enumerate(row[:-2]) if is_mark(part, "/") and is_differential(row[n + 1])), 0)
-    if is_differential(node) and slash and (is_letter(base_of(node), "partial") or slash == 2):
+    if slash and (is_letter(base_of(node), "partial") or slash == 2):
         end = slash + 3
         while end + 1 < len(row) and is_differential(row[end]) and _order(node) > (end - slash) // 2:
             end += 2
@@ -68,7 +70,7 @@ def _order(node: Node) -> int:
     above = scripts_of(node)[1]
     order = text_of(above[0]) if above else "1"
     if len(above) > 1 or order not in map(str, range(1, _HIGHEST_ORDER + 1)):
-        raise Unread(f"only derivatives of a fixed order up to {_HIGHEST_ORDER} are supported", node.span)
+        raise Unsupported(f"only derivatives of a fixed order up to {_HIGHEST_ORDER} are supported", node.span)
     return int(order)
 
 
@@ -98,7 +100,7 @@ def _variables(top: Node, bottom: Row) -> list[Row]:
         else:
             variables.append(group)
     if spare > 0 or not all(variables):
-        raise Unread("the order of this derivative does not match its variables", span_of(bottom))
+        raise Unsupported("the order of this derivative does not match its variables", span_of(bottom))
     return variables[::-1]
 
 
@@ -137,7 +139,7 @@ def _gradient(read: Interpreter, row: Row, scope: Scope) -> Parsed:
 def _implied_variable(read: Interpreter, operand: Row, scope: Scope) -> Row:
     """The argument of the function under a bare ∇, or else the weights."""
     mention = mention_of(operand[0], read.survey, read.reading) if operand else None
-    found = next((f for f in read.context.definitions_of(mention.name)), None) if mention else None
+    found = next(iter(read.definitions_of(mention.name)), None) if mention else None
     if mention and len(operand) > 1 and isinstance(operand[1], Bracket):
         candidates = split(operand[1].row, [",", "|", ";"])
     elif found is not None and found.parameters:
@@ -163,7 +165,7 @@ def _differentiated(read: Interpreter, body: Row, variables: Sequence[Row], scop
     row = without_group(variables[-1])
     mention = mention_of(row[0], read.survey, read.reading) if len(row) == 1 else None
     if mention is None:
-        raise Unread("a derivative is supported only in a single name", span_of(row))
+        raise Unsupported("a derivative is supported only in a single name", span_of(row))
     name, indices = mention.name, read.quantities.indices(mention, scope)
     read.reading.learn("derivative")
     read.reading.learn(("varied", name))
@@ -180,9 +182,7 @@ def _differentiated(read: Interpreter, body: Row, variables: Sequence[Row], scop
         present = array_or_symbol(point.entry) in free(value.entry)
     else:
         step, places = read.formal("h", ("step", len(scope.bindings))), [*indices, *point.axes]
-        value = _differentiated(
-            read, body, variables[:-1], scope.with_bindings(_variation(read, mention, places, step))
-        )
+        value = _differentiated(read, body, variables[:-1], scope.with_bindings(_variation(mention, places, step)))
         slope, present = At(Partial(value.entry, step), step, 0), step in free(value.entry)
     if not present:
         read.reading.learn("vacuous")
@@ -194,15 +194,15 @@ def _differentiated(read: Interpreter, body: Row, variables: Sequence[Row], scop
     return _laid_out(read, value.with_entry(slope), point, is_transpose(mention.power))
 
 
-def _variation(read: Interpreter, mention: Mention, places: Sequence[sp.Expr], step: sp.Expr) -> Binding:
+def _variation(mention: Mention, places: Sequence[sp.Expr], step: sp.Expr) -> Binding:
     """To differentiate in a defined quantity, add a small amount to one of its entries wherever it is used."""
 
-    def varied(indices: Sequence[sp.Expr], entry: sp.Expr) -> sp.Expr:
+    def varied(read: Interpreter, indices: Sequence[sp.Expr], entry: sp.Expr) -> sp.Expr:
         for place, index in zip(places, indices, strict=True):
             read.ranges.join(place, index)
-        return entry + step * sp.Mul(*map(sp.KroneckerDelta, places, indices))
+        return entry + step * sp.Mul(*map(delta, places, indices))
 
-    return Binding(mention.name, len(places), varied, free(sp.Tuple(*places)))
+    return Binding(mention.name, len(places), varied, (step, *places), free(sp.Tuple(*places)))
 
 
 def _note_dependence(read: Interpreter, body: Row, variable: Variable) -> None:
@@ -215,7 +215,7 @@ def _note_dependence(read: Interpreter, body: Row, variable: Variable) -> None:
 
 
 def _is_recurrent(read: Interpreter, name: Name) -> bool:
-    return any(found.is_recurrence for found in read.context.definitions_of(name))
+    return any(found.is_recurrence for found in read.definitions_of(name))
 
 
 def _laid_out(read: Interpreter, slope: Tensor, point: Tensor, transposed: bool) -> Tensor:
@@ -225,7 +225,7 @@ def _laid_out(read: Interpreter, slope: Tensor, point: Tensor, transposed: bool)
     if len(slope.axes) + len(point.axes) > 2:
         raise Unread(f"the derivative of {slope.kind} in {point.kind} has more than two axes")
     if len(point.axes) == 2:
-        options = (False,) if cues.SAME_SHAPE.search(read.context.prose) else (False, True)
+        options = (False,) if read.hears(cues.SAME_SHAPE) else (False, True)
         flipped = read.reading.choose(
             "matrix layout", options, ("", "the derivative in a matrix is laid out transposed")
         )

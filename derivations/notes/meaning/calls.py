@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -11,7 +9,7 @@ import sympy as sp
 from derivations.notes.meaning.context import Defined
 from derivations.notes.meaning.functions import derivative_at
 from derivations.notes.meaning.names import Mention, Name, label, mention_of
-from derivations.notes.meaning.reading import Unread
+from derivations.notes.meaning.problems import Unread
 from derivations.notes.meaning.rows import (
     all_nodes,
     base_of,
@@ -64,7 +62,7 @@ def _is_call(read: Interpreter, mention: Mention, bracket: Bracket, scope: Scope
         b.name == name and b.replaces for b in scope.bindings
     ):
         return False
-    definitions = [*read.context.definitions_of(name), *read.context.definitions_of(mention.unprimed().name)]
+    definitions = [*read.definitions_of(name), *read.definitions_of(mention.unprimed().name)]
     functions = [
         found
         for found in definitions
@@ -112,7 +110,7 @@ def _defined(read: Interpreter, mention: Mention, bracket: Bracket, scope: Scope
     for name, order in dict.fromkeys([(mention.name, 0), (mention.unprimed().name, mention.name.primes)]):
         if name in read.reading.held:
             continue
-        candidates = [found for found in read.context.definitions_of(name) if found not in scope.inside]
+        candidates = [found for found in read.definitions_of(name) if found not in scope.inside]
         functions = [
             found
             for found in candidates
@@ -122,7 +120,7 @@ def _defined(read: Interpreter, mention: Mention, bracket: Bracket, scope: Scope
             functions,
             key=lambda found: _subscript_counts(read, found.parameters or ()) != _subscript_counts(read, arguments),
         ):
-            read.quantities.touched.append(name)
+            read.quantities.touch(name)
             if (value := _bound(read, found, mention, arguments, order, scope)) is not None:
                 return value
         plain = all((m := _as_mention(read, part)) is not None and not m.subscripts for part in arguments)
@@ -165,7 +163,7 @@ def _bound(
                 read.reading.learn(("passed as a vector", passed.name))
             value = read.value(argument, scope)
             if value.axes and (pattern.bold or read.quantities.lookup(pattern.name, [], False, Scope()).axes):
-                inner = inner.with_bindings(binding_to(pattern.name, value, read.algebra.at))
+                inner = inner.with_bindings(binding_to(pattern.name, value))
                 continue
             if _is_whole_array(pattern, found.body):
                 name = found.mention.name.latex
@@ -186,10 +184,8 @@ def _bound(
     return entrywise.with_entry(result.entry) if entrywise and not result.axes else result
 
 
-@lru_cache(maxsize=1 << 10)
 def _parameter(name: Name, rank: int, formal: sp.Dummy, is_square: bool) -> Binding:
-    """The same binding for every call, so that the body of a definition is read once."""
-    return Binding(name, rank, lambda *_: sp.sqrt(formal) if is_square else formal, replaces=True)
+    return Binding(name, rank, lambda *_: sp.sqrt(formal) if is_square else formal, (formal, is_square), replaces=True)
 
 
 def _without_subscripts(row: Row) -> list[Node]:
@@ -215,7 +211,7 @@ def arguments_of(read: Interpreter, row: Row, scope: Scope) -> list[sp.Expr]:
         ranks = (
             read.reading.recall(("ranks", mention.name))
             if mention and not mention.subscripts and not mention.power
-            else []
+            else ()
         )
         is_parameter = mention is not None and any(b.name == mention.name and b.replaces for b in scope.bindings)
         if mention is not None and ranks and not mention.bold and not is_parameter and label(part) not in scope.bound:
@@ -227,7 +223,7 @@ def arguments_of(read: Interpreter, row: Row, scope: Scope) -> list[sp.Expr]:
 
 def _unspecified(read: Interpreter, mention: Mention, row: Row, scope: Scope) -> Tensor:
     name = mention.unprimed().name
-    read.quantities.touched.append(name)
+    read.quantities.touch(name)
     indices = read.quantities.indices(mention, scope)
     if name.letter in PROBABILITIES and not mention.name.primes and not mention.bold:
         return Tensor(_probability(read, name, indices, row, scope))
@@ -261,9 +257,8 @@ def _probability(read: Interpreter, name: Name, indices: list[sp.Expr], row: Row
     def joint(parts: list[Row]) -> sp.Expr:
         named = sorted(((label((base_of(part[0]),)), part) for part in parts if part), key=lambda pair: pair[0])
         arguments = [value for _, part in named for value in arguments_of(read, part, scope)]
-        text = replace(name, below=name.below + ",".join(letter for letter, _ in named)).latex
-        read.reading.learn(("densities", name), text)
-        if len(read.reading.learnt["densities", name]) > 1 or marks_in(row, ["="]):
+        text = name._replace(below=name.below + ",".join(letter for letter, _ in named)).latex
+        if len(read.reading.gather(("densities", name), text)) > 1 or marks_in(row, ["="]):
             read.reading.doubt("probabilities may be related in ways that the formula does not show")
         return sp.exp(unknown_function(read, rf"\ln {text}", indices, arguments), evaluate=False)
 

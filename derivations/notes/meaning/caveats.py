@@ -23,7 +23,7 @@ from numeric.terms.nodes import Expectation
 
 def note_caveats(read: Interpreter, left: Row, right: Row, right_value: sp.Expr) -> None:
     reading, quantities = read.reading, read.quantities
-    variables: list[Name] = reading.learnt.get("variables", [])
+    variables: tuple[Name, ...] = reading.learnt.get("variables", ())
     for found, problem in quantities.unread.items():
         reason = f"the definition of ${found.mention.name.latex}$ was not read: {problem.reason}"
         reading.doubt(reason, f"define {found.mention.written} = ...")
@@ -38,7 +38,7 @@ def note_caveats(read: Interpreter, left: Row, right: Row, right_value: sp.Expr)
         reading.doubt("it may depend on a distribution that is given in words")
 
 
-def _hidden_dependence(read: Interpreter, variables: list[Name]) -> None:
+def _hidden_dependence(read: Interpreter, variables: tuple[Name, ...]) -> None:
     """A definition that is unread or set aside does no harm to a proof, unless it hides a dependence."""
     context, reading = read.context, read.reading
     for name, subscripts in sorted(read.quantities.constants, key=str):
@@ -54,7 +54,7 @@ def _hidden_dependence(read: Interpreter, variables: list[Name]) -> None:
             reading.assume(f"${name.latex}$ does not depend on ${variable.latex}$")
 
 
-def _recurrence(read: Interpreter, found: Defined, depth: int, variables: list[Name]) -> None:
+def _recurrence(read: Interpreter, found: Defined, depth: int, variables: tuple[Name, ...]) -> None:
     """One step of a recurrence is all that matters to its derivative in the last state or the present input."""
     name, time = found.mention.name, set(found.mention.letters[:1])
     timed = letters_in(tuple(base_of(node) for node in operands(found.body) if time & letters_in(scripts_of(node)[0])))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count, islice
 
 import sympy as sp
@@ -19,9 +19,10 @@ from derivations.notes.meaning.functions import CONSTANT
 from derivations.notes.meaning.integrals import is_sample
 from derivations.notes.meaning.names import Name
 from derivations.notes.meaning.probability import is_chance
+from derivations.notes.meaning.problems import Misfit, Unread, Unsupported
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.ranges import Bounds
-from derivations.notes.meaning.reading import Misfit, Reading, Unread
+from derivations.notes.meaning.reading import Reading
 from derivations.notes.meaning.rows import index_letter, span_of, text_of
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
@@ -52,7 +53,7 @@ class Claim:
         return sp.Tuple(self.left, self.right)
 
     @cached_property
-    def brought_in(self) -> set[sp.Basic]:
+    def brought_in(self) -> frozenset[sp.Basic]:
         """The names on the right only. Where neither side has a running index, μ_1 and μ_2 are two names."""
         left, right = (
             {(part.base, part.indices[0]) for part in walk(side, into_definitions=True) if isinstance(part, sp.Indexed)}
@@ -66,11 +67,12 @@ class Claim:
         return bool(self.reading.learnt.get(key))
 
 
-def quantities(side: sp.Basic) -> set[sp.Basic]:
+@lru_cache(maxsize=1 << 12)
+def quantities(side: sp.Basic) -> frozenset[sp.Basic]:
     """The real names and unspecified functions of the author's that a side depends on."""
     names = {name for name in free(side) if not isinstance(name, sp.Idx) and not name.is_integer}
     unknowns = {head for head in heads(side) if isinstance(head, Unknown)}
-    return {name for name in names if name != CONSTANT and not is_chance(name) and not is_sample(name)} | unknowns
+    return frozenset(name for name in names - {CONSTANT} if not is_chance(name) and not is_sample(name)) | unknowns
 
 
 @dataclass
@@ -103,21 +105,29 @@ class Readings:
     def _all(self) -> Iterator[Claim]:
         """Breadth first, so that a reading with fewer unusual choices comes earlier."""
         presets: list[dict[Hashable, int]] = [{}]
+        parents: list[Reading] = [Reading()]
+        made: list[Reading] = []
         seen: set[sp.Tuple] = set()
         for number, preset in enumerate(presets):
             if number >= _MOST_READINGS or len(seen) >= _MOST_CLAIMS:
                 return
-            start = Reading(preset, self.held, habits=self.context.habits)
-            claim, reading = read_claim(self.context, self.left, self.right, start)
-            self.touched.update(reading.touched)
-            self.consulted.update(reading.learnt.get("definitions", ()))
+            claim = None
+            if (reading := next((other for other in made if other.agrees_with(preset)), None)) is None:
+                start = Reading(preset, self.held, habits=self.context.habits, expected=parents[number].learnt)
+                claim, reading = read_claim(self.context, self.left, self.right, start)
+                made.append(reading)
+                self.touched.update(reading.touched)
+                self.consulted.update(reading.learnt.get("definitions", ()))
             for key, options in reading.asked.items() if len(presets) <= _MOST_READINGS else ():
                 others = (preset | {key: place} for place in range(1, options) if key not in preset)
                 presets += [other for other in others if other not in presets]
+            parents += [reading] * (len(presets) - len(parents))
             if isinstance(claim, Unread):
                 self.failures.append(claim)
                 self.guessed += reading.learnt.get("unmarked", [])
-            elif claim.sides not in seen:
+                if isinstance(claim, Unsupported):
+                    break
+            elif claim is not None and claim.sides not in seen:
                 seen.add(claim.sides)
                 yield claim
         self.is_complete = True
@@ -125,20 +135,32 @@ class Readings:
 
 def read_claim(context: Context, left: Row, right: Row, reading: Reading) -> tuple[Claim | Unread, Reading]:
     """Read again for as long as a pass learns something that it should have known from its start."""
-    for _ in range(_MOST_PASSES):
-        reading = reading.again()
-        try:
-            result: Claim | Unread = _one_pass(Interpreter(context, reading), left, right)
-        except Unread as problem:
-            result = problem
-        except ModelError as problem:
-            result = Unread(str(problem))
-        if not reading.has_learnt:
+    context.memory.rest_on((context.place.section, context.survey, context.shapes, context.laws))
+    for _ in range(_MOST_PASSES - 1):
+        outcome = _outcome(context, left, right, reading)
+        if reading.is_settled:
             break
-    return result, reading
+        reading = reading.again()
+    else:
+        outcome = _outcome(context, left, right, reading)
+    try:
+        return outcome if isinstance(outcome, Unread) else outcome(), reading
+    except ModelError as problem:
+        return Unread(str(problem)), reading
 
 
-def _one_pass(read: Interpreter, left: Row, right: Row) -> Claim:
+def _outcome(context: Context, left: Row, right: Row, reading: Reading) -> Callable[[], Claim] | Unread:
+    with closing(Interpreter(context, reading)) as read:
+        try:
+            return _one_pass(read, left, right)
+        except Unread as problem:
+            return problem.with_traceback(None)
+        except ModelError as problem:
+            return Unread(str(problem))
+
+
+def _one_pass(read: Interpreter, left: Row, right: Row) -> Callable[[], Claim]:
+    """Only the last pass needs its claim built."""
     scope = Scope()
     first, second = _aligned(read, read.value(left, scope), read.value(right, scope), right)
     note_caveats(read, left, right, second.entry)
@@ -153,7 +175,7 @@ def _one_pass(read: Interpreter, left: Row, right: Row) -> Claim:
         raise Unread("a side is not a finite real number")
     _note_signs(read, inside)
     settled = read.ranges.settle(read.reading, _remembered(read), _counts(read, parts), read.survey.lengths)
-    return Claim(
+    return lambda: Claim(
         settled(first.entry),
         settled(second.entry),
         tuple((fact, settled(condition)) for fact, condition in facts),

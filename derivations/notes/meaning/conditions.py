@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from derivations.notes.meaning.reading import Unread
+from derivations.notes.meaning.problems import Unsupported
 from derivations.notes.meaning.rows import index_letter, is_mark, marks_in, span_of, split, without_group
 from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
@@ -44,7 +44,7 @@ def condition(read: Interpreter, row: Row, scope: Scope) -> sp.Basic:
     for part in filter(None, split(without_group(tuple(n for n in row if not _is_filler(n))), [","])):
         sides, marks = split(part, COMPARISONS), marks_in(part, COMPARISONS)
         if not marks:
-            raise Unread("this condition is not read", span_of(row))
+            raise Unsupported("this condition is not read", span_of(row))
         found += [comparison(read, a, mark, b, scope) for a, mark, b in zip(sides, marks, sides[1:], strict=False)]
     return sp.And(*found)
 
@@ -64,10 +64,10 @@ def cases(read: Interpreter, table: Table, scope: Scope) -> Tensor:
     pairs = []
     for line in table.rows:
         if len(line) < 2 or not line[0]:
-            raise Unread("a case lacks its value or its condition", table.span)
+            raise Unsupported("a case lacks its value or its condition", table.span)
         test = tuple(node for cell in line[1:] for node in cell)
         value = read.number(line[0][:-1] if is_mark(line[0][-1], ",") else line[0], scope, "a case")
         if not is_condition(test) and line is not table.rows[-1]:
-            raise Unread("a case has its condition in words", table.span)
+            raise Unsupported("a case has its condition in words", table.span)
         pairs.append((value, condition(read, test, scope) if is_condition(test) else sp.true))
     return Tensor(binders.cases(*pairs))

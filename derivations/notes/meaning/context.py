@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from derivations.notes.meaning.journal import Memory
 from derivations.notes.meaning.names import Mention, Name
 from derivations.notes.meaning.rows import letters_in, span_of
 from derivations.notes.meaning.survey import Survey
@@ -109,16 +110,23 @@ class Context:
     """The sections so far include exercises or examples, each of which may have its own model."""
     horizon: int = 0
     """The earliest section whose definitions count. Past the present one, none does."""
+    is_skimming: bool = False
+    """The present formula is before the part that is being checked, so its steps are taken in and not decided."""
+    memory: Memory = field(default_factory=Memory)
 
-    def definitions_of(self, name: Name) -> Iterator[Defined]:
-        return (found for found in self.all_definitions_of(name) if self.is_visible(found))
+    def definitions_of(self, name: Name) -> tuple[Defined, ...]:
+        return tuple(filter(self.is_visible, self.all_definitions_of(name)))
 
-    def all_definitions_of(self, name: Name) -> Iterator[Defined]:
+    def all_definitions_of(self, name: Name) -> list[Defined]:
         """The nearest first. One that follows at once comes before one from an earlier section."""
-        earlier = self.definitions.get(name, [])[::-1]
-        yield from (found for found in earlier if not self.age(found))
-        yield from (found for found in self.coming if found.mention.name == name)
-        yield from (found for found in earlier if self.age(found) and not found.is_passing)
+        coming = [found for found in self.coming if found.mention.name == name]
+        if not (earlier := self.definitions.get(name, [])[::-1]):
+            return coming
+        present = [found for found in earlier if not self.age(found)]
+        return present + coming + [found for found in earlier if found not in present and not found.is_passing]
+
+    def defined_among(self, letters: frozenset[str]) -> frozenset[str]:
+        return letters & {name.letter for name, known in self.definitions.items() if known}
 
     def age(self, found: Defined) -> int:
         """How many sections have begun since."""

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Hashable
+import re
+from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache, reduce
+from typing import Any, TypeVar
 
 import sympy as sp
 
-from derivations.algebra.work import spend
 from derivations.notes.meaning import calculus, conditions, functions, integrals, probability, reductions
-from derivations.notes.meaning.context import Context
-from derivations.notes.meaning.names import mention_of
+from derivations.notes.meaning.context import Context, Defined
+from derivations.notes.meaning.journal import recorded
+from derivations.notes.meaning.names import Name, mention_of
+from derivations.notes.meaning.problems import Misfit, Unread, Unsupported
 from derivations.notes.meaning.quantities import Quantities
 from derivations.notes.meaning.ranges import Ranges
-from derivations.notes.meaning.reading import Misfit, Reading, Unread
+from derivations.notes.meaning.reading import Reading
 from derivations.notes.meaning.rows import (
     TIMES,
     base_of,
@@ -30,13 +33,14 @@ from derivations.notes.meaning.rows import (
     split,
     text_of,
 )
-from derivations.notes.meaning.scope import Scope
+from derivations.notes.meaning.scope import Letters, Scope, ScopeKey
 from derivations.notes.meaning.tensors import Algebra, Tensor
 from derivations.notes.syntax import (
     Big,
     Binomial,
     Bracket,
     Fraction,
+    Letter,
     Mark,
     Node,
     Number,
@@ -47,12 +51,12 @@ from derivations.notes.syntax import (
     Unreadable,
     Word,
 )
-from numeric.terms.binders import apply, free, fresh
+from numeric.terms.binders import apply, free
 
 _LARGEST_EXPONENT = 200
-_WORK_PER_FACTOR = 80
 Parsed = tuple[Tensor, Row]
 """A value, and what is left of the row after it."""
+T = TypeVar("T")
 
 
 class Interpreter:
@@ -60,12 +64,51 @@ class Interpreter:
 
     def __init__(self, context: Context, reading: Reading) -> None:
         self.context, self.survey, self.reading = context, context.survey, reading
-        self.ranges = Ranges()
+        self.journal = reading.journal
+        self.ranges = Ranges(self.journal)
         self.algebra = Algebra(self.ranges)
         self.quantities = Quantities(self)
         self.variances: list[sp.Expr] = []
         self._formals: dict[Hashable, sp.Dummy] = {}
+        self.journal.memory = context.memory
+        self.journal.owners = {type(owner): owner for owner in (self, reading, self.ranges, self.quantities)}
 
+    def close(self) -> None:
+        """Break the cycles, so that the pass is freed at once and the garbage collector has nothing to do."""
+        self.journal.owners.clear()
+        del self.quantities
+
+    @recorded
+    def consult(self, question: Callable[..., T], *arguments: Any) -> T:
+        """Ask the context about its definitions."""
+        return question(self.context, *arguments)
+
+    @recorded
+    def definitions_of(self, name: Name) -> tuple[Defined, ...]:
+        return self.context.definitions_of(name)
+
+    @recorded
+    def hears(self, cue: re.Pattern[str]) -> bool:
+        return _is_in(cue, self.context.prose)
+
+    @recorded
+    def note_variance(self, variance: sp.Expr) -> None:
+        self.variances.append(variance)
+
+    @recorded
+    def has_gaussian(self) -> bool:
+        return bool(self.variances)
+
+    @recorded
+    def part(self, read: Callable[..., T], key: Hashable, subject: Any, scope: ScopeKey) -> tuple[T, Letters]:
+        """`read(self, subject, scope)`, which is remembered under the key; and the free indices after it."""
+        return self.journal.once((read, key, scope, self.reading.held), self._read_part, read, subject, scope)
+
+    def _read_part(self, read: Callable[..., T], subject: Any, key: ScopeKey) -> tuple[T, Letters]:
+        scope = Scope(dict(key[0]), dict(key[1]), *key[2:])
+        return read(self, subject, scope), tuple(scope.free.items())
+
+    @recorded
     def formal(self, name: str, key: Hashable) -> sp.Dummy:
         """A variable that no name of the author's can clash with, and that is the same in every reading."""
         if key not in self._formals:
@@ -90,8 +133,10 @@ class Interpreter:
         return self.value(row, scope).number(purpose)
 
     def new_index(self, letter: str, scope: Scope) -> sp.Idx:
-        taken = [name for name in scope.carried if isinstance(name, sp.Idx)]
-        return self.ranges.new(fresh(sp.Idx(letter), taken).name, letter)
+        name, taken = letter, {index.name for index in scope.carried if isinstance(index, sp.Idx)}
+        while name in taken:
+            name += "'"
+        return self.ranges.new(name, letter)
 
     def index(self, letter: str, scope: Scope) -> sp.Expr:
         if letter not in scope.bound and letter not in scope.free:
@@ -116,8 +161,15 @@ class Interpreter:
         return value
 
     def term(self, row: Row, scope: Scope) -> Tensor:
+        if len(row) == 1 and isinstance(row[0], Letter | Number):
+            return self._term(row, scope)
+        value, letters = self.part(Interpreter._term, self.journal.memory.identity(row), row, scope.key)
+        scope.free.update(letters)
+        return value
+
+    def _term(self, row: Row, scope: Scope) -> Tensor:
         if row and is_mark(row[0], "+", "-"):
-            return self.term(row[1:], scope).map(operator.neg if is_mark(row[0], "-") else operator.pos)
+            return self._term(row[1:], scope).map(operator.neg if is_mark(row[0], "-") else operator.pos)
         if not row:
             raise Unread("something is missing after an operator")
         if (evaluated := calculus.evaluation(self, row, scope)) is not None:
@@ -177,7 +229,6 @@ class Interpreter:
     def factor(self, row: Row, scope: Scope) -> Parsed:
         if not row:
             raise Unread("something is missing after an operator")
-        spend(_WORK_PER_FACTOR)
         for parser in (calculus.derivative, reductions.big_operator, probability.operator, functions.builtin):
             if (parsed := parser(self, row, scope)) is not None:
                 break
@@ -214,7 +265,7 @@ class Interpreter:
             return conditions.cases(self, node, scope)
         if isinstance(node, Scripted):
             return self._scripted(node, scope)
-        raise Unread(_why_unread(node), node.span)
+        raise Unsupported(_why_unread(node), node.span)
 
     def _bracket(self, node: Bracket, scope: Scope) -> Tensor:
         if node.opening in ("[", "(") and conditions.is_condition(node.row):
@@ -251,7 +302,7 @@ class Interpreter:
             self.expect_arrays(node.base.row)
         value = self.factor((node.base,), scope)[0] if isinstance(node.base, Scripted) else self._atom(node.base, scope)
         is_plain = not any(is_transpose(scripts_of(part)[1]) or scripts_of(part)[0] for part in operands((node.base,)))
-        if self.survey.is_transposed(node) and is_plain and not value.axes and self.reading.conditions:
+        if self.survey.is_transposed(node) and is_plain and not value.axes and self.reading.is_conditional():
             raise Misfit("a number is transposed", node.span)
         return self.with_scripts(value, node, scope)
 
@@ -259,7 +310,7 @@ class Interpreter:
         frobenius = is_letter(below[0], "F") or text_of(below[0]) == "F"
         order = sp.Integer(2) if frobenius else self.number(below, scope) if isinstance(below[0], Number) else None
         if order is None or order < 1 or (len(inside.axes) == 2 and not frobenius):
-            raise Unread("this norm is not supported", span_of(below))
+            raise Unsupported("this norm is not supported", span_of(below))
         return self.algebra.norm(inside, order)
 
     def with_scripts(self, value: Tensor, node: Node, scope: Scope) -> Tensor:
@@ -303,6 +354,11 @@ class Interpreter:
         ):
             raise Unread("a tower of powers is not checked")
         return self.algebra.power(base, exponent)
+
+
+@lru_cache(maxsize=64)
+def _is_in(cue: re.Pattern[str], prose: str) -> bool:
+    return bool(cue.search(prose))
 
 
 def _why_unread(node: Node) -> str:

@@ -10,9 +10,9 @@ import sympy as sp
 
 from derivations.notation import sigmoid
 from derivations.notes.meaning import conditions, cues, shapes
-from derivations.notes.meaning.context import Defined
+from derivations.notes.meaning.context import Context, Defined
 from derivations.notes.meaning.names import Name
-from derivations.notes.meaning.reading import Misfit, Unread
+from derivations.notes.meaning.problems import Misfit, Unread
 from derivations.notes.meaning.rows import (
     base_of,
     bracket_after,
@@ -82,11 +82,13 @@ def _word(read: Interpreter, row: Row) -> str | None:
     if isinstance(base, Word | Big):
         written = base.text if isinstance(base, Word) else base.name
         word = written.lower().strip()
-        is_own = word not in _SYMPY and _is_redefined(read, Name(written, "word"), lambda _: True)
+        is_own = word not in _SYMPY and read.consult(_is_redefined, Name(written, "word"), lambda _: True)
         return word if (word in _ENTRYWISE or word in _OF_ARRAYS) and not is_own else None
     if not isinstance(base, Letter) or not is_letter(base, "sigma", "Gamma") or scripts_of(row[0])[0]:
         return None
-    if not bracket_after(row, "(", "[", "{") or _is_redefined(read, Name(base.name), lambda d: bool(d.parameters)):
+    if not bracket_after(row, "(", "[", "{") or read.consult(
+        _is_redefined, Name(base.name), lambda d: bool(d.parameters)
+    ):
         return None
     if base.name == "Gamma":
         return "gamma"
@@ -94,9 +96,8 @@ def _word(read: Interpreter, row: Row) -> str | None:
     return "sigmoid" if read.reading.whether("sigmoid", not read.reading.recall(("bare", Name("sigma")))) else None
 
 
-def _is_redefined(read: Interpreter, name: Name, fits: Callable[[Defined], bool]) -> bool:
+def _is_redefined(context: Context, name: Name, fits: Callable[[Defined], bool]) -> bool:
     """A standard meaning does not come back merely because a reading sets this section's definitions aside."""
-    context = read.context
     return any(fits(d) and (context.is_visible(d) or not context.age(d)) for d in context.all_definitions_of(name))
 
 
@@ -143,7 +144,7 @@ def _applied(read: Interpreter, word: str, arguments: list[Tensor], node: Node, 
     if below and word != "log":
         raise Unread(f"`{word}` with a subscript is not read", node.span)
     base = read.number(below, scope) if below else sp.E
-    if word == "log" and not below and cues.BITS.search(read.context.prose):
+    if word == "log" and not below and read.hears(cues.BITS):
         base = read.reading.choose("base", (sp.E, sp.Integer(2)))
     scale = 1 / apply(sp.log, base)
     return argument.map(lambda entry: scale * derivative_at(function, entry, primes))
@@ -182,7 +183,7 @@ def _delta(read: Interpreter, node: Node, scope: Scope) -> Tensor | None:
         return None
     below, above = scripts_of(node)
     parts = split(below, [","]) if any(isinstance(part, Mark) for part in below) else [(part,) for part in below]
-    is_own = _is_redefined(read, Name(base.name), lambda found: len(found.mention.subscripts) == len(parts))
+    is_own = read.consult(_is_redefined, Name(base.name), lambda found: len(found.mention.subscripts) == len(parts))
     if is_own and not (len(parts) == 2 and read.reading.whether("delta", False)):
         return None
     is_index = [

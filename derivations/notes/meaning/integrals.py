@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.names import Mention, mention_of
-from derivations.notes.meaning.reading import Unread
+from derivations.notes.meaning.problems import Unread, Unsupported
+from derivations.notes.meaning.ranges import entry_of
 from derivations.notes.meaning.rows import all_nodes, base_of, is_letter, is_mark, letters_in, split, text_of
 from derivations.notes.meaning.scope import Binding, Scope
 from derivations.notes.meaning.tensors import Tensor
@@ -47,7 +49,7 @@ def integral(read: Interpreter, big: Big, row: Row, scope: Scope) -> Parsed:
     place = _own_differential(row)
     variable = None if place is None else mention_of(row[place + 1], read.survey, read.reading)
     if place is None or variable is None or variable.power:
-        raise Unread("it is not clear in which variable this integral is taken", big.span)
+        raise Unsupported("it is not clear in which variable this integral is taken", big.span)
     body, rest = (row[:place], row[place + 2 :]) if place else (row[2:], ())
     read.reading.learn("integral")
     read.reading.learn("integrated", row[place + 1])
@@ -81,7 +83,7 @@ def between(read: Interpreter, body: Row, ends: Scripted, scope: Scope) -> Tenso
 
 def _bind(read: Interpreter, variable: Mention, scope: Scope) -> tuple[sp.Dummy, Scope]:
     formal = read.formal(variable.name.latex, (variable.name, len(scope.bindings)))
-    return formal, scope.with_bindings(Binding(variable.name, 0, lambda *_: formal, replaces=True))
+    return formal, scope.with_bindings(Binding(variable.name, 0, lambda *_: formal, formal, replaces=True))
 
 
 def _own_differential(row: Row) -> int | None:
@@ -97,7 +99,7 @@ def _own_differential(row: Row) -> int | None:
 def _has_fixed_ends(read: Interpreter, big: Big, scope: Scope) -> bool:
     moving = {name.letter for name in (*read.reading.recall("variables"), *(b.name for b in scope.bindings))}
     letters = letters_in(big.below + big.above) - {"pi"}
-    is_defined = any(known and name.letter in letters for name, known in read.context.definitions.items())
+    is_defined = read.consult(Context.defined_among, letters)
     return not letters or not (scope.is_random or letters & (moving | set(scope.bound)) or (moving and is_defined))
 
 
@@ -113,21 +115,20 @@ def _as_sum(read: Interpreter, big: Big, variable: Mention, axes: int, body: Row
         raise Unread("an integral of an unspecified function is read only between fixed ends", big.span)
     read.reading.doubt("an integral is followed here only as far as it acts like a sum")
     domain = (big.below, big.above, axes, () if big.above else (variable.name, variable.subscripts))
-    read.reading.learn("domains", domain)
-    serial = read.reading.learnt["domains"].index(domain)
+    serial = read.reading.gather("domains", domain).index(domain)
     index = read.ranges.like(read.ranges.axis(domain))
     subscripts = read.quantities.indices(variable, scope)
-    points = sp.IndexedBase(f"{_POINT}{{({serial})}}", real=True)
 
-    def sampled(indices: Sequence[sp.Expr], _: sp.Expr) -> sp.Expr:
+    def sampled(read: Interpreter, indices: Sequence[sp.Expr], _: sp.Expr) -> sp.Expr:
         if list(indices[: len(subscripts)]) != subscripts:
             raise Unread("an integral over one entry of an array, beside others, is not supported", big.span)
         for place, axis in enumerate(indices[len(subscripts) :]):
             read.ranges.read(read.ranges.axis((domain, place)), axis)
-        return points[(index, *indices[len(subscripts) :])]
+        return entry_of(f"{_POINT}{{({serial})}}", False, index, *indices[len(subscripts) :])
 
-    binding = Binding(variable.name, len(subscripts) + axes, sampled, frozenset([index]), replaces=True)
-    weight = sp.IndexedBase(f"{_WEIGHT}{{({serial})}}", real=True)[index]
+    key = (index, serial, *subscripts)
+    binding = Binding(variable.name, len(subscripts) + axes, sampled, key, frozenset([index]), replaces=True)
+    weight = entry_of(f"{_WEIGHT}{{({serial})}}", False, index)
     return _integrand(read, body, scope.with_bindings(binding)).map(lambda f: read.algebra.total(weight * f, index))
 
 
@@ -135,7 +136,7 @@ def _as_it_stands(read: Interpreter, big: Big, variable: Mention, body: Row, sco
     formal, inner = _bind(read, variable, scope)
     ends = [_end(read, row, scope) for row in (big.below, big.above)] if big.below else [-sp.oo, sp.oo]
     value = _integrand(read, body, inner)
-    if not big.below and not read.variances:
+    if not big.below and not read.has_gaussian():
         read.reading.doubt("it depends on the ends of an integral, which are not written")
     return value.map(lambda entry: DefiniteIntegral(entry, formal, *ends))
 

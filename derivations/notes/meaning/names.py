@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 from derivations.notes.meaning.reading import Reading
 from derivations.notes.meaning.rows import all_nodes, index_letter, is_mark, is_transpose, split, text_of
@@ -13,8 +15,7 @@ from derivations.notes.syntax import Bracket, Letter, Mark, Node, Number, Row, S
 _FONTS = {"cal": "mathcal", "bb": "mathbb", "frak": "mathfrak", "sans": "mathsf"}
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(NamedTuple):
     """What identifies a quantity. Bold type is no part of it: the vector x has the entries x_i."""
 
     letter: str
@@ -27,10 +28,10 @@ class Name:
     @property
     def latex(self) -> str:
         text = rf"\mathrm{{{self.letter}}}" if self.font == "word" else _spelled(self.letter)
-        for command in ([_FONTS[self.font]] if self.font in _FONTS else []) + list(self.accents):
+        for command in (_FONTS[self.font], *self.accents) if self.font in _FONTS else self.accents:
             text = rf"\{command}{{{text}}}"
-        scripts = (f"{mark}{{{script}}}" for mark, script in (("_", self.below), ("^", self.above)) if script)
-        return text + "'" * self.primes + "".join(scripts)
+        below, above = self.below and f"_{{{self.below}}}", self.above and f"^{{{self.above}}}"
+        return text + "'" * self.primes + below + above
 
     @property
     def letters(self) -> set[str]:
@@ -47,7 +48,7 @@ class Name:
         return self.letter[0].isupper()
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Mention:
     """One occurrence of a name."""
 
@@ -58,7 +59,7 @@ class Mention:
     """What is left of the superscript: a power or a transpose."""
     span: Span | None = field(default=None, compare=False)
 
-    @property
+    @cached_property
     def letters(self) -> tuple[str, ...]:
         """The index letter of each subscript, or nothing for a number, a size or a formula."""
         letters = (index_letter(row[0]) if len(row) == 1 else "" for row in self.subscripts)
@@ -70,7 +71,7 @@ class Mention:
         return self.span.text if self.span and not self.power else self.name.latex
 
     def unprimed(self) -> Mention:
-        return replace(self, name=replace(self.name, primes=0))
+        return replace(self, name=self.name._replace(primes=0)) if self.name.primes else self
 
 
 def _spelled(letter: str) -> str:
@@ -106,7 +107,7 @@ def mention_of(node: Node, survey: Survey, reading: Reading) -> Mention | None:
         return Mention(name, (), bold, (), node.span)
     below, subscripts = (label(node.below), ()) if name.letter in survey.labelled else _subscripts(node.below, survey)
     above, superscripts, power = _superscripts(node, name, survey, reading)
-    name = replace(name, below=below, above=above, primes=node.primes)
+    name = Name(name.letter, name.font, name.accents, below, above, node.primes)
     return Mention(name, (*superscripts, *subscripts), bold, power, node.span)
 
 

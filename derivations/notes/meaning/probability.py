@@ -11,7 +11,7 @@ from derivations.notation import Normal
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.names import Name, mention_of
-from derivations.notes.meaning.reading import Misfit, Unread
+from derivations.notes.meaning.problems import Misfit, Unsupported
 from derivations.notes.meaning.rows import (
     base_of,
     bracket_after,
@@ -49,7 +49,7 @@ def operator(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
             conditions = ("", "the last argument of the Gaussian is its standard deviation")
             spread = spread.map(lambda entry: entry ** read.reading.choose("deviation", (1, 2), conditions))
         value = gaussian(read, point, mean, spread)
-    elif kind := moment_kind(row, read.context):
+    elif kind := read.consult(moment_kind, row[:2]):
         value = _moment(read, kind, row[0], bracket.row, scope)
     else:
         return None
@@ -63,7 +63,7 @@ def _is_normal(node: Node) -> bool:
 def gaussian(read: Interpreter, point: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
     algebra = read.algebra
     if not point.axes:
-        read.variances.append(variance.number("the variance"))
+        read.note_variance(variance.number("the variance"))
         return Tensor(Use(Normal, point.entry, mean.number("the mean"), variance.entry))
     gap = algebra.entrywise(point, mean, lambda a, b: a - b)
     if not variance.axes:
@@ -72,10 +72,12 @@ def gaussian(read: Interpreter, point: Tensor, mean: Tensor, variance: Tensor) -
         raise Misfit(f"a Gaussian of {point.kind} cannot have {variance.kind} for its covariance")
     form = algebra.product([gap.transposed(), algebra.inverse(variance), gap]).entry
     size = algebra.total(sp.S.One, read.ranges.like(gap.axes[0]))
-    return Tensor(apply(sp.exp, -form / 2) / ((2 * sp.pi) ** (size / 2) * sp.sqrt(algebra.determinant(variance).entry)))
+    # Dividing by these powers would send SymPy on a long search for the sign of each sum.
+    scale = sp.Pow(2 * sp.pi, -size / 2, evaluate=False) * algebra.determinant(variance).entry ** -sp.S.Half
+    return Tensor(apply(sp.exp, -form / 2) * scale)
 
 
-def moment_kind(row: Row, context: Context) -> str:
+def moment_kind(context: Context, row: Row) -> str:
     """Whether a row opens with a mean, a variance or a covariance."""
     base, bracket = base_of(row[0]), bracket_after(row, "(", "[", "{")
     if bracket is not None and isinstance(base, Word):
@@ -91,9 +93,9 @@ def moment_kind(row: Row, context: Context) -> str:
 def _moment(read: Interpreter, kind: str, node: Node, row: Row, scope: Scope) -> Tensor:
     parts = split(row, [","])
     if marks_in(row, ["|"]):
-        raise Unread("a conditional expectation is not supported", span_of(row))
+        raise Unsupported("a conditional expectation is not supported", span_of(row))
     if len(parts) > (2 if kind == "covariance" else 1):
-        raise Unread("this expectation has too many arguments", span_of(row))
+        raise Unsupported("this expectation has too many arguments", span_of(row))
     _note_measure(read, node, row)
     for mention in (mention_of(part[0], read.survey, read.reading) for part in parts if len(part) == 1):
         if mention is not None:
@@ -113,7 +115,7 @@ def _note_measure(read: Interpreter, node: Node, row: Row) -> None:
     read.reading.learn("expectation")
     read.reading.learn("measures", () if is_whole else measure)
     if len(read.reading.recall("measures")) > 1:
-        raise Unread("expectations over different distributions are not supported in one step", node.span)
+        raise Unsupported("expectations over different distributions are not supported in one step", node.span)
     if measure and not is_whole:
         read.reading.doubt("it may depend on the distribution that the expectation is taken over")
     for letter in listed:
@@ -150,7 +152,7 @@ def is_chance(name: sp.Basic) -> bool:
 
 def sources(read: Interpreter, name: Name, is_array: bool, scope: Scope) -> list[sp.Expr]:
     """A random name is an unspecified function of one source of chance, or of its own if all are independent."""
-    reading, prose = read.reading, read.context.prose
+    reading = read.reading
     if not reading.recall("expectation"):
         return []
     reading.learn(("averaged" if scope.is_random else "outside", name))
@@ -158,15 +160,15 @@ def sources(read: Interpreter, name: Name, is_array: bool, scope: Scope) -> list
         return []
     reading.learn("random names", name)
     is_alone = len(reading.recall("random names")) == 1
-    unstated = "" if cues.INDEPENDENT.search(prose) else "the random variables are independent"
+    unstated = "" if read.hears(cues.INDEPENDENT) else "the random variables are independent"
     if not is_array and _gaussian_law(read, name):
-        if not is_alone and (unstated or cues.DEPENDENT.search(prose)):
+        if not is_alone and (unstated or read.hears(cues.DEPENDENT)):
             reading.assume("the random variables are independent")
         return []
     reading.learn("other laws")
     if is_array or name in read.context.laws or reading.recall(("outside", name)):
         reading.doubt(f"it may depend on the distribution of ${name.latex}$")
-    may_part = not is_alone and not cues.DEPENDENT.search(prose)
+    may_part = not is_alone and not read.hears(cues.DEPENDENT)
     apart = may_part and reading.choose("independent", (False, True), ("", unstated))
     return [sp.Symbol(f"{_CHANCE}{{{name.latex if apart else ''}}}", real=True)]
 

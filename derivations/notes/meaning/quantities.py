@@ -2,30 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from derivations.notes.meaning import calls, probability
 from derivations.notes.meaning.context import Defined
+from derivations.notes.meaning.journal import recorded
 from derivations.notes.meaning.names import Mention, Name
-from derivations.notes.meaning.reading import Misfit, Unread
+from derivations.notes.meaning.problems import Misfit, Unread
+from derivations.notes.meaning.ranges import entry_of
 from derivations.notes.meaning.rows import (
     index_letter,
     is_transpose,
     letters_in,
     text_of,
 )
-from derivations.notes.meaning.scope import Scope
+from derivations.notes.meaning.scope import Binding, Scope
 from derivations.notes.meaning.shapes import Variable, axes_of, unknown_function
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Number, Row
 from numeric.terms.binders import free
 from numeric.terms.nodes import Definition, Use
-from numeric.terms.ranges import array_of
 from numeric.terms.substitution import unfold_all
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class _Formula:
 
 class Quantities:
     def __init__(self, read: Interpreter) -> None:
-        self.read, self.reading = read, read.reading
+        self.read, self.reading, self.journal = read, read.reading, read.journal
         self.touched = self.reading.touched
         self.used: dict[Defined, int] = {}
         """Each definition that was needed, and how deep inside others it was first met."""
@@ -57,6 +58,31 @@ class Quantities:
         self.constants: set[tuple[Name, int]] = set()
         """The names that were taken to depend on nothing, each with its number of subscripts."""
         self._formulas: dict[object, tuple[_Formula, list[Name]] | None] = {}
+        self._watched: dict[Hashable, int] = {}
+
+    @recorded
+    def touch(self, name: Name) -> None:
+        self.touched.append(name)
+
+    @recorded
+    def _watch(self, key: Hashable) -> None:
+        self._watched[key] = len(self.touched)
+
+    @recorded
+    def _touched_since(self, key: Hashable) -> frozenset[Name]:
+        return frozenset(self.touched[self._watched[key] :])
+
+    @recorded
+    def _note_use(self, found: Defined, depth: int) -> None:
+        self.used.setdefault(found, depth)
+
+    @recorded
+    def _note_constant(self, name: Name, subscripts: int) -> None:
+        self.constants.add((name, subscripts))
+
+    @recorded
+    def _note_loose(self, letter: str, mention: Mention) -> None:
+        self.loose[letter] = mention
 
     def parse(self, mention: Mention, row: Row, scope: Scope) -> Parsed:
         if (called := calls.call(self.read, mention, row, scope)) is not None:
@@ -68,7 +94,7 @@ class Quantities:
 
     def value(self, mention: Mention, scope: Scope) -> Tensor:
         name, read = mention.name, self.read
-        if not mention.subscripts and not mention.bold and replace(name, primes=0).is_plain:
+        if not mention.subscripts and not mention.bold and name == Name(name.letter, primes=name.primes):
             letter = name.letter + "'" * name.primes
             is_parameter = any(binding.name == name and binding.replaces for binding in scope.bindings)
             if letter in scope.bound or (
@@ -88,7 +114,7 @@ class Quantities:
         name = mention.name
         if name not in (Name("e"), Name("pi")) or is_parameter or self.reading.recall(("varied", name)):
             return None
-        defined = any(not found.mention.subscripts for found in self.read.context.definitions_of(name))
+        defined = any(not found.mention.subscripts for found in self.read.definitions_of(name))
         if name.letter == "pi":
             return sp.pi if not defined and self.reading.whether("pi", True) else None
         if mention.power and not isinstance(mention.power[0], Number) and not is_transpose(mention.power):
@@ -107,7 +133,7 @@ class Quantities:
     ) -> Tensor:
         """`axes` says how many axes the value must have, where the caller knows."""
         name = self._array_of_entries(name, len(indices), bold)
-        self.touched.append(name)
+        self.touch(name)
         if bold:
             self.reading.learn("bold")
         elif len(indices) > 1 and name.is_capital:
@@ -127,7 +153,7 @@ class Quantities:
                 self.reading.learn(("array", name.letter.lower()), len(value.axes))
         for binding in own:
             if binding.rank == len(indices) + len(value.axes):
-                value = value.with_entry(binding.value([*indices, *value.axes], value.entry))
+                value = value.with_entry(binding.value(self.read, [*indices, *value.axes], value.entry))
         return value
 
     def _array_of_entries(self, name: Name, subscripts: int, bold: bool) -> Name:
@@ -136,11 +162,11 @@ class Quantities:
             return name
         is_entry = subscripts in self.reading.recall(("array", name.letter))
         if is_entry and self.reading.whether(("entries of", name.letter), subscripts == 2):
-            return replace(name, letter=name.letter.capitalize())
+            return name._replace(letter=name.letter.capitalize())
         return name
 
     def is_defined(self, name: Name, subscripts: int) -> bool:
-        found = self.read.context.definitions_of(name)
+        found = self.read.definitions_of(name)
         return name not in self.reading.held and any(len(each.mention.subscripts) <= subscripts for each in found)
 
     def _defined(self, name: Name, indices: Sequence[sp.Expr], bold: bool, scope: Scope) -> Tensor | None:
@@ -149,7 +175,7 @@ class Quantities:
         context = self.read.context
         candidates = [
             found
-            for found in context.definitions_of(name)
+            for found in self.read.definitions_of(name)
             if found not in scope.inside and (context.age(found) <= 1 or _is_alike(found, len(indices), bold))
         ]
         if any(isinstance(inside, Defined) and inside.mention.name == name for inside in scope.inside):
@@ -174,7 +200,9 @@ class Quantities:
         if found.is_recurrence and not all(isinstance(index, sp.Idx) for index in indices):
             return None
         self.reading.learn("definitions", found)
-        formula = self._formula(found, scope, tuple(formal for formal, _ in formals))
+        formula = self._formula(
+            found, tuple(formal for formal, _ in formals), scope.inside, scope.bindings, scope.is_random
+        )
         if formula is None:
             return None
         rank = len(pattern.subscripts) + len(formula.axes)
@@ -185,7 +213,7 @@ class Quantities:
             or (left and pattern.bold and not bold and indices)
         ):
             return None
-        self.used.setdefault(found, len(scope.inside))
+        self._note_use(found, len(scope.inside))
         places = [*indices, *(ranges.unnamed() for _ in range(left))]
         arguments = [place for place, letter in zip(places, (*pattern.letters, *formula.axes), strict=True) if letter]
         arguments += [self.read.index(letter, scope) for letter in formula.loose]
@@ -194,21 +222,32 @@ class Quantities:
         entry = Use(formula.definition, *arguments, *formula.carried, *(value for _, value in formals))
         return Tensor(entry, tuple(places[len(indices) :]), formula.is_row and left == 1)
 
-    def _formula(self, found: Defined, outer: Scope, formals: tuple[sp.Symbol, ...]) -> _Formula | None:
-        key = (found, outer.bindings, outer.is_random)
+    @recorded
+    def _formula(
+        self,
+        found: Defined,
+        formals: tuple[sp.Symbol, ...],
+        inside: tuple[Defined | Name, ...],
+        bindings: tuple[Binding, ...],
+        is_random: bool,
+    ) -> _Formula | None:
+        key = (found, bindings, is_random)
         if key not in self._formulas:
-            if len(outer.inside) > _DEEPEST:
+            if len(inside) > _DEEPEST:
                 raise Unread("the definitions are nested too deeply")
             start = len(self.touched)
             try:
-                self._formulas[key] = self._read_formula(found, outer, formals), self.touched[start:]
+                outer = Scope({}, {}, bindings, inside, is_random)
+                part = (*key, formals, inside, self.reading.held)
+                formula = self.journal.once(part, self._read_formula, found, outer, formals)
+                self._formulas[key] = formula, list(dict.fromkeys(self.touched[start:]))
             except Unread as problem:
                 self._formulas[key] = None
                 self.unread.setdefault(found, problem)
                 self.reading.learn("unread")
         if (known := self._formulas[key]) is None:
             return None
-        self.touched += dict.fromkeys(known[1])
+        self.touched += known[1]
         return known[0]
 
     def _read_formula(self, found: Defined, outer: Scope, formals: tuple[sp.Symbol, ...]) -> _Formula:
@@ -220,7 +259,7 @@ class Quantities:
             raise Misfit(f"${pattern.name.latex}$ is bold, but equals a number", pattern.span)
         for letter in scope.free.keys() - letters_in(sum(found.parameters or (), ())):
             if scope.free[letter] in free(unfold_all(value.entry)):
-                self.loose[letter] = pattern
+                self._note_loose(letter, pattern)
         body = sp.sqrt(value.entry) if found.is_square else value.entry
         carried = tuple(sorted((name for name in free(body) & outer.carried if isinstance(name, sp.Idx)), key=str))
         parameters = [*indices.values(), *value.axes, *scope.free.values(), *carried, *formals]
@@ -237,20 +276,18 @@ class Quantities:
         count, is_row = axes_of(read, name, len(indices), bold) if axes is None else (axes, False)
         own = tuple(read.ranges.unnamed() for _ in range(count))
         places, text = [*indices, *own], self._spelling(name, indices)
-        if places:
-            self.reading.learn(("ranks", name), len(places))
+        ranks = self.reading.gather(("ranks", name), len(places)) if places else ()
         arguments = self._arguments(name, scope) or probability.sources(read, name, bool(places), scope)
         if arguments:
             return Tensor(unknown_function(read, text, places, arguments), own, is_row)
-        self.constants.add((name, len(indices)))
+        self._note_constant(name, len(indices))
         if not places:
             return Tensor(self.symbol(text))
         for place, index in enumerate(places):
             read.ranges.read(read.ranges.axis((name if text == name.latex else text, len(places), place)), index)
-        ranks = self.reading.learnt["ranks", name]
         # Arrays of one name and different ranks, such as x_i and x_ni, differ by spaces, which LaTeX does not show.
         text += " " * ranks.index(len(places))
-        return Tensor(_entry(text, bool(self.reading.recall(("positive", text))), *places), own, is_row)
+        return Tensor(entry_of(text, bool(self.reading.recall(("positive", text))), *places), own, is_row)
 
     def symbol(self, text: str) -> sp.Symbol:
         if self.reading.recall(("whole", text)):
@@ -262,27 +299,28 @@ class Quantities:
         letters = tuple(index.name.rstrip("'") if isinstance(index, sp.Idx) else "" for index in indices)
         if len(letters) != 2 or not letters[0] or name.above:
             return name.latex
-        self.reading.learn(("read by", name), letters)
-        seen = self.reading.recall(("read by", name))
-        chained = [(a, b) for a in seen for b in seen if a[0] == b[1] and a[1] and len({*a, *b}) == 3]
+        for lower, upper in permutations(self.reading.gather(("read by", name), letters), 2):
+            if lower[0] == upper[1] and lower[1] and len({*lower, *upper}) == 3:
+                self.reading.learn(("lower layer", name), lower)
+        chained = self.reading.recall(("lower layer", name))
         if chained and self.reading.whether(("layers", name), name.letter in "wW"):
-            first = any(letters[0] == lower[0] or letters[1] == lower[1] for lower, _ in chained)
-            return replace(name, above=name.above + ("(1)" if first else "(2)")).latex
+            first = any(letters[0] == lower[0] or letters[1] == lower[1] for lower in chained)
+            return name._replace(above=name.above + ("(1)" if first else "(2)")).latex
         return name.latex
 
     def _arguments(self, name: Name, scope: Scope) -> list[sp.Expr]:
         """What an undefined name depends on, to judge by the derivatives that are taken of it."""
-        variables: list[Variable] = self.reading.recall(("depends", name))
+        variables: tuple[Variable, ...] = self.reading.recall(("depends", name))
         if not variables or name in scope.inside:
             return []
         inner = replace(scope, inside=(*scope.inside, name))
         if written := self.reading.recall(("called", name)):
             return calls.arguments_of(self.read, written[0], inner)
-        values, sources = {}, set()
+        values, sources = {}, set[Name]()
         for variable in variables:
-            start = len(self.touched)
+            self._watch(inner.inside)
             values[variable] = self._argument(name, variable, inner)
-            sources |= set(self.touched[start:]) - {variable.name}
+            sources |= self._touched_since(inner.inside) - {variable.name}
         direct = [variable for variable in variables if variable.name not in sources]
         if len(direct) != 1 or name in sources or not self.is_defined(direct[0].name, direct[0].subscripts):
             self.reading.doubt(f"${name.latex}$ is not defined", f"define {name.latex} = ...")
@@ -290,7 +328,7 @@ class Quantities:
 
     def _argument(self, name: Name, variable: Variable, scope: Scope) -> sp.Expr:
         """All of the variable; or only the written entry, for a chain rule through an undefined quantity."""
-        entries: list[Mention] = self.reading.recall(("entry", variable.name))
+        entries: tuple[Mention, ...] = self.reading.recall(("entry", variable.name))
         is_between = self.reading.recall(("depends", variable.name)) and not self.is_defined(
             variable.name, variable.subscripts
         )
@@ -301,23 +339,20 @@ class Quantities:
         return self.whole(variable, scope)
 
     def whole(self, variable: Variable, scope: Scope) -> sp.Expr:
-        indices = [self.read.ranges.unnamed() for _ in range(variable.subscripts)]
-        value = self.lookup(variable.name, indices, variable.bold, scope, variable.axes)
-        return array_of(value.entry, *indices, *value.axes) if indices or value.axes else value.entry
+        """It binds its own indices, so one expression serves every use, unless a definition has a loose index."""
+        apart = Scope({}, {}, scope.bindings, scope.inside, scope.is_random)
+        whole, loose = self.read.part(_whole, variable, variable, apart.key)
+        return _whole(self.read, variable, scope) if loose else whole
+
+
+def _whole(read: Interpreter, variable: Variable, scope: Scope) -> sp.Expr:
+    indices = [read.ranges.unnamed() for _ in range(variable.subscripts)]
+    value = read.quantities.lookup(variable.name, indices, variable.bold, scope, variable.axes)
+    return Tensor(value.entry, (*indices, *value.axes)).whole()
 
 
 def array_or_symbol(value: sp.Basic) -> sp.Basic:
     return value.base if isinstance(value, sp.Indexed) else value
-
-
-@lru_cache(maxsize=1 << 14)
-def _entry(text: str, is_positive: bool, *indices: sp.Expr) -> sp.Indexed:
-    return _array(text, is_positive)[indices]
-
-
-@lru_cache(maxsize=1 << 10)
-def _array(text: str, is_positive: bool) -> sp.IndexedBase:
-    return sp.IndexedBase(text, real=True, **({"positive": True} if is_positive else {}))
 
 
 def _is_alike(found: Defined, subscripts: int, bold: bool) -> bool:

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 
 import sympy as sp
 
-from derivations.algebra.work import spend
-from derivations.notes.meaning.reading import Misfit, Reading
-from numeric.terms.binders import free, map_args
+from derivations.notes.meaning.journal import Journal, recorded
+from derivations.notes.meaning.problems import Misfit
+from derivations.notes.meaning.reading import Reading
+from numeric.terms.binders import free, is_leaf, rebuild
 from numeric.terms.nodes import Definition, Unknown
 
 Bounds = tuple[sp.Expr, sp.Expr]
-_WORK_PER_INDEX = 40
 
 
 @dataclass
 class _Class:
     """Indices known to share a range."""
 
+    members: list[sp.Idx] = field(default_factory=list)
     letters: list[str] = field(default_factory=list)
     stated: list[tuple[str, Bounds]] = field(default_factory=list)
     dimension: sp.Expr | None = None
@@ -32,32 +33,52 @@ class _Class:
     reads_array: bool = False
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 15)
 def _placeholder(name: str, serial: int) -> sp.Idx:
     """Kept, because SymPy is slow to make an index, and each reading of each step asks for the same ones."""
-    return sp.Idx(name, tuple(sp.Symbol(f"{end}#{serial}", integer=True) for end in ("first", "last")))
+    ends = tuple(sp.Symbol(f"{end}#{serial}", integer=True) for end in ("first", "last"))
+    return sp.Idx(name or _axis_name(serial), ends)
+
+
+def _axis_name(number: int) -> str:
+    return f"a_{{{number}}}"
 
 
 _index = lru_cache(maxsize=1 << 12)(sp.Idx)
+# Equal parts are then one object, which SymPy compares at once, and whose signs it works out once.
+_definition, interned_unknown = lru_cache(maxsize=1 << 12)(Definition), lru_cache(maxsize=1 << 12)(Unknown)
+_rebuilt = lru_cache(maxsize=1 << 15)(rebuild)
+
+
+@lru_cache(maxsize=1 << 14)
+def entry_of(text: str, is_positive: bool, *indices: sp.Expr) -> sp.Indexed:
+    return _array(text, is_positive)[indices]
+
+
+@lru_cache(maxsize=1 << 10)
+def _array(text: str, is_positive: bool) -> sp.IndexedBase:
+    return sp.IndexedBase(text, real=True, **({"positive": True} if is_positive else {}))
 
 
 class Ranges:
-    def __init__(self) -> None:
-        self._classes: dict[sp.Symbol, _Class] = {}
-        """By the placeholder for the upper end of each index."""
-        self._indices: dict[sp.Symbol, sp.Idx] = {}
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self._classes: dict[sp.Idx, _Class] = {}
         self._axes: dict[Hashable, sp.Idx] = {}
 
     def new(self, name: str, letter: str = "") -> sp.Idx:
-        spend(_WORK_PER_INDEX)
-        index = _placeholder(name, len(self._classes))
-        self._classes[index.upper] = _Class([letter.rstrip("'")] if letter else [])
-        self._indices[index.upper] = index
+        index = _placeholder(name, self.journal.serial())
+        self._add(index, letter)
         return index
+
+    @recorded
+    def _add(self, index: sp.Idx, letter: str) -> None:
+        if index not in self._classes:
+            self._classes[index] = _Class([index], [letter.rstrip("'")] if letter else [])
 
     def unnamed(self) -> sp.Idx:
         """An index for an axis of a vector or a matrix."""
-        return self.new(f"a_{{{len(self._classes)}}}")
+        return self.new("")
 
     def like(self, index: sp.Idx) -> sp.Idx:
         other = self.unnamed()
@@ -65,14 +86,25 @@ class Ranges:
         return other
 
     def of(self, index: sp.Basic) -> _Class:
-        return self._classes.get(index.upper if isinstance(index, sp.Idx) else None) or _Class()
+        if (found := self._classes.get(index)) is not None:
+            return found
+        # Substitution may have renamed it, to avoid a capture.
+        renamed = (found for known, found in self._classes.items() if known.args[1:] == index.args[1:])
+        return next(renamed, _Class()) if isinstance(index, sp.Idx) else _Class()
 
+    @recorded
     def axis(self, key: Hashable) -> sp.Idx:
         if key not in self._axes:
-            self._axes[key] = self.unnamed()
+            self._axes[key] = _placeholder("", self.journal.memory.number(("axis", key)))
+            self._add(self._axes[key], "")
             self.of(self._axes[key]).reads_array = True
         return self._axes[key]
 
+    @recorded
+    def sum_in_full(self, index: sp.Idx) -> None:
+        self.of(index).is_summed_in_full = True
+
+    @recorded
     def read(self, axis: sp.Idx, subscript: sp.Expr) -> None:
         if isinstance(subscript, sp.Idx):
             self.join(axis, subscript)
@@ -82,6 +114,7 @@ class Ranges:
             for index in (axis, *subscript.atoms(sp.Idx)):
                 self.of(index).is_shifted = True
 
+    @recorded
     def join(self, first: sp.Basic, second: sp.Basic) -> None:
         kept, merged = self.of(first), self.of(second)
         if kept is merged or not (isinstance(first, sp.Idx) and isinstance(second, sp.Idx)):
@@ -95,14 +128,17 @@ class Ranges:
         kept.has_numbered_entries |= merged.has_numbered_entries
         kept.is_shifted |= merged.is_shifted
         kept.reads_array |= merged.reads_array
-        self._classes = {key: kept if found is merged else found for key, found in self._classes.items()}
+        kept.members += merged.members
+        self._classes.update(dict.fromkeys(merged.members, kept))
 
+    @recorded
     def set_dimension(self, index: sp.Idx, size: sp.Expr) -> None:
         found = self.of(index)
         if found.dimension is not None and found.dimension != size:
             raise Misfit(f"an axis of length {found.dimension} meets one of length {size}")
         found.dimension = size
 
+    @recorded
     def state(self, index: sp.Idx, letter: str, bounds: Bounds) -> None:
         if not sp.Tuple(*bounds).has(sp.Idx):
             self.of(index).stated.append((letter, bounds))
@@ -119,25 +155,18 @@ class Ranges:
         """Decide every range, and return the function that puts them into an expression."""
         values: dict[sp.Basic, sp.Basic] = {}
         decided: dict[int, Bounds | None] = {}
-        for upper, found in self._classes.items():
+        for place, (index, found) in enumerate(self._classes.items()):
             if id(found) not in decided:
                 fitting = [size for size in counts if lengths is None or size.name in map(lengths.get, found.letters)]
                 decided[id(found)] = self._bounds(found, reading, remembered, fitting, len(decided))
-            index = self._indices[upper]
+            # Axes are numbered afresh, so that two readings that say the same are one expression.
+            name = _axis_name(place) if "{" in index.name else index.name
             if (bounds := decided[id(found)]) is None:
-                values[index] = sp.Symbol(index.name, integer=True)
+                values[index] = sp.Symbol(name, integer=True)
             else:
-                values |= {index: _index(index.name, bounds), index.lower: bounds[0], upper: bounds[1]}
+                values |= {index: _index(name, bounds), index.lower: bounds[0], index.upper: bounds[1]}
 
-        @cache
-        def settled(expr: sp.Basic) -> sp.Basic:
-            if isinstance(expr, Definition):
-                return Definition(expr.name, list(map(settled, expr.parameters)), settled(expr.body))
-            if isinstance(expr, Unknown):
-                return Unknown(expr.name, list(map(settled, expr.parameters)))
-            return values[expr] if expr in values else map_args(settled, expr)
-
-        return settled
+        return partial(_settled, values)
 
     def _bounds(
         self,
@@ -169,6 +198,21 @@ class Ranges:
             reading.learn(("whole", bounds[1].name))
             return sp.S.One, own
         return bounds
+
+
+def _settled(values: dict[sp.Basic, sp.Basic], expr: sp.Basic) -> sp.Basic:
+    """Each part is added to the values, since definitions are used many times."""
+    if (known := values.get(expr)) is not None:
+        return known
+    settled = partial(_settled, values)
+    if isinstance(expr, Definition):
+        known = _definition(expr.name, tuple(map(settled, expr.parameters)), settled(expr.body))
+    elif isinstance(expr, Unknown):
+        known = interned_unknown(expr.name, tuple(map(settled, expr.parameters)))
+    else:
+        known = expr if is_leaf(expr) else _rebuilt(expr, tuple(map(settled, expr.args)))
+    values[expr] = known
+    return known
 
 
 def _stated_bounds(found: _Class, reading: Reading) -> Bounds:

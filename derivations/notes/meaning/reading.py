@@ -7,25 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from derivations.notes.syntax import Span
+from derivations.notes.meaning.journal import Journal, recorded
 
 if TYPE_CHECKING:
     from derivations.notes.meaning.names import Name
 
 T = TypeVar("T")
 _ABOUT_THE_STEP = {"derivative", "vacuous", "variables", "integral", "unread", "definitions", "entries", "bold"}
-
-
-class Unread(Exception):
-    """The notation has no meaning that we know. That is never a verdict on the mathematics."""
-
-    def __init__(self, reason: str, span: Span | None = None) -> None:
-        super().__init__(reason)
-        self.reason, self.span = reason, span
-
-
-class Misfit(Unread):
-    """Shapes that cannot go together under this reading."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +31,11 @@ class Reading:
     """The place of the option to take at each choice. The first is the author's habit, or else the usual meaning."""
     held: frozenset[Hashable] = frozenset()
     """The names whose definitions are set aside."""
-    learnt: dict[Hashable, list[Any]] = field(default_factory=dict)
+    learnt: dict[Hashable, tuple[Any, ...]] = field(default_factory=dict)
     habits: Mapping[Hashable, object] = field(default_factory=dict)
     """The options under which earlier steps held."""
+    expected: Mapping[Hashable, tuple[Any, ...]] = field(default_factory=dict)
+    """What a similar reading learnt. If this one learns the same, one pass is enough."""
 
     def __post_init__(self) -> None:
         self.asked: dict[Hashable, int] = {}
@@ -55,11 +45,11 @@ class Reading:
         """What this reading takes for granted, which the author should have stated."""
         self.doubts: list[Doubt] = []
         self.touched: list[Name] = []
-        self.has_learnt = False
-        """Whether this pass found something that earlier parts of it would have wanted to know."""
+        self.journal = Journal()
         self._is_aside = False
-        self._consulted: set[Hashable] = set()
+        self._recalled: dict[Hashable, tuple[Any, ...]] = {}
 
+    @recorded
     def choose(self, key: Hashable, options: Sequence[T], conditions: Sequence[str] = ()) -> T:
         """`conditions` describes the options that are more than a matter of notation."""
         order = sorted(range(len(options)), key=lambda place: options[place] != self.habits.get(key))
@@ -74,10 +64,12 @@ class Reading:
     def whether(self, key: Hashable, usual: bool) -> bool:
         return self.choose(key, (usual, not usual))
 
+    @recorded
     def assume(self, condition: str) -> None:
         if condition not in self.conditions:
             self.conditions.append(condition)
 
+    @recorded
     def doubt(self, reason: str, directive: str = "skip") -> None:
         self.doubts.append(Doubt(reason, directive))
 
@@ -92,20 +84,41 @@ class Reading:
             self.doubts, self.conditions, self.asked = doubts, conditions, asked
             self._is_aside = False
 
+    @recorded
     def learn(self, key: Hashable, value: Any = True) -> None:
         if self._is_aside and key in _ABOUT_THE_STEP:
             return
-        if value not in self.learnt.setdefault(key, []):
-            self.learnt[key].append(value)
-            self.has_learnt = self.has_learnt or key in self._consulted
+        if value not in (known := self.learnt.get(key, ())):
+            self.learnt[key] = (*known, value)
 
-    def recall(self, key: Hashable) -> list[Any]:
-        """What is known so far. If more is learnt later in this pass, the step is read again."""
-        self._consulted.add(key)
-        return self.learnt.get(key, [])
+    @recorded
+    def gather(self, key: Hashable, value: Any) -> tuple[Any, ...]:
+        """Learn one more, and return all so far. Those that come later do not call for another pass."""
+        self.learn(key, value)
+        return self.learnt[key]
+
+    @recorded
+    def is_conditional(self) -> bool:
+        return bool(self.conditions)
+
+    @recorded
+    def recall(self, key: Hashable) -> tuple[Any, ...]:
+        """What is known or expected so far. If the pass ends knowing otherwise, the step is read again."""
+        known = self.expected.get(key) or self.learnt.get(key, ())
+        self._recalled.setdefault(key, known)
+        return known
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether every part of this pass went by just what the whole of it learnt."""
+        return all(known == self.learnt.get(key, ()) for key, known in self._recalled.items())
+
+    def agrees_with(self, preset: Mapping[Hashable, int]) -> bool:
+        """Whether that preset would make every choice as this reading did."""
+        return all(preset.get(key, 0) == self.preset.get(key, 0) for key in self.asked)
 
     def again(self) -> Reading:
         """For another pass, which starts with all that this one learnt."""
         # A derivative may have seemed vacuous only for want of what has been learnt since.
-        learnt = {key: list(found) for key, found in self.learnt.items() if key != "vacuous"}
+        learnt = {key: found for key, found in self.learnt.items() if key != "vacuous"}
         return Reading(self.preset, self.held, learnt, self.habits)

@@ -8,7 +8,7 @@ import sympy as sp
 
 from derivations.notes.meaning import conditions, integrals
 from derivations.notes.meaning.names import label
-from derivations.notes.meaning.reading import Unread
+from derivations.notes.meaning.problems import Unread, Unsupported
 from derivations.notes.meaning.rows import (
     RELATIONS,
     all_nodes,
@@ -39,7 +39,7 @@ def scoped_terms(read: Interpreter, row: Row, scope: Scope) -> list[Row]:
     parts, found = terms(row), []
     while parts:
         term, reach = parts.pop(0), 0
-        for big in (node for node in term if isinstance(node, Big)):
+        for big in [node for node in term if isinstance(node, Big)] if parts else ():
             if big.name == "int" and not integrals.differentials(term):
                 reach = max(reach, next((n for n, part in enumerate(parts, 1) if integrals.differentials(part)), 0))
             own = set(bound_letters(big)) - set(scope.bound) if big.name in ("sum", "prod") else set()
@@ -47,7 +47,7 @@ def scoped_terms(read: Interpreter, row: Row, scope: Scope) -> list[Row]:
             usual = not any(letter in scope.free for letter in own)
             if users and read.reading.whether(("reach", big.span.start), usual):
                 reach = max(reach, users[-1])
-        found.append(term + tuple(node for part in parts[:reach] for node in part))
+        found.append(sum(parts[:reach], term))
         del parts[:reach]
     return found
 
@@ -63,9 +63,9 @@ def big_operator(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
     if big.name in ("max", "min") and not big.below:
         return None
     if big.name not in ("sum", "prod"):
-        raise Unread(f"`{big.name}` over a set of values is not supported", big.span)
+        raise Unsupported(f"`{big.name}` over a set of values is not supported", big.span)
     if any(is_letter(node, "infty") for node in all_nodes(big.below + big.above)):
-        raise Unread("an infinite series is not supported", big.span)
+        raise Unsupported("an infinite series is not supported", big.span)
     letters = _letters(read, big, row[1:], scope)
     indices = {letter: read.new_index(letter, scope) for letter in letters}
     inner = scope.with_indices(indices)
@@ -79,7 +79,7 @@ def big_operator(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
     for letter, index in reversed(indices.items()):
         lower, upper = ends[letter]
         if lower is None or upper is None:
-            read.ranges.of(index).is_summed_in_full = True
+            read.ranges.sum_in_full(index)
         entry = reduction(
             kind, entry, (index, index.lower if lower is None else lower, index.upper if upper is None else upper)
         )
@@ -94,7 +94,7 @@ def _letters(read: Interpreter, big: Big, body: Row, scope: Scope) -> list[str]:
         return loose
     letters = bound_letters(big)
     if not letters:
-        raise Unread("the range of this sum is not read", big.span)
+        raise Unsupported("the range of this sum is not read", big.span)
     # In Σ_{i<j} both are summed, unless j means something already.
     others = [index_letter(side[0]) for side in split(big.below, RELATIONS) if len(side) == 1]
     unknown = [x for x in others if x in read.survey.indices and x not in (*letters, *scope.bound, *scope.free)]
@@ -137,7 +137,7 @@ def _limits(
 def _membership(read: Interpreter, left: Row, right: Row, scope: Scope) -> sp.Basic:
     """i ∈ S, for any set S: the indices at which some array is positive."""
     if len(right) != 1 or any(is_mark(node, ",", "dots") for node in all_nodes(right)):
-        raise Unread("the set that this sum runs over is not read", right[0].span if right else None)
+        raise Unsupported("the set that this sum runs over is not read", right[0].span if right else None)
     index = read.subscript(left, scope)
     others = [
         scope.bound.get(x) or scope.free.get(x)
@@ -152,7 +152,7 @@ def _membership(read: Interpreter, left: Row, right: Row, scope: Scope) -> sp.Ba
 def _limit(read: Interpreter, big: Big, body: Row, scope: Scope) -> Tensor:
     sides = split(big.below, ["to"])
     if len(sides) != 2 or len(sides[1]) != 1 or not is_letter(sides[1][0], "infty"):
-        raise Unread("only a limit at infinity is supported", big.span)
+        raise Unsupported("only a limit at infinity is supported", big.span)
     variable = sp.Symbol(index_letter(sides[0][0]) or "n", integer=True, positive=True)
     value = read.value(body, scope.with_indices({index_letter(sides[0][0]): variable}))
     return value.map(lambda entry: AtInfinity(entry, variable))

@@ -68,30 +68,27 @@ def span_of(row: Row) -> Span:
 
 
 def split(row: Row, separators: Collection[str]) -> list[Row]:
-    parts: list[Row] = [()]
-    for node in row:
+    parts, start = [], 0
+    for place, node in enumerate(row):
         if isinstance(node, Mark) and node.text in separators:
-            parts.append(())
-        else:
-            parts[-1] += (node,)
-    return parts
+            parts.append(row[start:place])
+            start = place + 1
+    return [*parts, row[start:]]
 
 
 def terms(row: Row) -> list[Row]:
     """The terms of a sum, each with its sign. A sign straight after an operator belongs to its factor."""
-    parts: list[Row] = []
-    for previous, node in zip((None, *row), row, strict=False):
-        opens = (
-            is_mark(node, "+", "-") and not is_mark(previous, "+", "-", "/", *TIMES) and not _takes_operand(previous)
-        )
-        if opens or not parts:
-            parts.append(())
-        parts[-1] += (node,)
-    return parts
+    parts, start = [], 0
+    for place, node in enumerate(row):
+        if place and isinstance(node, Mark) and node.text in ("+", "-") and not _takes_operand(row[place - 1]):
+            parts.append(row[start:place])
+            start = place
+    return [*parts, row[start:]] if row else []
 
 
-def _takes_operand(node: Node | None) -> bool:
-    return isinstance(node, Big) or (isinstance(node, Word) and node.text in ("exp", "ln", "log"))
+def _takes_operand(node: Node) -> bool:
+    is_function = isinstance(node, Word) and node.text in ("exp", "ln", "log")
+    return is_function or isinstance(node, Big) or is_mark(node, "+", "-", "/", *TIMES)
 
 
 def rows_in(node: Node) -> Sequence[Row]:

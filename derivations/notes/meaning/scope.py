@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import sympy as sp
 
@@ -12,22 +13,31 @@ from derivations.notes.meaning.names import Name
 from derivations.notes.meaning.tensors import Tensor
 from numeric.terms.binders import free
 
+if TYPE_CHECKING:
+    from derivations.notes.meaning.expressions import Interpreter
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True)
 class Binding:
     """A name that stands for something else for a while: a parameter, or a quantity that is being varied."""
 
     name: Name
     rank: int
     """The number of subscripts and axes together."""
-    value: Callable[[Sequence[sp.Expr], sp.Expr], sp.Expr]
+    value: Callable[[Interpreter, Sequence[sp.Expr], sp.Expr], sp.Expr] = field(compare=False)
     """Given the indices and the entry as it would otherwise be, the entry."""
+    key: Hashable
+    """All else that decides what `value` does."""
     mentions: frozenset[sp.Basic] = frozenset()
     replaces: bool = False
     """A parameter hides what the name meant before; a variation adds to it."""
 
 
-@dataclass(frozen=True)
+Letters = tuple[tuple[str, sp.Expr], ...]
+ScopeKey = tuple[Letters, Letters, tuple[Binding, ...], tuple[Defined | Name, ...], bool]
+
+
+@dataclass(slots=True)
 class Scope:
     free: dict[str, sp.Idx] = field(default_factory=dict)
     """The free indices of the formula, filled in as they are met."""
@@ -39,11 +49,15 @@ class Scope:
     is_random: bool = False
     """Under an expectation."""
 
+    @property
+    def key(self) -> ScopeKey:
+        return tuple(self.free.items()), tuple(self.bound.items()), self.bindings, self.inside, self.is_random
+
     def with_indices(self, indices: Mapping[str, sp.Expr]) -> Scope:
-        return replace(self, bound={**self.bound, **indices})
+        return Scope(self.free, {**self.bound, **indices}, self.bindings, self.inside, self.is_random)
 
     def with_bindings(self, *bindings: Binding) -> Scope:
-        return replace(self, bindings=(*self.bindings, *bindings))
+        return Scope(self.free, self.bound, (*self.bindings, *bindings), self.inside, self.is_random)
 
     @property
     def carried(self) -> frozenset[sp.Basic]:
@@ -51,6 +65,6 @@ class Scope:
         return frozenset().union(*(binding.mentions for binding in self.bindings))
 
 
-def binding_to(name: Name, value: Tensor, at: Callable[[Tensor, Sequence[sp.Expr]], sp.Expr]) -> Binding:
-    rank = len(value.axes)
-    return Binding(name, rank, lambda indices, _: at(value, indices), free(value.entry) - set(value.axes), True)
+def binding_to(name: Name, value: Tensor) -> Binding:
+    mentions = free(value.entry) - set(value.axes)
+    return Binding(name, len(value.axes), lambda read, at, _: read.algebra.at(value, at), value, mentions, True)

@@ -10,9 +10,10 @@ import sympy as sp
 
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.names import Name
+from derivations.notes.meaning.ranges import interned_unknown
 from derivations.notes.meaning.rows import text_of
 from derivations.notes.meaning.scope import Scope
-from numeric.terms.nodes import Array, Call, Unknown
+from numeric.terms.nodes import Array, Call
 from numeric.terms.ranges import array_of
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def expects_matrices(read: Interpreter) -> bool:
 
 
 def _speaks_of_matrices(read: Interpreter) -> bool:
-    return bool(read.survey.tensors or cues.MATRICES.search(read.context.prose)) and not read.reading.recall("entries")
+    return bool(read.survey.tensors or read.hears(cues.MATRICES)) and not read.reading.recall("entries")
 
 
 def axes_of(read: Interpreter, name: Name, subscripts: int, bold: bool) -> tuple[int, bool]:
@@ -139,11 +140,11 @@ def unknown_function(read: Interpreter, name: str, indices: list[sp.Expr], argum
         axes = [read.ranges.axis((key, place, axis)) for axis in range(kinds[place])]
         for axis, index in zip(axes, argument.indices if axes else (), strict=True):
             read.ranges.join(axis, index)
-            read.ranges.of(axis).is_summed_in_full = True
+            read.ranges.sum_in_full(axis)
         parameters.append(_parameter(f"u_{place + 1}", *axes))
     for axis, index in zip(subscripts, indices, strict=True):
         read.ranges.read(axis, index)
-    return Call(Unknown(name, [*subscripts, *parameters]), sp.Tuple(), *indices, *arguments)
+    return Call(interned_unknown(name, (*subscripts, *parameters)), sp.Tuple(), *indices, *arguments)
 
 
 @lru_cache(maxsize=1 << 10)

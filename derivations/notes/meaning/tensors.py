@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import sympy as sp
 
-from derivations.algebra.work import spend
+from derivations.notes.meaning.problems import Misfit, Unread
 from derivations.notes.meaning.ranges import Ranges
-from derivations.notes.meaning.reading import Misfit, Unread
 from numeric.terms.binders import apply, reduction
 from numeric.terms.nodes import Array, Determinant, Inverse
 from numeric.terms.ranges import array_of, limit_of
 from numeric.terms.substitution import replace
 
-_WORK_PER_RENAMING = 120
 
-
-@dataclass(frozen=True)
-class Tensor:
+class Tensor(NamedTuple):
     entry: sp.Expr
     axes: tuple[sp.Idx, ...] = ()
     is_row: bool = False
@@ -46,12 +42,18 @@ class Tensor:
         return self.entry
 
 
+def delta(first: sp.Expr, second: sp.Expr) -> sp.Expr:
+    """SymPy is slow to find that it cannot compare two indices."""
+    if isinstance(first, sp.Idx) and isinstance(second, sp.Idx) and first != second:
+        return sp.Expr.__new__(sp.KroneckerDelta, first, second)
+    return sp.KroneckerDelta(first, second)
+
+
 class Algebra:
     def __init__(self, ranges: Ranges) -> None:
         self.ranges = ranges
 
     def at(self, tensor: Tensor, indices: Sequence[sp.Expr]) -> sp.Expr:
-        spend(_WORK_PER_RENAMING)
         for axis, index in zip(tensor.axes, indices, strict=True):
             self.ranges.read(axis, index)
         return replace(tensor.entry, dict(zip(tensor.axes, indices, strict=True)))
@@ -63,13 +65,13 @@ class Algebra:
 
     def total(self, entry: sp.Expr, *axes: sp.Idx) -> sp.Expr:
         for axis in axes:
-            self.ranges.of(axis).is_summed_in_full = True
+            self.ranges.sum_in_full(axis)
         return reduction(sp.Sum, entry, *map(limit_of, axes))
 
     def identity(self) -> Tensor:
         row = self.ranges.unnamed()
         column = self.ranges.like(row)
-        return Tensor(sp.KroneckerDelta(row, column), (row, column))
+        return Tensor(delta(row, column), (row, column))
 
     def entrywise(self, left: Tensor, right: Tensor, join: Callable[[sp.Expr, sp.Expr], sp.Expr]) -> Tensor:
         """A number goes with every entry, as in 1 − z."""
@@ -109,7 +111,7 @@ class Algebra:
         if len(matrix.axes) != 2:
             raise Misfit(f"{matrix.kind} has no {purpose}")
         self.ranges.join(*matrix.axes)
-        self.ranges.of(matrix.axes[0]).is_summed_in_full = True
+        self.ranges.sum_in_full(matrix.axes[0])
         whole: Array = matrix.whole()
         return whole
 
@@ -122,7 +124,7 @@ class Algebra:
     def diagonal(self, tensor: Tensor) -> Tensor:
         if len(tensor.axes) == 1:
             column = self.ranges.like(tensor.axes[0])
-            return Tensor(tensor.entry * sp.KroneckerDelta(tensor.axes[0], column), (*tensor.axes, column))
+            return Tensor(tensor.entry * delta(tensor.axes[0], column), (*tensor.axes, column))
         index = self.square(tensor, "diagonal").indices[0]
         return Tensor(self.at(tensor, (index, index)), (index,))
 
