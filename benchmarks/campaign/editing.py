@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 import sympy as sp
-from sympy.matrices.expressions.matexpr import MatrixElement
 
 from numeric.terms.binders import bound, free, is_leaf, peel, rebuild
 from numeric.terms.nodes import Expectation, Node, Use
@@ -36,14 +35,12 @@ def opened(expr, kinds=(sp.Sum, sp.Product)):
 
 
 def places(expr, path=()):
-    """The paths to all the parts that are values, and not subscripts, limits, conditions or matrices."""
-    if expr.is_Matrix:
-        return
+    """The paths to all the parts that are values, and not subscripts, limits or conditions."""
     if isinstance(expr, sp.Expr):
         yield path
     if isinstance(expr, sp.Sum | sp.Product | sp.functions.elementary.piecewise.ExprCondPair | sp.Pow | Expectation):
         yield from places(expr.args[0], (*path, 0))
-    elif not is_leaf(expr) and not isinstance(expr, sp.Indexed | sp.KroneckerDelta | Node | MatrixElement):
+    elif not is_leaf(expr) and not isinstance(expr, sp.Indexed | sp.KroneckerDelta | Node):
         for position, arg in enumerate(expr.args):
             yield from places(arg, (*path, position))
 

@@ -38,7 +38,8 @@ def claims(name):
     """The identity and the mutant that a name such as `signs/0/17` stands for."""
     random = Random(name)
     identity, wrong = FAMILIES[name.partition("/")[0]].draw(random)
-    if identity.vacuous or (wrong and random.random() < 0.7):
+    # The general slips know nothing of matrices, and would keep a contradiction.
+    if identity.vacuous or identity.left.has(sp.MatrixExpr) or (wrong and random.random() < 0.7):
         return identity, random.choice(wrong)
     remainder = sum(identity.right.atoms(Remainder))
     return identity, replace(identity, right=changed(identity.right - remainder, SLIPS, random) + remainder)
@@ -47,13 +48,17 @@ def claims(name):
 def trial(name):
     """The results for the claims whose truth the interpreter could settle, and the processor time that it all took."""
     start, results = time.process_time(), []
-    for claim, test in zip(claims(name), (_test_identity, _test_mutant), strict=True):
+    try:
+        pair = claims(name)
+    except Exception as error:  # One crash must not lose the other counts.
+        return [Result(name, crc32(name.encode()), (CRASH,), f"while drawing: {error!r}")], 0.0
+    for claim, test in zip(pair, (_test_identity, _test_mutant), strict=True):
         everything = sp.Tuple(claim.left, claim.right, *claim.given)
         if claim.left == claim.right or everything.has(sp.nan, sp.zoo, sp.I):
             continue
         try:
             tallies, note = tuple(test(claim, Random(name))), ""
-        except Exception as error:  # One crash must not lose the other counts.
+        except Exception as error:
             tallies, note = (CRASH,), f": {error!r}"
         text = f"{claim}{note}" if set(tallies) & set(FAULTS) else ""
         results.append(Result(name, _fingerprint(everything), tallies, text))

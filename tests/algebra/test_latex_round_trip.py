@@ -10,15 +10,10 @@ from derivations.notes.meaning.claim import Readings
 from derivations.notes.meaning.context import Context
 from derivations.notes.reading.documents import read_text
 from derivations.notes.syntax import Formula
-from numeric.terms.binders import free, map_args
+from numeric.terms.binders import free
 from numeric.terms.substitution import unfold_all
 from tests.algebra.formulas import differ, formula, point, value
-from tests.algebra.properties import RANDOMS, SIZES, examples
-
-
-def without_ranges(expr):
-    """A sum over the whole range of its index is printed without limits, which only a proof's preamble states."""
-    return sp.Idx(expr.name) if isinstance(expr, sp.Idx) else map_args(without_ranges, expr)
+from tests.algebra.properties import RANDOMS, SIZES, examples, without_ranges
 
 
 def readings(text):
@@ -51,6 +46,7 @@ def test_printing_and_reading_back_keeps_the_value(random):
     points = [point(random, *sizes, ties=False) for sizes in SIZES]
     expected = [(values, found) for values in points if (found := value(expr, values)) is not None]
     assume(expected and not expr.has(sp.zoo, sp.nan, sp.I))
+    # A sum over the whole range of its index is printed without limits, which only a proof's preamble states.
     text = latex(without_ranges(expr))
     assume(not re.search(r"\[[^]]* = ", text))  # The reader takes x [i = j] for a call of x.
     read = [without_ranges(claim.left) for claim in readings(text)]
