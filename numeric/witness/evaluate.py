@@ -142,15 +142,25 @@ def _operation(expr: sp.Expr) -> Evaluator:
     operation, arguments = OPERATIONS[type(expr)], [evaluator(arg) for arg in expr.args]
     if isinstance(expr, sp.Pow) and expr.exp.is_Integer:
         operation = whole_power
+    below = _factorial_below(expr)
 
     def apply(scope: Scope) -> Number:
         try:
+            if below and type(number := below(scope)) in (int, fmpq) and number < 0 and fmpq(number).q == 1:
+                return 0
             return operation(*[argument(scope) for argument in arguments])
         except Undefined as error:
             error.culprits = error.culprits or (expr,)
             raise
 
     return _remembered(apply, expr)
+
+
+def _factorial_below(expr: sp.Expr) -> Evaluator | None:
+    """The n of 1/n!, which is zero for a negative integer. That makes a binomial coefficient zero outside its range."""
+    if isinstance(expr, sp.Pow) and isinstance(expr.base, sp.factorial) and expr.exp.is_Integer and expr.exp < 0:
+        return evaluator(expr.base.args[0])
+    return None
 
 
 def _delta(expr: sp.KroneckerDelta) -> Evaluator:

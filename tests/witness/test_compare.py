@@ -192,6 +192,11 @@ def test_truth_agrees_and_slip_differs(name):
     assert compare(left, slip, given=given).status == "differs"
 
 
+def test_a_binomial_coefficient_is_zero_outside_its_range():
+    assert compare(sp.sign(sp.binomial(N, K) ** 2), 1).status == "differs"
+    assert compare(sp.Sum(sp.binomial(N, m), (m, -1, N + 2)), 2**N).status == "agrees"
+
+
 def test_moment_remainder_is_never_refuted():
     given = [identity_at_zero, Eq(mean(xi), 0)]
     expansion = f(X) + variance() * curvature / 2
