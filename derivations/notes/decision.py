@@ -15,16 +15,17 @@ import sympy as sp
 from derivations.algebra.work import TooHard
 from derivations.notes import charity, diagnosis, wording
 from derivations.notes.deadline import bounded
-from derivations.notes.doubts import doubt_about, fact_about_a_function, other_explanation, shape_directive
+from derivations.notes.doubts import doubt_about, fact_about_a_function, may_be_cleared, other_explanation
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.claim import Claim, Readings
 from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.functions import CONSTANT
-from derivations.notes.meaning.problems import Misfit
+from derivations.notes.meaning.reading import Doubt
 from derivations.notes.meaning.rows import all_nodes, span_of
+from derivations.notes.misfits import unreadable
 from derivations.notes.standing import Doubtful, standing
-from derivations.notes.step import Role, Step
+from derivations.notes.step import Step
 from derivations.notes.substitution import replacements
 from derivations.notes.syntax import Unreadable
 from derivations.notes.trial import Success, evidence_against, holds, is_trivial
@@ -87,7 +88,7 @@ def _decide(step: Step, context: Context) -> Finding:
             return success
         is_searched = True
     if (meant := views.most_likely_meant()) is None:
-        return _unreadable(step, views.opened[0]) if is_searched else step.skipped(_TOO_HARD)
+        return unreadable(step, views.opened[0]) if is_searched else step.skipped(_TOO_HARD)
     claim, readings = meant
     with bounded(*_CHARITY):
         if charity.is_rounded(claim, step.left, step.right):
@@ -97,13 +98,11 @@ def _decide(step: Step, context: Context) -> Finding:
             return doubtful.otherwise
         if not claim.brought_in and (excused := _excused(step, claim, readings)) is not None:
             return excused
-    return _refuted(
-        step,
-        claim,
-        readings,
-        doubtful,
-        is_searched=is_searched and (readings.is_complete or not claim.knows("unmarked tensors")),
-    )
+    is_searched &= readings.is_complete or not claim.knows("unmarked tensors")
+    verdict = _refutation(step, claim, readings, doubtful, is_searched=is_searched)
+    if isinstance(verdict, Finding):
+        return verdict
+    return doubtful.otherwise if doubtful else step.skipped(verdict.reason, verdict.directive)
 
 
 @_guarded
@@ -122,19 +121,23 @@ def decide_echo(step: Step, context: Context) -> Finding:
 
 
 def _first_success(step: Step, views: Views, *, thorough: bool) -> Finding | None:
-    """A reading that sets a definition aside stands only if none of the likeliest others holds."""
+    """A reading that takes something for granted stands only if none of the likeliest others holds."""
     tried: dict[sp.Tuple, Claim] = {}
     fallback = None
-    for claim in views.claims(thorough=thorough):
-        if fallback is not None and len(tried) > _READINGS_WITH_EQUATIONS:
-            break
-        if claim.sides in tried:
-            continue
-        tried[claim.sides] = claim
-        finding = _attempt(step, claim, list(tried.values()), views.context)
-        if finding is not None and not claim.knows("hidden"):
-            return finding
-        fallback = fallback or finding
+    try:
+        for claim in views.claims(thorough=thorough):
+            if claim.sides in tried:
+                continue
+            tried[claim.sides] = claim
+            finding = _attempt(step, claim, list(tried.values()), views.context)
+            if finding is not None and not claim.reading.conditions:
+                return finding
+            fallback = fallback or finding
+            if fallback is not None and len(tried) > _READINGS_WITH_EQUATIONS:
+                break
+    except TooHard:
+        if fallback is None:
+            raise
     return fallback
 
 
@@ -189,21 +192,6 @@ def _up_to_a_constant(step: Step, claim: Claim) -> Finding | None:
     return None
 
 
-def _unreadable(step: Step, readings: Readings) -> Finding:
-    if step.role is not Role.EQUATION:
-        return step.given("a new definition")
-    problem, whole = readings.failures[0], span_of(step.left).to(span_of(step.right))
-    span = problem.span
-    if span is None or span.source is not whole.source or not whole.start <= span.start <= whole.end:
-        span = span_of(step.right)
-    if not all(isinstance(failure, Misfit) for failure in readings.failures):
-        return replace(step.skipped(problem.reason), marked=span)
-    is_certain = readings.is_complete and not readings.consulted and step.display and span is problem.span
-    if is_certain and not any(name.is_capital or name.letter in "xyzwuvht" for name in readings.guessed):
-        return replace(step.finding(Verdict.REFUTED, f"the shapes do not fit: {problem.reason}"), marked=span)
-    return replace(step.skipped(problem.reason, shape_directive(readings.guessed)), marked=span)
-
-
 def _excused(step: Step, claim: Claim, readings: Readings) -> Finding | None:
     context = readings.context
     if claim.sides.has(CONSTANT):
@@ -217,29 +205,35 @@ def _excused(step: Step, claim: Claim, readings: Readings) -> Finding | None:
     return step.finding(Verdict.CONDITIONAL, f"holds only if {fact.words}", f"assume {fact.latex}")
 
 
-def _refuted(step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | None, *, is_searched: bool) -> Finding:
-    if (doubt := fact_about_a_function(claim, readings.context)) is not None:
-        return doubtful.otherwise if doubtful else step.skipped(f"not refuted, because {doubt.reason}")
-    doubt = doubt_about(claim, readings)
-    if doubt is not None and (doubtful is not None or claim.knows("domains")):
-        return doubtful.otherwise if doubtful else step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
+def _refutation(
+    step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | None, *, is_searched: bool
+) -> Finding | Doubt:
+    """It takes a counterexample; and an edit that mends the step, if its notation or its standing is in doubt."""
+    if doubt := fact_about_a_function(claim, readings.context):
+        return _withheld(doubt)
     with bounded(*_EVIDENCE):
+        if (doubt := doubt_about(claim, readings)) and (doubtful or not may_be_cleared(claim, readings)):
+            return _withheld(doubt)
         evidence = evidence_against(claim)
     if evidence.counterexample is None:
         reason = evidence.message or "it held at every sample under the stated facts, but no proof was found"
-        return doubtful.otherwise if doubtful else step.skipped(f"undecided: {reason}")
+        return Doubt(f"undecided: {reason}")
     cause = None
     with suppress(TooHard), bounded(*_DIAGNOSIS):
         search = diagnosis.Diagnosis(claim, readings, evidence.counterexample)
         cause = search.slip(doubtful.rank, step.role) if doubtful and doubtful.rank is not None else search.cause()
-    if doubtful is not None and cause is None:
-        return doubtful.otherwise
-    if doubt is not None and not (cause and cause.clears_doubts):
-        return step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
+    if doubt and not (cause and cause.clears_doubts):
+        return _withheld(doubt)
+    if cause is None and doubtful:
+        return Doubt("it may not be a claim")
     if cause is None and (doubt := other_explanation(step, claim, readings, is_searched=is_searched)):
-        return step.skipped(f"not refuted, because {doubt.reason}", doubt.directive)
+        return _withheld(doubt)
     with suppress(TooHard, ModelError), bounded(*_DIFFERENCE):
         cause = cause or diagnosis.difference(claim, step.right)
     cause = cause or diagnosis.Cause(diagnosis.UNEQUAL, span_of(step.right))
     example = wording.counterexample(evidence.counterexample, claim.axes)
     return Finding(step.sign, Verdict.REFUTED, cause.message, cause.span, (example,), cause.help)
+
+
+def _withheld(doubt: Doubt) -> Doubt:
+    return replace(doubt, reason=f"not refuted, because {doubt.reason}")

@@ -122,7 +122,8 @@ class Diagnosis:
             if isinstance(edited, Unread) or edited.sides in tried or edited.right == 0:
                 continue
             tried.add(edited.sides)
-            if (may_copy or edit.row != readings.left) and not edited.reading.conditions and holds(edited):
+            is_useless = edited.reading.conditions or (edited.reading.doubts and claim.reading.doubts)
+            if (may_copy or edit.row != readings.left) and not is_useless and holds(edited):
                 return Cause(edit.cause, edit.span, edit.help, not edited.reading.doubts)
         return None
 

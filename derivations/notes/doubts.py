@@ -6,11 +6,20 @@ from collections.abc import Sequence
 
 from derivations.notes import wording
 from derivations.notes.meaning import cues
-from derivations.notes.meaning.claim import Claim, Readings, quantities
-from derivations.notes.meaning.context import Context
+from derivations.notes.meaning.claim import Claim, Readings, quantities, read_claim
+from derivations.notes.meaning.context import Context, Fact
 from derivations.notes.meaning.names import Name
+from derivations.notes.meaning.probability import moment_kind
 from derivations.notes.meaning.reading import Doubt
-from derivations.notes.meaning.rows import base_of, bracket_after, free_letters, letters_in
+from derivations.notes.meaning.rows import (
+    all_nodes,
+    all_rows,
+    base_of,
+    bracket_after,
+    free_letters,
+    is_letter,
+    letters_in,
+)
 from derivations.notes.step import Step
 from derivations.notes.syntax import Letter
 from numeric.terms.binders import free
@@ -36,7 +45,7 @@ def other_explanation(step: Step, claim: Claim, readings: Readings, *, is_search
             return Doubt(f"it may rest on the definition of ${name.latex}$, which could not be put in here")
     letters = {letter for name in readings.touched for letter in name.letters}
     for fact in context.lapsed:
-        if (own := fact.letters - context.survey.indices - context.survey.sizes) and own <= letters:
+        if _bears_on(fact, claim, letters, context):
             return Doubt(f"it may rest on {fact.written}, from an earlier section", f"assume {fact.written}")
     picked = sorted(
         (free_letters(step.right) - letters_in(step.left))
@@ -50,12 +59,32 @@ def other_explanation(step: Step, claim: Claim, readings: Readings, *, is_search
     return None
 
 
+def _bears_on(fact: Fact, claim: Claim, letters: set[str], context: Context) -> bool:
+    """Whether a step that has these letters speaks of all that the fact does."""
+    rows = all_rows(fact.left + fact.right)
+    has_moments = any(moment_kind(context, row[place:]) for row in rows for place in range(len(row)))
+    if has_moments and not claim.knows("expectation") and not claim.knows("integral"):
+        return False
+    has_arrays = claim.knows("bold") or claim.knows("unmarked tensors") or claim.knows("entries")
+    is_other_quantity = any(is_letter(node, "I") for node in all_nodes(fact.left)) and not has_arrays
+    own = fact.letters - context.survey.indices - context.survey.sizes
+    return bool(own) and own <= letters and ("I" in letters or not is_other_quantity)
+
+
 def doubt_about(claim: Claim, readings: Readings) -> Doubt | None:
     if claim.reading.doubts:
         return claim.reading.doubts[0]
     if cues.SUMMATION_CONVENTION.search(readings.context.prose):
         return Doubt("a repeated index may stand for a sum")
     return None
+
+
+def may_be_cleared(claim: Claim, readings: Readings) -> bool:
+    """Whether an edit of the right side could remove every doubt. It cannot remove one that the left raises alone."""
+    if claim.knows("domains"):
+        return False
+    _, alone = read_claim(readings.context, readings.left, readings.left, claim.reading.again())
+    return set(alone.doubts).isdisjoint(claim.reading.doubts)
 
 
 def fact_about_a_function(claim: Claim, context: Context) -> Doubt | None:

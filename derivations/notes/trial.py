@@ -15,13 +15,14 @@ from derivations.notes.meaning.context import Fact
 from derivations.proofs.claims import Outcome, follows, judge
 from derivations.verdict import Verdict
 from numeric.terms.binders import binds, free, is_leaf, walk
-from numeric.terms.nodes import DefiniteIntegral, Definition, Expectation, OfMatrix, Partial
+from numeric.terms.nodes import DefiniteIntegral, Definition, Expectation, OfMatrix, Partial, Unknown
 from numeric.witness.compare import Evidence, compare, differs
 
 _MOST_EQUATIONS = 3
 _SHORT_PROOF, _LONG_PROOF = 5000, 20_000
 """Operations for one attempt to prove a step from equations."""
 _HARDEST_FACT = 300
+_IN_PIECES = (sp.Abs, sp.sign, sp.floor, sp.Max, sp.Min, sp.Piecewise, sp.asin, sp.acos, sp.atan)
 _SCREENING, _CONFIRMING, _ALL = 3, 6, 12
 """Numbers of samples."""
 _WORK_PER_COMPARISON, _MOST_WORK_PER_SAMPLE = 1000, 20_000
@@ -60,7 +61,7 @@ def holds(claim: Claim, more: Sequence[sp.Basic] = (), *, with_equations: bool =
 def sides_agree(
     claim: Claim, left: sp.Expr, right: sp.Expr, more: Sequence[sp.Basic] = (), *, with_equations: bool = True
 ) -> Success | None:
-    given = [*_inequalities(claim), *more]
+    given = [*(fact for fact in _inequalities(claim) if _may_matter(fact, left, right)), *more]
     if _fails(left, right, given):
         needed = _needed_equations(left, right, given, equations(claim) if with_equations else [])
         if not needed:
@@ -75,6 +76,19 @@ def sides_agree(
     return Success(outcome, tuple(fact for fact, condition in claim.facts if condition in outcome.used))
 
 
+def _may_matter(inequality: sp.Basic, *sides: sp.Expr) -> bool:
+    """Only a formula in pieces can need a bound on an unspecified function."""
+    return not _has_unknown(inequality) or any(
+        isinstance(part, _IN_PIECES) or (isinstance(part, sp.Pow) and not part.exp.is_Integer)
+        for part in walk(sp.Tuple(*sides), into_definitions=True)
+    )
+
+
+def _has_unknown(fact: sp.Basic) -> bool:
+    """Samples are slow to meet such a fact."""
+    return any(isinstance(name, Unknown) for name in quantities(fact))
+
+
 def _needed_equations(
     left: sp.Expr, right: sp.Expr, given: list[sp.Basic], stated: list[sp.Basic]
 ) -> Sequence[sp.Basic]:
@@ -85,7 +99,8 @@ def _needed_equations(
     needed = _first_that_proves(left, right, given, groups, thorough=False)
     if needed or not groups or any(map(_is_hard_to_satisfy, stated)):
         return needed
-    if _differs(left, right, [*given, *stated], _SCREENING):
+    facts = [*given, *stated]
+    if not any(map(_has_unknown, facts)) and _differs(left, right, facts, _SCREENING):
         return ()
     return _first_that_proves(left, right, given, groups, thorough=True)
 

@@ -1,6 +1,7 @@
 """What the checker says about a step, and what it must never say."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -133,6 +134,31 @@ def test_a_shape_directive_makes_plain_letters_matrices():
         last(r"<!-- derivations: shape P, Q \in \mathbb{R}^{n \times n} -->" + f"\n\n# Later\n\n{step}").verdict
         == "refuted"
     )
+
+
+@pytest.mark.parametrize(
+    ("words", "right", "verdict"),
+    [
+        ("", r"X^T \pdv{L}{Y}", "proved"),
+        ("", r"\pdv{L}{Y} X^T", "refuted"),
+        ("All of them are square.", r"\pdv{L}{Y} X^T", "skipped"),
+    ],
+)
+def test_declared_lengths_clash_through_a_definition(words, right, verdict):
+    shapes = r"Let $X \in \mathbb{R}^{N \times D}$ and $W \in \mathbb{R}^{D \times M}$."
+    assert last("\n\n".join([shapes, words, "$$ Y = X W $$", rf"$$ \pdv{{L}}{{W}} = {right} $$"])).verdict == verdict
+
+
+@pytest.mark.parametrize(("earlier", "verdict"), [(r"x^2 + m^2 = 1", "skipped"), (r"\mathbb{E}[x] + m = 1", "refuted")])
+def test_only_an_earlier_equation_that_could_apply_withholds_a_refutation(earlier, verdict):
+    step = r"$$ \pdv{x} e^{(x - m)^2} = e^{(x - m)^2} (x + 7 m^3 + \sin x) $$"
+    assert last(f"Suppose that $$ {earlier} $$\n\n# Later\n\n{step}").verdict == verdict
+
+
+def test_definitions_may_nest_deeply():
+    names = "abcdfghpqrstuvyzABCDFGHPQ"
+    layers = [rf"$$ {new}_i = \tanh(\sum_j w_{{ij}} {old}_j) $$" for old, new in pairwise(names)]
+    assert last("\n".join([*layers, r"$$ \pdv{x} (x Q_i) = Q_i $$"])).verdict == "proved"
 
 
 def test_skip_passes_over_one_formula_and_its_help_fits_the_file():

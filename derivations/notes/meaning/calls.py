@@ -252,7 +252,6 @@ def _slope(read: Interpreter, name: Name, indices: list[sp.Expr], argument: sp.E
 
 def _probability(read: Interpreter, name: Name, indices: list[sp.Expr], row: Row, scope: Scope) -> sp.Expr:
     """p(a | b) = p(a, b) / p(b), with one unspecified joint density for each set of variables."""
-    read.reading.learn("probability")
 
     def joint(parts: list[Row]) -> sp.Expr:
         named = sorted(((label((base_of(part[0]),)), part) for part in parts if part), key=lambda pair: pair[0])

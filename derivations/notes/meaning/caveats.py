@@ -50,7 +50,6 @@ def _hidden_dependence(read: Interpreter, variables: tuple[Name, ...]) -> None:
         fitting = (d for d in hidden if context.age(d) <= RECENT_SECTIONS and len(d.mention.subscripts) <= subscripts)
         sources = {letter for found in fitting for letter in context.sources(found)}
         for variable in (each for each in variables if each.letter in sources):
-            reading.learn("hidden")
             reading.assume(f"${name.latex}$ does not depend on ${variable.latex}$")
 
 

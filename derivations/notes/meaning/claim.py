@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import count, islice
@@ -32,7 +33,7 @@ from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Unknown
 
 _MOST_PASSES, _MOST_READINGS, _MOST_CLAIMS, _MOST_FACTS = 5, 40, 12, 40
-_MOST_USED = 8
+_MOST_USED, _MOST_FRAMES = 8, 3000
 _WORK_PER_PART = 40
 _FUNCTION_NAMES = {"exp", "ln", "log", "det", "tr", "Tr", "var", "Var", "cov", "Cov", "d", "e", "pi"}
 _COUNTS = set("NMKDTHBLWCJnmd")
@@ -91,6 +92,8 @@ class Readings:
         """The names whose shapes are neither marked nor declared, in the readings that failed."""
         self.touched: set[Name] = set()
         self.consulted: set[Defined] = set()
+        self.has_unread_definition = False
+        """In the most usual reading."""
         self.found: list[Claim] = []
         self._search = self._all()
 
@@ -118,6 +121,7 @@ class Readings:
                 made.append(reading)
                 self.touched.update(reading.touched)
                 self.consulted.update(reading.learnt.get("definitions", ()))
+                self.has_unread_definition |= not preset and "unread" in reading.learnt
             for key, options in reading.asked.items() if len(presets) <= _MOST_READINGS else ():
                 others = (preset | {key: place} for place in range(1, options) if key not in preset)
                 presets += [other for other in others if other not in presets]
@@ -150,13 +154,24 @@ def read_claim(context: Context, left: Row, right: Row, reading: Reading) -> tup
 
 
 def _outcome(context: Context, left: Row, right: Row, reading: Reading) -> Callable[[], Claim] | Unread:
-    with closing(Interpreter(context, reading)) as read:
+    with _room_for_depth(), closing(Interpreter(context, reading)) as read:
         try:
             return _one_pass(read, left, right)
         except Unread as problem:
             return problem.with_traceback(None)
         except ModelError as problem:
             return Unread(str(problem))
+
+
+@contextmanager
+def _room_for_depth() -> Iterator[None]:
+    """Each definition inside another takes some fifty frames."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, _MOST_FRAMES))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def _one_pass(read: Interpreter, left: Row, right: Row) -> Callable[[], Claim]:

@@ -65,7 +65,6 @@ WEIGHTS = _any_of(
 BINARY = _any_of("binary, labels?, class*, bernoulli, one-hot, indicator", "クラス 二値 分类")
 ZERO = _any_of("zeros?, origin, vanish*, null", "原点 ゼロ 零")
 BITS = _any_of("bits?, base[- ](2|two)", "ビット 比特")
-POSITIVE = _any_of("positive, positif*, positiv*", "正の 正数")
 INDEPENDENT = _any_of(r"independent(ly)?, i\.?i\.?d, indépendant*, unabhängig*", "独立")
 DEPENDENT = _any_of("not (be |necessarily )?independent, independence is not, correlated", "相関 相关")
 

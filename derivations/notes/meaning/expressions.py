@@ -127,7 +127,7 @@ class Interpreter:
         try:
             return reduce(lambda left, right: self.algebra.entrywise(left, right, operator.add), parts)
         except Misfit as misfit:
-            raise Misfit(misfit.reason, misfit.span or span_of(row)) from None
+            raise misfit.within(span_of(row)) from None
 
     def number(self, row: Row, scope: Scope, purpose: str = "this") -> sp.Expr:
         return self.value(row, scope).number(purpose)
@@ -154,6 +154,9 @@ class Interpreter:
         return self.whole_number(row, scope)
 
     def whole_number(self, row: Row, scope: Scope) -> sp.Expr:
+        for letter in map(index_letter, row):
+            if letter.isupper() and letter not in scope.bound:
+                self.reading.learn(("whole", letter))  # Before it is read, lest it be taken for a matrix.
         value = self.number(row, replace(scope, is_random=False), "a subscript or a limit")
         for name in free(value):
             if isinstance(name, sp.Symbol):
@@ -179,7 +182,7 @@ class Interpreter:
         try:
             return self._product(row, scope)
         except Misfit as misfit:
-            raise Misfit(misfit.reason, misfit.span or span_of(row)) from None
+            raise misfit.within(span_of(row)) from None
 
     def _product(self, row: Row, scope: Scope) -> Tensor:
         first, row = self.factor(row, scope)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sympy as sp
+
 from derivations.notes.syntax import Span
 
 
@@ -15,6 +17,20 @@ class Unread(Exception):
 
 class Misfit(Unread):
     """Shapes that cannot go together under this reading."""
+
+    def within(self, span: Span) -> Misfit:
+        """The same, with a place if it had none. The original may be remembered, so it stays as it is."""
+        placed = type(self).__new__(type(self))
+        vars(placed).update(vars(self), span=self.span or span)
+        return placed
+
+
+class Clash(Misfit):
+    """Two lengths that the author stated meet on one axis."""
+
+    def __init__(self, first: sp.Expr, second: sp.Expr) -> None:
+        super().__init__(f"an axis of length {first} meets one of length {second}")
+        self.lengths = first, second
 
 
 class Unsupported(Unread):

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 import sympy as sp
 
 from derivations.notes.meaning.journal import Journal, recorded
-from derivations.notes.meaning.problems import Misfit
+from derivations.notes.meaning.problems import Clash
 from derivations.notes.meaning.reading import Reading
 from numeric.terms.binders import free, is_leaf, rebuild
 from numeric.terms.nodes import Definition, Unknown
@@ -135,7 +135,7 @@ class Ranges:
     def set_dimension(self, index: sp.Idx, size: sp.Expr) -> None:
         found = self.of(index)
         if found.dimension is not None and found.dimension != size:
-            raise Misfit(f"an axis of length {found.dimension} meets one of length {size}")
+            raise Clash(found.dimension, size)
         found.dimension = size
 
     @recorded

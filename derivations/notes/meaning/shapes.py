@@ -88,6 +88,8 @@ def _unmarked(read: Interpreter, name: Name, subscripts: int) -> _Options:
     is_count = letter in survey.sizes and letter not in survey.transposed
     if name.font == "word" or subscripts > 1 or (is_count and not name.is_capital):
         return (0,), ()
+    if name.is_capital and not subscripts and reading.recall(("whole", name.latex)):
+        return (0,), ()
     if is_count:
         return ((0, 2) if not subscripts and expects_matrices(read) and letter != "N" else (0,)), ()
     if not reading.recall("unmarked tensors"):
