@@ -31,7 +31,15 @@ def _one_or_all(items: Sequence[Any]) -> Any:
 
 
 def _names(names: str | Sequence[str]) -> Sequence[str]:
-    return names.split() if isinstance(names, str) else names
+    """A comma may follow a name, as in SymPy's `symbols`. One inside a name, as in w_{i,j}, is part of it."""
+    return [name.removesuffix(",") for name in names.split()] if isinstance(names, str) else names
+
+
+def _real(name: str, assumptions: dict[str, bool]) -> sp.Symbol:
+    for word in assumptions:
+        if not hasattr(sp.Symbol, f"is_{word}"):  # SymPy would accept a misspelling, and assume nothing.
+            raise ModelError(f"{word} is not one of SymPy's assumptions, such as positive or nonzero")
+    return sp.Symbol(name, **{"real": True, **assumptions})
 
 
 def sizes(names: str | Sequence[str]) -> Any:
@@ -49,17 +57,20 @@ def indices(names: str | Sequence[str], last: Any, *, first: Any = 1) -> Any:
 
 def reals(names: str | Sequence[str], **assumptions: bool) -> Any:
     """Real numbers, with any of SymPy's assumptions: `reals("lambda", positive=True)`."""
-    return _one_or_all([sp.Symbol(name, real=True, **assumptions) for name in _names(names)])
+    return _one_or_all([_real(name, assumptions) for name in _names(names)])
 
 
 def arrays(names: str | Sequence[str], **assumptions: bool) -> Any:
     """Arrays of real numbers: `w, mu = arrays("w mu")`. Give a list where a name holds a space."""
-    return _one_or_all([sp.IndexedBase(sp.Symbol(name, real=True, **assumptions)) for name in _names(names)])
+    return _one_or_all([sp.IndexedBase(_real(name, assumptions)) for name in _names(names)])
 
 
 def _limits(over: Sequence[Any]) -> list[tuple[sp.Expr, ...]]:
     if not over:
         raise ModelError("name at least one index to run over")
+    for index in over:
+        if isinstance(index, tuple) and len(index) != 3:
+            raise ModelError(f"a range is (index, first, last), but this one is {index}")
     return [tuple(from_plain(*index)) if isinstance(index, tuple) else limit_of(index) for index in reversed(over)]
 
 

@@ -16,8 +16,9 @@ from derivations import arrays, define, diff, indices, reals, total
 from derivations.experiments import network
 from derivations.experiments.figures import BLUE, GREEN, GREY, RED, band, page_wide
 from derivations.experiments.network import D, i, k, n, output, t, x
-from derivations.experiments.summary import CONVENTION, Numbers, order, spread
-from derivations.experiments.training import Floats, Formula, with_axes
+from derivations.experiments.summary import CONVENTION, Numbers, by_seed, order, spread
+from derivations.experiments.training import Floats, Formula
+from derivations.proofs.programs import with_axes
 
 SEEDS = 10
 _SCALES = np.logspace(-3.5, -0.5, 13)
@@ -98,7 +99,7 @@ def _run(seed: int, iterations: int) -> Numbers:
 
 def caption(numbers: Numbers) -> str:
     runs = numbers["runs"]
-    orders = {name: spread([run["orders"][name] for run in runs]) for name in _GAPS}
+    orders = {name: spread(by_seed(numbers, "orders", name)) for name in _GAPS}
     missed = spread([abs(1 - run["tangent_penalty"] / run["penalty"]) for run in runs], ".1%")
     return (
         "The inputs of a trained network are rotated through a random angle of variance λ. The gap between the error "
@@ -113,8 +114,8 @@ def draw(numbers: Numbers) -> Figure:
     figure = page_wide(3.9)
     axes, scales = figure.subplots(), numbers["scales"]
     for name, (label, colour, marker) in _GAPS.items():
-        slope = np.median([run["orders"][name] for run in numbers["runs"]])
-        gaps = [run["gaps"][name] for run in numbers["runs"]]
+        slope = np.median(by_seed(numbers, "orders", name))
+        gaps = by_seed(numbers, "gaps", name)
         band(axes, scales, gaps, colour, marker=marker, label=f"{label}: order {slope:.2f}")
     axes.axvline(scales[_FITTED - 1], color="black", linestyle=":", linewidth=0.8)
     axes.text(scales[_FITTED - 1], 0.96, "Fitted up to here ", ha="right", transform=axes.get_xaxis_transform())

@@ -17,7 +17,8 @@ from derivations import arrays, define, diff, indices, partial, reals, simplify,
 from derivations.experiments import digits, network
 from derivations.experiments.digits import CANVAS, Digits, columns, ink, rows, u, v
 from derivations.experiments.network import PARAMETERS, b1, b2, decay, i, j, k, n, t, w1, w2, x
-from derivations.experiments.training import Floats, Formula, Objective, Values, with_axes
+from derivations.experiments.training import Floats, Formula, Objective, Values
+from derivations.proofs.programs import with_axes
 
 Classifier = Callable[[Floats], Floats]
 

@@ -8,7 +8,8 @@ import numpy as np
 import sympy as sp
 
 from derivations import arrays, define, indices, reals, sizes, total
-from derivations.experiments.training import Floats, Formula, Objective, Values, with_axes
+from derivations.experiments.training import Floats, Formula, Objective, Values
+from derivations.proofs.programs import with_axes
 from numeric.terms.nodes import Definition
 
 N, D, M, K = sizes("N D M K")

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from derivations import reals
 from derivations.experiments import network, sine
 from derivations.experiments.figures import BLUE, ORANGE, POINTS, RED, page_wide, strip
-from derivations.experiments.summary import CONVENTION, Numbers, root_mean_square, spread, typical
+from derivations.experiments.summary import CONVENTION, Numbers, by_seed, root_mean_square, spread, typical
 from derivations.experiments.training import Floats, Objective, Values
 
 SEEDS = 10
@@ -84,12 +84,8 @@ def _run(seed: int, iterations: int) -> Numbers:
     }
 
 
-def _differences(numbers: Numbers, method: str) -> list[float]:
-    return [run[method]["difference"] for run in numbers["runs"]]
-
-
 def caption(numbers: Numbers) -> str:
-    consistent, plain, retuned = (_differences(numbers, method) for method in _METHODS)
+    consistent, plain, retuned = (by_seed(numbers, method, "difference") for method in _METHODS)
     return (
         f"A network is trained on a noisy sine, and again on inputs {_A:g}x + {_B:g} and targets {_C:g}t + {_D:g}; the "
         "curves show the median seed, in the original units. The RMS difference between the two predictions is "
@@ -111,7 +107,7 @@ def draw(numbers: Numbers) -> Figure:
         axes.set(title=title, xlabel="$x$", ylabel="$t$", xticks=[-1, 0, 1], ylim=(-1.7, 2.1))
         axes.legend(loc="upper left", handlelength=1.5, borderaxespad=0.1, handletextpad=0.5)
     for position, (method, (_, colour)) in enumerate(_METHODS.items()):
-        strip(right, position, _differences(numbers, method), colour)
+        strip(right, position, by_seed(numbers, method, "difference"), colour)
     right.set_xticks(range(len(_METHODS)), [label for label, _ in _METHODS.values()], fontsize=7.5)
     right.set(title="Every seed", yscale="log", ylabel="RMS difference in predictions")
     return figure

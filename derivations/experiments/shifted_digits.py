@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from derivations.experiments import digits, invariance
 from derivations.experiments.figures import BLUE, GREEN, GREY, ORANGE, RED, band, page_wide, picture
-from derivations.experiments.summary import CONVENTION, Numbers, spread
+from derivations.experiments.summary import CONVENTION, Numbers, by_seed, spread
 
 SEEDS = 4
 _DISTANCES = (0, 0.5, 1, 1.5, 2, 3, 4)
@@ -70,15 +70,11 @@ def measure(seeds: Iterable[int], examples: int = 200, iterations: int = 150) ->
     }
 
 
-def _accuracies(numbers: Numbers, name: str) -> list[list[float]]:
-    return [run[name]["accuracy"] for run in numbers["runs"]]
-
-
 def caption(numbers: Numbers) -> str:
     findings = []
     for distance in _QUOTED:
         scores = {
-            route.label.lower(): np.array(_accuracies(numbers, name))[:, _DISTANCES.index(distance)]
+            route.label.lower(): np.array(by_seed(numbers, name, "accuracy"))[:, _DISTANCES.index(distance)]
             for name, route in _ROUTES.items()
         }
         ranked = sorted(scores, key=lambda label: -np.median(scores[label]))
@@ -97,7 +93,7 @@ def draw(numbers: Numbers) -> Figure:
         picture(panel, canvas, f"{distance:g} px")
     axes = bottom.subplots()
     for name, route in _ROUTES.items():
-        band(axes, _DISTANCES, _accuracies(numbers, name), route.colour, marker=route.marker, label=route.label)
+        band(axes, _DISTANCES, by_seed(numbers, name, "accuracy"), route.colour, marker=route.marker, label=route.label)
     axes.axvline(invariance.REACH, color="black", linestyle=":", linewidth=0.8)
     axes.text(invariance.REACH + 0.03, 98, "Augmentation and validation shift up to here", va="center", fontsize=8)
     axes.set(xlabel="Shift of the test digits (pixels)", ylabel="Test accuracy (%)", ylim=(0, 102))

@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from derivations.experiments import network, sine
 from derivations.experiments.figures import BLUE, GREY, POINTS, RED, page_wide, strip
-from derivations.experiments.summary import CONVENTION, Numbers, how_often_lower, spread, typical
+from derivations.experiments.summary import CONVENTION, Numbers, by_seed, how_often_lower, spread, typical
 
 SEEDS = 10
 _UNITS = (1, 3, 10)
@@ -45,14 +45,10 @@ def _run(seed: int, iterations: int) -> Numbers:
     return run
 
 
-def _test_errors(numbers: Numbers, method: str, column: int) -> list[float]:
-    return [run[method][column]["test_error"] for run in numbers["runs"]]
-
-
 def caption(numbers: Numbers) -> str:
     findings = []
     for column, units in enumerate(_UNITS):
-        plain, decayed = (_test_errors(numbers, method, column) for method in _METHODS)
+        plain, decayed = (by_seed(numbers, method, column, "test_error") for method in _METHODS)
         findings.append(
             f"With M = {units} the RMS test error is {spread(plain)} with no penalty and {spread(decayed)} with "
             f"decay, which is lower in {how_often_lower(decayed, plain)}."
@@ -77,7 +73,7 @@ def draw(numbers: Numbers) -> Figure:
             axes.plot(shown["x"], shown["t"], label="Training points", **POINTS)
             title = f"$M$ = {fit['units']},  $\\lambda$ = {fit['decay']:g}"
             axes.set(title=title, xlabel="$x$", ylim=(-1.9, 1.9), xticks=[-1, 0, 1])
-            strip(panels[2, column], row, _test_errors(numbers, method, column), colour, marker=marker)
+            strip(panels[2, column], row, by_seed(numbers, method, column, "test_error"), colour, marker=marker)
     for axes, units in zip(panels[2], _UNITS, strict=True):
         axes.axhline(sine.NOISE, color=GREY, linestyle=":", linewidth=1, label="Noise level")
         axes.set_xticks([0, 1], [label for label, _, _ in _METHODS.values()])

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from derivations import arrays, indices, sizes, total
 from derivations.experiments import network, sine
 from derivations.experiments.figures import BLUE, GREEN, GREY, ORANGE, RED, page_wide, strip
-from derivations.experiments.summary import CONVENTION, Numbers, how_often_lower, spread, typical
+from derivations.experiments.summary import CONVENTION, Numbers, by_seed, how_often_lower, spread, typical
 from derivations.experiments.training import Objective
 
 SEEDS = 10
@@ -68,15 +68,11 @@ def _paths() -> Numbers:
     return {**_QUADRATIC, "rate": _QUADRATIC_RATE, **paths}
 
 
-def _column(numbers: Numbers, key: str) -> list[float]:
-    return [run[key] for run in numbers["runs"]]
-
-
 def caption(numbers: Numbers) -> str:
-    stopped, ended = _column(numbers, "test_error_at_stop"), _column(numbers, "test_error_at_end")
+    stopped, ended = by_seed(numbers, "test_error_at_stop"), by_seed(numbers, "test_error_at_end")
     return (
         f"Top: gradient descent on {_POINTS} points of a noisy sine, with {_UNITS} hidden units. Validation error is "
-        f"least at step {spread(_column(numbers, 'stop'), '.0f')}. The RMS test error is {spread(stopped)} there and "
+        f"least at step {spread(by_seed(numbers, 'stop'), '.0f')}. The RMS test error is {spread(stopped)} there and "
         f"{spread(ended)} after {numbers['steps'][-1]} steps; stopping is better in {how_often_lower(stopped, ended)}. "
         f"{CONVENTION.format(len(stopped))} Bottom: on a quadratic error, the weights after τ steps at rate ρ, and the "
         "minimum under weight decay with λ = 1/(ρτ). The distance between the two is at most "
@@ -103,8 +99,8 @@ def draw(numbers: Numbers) -> Figure:
         ylim=(0, None),
     )
     curves.legend(loc="lower left", frameon=True, edgecolor="none", framealpha=1)
-    strip(seeds, 0, _column(numbers, "test_error_at_stop"), GREEN)
-    strip(seeds, 1, _column(numbers, "test_error_at_end"), ORANGE)
+    strip(seeds, 0, by_seed(numbers, "test_error_at_stop"), GREEN)
+    strip(seeds, 1, by_seed(numbers, "test_error_at_end"), ORANGE)
     seeds.set_xticks([0, 1], ["Stopped", "Last step"])
     seeds.set(title="Every seed", ylabel="RMS test error", xlim=(-0.55, 1.55))
     plane, components = bottom.subplots(1, 2)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,11 @@ CONVENTION = "Numbers are medians over {} seeds, with the range in brackets."
 def spread(values: ArrayLike, style: str = ".2f") -> str:
     low, middle, high = np.quantile(np.asarray(values), [0, 0.5, 1])
     return f"{middle:{style}} ({low:{style}} to {high:{style}})"
+
+
+def by_seed(numbers: Numbers, *keys: str | int) -> list[Any]:
+    """What each run holds under these nested keys."""
+    return [reduce(getitem, keys, run) for run in numbers["runs"]]
 
 
 def typical(runs: Sequence[Numbers], outcome: Callable[[Numbers], float]) -> Numbers:

@@ -14,8 +14,9 @@ from derivations.experiments import digits
 from derivations.experiments.digits import columns, ink, rows, u, v
 from derivations.experiments.figures import BLUE, RED, band, page_wide, picture
 from derivations.experiments.network import n
-from derivations.experiments.summary import CONVENTION, Numbers, order, spread
-from derivations.experiments.training import Formula, with_axes
+from derivations.experiments.summary import CONVENTION, Numbers, by_seed, order, spread
+from derivations.experiments.training import Formula
+from derivations.proofs.programs import with_axes
 
 SEEDS = 20
 _SHOWN = 15
@@ -57,8 +58,8 @@ def measure(seeds: Iterable[int], pixels: int = 64) -> Numbers:
 
 def caption(numbers: Numbers) -> str:
     runs = numbers["runs"]
-    errors = {method: spread([run[method][_DEGREES.index(_SHOWN)] for run in runs], ".1%") for method in _METHODS}
-    orders = {method: spread([run["orders"][method] for run in runs]) for method in _METHODS}
+    errors = {method: spread(by_seed(numbers, method, _DEGREES.index(_SHOWN)), ".1%") for method in _METHODS}
+    orders = {method: spread(by_seed(numbers, "orders", method)) for method in _METHODS}
     return (
         "A smoothed digit x, its tangent vector τ under rotation (red gains ink, blue loses it), the step x + ετ, and "
         f"the true rotation. At {_SHOWN}° the step differs from the rotation by {errors['tangent']} of the length of "
@@ -79,8 +80,8 @@ def draw(numbers: Numbers) -> Figure:
     picture(panels[3], shown["turned"], f"Rotated by {_SHOWN}°")
     axes = bottom.subplots()
     for method, (label, colour, marker) in _METHODS.items():
-        slope = np.median([run["orders"][method] for run in numbers["runs"]])
-        errors = [run[method] for run in numbers["runs"]]
+        slope = np.median(by_seed(numbers, "orders", method))
+        errors = by_seed(numbers, method)
         band(axes, _DEGREES, errors, colour, marker=marker, label=f"{label}: order {slope:.2f}")
     axes.set(xscale="log", yscale="log", xlabel=r"Angle $\epsilon$", ylabel="Relative distance from\nthe true rotation")
     axes.set_xticks(_DEGREES, [f"{degrees:g}°" for degrees in _DEGREES])

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from derivations import diff
+from derivations.proofs.programs import with_axes
 from numeric import lambdify
 
 Floats = NDArray[np.float64]
@@ -30,10 +31,6 @@ class Formula:
 
     def __call__(self, values: Values) -> Any:
         return self._compiled(*(values[name] for name in self._names))
-
-
-def with_axes(value: sp.Expr, *axes: sp.Idx, name: str = "result") -> sp.Eq:
-    return sp.Eq(sp.IndexedBase(name)[axes], value, evaluate=False)
 
 
 class Objective:

@@ -14,7 +14,7 @@ from derivations import Normal, arrays, define, indices, reals, sizes, total
 from derivations.experiments import digits, network
 from derivations.experiments.figures import BLUE, RED, page_wide, strip
 from derivations.experiments.network import i, j, k, t, w1, w2, x
-from derivations.experiments.summary import CONVENTION, Numbers, how_often_lower, spread, typical
+from derivations.experiments.summary import CONVENTION, Numbers, by_seed, how_often_lower, spread, typical
 from derivations.experiments.training import Floats, Formula, Objective, Values
 
 SEEDS = 6
@@ -104,14 +104,10 @@ def _run(seed: int, examples: int, iterations: int) -> Numbers:
     return {"seed": seed, "decay": {"decay": decay, **_scores(fits[decay])}, "sharing": chosen, "tried": tried}
 
 
-def _column(numbers: Numbers, method: str, key: str) -> list[float]:
-    return [run[method][key] for run in numbers["runs"]]
-
-
 def caption(numbers: Numbers) -> str:
-    decay, sharing = (_column(numbers, method, "accuracy") for method in _METHODS)
-    moved = {method: spread(_column(numbers, method, "rounding_error"), ".0%") for method in _METHODS}
-    rounded = {method: spread(_column(numbers, method, "rounded_accuracy"), ".1f") for method in _METHODS}
+    decay, sharing = (by_seed(numbers, method, "accuracy") for method in _METHODS)
+    moved = {method: spread(by_seed(numbers, method, "rounding_error"), ".0%") for method in _METHODS}
+    rounded = {method: spread(by_seed(numbers, method, "rounded_accuracy"), ".1f") for method in _METHODS}
     return (
         f"The weights of a network trained on {numbers['examples']} digits with weight decay, and then also under a "
         f"learned mixture of {_COMPONENTS} Gaussians at several strengths (median seed). With the strength chosen on "
@@ -143,8 +139,8 @@ def draw(numbers: Numbers) -> Figure:
     left.align_ylabels()
     seeds = right.subplots()
     for offset, (method, (label, colour, marker)) in zip((-0.2, 0.2), _METHODS.items(), strict=True):
-        strip(seeds, offset, _column(numbers, method, "accuracy"), colour, 0.15, marker=marker, label=label)
-        strip(seeds, 1 + offset, _column(numbers, method, "rounded_accuracy"), colour, 0.15, marker=marker)
+        strip(seeds, offset, by_seed(numbers, method, "accuracy"), colour, 0.15, marker=marker, label=label)
+        strip(seeds, 1 + offset, by_seed(numbers, method, "rounded_accuracy"), colour, 0.15, marker=marker)
     seeds.set_xticks([0, 1], ["As trained", f"Rounded to\n{_COMPONENTS} values"])
     seeds.set(title="Every seed", ylabel="Test accuracy (%)")
     right.legend(loc="outside lower center", handletextpad=0.1)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
+from derivations.proofs.record import Prose
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array
 from numeric.terms.plain import from_plain
@@ -28,3 +29,13 @@ def of_kind(value: object, kind: type[T], what: str) -> T:
     if not isinstance(value, kind):
         raise ModelError(f"expected {what}, but got {value!r}")
     return value
+
+
+def prose(words: object) -> Prose:
+    """A script's words on one line; nothing, if there are none."""
+    line = " ".join(of_kind(words, str, "words in quotes").split())
+    return (line,) if line else ()
+
+
+def label_of(label: object) -> str:
+    return of_kind(label, str, 'a label in quotes, such as "5.141"')

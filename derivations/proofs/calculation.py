@@ -21,11 +21,11 @@ from derivations.algebra.tidy.shortest import Tidier
 from derivations.algebra.tidy.terms import holds_delta
 from derivations.algebra.work import TooHard
 from derivations.notation import define
-from derivations.proofs.arguments import formulas, of_kind
+from derivations.proofs.arguments import formulas, of_kind, prose
 from derivations.proofs.backpropagation import Lemma, backpropagate
 from derivations.proofs.claims import follows
 from derivations.proofs.ledger import Ledger
-from derivations.proofs.record import Assumption, Chain, Defined, Result, without_remainder
+from derivations.proofs.record import Assumption, Chain, Result, without_remainder
 from derivations.proofs.results import Heading, equation
 from numeric.terms.binders import free, map_args, walk
 from numeric.terms.errors import ModelError
@@ -66,7 +66,7 @@ class Calculation:
 
     def equals(self, expr: Any, reason: str = "") -> Self:
         """A step of your own."""
-        self._working.moves.append(Move(formulas(expr, self.value)[0], (reason,)))
+        self._working.moves.append(Move(formulas(expr, self.value)[0], prose(reason)))
         return self
 
     def unfold(self, *definitions: Any) -> Self:
@@ -177,6 +177,7 @@ class Calculation:
 
     def in_powers_of(self, variable: sp.Symbol) -> Self:
         """Write a polynomial by powers of a symbol, each with its shortest coefficient."""
+        of_kind(variable, sp.Symbol, "a symbol to collect the powers of")
         tidy, slope, terms = self._tidier(), carry_out(self.value), []
         for power in range(_HIGHEST_DEGREE):
             terms.append(variable**power * tidy(replace(slope, {variable: 0}) / sp.factorial(power)))
@@ -191,8 +192,7 @@ class Calculation:
         if not terms:
             raise ModelError(f"no term of {self.value} has the factor {factor}")
         use = define(name, (), sp.Add(*(term / factor for term in terms)))
-        self._ledger.definitions.append(use.definition)
-        self._ledger.record.items.append(Defined(use.definition, (words,) if words else ()))
+        self._ledger.define(use.definition, prose(words))
         self._add(self.value - sp.Add(*terms) + factor * use, "definition of ", use)
         return use
 

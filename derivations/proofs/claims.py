@@ -106,8 +106,13 @@ def needed_facts(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> tu
 
 def _reaching_the_variable(left: sp.Expr, right: sp.Expr, given: Facts) -> tuple[sp.Basic, ...]:
     """The facts through which a function in the claim depends on a small variable. No proof may set them aside."""
-    small = {term.variable for term in sp.Add.make_args(right) if type(term) is Remainder}
+    small = _small_variables(right)
     return tuple(fact for fact in _facts_about(left, right, given) if not small.isdisjoint(_constants_of(fact)))
+
+
+def _small_variables(side: sp.Expr) -> set[sp.Basic]:
+    """Those that tend to zero. The variable of a `MomentRemainder` is random, and does not."""
+    return {term.variable for term in sp.Add.make_args(side) if type(term) is Remainder}
 
 
 def _facts_about(left: sp.Expr, right: sp.Expr, given: Facts) -> list[ForAll]:
@@ -173,7 +178,7 @@ def _is_lasting(fact: sp.Basic, variable: sp.Basic) -> bool:
 
 def _moves_with_the_variable(left: sp.Expr, right: sp.Expr, given: Facts) -> bool:
     """A remainder holds with all else fixed. Whether an equation leaves only parts of the claim to follow it."""
-    small = {term.variable for term in sp.Add.make_args(right) if type(term) is Remainder}
+    small = _small_variables(right)
     ties = [_quantities(fact) for fact in given if isinstance(fact, sp.Eq) and not small.isdisjoint(free(fact))]
     return any(names - small and names <= _quantities(sp.Tuple(left, right)) for names in ties)
 
@@ -193,8 +198,9 @@ def _split_remainder(side: sp.Expr) -> tuple[sp.Expr, Remainder | None]:
 
 
 def _absorbs(larger: Remainder | None, smaller: Remainder) -> bool:
-    alike = type(larger) is type(smaller) and larger is not None and larger.variable == smaller.variable
-    return alike and larger is not None and larger.power <= smaller.power
+    if larger is None or type(larger) is not type(smaller):
+        return False
+    return larger.variable == smaller.variable and larger.power <= smaller.power
 
 
 def _random_variables(expr: sp.Basic) -> set[sp.Basic]:

@@ -17,11 +17,11 @@ from derivations.algebra.functional import facts_of
 from derivations.algebra.operations import definitions_in
 from derivations.algebra.rules import mention
 from derivations.proofs import inference, results
-from derivations.proofs.arguments import formulas, of_kind
+from derivations.proofs.arguments import formulas, label_of, of_kind, prose
 from derivations.proofs.calculation import Calculation
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.matching import Matching
-from derivations.proofs.record import Assumption, Defined, Record, Remark, Result, without_remainder
+from derivations.proofs.record import Assumption, Record, Remark, Result, without_remainder
 from derivations.proofs.results import Heading
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
@@ -51,28 +51,21 @@ class Derivation:
     def __init__(self, name: str, title: str = "") -> None:
         if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name):
             raise ModelError(f"a derivation's name is used for files: letters, digits and dashes, not {name!r}")
-        self.record = Record(name, title or name)
+        self.record = Record(name, of_kind(title, str, "a title in quotes") or name)
         self._ledger = Ledger(self.record)
         if (records := _collected.get()) is not None:
             records.append(self.record)
 
     def say(self, words: str) -> None:
         """A remark for the reader, with LaTeX between dollar signs. It is not part of any proof."""
-        self.record.items.append(Remark((" ".join(words.split()),)))
+        self.record.items.append(Remark(prose(words)))
 
     def define(self, name: str, parameters: Any, body: Any, *, words: str = "", label: str = "") -> Any:
         """As `derivations.define`. Later results are written in terms of the name wherever that is shorter."""
         named = notation.define(name, parameters, body)
         definition = named.definition if isinstance(named, Use) else named
         check_ranges(definition.body)
-        if any(
-            (other.name, len(other.parameters)) == (name, len(definition.parameters))
-            for other in self._ledger.definitions
-        ):
-            raise ModelError(f"{name} is defined already")
-        self._ledger.introduce(definition.body)
-        self._ledger.definitions.append(definition)
-        self.record.items.append(Defined(definition, (words,) if words else (), label))
+        self._ledger.define(definition, prose(words), label_of(label))
         return named
 
     def use(self, *definitions: Any) -> None:
@@ -81,12 +74,12 @@ class Derivation:
 
     def assume(self, fact: Any, words: str = "") -> Assumption:
         """Take a comparison or a `for_all` as given from here on; or a hypothesis that only words can state."""
-        if isinstance(fact, str):
-            return self._ledger.assume((" ".join(fact.split()),), None)
+        if isinstance(fact, str) and fact.strip():
+            return self._ledger.assume(prose(fact), None)
         facts = from_plain(*facts_of([fact]))
         if len(facts) != 1 or facts[0] == sp.false:
             raise ModelError(f"assume one fact at a time, which SymPy has not already decided; this one is {fact}")
-        return self._ledger.assume((words,) if words else (), facts[0])
+        return self._ledger.assume(prose(words), facts[0])
 
     def calculate(self, start: Any) -> Calculation:
         """Begin a chain of equal expressions."""

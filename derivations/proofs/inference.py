@@ -19,7 +19,7 @@ from derivations.algebra.tidy.fold import with_facts
 from derivations.proofs.ledger import Known, Ledger
 from derivations.proofs.measure import witnessed
 from derivations.proofs.record import Assumption, Prose, Result, Verdict
-from derivations.proofs.results import Heading, ends, facts_behind
+from derivations.proofs.results import Heading, facts_behind
 from numeric.terms.binders import free, heads, parameter_name, put
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Call, Expectation, ForAll, Node, Remainder, Use
@@ -52,7 +52,7 @@ def solution(
         measurements=(witnessed(expr, factor * (unknown - value), facts_behind(ledger, chains)),),
     )
     if needed is None:
-        result = updated(result, verdict=Verdict.CONDITIONAL, conclusion=(), message=f"it needs {factor} ≠ 0")
+        result = updated(result, verdict=Verdict.CONDITIONAL, message=f"it needs {factor} ≠ 0")
     return ledger.enter(result)
 
 
@@ -88,18 +88,9 @@ def induction(ledger: Ledger, heading: Heading, term: sp.Expr, recurrence: Resul
     step = Working(put(recurrence.right, {now: formula}))
     step.add(replace(formula, {earlier: earlier + 1}), "collect terms")
     hypothesis = sp.Eq(now, formula, evaluate=False)
+    start = sp.Eq(index, first, evaluate=False)
     chains = [
-        ledger.chain(
-            base,
-            tidy,
-            (
-                "At ",
-                sp.Eq(index, first, evaluate=False),
-                " the formula gives ",
-                base.end,
-                ", and so does the sequence:",
-            ),
-        ),
+        ledger.chain(base, tidy, ("At ", start, " the formula gives ", base.end, ", and so does the sequence:")),
         ledger.chain(step, tidy, ("If ", hypothesis, ", the recurrence makes ", recurrence.left, " equal to")),
     ]
     right = replace(formula, {earlier: index})
@@ -176,9 +167,9 @@ def minimiser(
         [chain],
         verdict=Verdict.SKIPPED if obstacle else Verdict.PROVED,
         message=obstacle,
-        conclusion=() if obstacle else conclusion,
+        conclusion=conclusion,
         uses=tuple(uses),
-        measurements=(witnessed(*ends(chain), [expansion]),),
+        measurements=(witnessed(*chain.ends, [expansion]),),
     )
     if (result := ledger.enter(result)).succeeded:
         cited = f"({result.labels[0]})" if result.labels else "the minimiser above"

@@ -15,6 +15,7 @@ from derivations.algebra.tidy.shortest import Tidier
 from derivations.proofs.claims import judge
 from derivations.proofs.record import Assumption, Chain, Defined, Prose, Record, Result, Step, Verdict
 from numeric.terms.binders import free, heads, holds_integral, walk
+from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Definition, Expectation, MomentRemainder, Partial, Remainder
 
 _SAMPLES_PER_STEP = 4
@@ -54,6 +55,15 @@ class Ledger:
             if isinstance(head, Definition) and not isinstance(head, Opened) and head not in self.definitions:
                 self.definitions.append(head)
                 self.record.items.append(Defined(head))
+
+    def define(self, definition: Definition, words: Prose, label: str = "") -> None:
+        """A name that the script gives. Two of them that print alike would make the proof unreadable."""
+        signature = definition.name, len(definition.parameters)
+        if any((other.name, len(other.parameters)) == signature for other in self.definitions):
+            raise ModelError(f"{definition.name} is defined already")
+        self.introduce(definition.body)
+        self.definitions.append(definition)
+        self.record.items.append(Defined(definition, words, label))
 
     def assume(self, words: Prose, fact: sp.Basic | None) -> Assumption:
         assumption = Assumption(words, fact)
@@ -124,18 +134,23 @@ class Ledger:
 
     def enter(self, result: Result) -> Result:
         """File a result. It is only as strong as its weakest step, and rests on all that its steps rest on."""
-        steps = [*(step for chain in result.chains for step in chain.steps), *filter(None, [result.expected])]
-        failures = [step.message for step in steps if step.verdict is not Verdict.PROVED]
-        verdicts = [result.verdict, *(step.verdict for step in steps)]
-        if failed := [check.method for check in result.measurements if not check.passed and not result.erratum]:
-            verdicts.append(Verdict.SKIPPED)
-            failures.append(f"a numeric check did not pass: {failed[0]}")
+        steps = [step for chain in result.chains for step in chain.steps]
+        findings = [(result.verdict, result.message), *((step.verdict, step.message) for step in steps)]
+        if failed := [check.method for check in result.measurements if not check.passed]:
+            findings.append((Verdict.SKIPPED, f"a numeric check did not pass: {failed[0]}"))
+        derived = weakest(verdict for verdict, _ in findings)
+        if result.expected:
+            steps.append(result.expected)
+            findings.append((result.expected.verdict, result.expected.message))
+        overall = weakest(verdict for verdict, _ in findings)
         used = {*result.uses, *(assumption for step in steps for assumption in step.uses + step.inherits)}
         result = replace(
             result,
-            verdict=weakest(verdicts),
+            verdict=overall,
+            derived=None if derived is overall else derived,
+            conclusion=result.conclusion if derived is Verdict.PROVED or result.erratum else (),
             uses=tuple(item for item in self.record.items if isinstance(item, Assumption) and item in used),
-            message=result.message or next(iter(failures), ""),
+            message=next((message for verdict, message in findings if verdict is overall and message), ""),
         )
         self.record.items.append(result)
         return result

@@ -29,9 +29,9 @@ class Matching:
     def __init__(self, ledger: Ledger, left: sp.Expr, right: sp.Expr, every: Sequence[sp.Expr]) -> None:
         for variable in every:
             check_variable(variable)
-        self._check_free(ledger, every)
-        ledger.introduce(left, right)
         self._ledger, self._gap, self._every = ledger, left - right, every
+        self._check_free()
+        ledger.introduce(left, right)
         self._found: list[Result] = []
         words = (
             "We require ",
@@ -42,10 +42,9 @@ class Matching:
         )
         self._requirement = ledger.assume(words, None)
 
-    @staticmethod
-    def _check_free(ledger: Ledger, every: Sequence[sp.Expr]) -> None:
-        for fact in (fact for fact in ledger.facts if not isinstance(fact, ForAll)):
-            if tied := free(fact) & set(map(name_of, every)):
+    def _check_free(self) -> None:
+        for fact in (fact for fact in self._ledger.facts if not isinstance(fact, ForAll)):
+            if tied := free(fact) & set(map(name_of, self._every)):
                 raise ModelError(
                     f"coefficients can be matched only in a free variable, but {fact} ties {min(tied, key=str)} down"
                 )
@@ -53,7 +52,7 @@ class Matching:
     def find(self, unknown: Any, *, title: str = "", label: str = "", expected: Any = None) -> sp.Expr:
         """Solve for an unknown, with those found so far put in, and return its value."""
         (unknown,) = formulas(unknown)
-        self._check_free(self._ledger, self._every)
+        self._check_free()
         gap = replace(self._gap, values_for([(result.left, result.right) for result in self._found]))
         tidy = self._ledger.tidier(gap)
         for expr, lead in self._coefficients(gap):

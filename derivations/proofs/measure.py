@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from numeric.terms.nodes import At, Expectation, ForAll, Partial
 from numeric.terms.substitution import replace
 from numeric.witness.compare import compare
 
-_POINTS, _SIZES = 3, range(2, 5)
+_POINTS, _DRAWS, _SIZES = 3, 40, range(2, 5)
 _SCALES = 1.5, 0.5
 """Large weights saturate a deep network, and its gradient is then lost in rounding."""
 _compiled = lru_cache(maxsize=8)(lambdify)
@@ -62,7 +63,7 @@ def _against_differences(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic
     functional = [fact for fact in given if isinstance(fact, ForAll)]
     plain = [fact for fact in given if fact not in functional]
     body, gradient = with_stand_ins([carry_out(slope.body), carry_out(right)], functional)
-    outputs = [with_axes("value", body, own_axes), with_axes("slope", gradient, own_axes + entry)]
+    outputs = [with_axes(body, *own_axes, name="value"), with_axes(gradient, *own_axes, *entry, name="slope")]
     arguments = [*arguments_of(body, gradient, variable, *plain), *sizes_of(body, gradient, variable)]
     try:
         function, derivative = (_compiled(tuple(arguments), output) for output in outputs)
@@ -79,8 +80,9 @@ def _against_differences(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic
         return gradcheck(along(function), along(derivative), start)
 
     for model in models:
+        drawn = (list(random_inputs(model, seed)) for seed in range(_DRAWS))
         try:
-            points = [list(random_inputs(model, seed)) for seed in range(_POINTS)]
+            points = list(islice((point for point in drawn if np.isfinite(function(*point)).all()), _POINTS))
         except ModelError:
             return None
         if decided := [check for check in map(check_at, points) if check.status != "inconclusive"]:

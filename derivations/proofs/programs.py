@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from itertools import combinations
 from typing import NamedTuple
@@ -48,7 +47,8 @@ def _program(name: str, left: sp.Expr, right: sp.Expr) -> Program | None:
     value = without_remainder(right)
     with suppress(ModelError):
         value = as_sample_means(carry_out(value))
-        output = with_axes("gradient" if isinstance(left, Partial) else "result", value, axes_of(sp.Tuple(left, value)))
+        kind = "gradient" if isinstance(left, Partial) else "result"
+        output = with_axes(value, *axes_of(sp.Tuple(left, value)), name=kind)
         arguments = arguments_of(value)
         # Sizes are arguments only where the shapes of the arrays do not tell them.
         for extra in (group for count in range(4) for group in combinations(sizes_of(output), count) if arguments):
@@ -64,8 +64,9 @@ def axes_of(expr: sp.Basic) -> list[sp.Idx]:
     return [part for part in walk(expr) if isinstance(part, sp.Idx) and part in names]
 
 
-def with_axes(name: str, expr: sp.Expr, axes: Sequence[sp.Idx]) -> sp.Basic:
-    return sp.Eq(sp.IndexedBase(name)[tuple(axes)], expr, evaluate=False) if axes else expr
+def with_axes(expr: sp.Expr, *axes: sp.Idx, name: str = "result") -> sp.Basic:
+    """An output for `numeric.lambdify`, with its axes in this order."""
+    return sp.Eq(sp.IndexedBase(name)[axes], expr, evaluate=False) if axes else expr
 
 
 def sizes_of(*expressions: sp.Basic) -> list[sp.Symbol]:

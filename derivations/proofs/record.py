@@ -48,6 +48,10 @@ class Chain:
     steps: tuple[Step, ...]
     lead: Prose = ()
 
+    @property
+    def ends(self) -> tuple[sp.Expr, sp.Expr]:
+        return self.start, self.steps[-1].expression if self.steps else self.start
+
 
 @dataclass(frozen=True)
 class Measurement:
@@ -80,6 +84,7 @@ class Result:
     left: sp.Expr
     right: sp.Expr
     verdict: Verdict
+    """That of the weakest step, which may be the comparison with `expected`."""
     chains: tuple[Chain, ...]
     """Lemmas first, then the main line."""
     conclusion: Prose = ()
@@ -99,10 +104,20 @@ class Result:
     """Why the verdict is not `proved`; for a refutation, the counterexample."""
     erratum: bool = False
     """The script holds this statement to be false, so that `refuted` is its success."""
+    derived: Verdict | None = None
+    """The verdict without the comparison with `expected`, where only that comparison makes it worse."""
 
     @property
     def succeeded(self) -> bool:
         return self.verdict == (Verdict.REFUTED if self.erratum else Verdict.PROVED)
+
+    @property
+    def sides_differ(self) -> bool:
+        """Whether the statement itself is refuted. Two wrong steps may cancel, and a wrong lemma may not matter."""
+        if (self.derived or self.verdict) != Verdict.REFUTED:
+            return False
+        unproved = [chain.ends for chain in self.chains for step in chain.steps if step.verdict != Verdict.PROVED]
+        return not self.chains or unproved == [(self.left, self.right)]
 
     @property
     def max_error(self) -> float | None:

@@ -10,7 +10,7 @@ import sympy as sp
 
 from derivations.algebra.rules import listed
 from derivations.algebra.tidy.letters import anonymous
-from derivations.proofs.arguments import formulas, of_kind
+from derivations.proofs.arguments import formulas, label_of, of_kind, prose
 from derivations.proofs.claims import judge
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.measure import measurements
@@ -26,7 +26,7 @@ class Heading:
 
     def __post_init__(self) -> None:
         of_kind(self.title, str, "a title in quotes")
-        of_kind(self.label, str, 'a label in quotes, such as "5.141"')
+        label_of(self.label)
 
     def result(self, ledger: Ledger, left: sp.Expr, right: sp.Expr, chains: Sequence[Chain], **more: Any) -> Result:
         expected = None
@@ -35,12 +35,8 @@ class Heading:
             same = anonymous(claimed) == anonymous(right)
             expected = Step(right, (), Verdict.PROVED) if same else ledger.check(right, claimed, ())
         labels = tuple(self.label.split())
-        result = Result((self.title,), labels, left, right, Verdict.PROVED, tuple(chains), expected=expected)
+        result = Result(prose(self.title), labels, left, right, Verdict.PROVED, tuple(chains), expected=expected)
         return replace(result, **more)
-
-
-def ends(chain: Chain) -> tuple[sp.Expr, sp.Expr]:
-    return chain.start, chain.steps[-1].expression if chain.steps else chain.start
 
 
 def facts_behind(ledger: Ledger, chains: Sequence[Chain]) -> list[sp.Basic]:
@@ -50,7 +46,7 @@ def facts_behind(ledger: Ledger, chains: Sequence[Chain]) -> list[sp.Basic]:
 
 def equation(ledger: Ledger, heading: Heading, chains: Sequence[Chain]) -> Result:
     """The first line of the last chain equals its last line."""
-    left, right = ends(chains[-1])
+    left, right = chains[-1].ends
     checks = measurements(left, right, facts_behind(ledger, chains))
     return ledger.enter(heading.result(ledger, left, right, chains, measurements=checks))
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from derivations.proofs.record import Record
 from derivations.render.blocks import Block, Contents, Figure, Heading, Paragraph, Style, Words
-from derivations.render.layout import cited, counterexamples, words
+from derivations.render.layout import counterexamples
+from derivations.render.prose import cited, words
 
 _HOW_TO_READ = (
     "Each topic states its definitions and assumptions, and then its results. Sizes stay symbolic, so a proof holds"

@@ -1,6 +1,7 @@
 """What a proof says, and in what order. Every back end shows exactly this.
 
-Nothing is called a proof, and no step is shown with a bare equals sign, unless its verdict is `proved`.
+Nothing is called a proof, and no step is shown with a bare equals sign, unless its verdict is `proved`. Two formulas
+are shown with ≠ only if those very two are known to differ.
 """
 
 from __future__ import annotations
@@ -25,16 +26,15 @@ from derivations.proofs.record import (
     Verdict,
 )
 from derivations.render.blocks import Equations, Heading, Link, Math, Paragraph, ProofBlock, Spans, Style, Table, Words
-from derivations.render.boxes import Box, Fence, Script, joined, row, spell
+from derivations.render.boxes import Box, Fence, Script, joined, spell
 from derivations.render.indices import ranges
 from derivations.render.latex import Printer
-from derivations.render.markup import read, visible
+from derivations.render.markup import visible
+from derivations.render.prose import cited, sentence, words
 from derivations.render.symbols import QUESTIONED
 from numeric.terms.binders import free, heads
 from numeric.terms.nodes import Definition
 
-# Dollar signs with a space on just one side, as in "$5 or $6", are not mathematics.
-_MATH = re.compile(r"(\$(?:[^$\s](?:[^$]*[^$\s])?|\s[^$]+\s)\$(?!\d))")
 _KINDS = {0: ("a number", "numbers"), 1: ("a vector", "vectors"), 2: ("a matrix", "matrices")}
 _MEANINGS = {
     Verdict.PROVED: "for every size, wherever both sides are defined",
@@ -70,15 +70,11 @@ def counterexamples(record: Record) -> list[list[ProofBlock]]:
     return [[*layout.statement(result), Paragraph(layout.verdict(result))] for result in found]
 
 
-def cited(labels: Iterable[str]) -> str:
-    return visible(", ".join(re.sub(r"^ex(?=\d)", "exercise ", label) for label in labels))
-
-
 def summary(results: Iterable[Result]) -> tuple[tuple[Spans, ...], ...]:
     """A row for each result: its title, labels, verdict and largest numeric error."""
     return tuple(
         (
-            _Layout(result.title).prose(result.title),
+            _alone(result.title or (result.left,)),
             (Words(visible(", ".join(result.labels))),),
             (Words(result.verdict + " (erratum)" * result.erratum, Style.GOOD if result.succeeded else Style.BAD),),
             () if result.max_error is None else (Words(f"{result.max_error:.1e}" if result.max_error else "0"),),
@@ -89,7 +85,11 @@ def summary(results: Iterable[Result]) -> tuple[tuple[Spans, ...], ...]:
 
 def plain_text(prose: Prose) -> str:
     """Prose as one string, with its formulas between dollar signs."""
-    return "".join(s.text if isinstance(s, Words) else f"${spell(s.box)}$" for s in _Layout(prose).prose(prose))
+    return "".join(s.text if isinstance(s, Words) else f"${spell(s.box)}$" for s in _alone(prose))
+
+
+def _alone(prose: Prose) -> Spans:
+    return _Layout(prose).prose(prose)
 
 
 def _contents(value: object) -> Iterator[object]:
@@ -167,7 +167,7 @@ class _Layout:
                 yield Paragraph(self.prose(item.words))
             elif isinstance(item, Defined):
                 if item.words:
-                    yield Paragraph(_sentence(self.prose(item.words), ":"))
+                    yield Paragraph(sentence(self.prose(item.words), ":"))
                 elif not _leads_to_a_definition(before):
                     yield Paragraph((Words("We write:"),))
                 left, body = self._printer.mention(item.definition), self._printer.formula(item.definition.body)
@@ -184,7 +184,7 @@ class _Layout:
             if isinstance(assumption, Assumption) and assumption not in self._numbers:
                 self._numbers[assumption] = len(self._numbers) + 1
                 name = Words(f"Assumption A{len(self._numbers)}.", Style.STRONG)
-                yield Paragraph((name, Words(" "), *_sentence(self.prose(assumption.words or (assumption.fact,)))))
+                yield Paragraph((name, Words(" "), *sentence(self.prose(assumption.words or (assumption.fact,)))))
                 if assumption.words and assumption.fact is not None:
                     yield Equations(self._printer.formula(assumption.fact), tag=f"A{len(self._numbers)}")
 
@@ -192,12 +192,11 @@ class _Layout:
         return ", ".join(f"A{number}" for number in sorted({self._numbers[assumption] for assumption in uses}))
 
     def statement(self, result: Result) -> Iterator[ProofBlock]:
-        proved = result.verdict == Verdict.PROVED
-        kind = "Counterexample: " if _is_counterexample(result) else "" if proved else "Not proved: "
-        labels = cited(result.labels)
-        yield Heading((Words(kind), *self.prose(result.title or ("Result",)), Words(f" ({labels})" * bool(labels))), 2)
+        title, labels = self.prose(result.title or ("Result",)), cited(result.labels)
+        yield Heading((Words(_warning(result)), *title, Words(f" ({labels})" * bool(labels))), 2)
         numbers = [label for label in result.labels if label[:1].isdigit()]
-        link = Link(_relation(result.verdict), self._printer.formula(result.right))
+        relation = QUESTIONED if _only_a_step_is_refuted(result) else _relation(_own_verdict(result))
+        link = Link(relation, self._printer.formula(result.right))
         yield Equations(self._printer.formula(result.left), (link,), visible(numbers[0]) if len(numbers) == 1 else "")
         if result.in_matrices is not None:
             spans: Spans = (Words("In matrix notation, that is "), Math(self._printer.formula(result.in_matrices)))
@@ -208,7 +207,7 @@ class _Layout:
 
     def _result(self, result: Result) -> Iterator[ProofBlock]:
         yield from self.statement(result)
-        proved = result.verdict == Verdict.PROVED
+        proved = _own_verdict(result) == Verdict.PROVED
         opening: Spans = (Words("Proof." if proved else "Working.", Style.EMPHASIS), Words(" "))
         # A lone formula says nothing, unless words lead up to it.
         chains = [chain for chain in result.chains if chain.steps or chain.lead]
@@ -218,7 +217,7 @@ class _Layout:
             yield from self.chain(chain, opening)
             opening = ()
         if result.conclusion and not _is_counterexample(result):
-            yield Paragraph((*opening, *_sentence(self.prose(result.conclusion))))
+            yield Paragraph((*opening, *sentence(self.prose(result.conclusion))))
         elif opening and proved and result.left == result.right:
             yield Paragraph((*opening, Words("The two sides are the same expression.")))
         yield from self._closing(result)
@@ -257,6 +256,11 @@ class _Layout:
         return Link(_relation(step.verdict), self._printer.formula(step.expression), reason)
 
     def verdict(self, result: Result) -> Spans:
+        """Of the derivation alone, apart from the formula that the script expects."""
+        if _only_a_step_is_refuted(result):
+            return Words("A step is refuted", Style.BAD), Words(", so the statement is not proved.")
+        if result.derived:
+            result = replace(result, verdict=result.derived, message="")
         meaning = _MEANINGS[result.verdict]
         text = f" {meaning}" if meaning else ""
         if result.uses:
@@ -265,8 +269,8 @@ class _Layout:
             text += ". It was expected to be refuted"
         verdict = Words(result.verdict.capitalize(), Style.GOOD if result.succeeded else Style.BAD)
         if _is_counterexample(result) and result.conclusion:
-            return _sentence((verdict, Words(f"{text}. "), *self.prose(result.conclusion)))
-        return _sentence((verdict, Words(text + ": " * bool(result.message)), *words(result.message)))
+            return sentence((verdict, Words(f"{text}. "), *self.prose(result.conclusion)))
+        return sentence((verdict, Words(text + ": " * bool(result.message)), *words(result.message)))
 
     def _closing(self, result: Result) -> Iterator[ProofBlock]:
         """The verdict, and how the formula compares with the one that the script expects."""
@@ -280,9 +284,25 @@ class _Layout:
             return
         outcome = "is proved equal" if agrees else "is not proved equal"
         yield Paragraph((*verdict, Words(f" The expected formula {outcome} to it:")))
-        yield Equations(
-            show(result.left if result.verdict == Verdict.PROVED else result.right), (self._link(result.expected),)
-        )
+        compared = result.left if _own_verdict(result) == Verdict.PROVED else result.right
+        yield Equations(show(compared), (self._link(result.expected),))
+
+
+def _own_verdict(result: Result) -> Verdict:
+    return result.derived or result.verdict
+
+
+def _only_a_step_is_refuted(result: Result) -> bool:
+    return _own_verdict(result) == Verdict.REFUTED and not result.sides_differ
+
+
+def _warning(result: Result) -> str:
+    """What opens the heading of a result that is not simply proved."""
+    if _is_counterexample(result):
+        return "Counterexample: "
+    if result.verdict == Verdict.PROVED:
+        return ""
+    return "Expected formula not proved: " if result.derived == Verdict.PROVED else "Not proved: "
 
 
 def _is_counterexample(result: Result) -> bool:
@@ -293,23 +313,6 @@ def _leads_to_a_definition(item: Item | None) -> bool:
     if isinstance(item, Remark):
         return any(isinstance(end, str) and end.rstrip().endswith(":") for end in item.words[-1:])
     return isinstance(item, Defined) and not item.words
-
-
-def words(text: str, style: Style = Style.PLAIN) -> Spans:
-    """Text in which mathematics stands between dollar signs."""
-    spans: list[Words | Math] = []
-    for position, piece in enumerate(_MATH.split(text)):
-        box = read(piece[1:-1]) if position % 2 else None
-        if piece:
-            spans.append(Math(box) if box and row(box) else Words(visible(piece), style))
-    return tuple(spans)
-
-
-def _sentence(spans: Spans, stop: str = ".") -> Spans:
-    """With a stop at the end."""
-    if not spans or (isinstance(spans[-1], Words) and spans[-1].text.rstrip().endswith((".", ":", "?", "!"))):
-        return spans
-    return (*spans, Words(stop))
 
 
 def _relation(verdict: Verdict) -> str:

@@ -10,6 +10,7 @@ from functools import lru_cache
 import sympy as sp
 
 from derivations.render.calls import as_derivative
+from derivations.render.names import is_template
 from numeric.terms.binders import REDUCTIONS, guard_of, guarded, walk
 from numeric.terms.nodes import At, AtInfinity, Call, Expectation, Inverse, Partial, Remainder, Use
 
@@ -70,7 +71,7 @@ def has_primes(call: Call) -> bool:
     """Whether the derivatives of this function are written h′, as they are when it takes just one number."""
     variables = [p for p in call.unknown.parameters if not isinstance(p, sp.Idx)]
     scalar = len(variables) == 1 and isinstance(variables[0], sp.Symbol)
-    return scalar and len(call.partials) <= 3 and "#" not in call.unknown.name
+    return scalar and len(call.partials) <= 3 and not is_template(call.unknown.name)
 
 
 def differentiated(expr: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]]:

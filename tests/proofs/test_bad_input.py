@@ -3,7 +3,7 @@
 import pytest
 from sympy import Eq, Integral, Symbol, exp
 
-from derivations import Derivation, ModelError, define, expect, total
+from derivations import Derivation, ModelError, arrays, define, expect, reals, sizes, total
 from tests.proofs.symbols import A, a, b, h, i, j, k, lam, t, u, w, x
 
 y = define("y", i, w[i] * x[i])
@@ -53,6 +53,18 @@ MESSAGES = {
         lambda proof: proof.assume(a),
         "a given fact must be a comparison such as Eq(x, 1) or x > 0, not a",
     ),
+    "a range with one end": (
+        lambda proof: total(x[i], (i, 1)),
+        "a range is (index, first, last), but this one is (i, 1)",
+    ),
+    "a misspelt assumption": (
+        lambda proof: reals("s", postive=True),
+        "postive is not one of SymPy's assumptions, such as positive or nonzero",
+    ),
+    "a coefficient with a name that is taken": (
+        lambda proof: proof.calculate(lam * a + proof.define("c", (), b)).name_coefficient(lam, "c"),
+        "c is defined already",
+    ),
     "no step": (lambda proof: proof.calculate(a).conclude(), "the calculation of a has no step"),
     "an absent definition": (lambda proof: proof.calculate(a).unfold(y), "there is no such definition to unfold in a"),
     "an unspecified function to unfold": (
@@ -94,6 +106,13 @@ REFUSED = {
     "an equation for a expected formula": lambda proof: proof.differentiate(a**2, a, expected=Eq(b, 2 * a)),
     "an equation for a side": lambda proof: proof.claim(Eq(a, b), a),
     "a number for a label": lambda proof: proof.differentiate(a**2, a, label=5.141),
+    "a number for the label of a definition": lambda proof: proof.define("f", (), a, label=5.1),
+    "a number for a title": lambda proof: Derivation("name", 5),
+    "a formula for a remark": lambda proof: proof.say(a),
+    "a formula for the words of an assumption": lambda proof: proof.assume(a > 0, b > 0),
+    "a formula for a reason": lambda proof: proof.calculate(a).equals(a, b),
+    "an assumption of no words": lambda proof: proof.assume(" "),
+    "powers of an entry": lambda proof: proof.calculate(x[i] ** 2).in_powers_of(x[i]),
     "an equation for an assumption": lambda proof: proof.calculate(a).use(Eq(a, 1)),
     "an assumption for a recurrence": lambda proof: proof.induct(x[i], proof.assume(Eq(x[i + 1], x[i]))),
     "a series in an entry": lambda proof: proof.calculate(exp(x[i])).series(x[i], 2),
@@ -113,3 +132,9 @@ def test_message(proof, case):
 def test_is_refused(proof, case):
     with pytest.raises(ModelError):
         REFUSED[case](proof)
+
+
+def test_the_habits_of_sympy_are_accepted():
+    assert sizes("N, M") == sizes("N M")
+    assert [array.name for array in arrays("w_{i,j}, x")] == ["w_{i,j}", "x"]
+    assert arrays("x", real=True) == x
