@@ -286,3 +286,19 @@ def test_every_proof_of_the_catalogue_compiles_with_no_overfull_line():
         assert overfull(source) == [], name
         assert r"\shrunk{" not in source, name
     assert "<code>" not in Path("out/booklet.html").read_text(encoding="utf-8")
+
+
+def test_a_note_is_not_executed():
+    Path("note.md").write_text("open('executed', 'w')\n")
+    run = invoke("run", "note.md")
+    assert run.exit_code == 2
+    assert run.stderr == "error: note.md is a note, and `run` takes Python; `check` and `diff` read notes\n"
+    assert names(".") == ["note.md"]
+
+
+@pytest.mark.parametrize("folder", ["model.py", "model.py/proofs"])
+def test_a_file_in_place_of_the_folder_is_one_error(folder):
+    run = invoke("run", script(), "--out", folder)
+    assert run.exit_code == 2
+    assert run.stderr == f"error: cannot write to {folder}: model.py is not a folder\n"
+    assert "a² = a²" in run.stdout

@@ -10,11 +10,9 @@ from pathlib import Path
 from derivations.commands.report import Report, Request, report_of
 from derivations.commands.run import present
 from derivations.models.gradients import derive
-from derivations.notes.reading.documents import read_file, read_text
+from derivations.notes.reading.documents import KINDS, read_file, read_text
 from derivations.notes.syntax import Block
 from numeric.terms.errors import ModelError
-
-_FILE_NAME = re.compile(r"[^=$]*\.(md|markdown|txt|tex|ipynb|rmd|qmd)", re.IGNORECASE)
 
 
 def diff(
@@ -33,7 +31,7 @@ def diff(
 
 def _model(source: str) -> tuple[str, list[Block]]:
     """The name for the files that are written, and the document."""
-    if os.path.isfile(source) or _FILE_NAME.fullmatch(source):
+    if os.path.isfile(source) or (Path(source).suffix.lower() in KINDS and not re.search("[=$]", source)):
         stem = re.sub(r"[^A-Za-z0-9]+", "-", Path(source).stem).strip("-")
         return f"{stem or 'model'}-gradients", read_file(Path(source))
     is_document = re.search(r"\$|\\\[|\\\(|\\begin\{(align|equation|gather)", source)

@@ -16,7 +16,7 @@ from rich.text import Text
 
 from derivations.catalogue import CATALOGUE
 from derivations.commands.errors import CommandError, complain
-from derivations.commands.files import write
+from derivations.commands.files import require_folder, write
 from derivations.commands.pdf import require_tex
 from derivations.commands.report import Report, Request, reports_of
 from derivations.commands.scripts import locate
@@ -37,6 +37,12 @@ def present(
     """Show and write each report as it arrives; with `bound`, write a booklet of them too."""
     console = Console(markup=False, highlight=False, emoji=False)
     errors: list[str] = []
+    try:
+        if folder:
+            require_folder(folder)
+    except CommandError as error:
+        errors.append(str(error))
+        folder, pdf = None, False
     try:
         if pdf:
             require_tex()
@@ -64,11 +70,8 @@ def present(
             _write_files(booklet, folder, written, errors)
     if as_json:
         results, errata = [r for each in reports for r in each.results], [e for each in reports for e in each.errata]
-        print(
-            json.dumps(
-                {"results": results, "errata": errata, "files": list(map(str, written)), "errors": errors}, indent=2
-            )
-        )
+        output = {"results": results, "errata": errata, "files": list(map(str, written)), "errors": errors}
+        print(json.dumps(output, indent=2))
     else:
         _sum_up(console, reports)
         if written:

@@ -18,31 +18,43 @@ from derivations.proofs.derivation import collecting
 from derivations.proofs.record import Record
 from numeric.terms.errors import ModelError
 
+_ENTRIES = {entry.name: entry for entry in CATALOGUE}
+
 
 def is_catalogued(target: str) -> bool:
-    return any(entry.name == target.replace("_", "-") for entry in CATALOGUE)
+    return target.replace("_", "-") in _ENTRIES
 
 
 def locate(target: str) -> Path:
     """The script that a catalogue name or a path stands for."""
-    entries = {entry.name: entry for entry in CATALOGUE}
     name = target.replace("_", "-")
     if is_catalogued(target):
-        specification = find_spec(entries[name].module)
+        specification = find_spec(_ENTRIES[name].module)
         assert specification is not None
         return Path(str(specification.origin))
     if os.path.isfile(target):
-        return Path(target)
+        return _script(Path(target))
     if os.path.isdir(target):
         raise CommandError(f"{target} is a folder; name the scripts in it")
     if target.endswith(".py") or os.sep in target:
         raise CommandError(f"{target}: no such file")
     labelled = [entry.name for entry in CATALOGUE if target in entry.labels or name in entry.name]
     nearest = (
-        [f"{target}.py"] if os.path.isfile(f"{target}.py") else labelled or difflib.get_close_matches(name, entries)
+        [f"{target}.py"] if os.path.isfile(f"{target}.py") else labelled or difflib.get_close_matches(name, _ENTRIES)
     )
     advice = f"did you mean {nearest[0]}?" if nearest else "`derivations list` shows the catalogue"
     raise CommandError(f"no derivation is named {target!r}; {advice}")
+
+
+def _script(path: Path) -> Path:
+    """A note that is named by mistake must not be executed as Python."""
+    if path.suffix == ".py":
+        return path
+    from derivations.notes.reading.documents import KINDS  # The reader of notes is slow to load.
+
+    if path.suffix.lower() in KINDS:
+        raise CommandError(f"{path} is a note, and `run` takes Python; `check` and `diff` read notes")
+    return path
 
 
 def execute(script: Path) -> list[Record]:
