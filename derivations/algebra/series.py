@@ -93,6 +93,14 @@ def require_interior(sides: Sequence[sp.Expr], variable: sp.Symbol, given: Seque
             raise TooHard(f"{part} may not be smooth where {variable} is zero")
 
 
+def is_made_singular(sides: Sequence[sp.Expr], variable: sp.Basic, given: Sequence[sp.Basic]) -> bool:
+    """Whether the given equations put a pole or a branch point at zero, as v = 0 does in u / (u + v)."""
+    equations = [fact for fact in given if isinstance(fact, sp.Eq) and variable not in free(fact)]
+    parts = _risky_parts(unfold_all(sp.Tuple(*sides)), variable) if equations else ()
+    bases = (replace(part.args[0], {variable: 0}) for part in parts if isinstance(part, sp.Pow | sp.log))
+    return any(are_equal(base, sp.S.Zero, equations, thorough=False) for base in bases)
+
+
 def _denominators(expr: sp.Expr) -> list[sp.Expr]:
     """Quantities that are not zero wherever the expression is defined."""
     own = isinstance(expr, sp.log) or (isinstance(expr, sp.Pow) and expr.exp.is_negative)

@@ -14,7 +14,13 @@ from derivations.algebra.derivative import carry_out, check_variable, name_of
 from derivations.algebra.equality import NO_ANSWER, are_equal
 from derivations.algebra.functional import apply_facts, facts_of
 from derivations.algebra.matrix_problems import MatrixProblem
-from derivations.algebra.series import require_interior, take_limits, taylor_coefficients, truncate_expectations
+from derivations.algebra.series import (
+    is_made_singular,
+    require_interior,
+    take_limits,
+    taylor_coefficients,
+    truncate_expectations,
+)
 from derivations.algebra.work import TooHard
 from derivations.proofs.record import Verdict
 from numeric.terms.binders import free, heads, walk
@@ -86,7 +92,7 @@ def judge(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic], *, samples: 
 
 def needed_facts(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> tuple[sp.Basic, ...] | None:
     """Facts under which the prover alone shows the claim, none of which can be dropped; None if it cannot."""
-    if _moves_with_the_variable(left, right, given):
+    if _spoils_the_series(left, right, given):
         return None
     for thorough in (False, True):
         if thorough and differs(left, right, given=given):
@@ -137,7 +143,7 @@ def _is_ambiguous(left: sp.Expr, right: sp.Expr, given: Facts) -> bool:
 def follows(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, thorough: bool = True) -> bool:
     """The prover alone, with no witness."""
     with suppress(*NO_ANSWER):
-        if _moves_with_the_variable(left, right, given):
+        if _spoils_the_series(left, right, given):
             return False
         (left, lost), (right, kept) = _split_remainder(left), _split_remainder(right)
         if lost is not None and not _absorbs(kept, lost):
@@ -174,6 +180,14 @@ def _agree_near_zero(left: sp.Expr, right: sp.Expr, up_to: Remainder, given: Fac
 def _is_lasting(fact: sp.Basic, variable: sp.Basic) -> bool:
     """Whether a fact that mentions a small variable says how something else follows it."""
     return isinstance(fact, ForAll) or (isinstance(fact, sp.Eq) and bool(_quantities(fact) - {variable}))
+
+
+def _spoils_the_series(left: sp.Expr, right: sp.Expr, given: Facts) -> bool:
+    """Whether the facts undo what a remainder takes for granted. A proof may not then set them aside."""
+    with suppress(*NO_ANSWER):
+        singular = (is_made_singular([left, right], variable, given) for variable in _small_variables(right))
+        return _moves_with_the_variable(left, right, given) or any(singular)
+    return True
 
 
 def _moves_with_the_variable(left: sp.Expr, right: sp.Expr, given: Facts) -> bool:

@@ -117,6 +117,7 @@ FALSE = {
     "pole at a namesake, in a series": (total(sqrt(x[i] + u), i) + 1 / x[i],
                                         total(sqrt(x[i]), i) + 1 / x[i] + Remainder(u, 1)),
     "singular matrix in a series": (u * Inverse(array_of(u * x[i, j], i, j), i, j), Remainder(u, 1)),
+    "pole that a fact brings to zero": (u / (u + v), Remainder(u, 1), Eq(v, 0)),
     "series over an endless range": (Integral(c * exp(-c * u), (u, 0, oo)), Remainder(c, 1)),
     "series that fails at one end": (Integral(c / (c**2 + u**2), (u, 0, 1)), Remainder(c, 1)),
     "bound letter taken for a size": (Sum(Integral(exp(u * (Sum(1, (n, 1, s)) - s)), (u, 0, 1)), (s, -1, 1)), 3),
