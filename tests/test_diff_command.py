@@ -126,6 +126,7 @@ def test_module_computes_the_value_and_the_gradient(tmp_path):
         (("f = x_1^2 + x_1 x_2", "--wrt", "x"), "no x as a whole, but only x_{1}, x_{2}"),
         ((r"y = \sum_{i=1}^{\infty} x_i, \quad E = w y", "--wrt", "w"), "the definition of y was not read"),
         ((LINE, "--wrt", "q"), "does not mention q"),
+        ((r"L = \sum_j \beta_j^2", "--wrt", "beta_j"), "single quotes"),
         ((LINE, "--wrt", "w + b"), "needs one name"),
         ((LINE, "--wrt", "w", "--of", "F"), "does not define F"),
         ((LINE, "--wrt", "t_n", "--of", "y"), "does not depend on t_n"),

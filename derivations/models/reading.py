@@ -17,6 +17,7 @@ from derivations.notes.meaning.names import Mention, label, mention_of
 from derivations.notes.meaning.reading import Reading
 from derivations.notes.meaning.rows import all_nodes, base_of, free_letters, index_letter, span_of
 from derivations.notes.reading.documents import read_formula
+from derivations.notes.reading.vocabulary import LETTERS
 from derivations.notes.syntax import (
     Block,
     Bracket,
@@ -137,7 +138,9 @@ class Model:
                 self._context.survey.indices.add(subscript.name)
         mention = mention_of(row[0], self._context.survey, Reading()) if row else None
         if mention is None or (len(row) > 1 and not isinstance(row[1], Bracket)):
-            raise ModelError(f"{option} needs one name, such as 'w_{{ji}}', but was given {text!r}")
+            raise ModelError(
+                f"{option} needs one name, such as 'w_{{ji}}', but was given {text!r}{_lost_backslash(text)}"
+            )
         return row, mention
 
     def _variable(self, text: str) -> tuple[Row, Mention]:
@@ -146,14 +149,18 @@ class Model:
         written = [pair for _, found in self._defined for pair in self._mentions(found.body)]
         spellings = [(row, other) for row, other in written if other.name == mention.name]
         if not spellings:
-            known = ", ".join(
-                dict.fromkeys(plain(f"${other.name.latex}$") for _, other in written if other.subscripts or other.bold)
-            )
-            raise ModelError(f"the model does not mention {text}" + f"; its arrays are {known}" * bool(known))
+            names = (other.name for _, other in written if other.name.letter not in self._context.survey.indices)
+            known = ", ".join(dict.fromkeys(plain(f"${name.latex}$") for name in names))
+            raise ModelError(f"the model does not mention {text}; it has {known}{_lost_backslash(text)}")
         if mention.subscripts or mention.bold or mention.power:
             return row, mention
         whole = [(row, other) for row, other in spellings if all(other.letters) and not other.power]
         return max(whole, key=lambda pair: (pair[1].bold, len(pair[1].subscripts)), default=(row, mention))
+
+
+def _lost_backslash(text: str) -> str:
+    command = "\\" + text.partition("_")[0]
+    return f"; a shell drops the backslash of {command} unless it is in single quotes" if command in LETTERS else ""
 
 
 def _is_numbered(mention: Mention) -> bool:

@@ -136,7 +136,7 @@ class Ledger:
         """File a result. It is only as strong as its weakest step, and rests on all that its steps rest on."""
         steps = [step for chain in result.chains for step in chain.steps]
         findings = [(result.verdict, result.message), *((step.verdict, step.message) for step in steps)]
-        if failed := [check.method for check in result.measurements if not check.passed]:
+        if failed := [f"{check.method} ({check.outcome})" for check in result.measurements if not check.passed]:
             findings.append((Verdict.SKIPPED, f"a numeric check did not pass: {failed[0]}"))
         derived = weakest(verdict for verdict, _ in findings)
         if result.expected:

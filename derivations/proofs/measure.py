@@ -36,9 +36,8 @@ def witnessed(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> Measu
     # Nested expectations multiply the cost of a sample by the number of outcomes of each.
     is_dear = any(isinstance(part, Expectation) for part in walk(sp.Tuple(left, right), into_definitions=True))
     evidence = compare(left, right, given=given, **({"samples": 6, "largest": 4} if is_dear else {}))
-    agrees = evidence.status == "agrees"
-    method = "both sides in ball arithmetic" + ", undecided" * (evidence.status == "unknown")
-    return Measurement(method, evidence.samples, evidence.max_error, agrees)
+    agrees, decided = evidence.status == "agrees", evidence.status != "unknown"
+    return Measurement("both sides in ball arithmetic", evidence.samples, evidence.max_error, agrees, decided)
 
 
 def measurements(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> tuple[Measurement, ...]:

@@ -63,6 +63,11 @@ class Measurement:
     max_error: float
     """The largest relative error over the samples."""
     passed: bool
+    decided: bool = True
+
+    @property
+    def outcome(self) -> str:
+        return "passed" if self.passed else "failed" if self.decided else "undecided"
 
 
 @dataclass(frozen=True)

@@ -227,7 +227,7 @@ class _Layout:
                     words(check.method),
                     (Words(str(check.samples)),),
                     (Math(_scientific(check.max_error)),),
-                    (Words("passed", Style.GOOD) if check.passed else Words("failed", Style.BAD),),
+                    (Words(check.outcome, Style.GOOD if check.passed else Style.BAD),),
                 )
                 for check in result.measurements
             )

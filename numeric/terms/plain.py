@@ -149,8 +149,9 @@ def _validate(expr: sp.Basic) -> None:
         raise ModelError(f"{expr} is declared not to be a real number, and only real numbers are supported")
     known = isinstance(expr, (*_KEPT, sp.Rational, sp.Symbol, sp.Idx, sp.IndexedBase, Head))
     if not known and expr not in (sp.pi, sp.E, sp.true, sp.false):
-        what = f"{expr} is not a finite real number" if is_leaf(expr) else f"{type(expr).__name__} is not supported"
-        raise ModelError(what if is_leaf(expr) else f"{what}, in {expr}")
+        if is_leaf(expr):
+            raise ModelError(f"{expr} is not {'supported' if expr.is_real else 'a finite real number'}")
+        raise ModelError(f"{type(expr).__name__} is not supported, in {expr}")
 
 
 def _plain_unknown(function: Any, arguments: Sequence[sp.Expr]) -> Unknown:
