@@ -36,7 +36,8 @@ from numeric.terms.errors import ModelError
 _SEARCH, _CONFIRMATION, _CHARITY = (600_000, 2.0), (200_000, 0.7), (400_000, 1.5)
 _EVIDENCE, _DIAGNOSIS, _DIFFERENCE = (600_000, 1.5), (900_000, 1.5), (60_000, 0.6)
 """Operations and seconds for each stage."""
-_READINGS_WITH_EQUATIONS = 4
+_LIKELIEST = 4
+"""So many readings are tried with the author's equations, and before one with a condition is accepted."""
 _TOO_HARD = "it is past the work limit for one step"
 FAILURE = "the checker failed on this step, which is a bug in derivations"
 _Decider = Callable[[Step, Context], Finding]
@@ -133,7 +134,7 @@ def _first_success(step: Step, views: Views, *, thorough: bool) -> Finding | Non
             if finding is not None and not claim.reading.conditions:
                 return finding
             fallback = fallback or finding
-            if fallback is not None and len(tried) > _READINGS_WITH_EQUATIONS:
+            if fallback is not None and len(tried) > _LIKELIEST:
                 break
     except TooHard:
         if fallback is None:
@@ -146,7 +147,7 @@ def _attempt(step: Step, claim: Claim, tried: list[Claim], context: Context) -> 
         return _up_to_a_constant(step, claim)
     if claim.knows("vacuous") and (claim.right == 0 or is_trivial(claim)):
         return None  # ∂E/∂w = 0, for an E that is not written in terms of w.
-    success = holds(claim, with_equations=len(tried) <= _READINGS_WITH_EQUATIONS)
+    success = holds(claim, with_equations=len(tried) <= _LIKELIEST)
     if success is None or (claim.reading.conditions and is_trivial(claim)):
         return None
     _doubt_capital_vectors(claim, tried[0])

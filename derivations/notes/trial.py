@@ -67,9 +67,9 @@ def sides_agree(
         if not needed:
             return None
         given += needed
-    _pay(_CONFIRMING, left, right, *given)
     outcome = judge(left, right, given, samples=_CONFIRMING)
     if outcome.verdict not in (Verdict.PROVED, Verdict.TESTED):
+        _pay(_CONFIRMING, left, right, *given)  # Only now, since a success ends the search.
         return None
     if outcome.verdict is Verdict.TESTED and differs(left - right, sp.S.Zero, given=given):
         return None  # A vast term on both sides hid the rest.

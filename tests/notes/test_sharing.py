@@ -50,8 +50,8 @@ def test_a_memory_that_keeps_nothing_gives_the_same_findings(monkeypatch):
 
 def test_a_later_part_knows_the_definitions_and_directives_before_it():
     filler = "$$ 1 + 1 = 2 $$\n" * 60
-    first = f"<!-- derivations: assume a b = 1 -->\n\n# One\n\n{filler}\n## Model\n\n$$ y = w x $$\n\n$$ E = y^2 $$"
-    note = f"{first}\n\n# Two\n\n{SLOPE} $$ a b c + a = c + a $$\n{filler}"
+    first = f"<!-- derivations: assume a + b = 1 -->\n\n# One\n\n{filler}\n## Model\n\n$$ y = w x $$\n\n$$ E = y^2 $$"
+    note = f"{first}\n\n# Two\n\n{SLOPE} $$ (a + b) c^2 = c^2 $$\n{filler}"
     blocks = read_text(note)
     assert [blocks[part.start].text for part in parts_of(blocks)[1:]] == ["Two"]
     assert verdicts(note) == ["proved"] * 60 + ["given"] * 2 + ["proved"] * 62

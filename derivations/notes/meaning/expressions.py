@@ -60,7 +60,10 @@ T = TypeVar("T")
 
 
 class Interpreter:
-    """Gives a meaning to the rows of one step, under one reading."""
+    """Gives a meaning to the rows of one step, in one pass of one reading.
+
+    Terms are remembered, so definitions and prose are reached only through the recorded methods: see `journal`.
+    """
 
     def __init__(self, context: Context, reading: Reading) -> None:
         self.context, self.survey, self.reading = context, context.survey, reading

@@ -186,14 +186,14 @@ class Ranges:
             reading.doubt("it depends on the limits of a sum, which are not written")
         letter = found.letters[0] if found.letters else ""
         own = sp.Symbol(f"n_{{{letter or serial}}}", integer=True, positive=True)
-        taken = {
-            name for other in self._classes.values() for _, bounds in other.stated for name in free(sp.Tuple(*bounds))
-        }
+        if not found.is_summed_in_full or not counts:
+            return sp.S.One, own
+        ends = {end for other in self._classes.values() for _, bounds in other.stated for end in bounds}
+        taken = frozenset().union(*map(free, ends))
         known = [remembered[name] for name in found.letters if name in remembered and remembered[name][1] in counts]
         likely = sorted(counts, key=lambda size: (size.name.lower() not in found.letters, size in taken, size.name))
-        options = [*known, *((sp.S.One, size) for size in likely)] if found.is_summed_in_full else []
-        options = list(dict.fromkeys([*options, (sp.S.One, own)]))
-        bounds = reading.choose(("size", letter or serial), options) if len(options) > 1 else options[0]
+        options = dict.fromkeys([*known, *((sp.S.One, size) for size in (*likely, own))])
+        bounds = reading.choose(("size", letter or serial), list(options))
         if not bounds[1].is_integer:
             reading.learn(("whole", bounds[1].name))
             return sp.S.One, own
