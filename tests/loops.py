@@ -24,7 +24,7 @@ from numeric.terms.nodes import Array, At, Call, DefiniteIntegral, Expectation, 
 OPERATIONS = {
     sp.Add: lambda *terms: mpmath.fsum(terms),
     sp.Mul: lambda *factors: mpmath.fprod(factors),
-    sp.Pow: operator.pow,
+    sp.Pow: lambda base, power: 1 / base**-power if power < 0 else base**power,  # A pole raises an error.
     sp.Mod: operator.mod,
     sp.Max: max,
     sp.Min: min,

@@ -106,19 +106,20 @@ def signs(random):
         power = random.choice([2, 2, 4, -2])
         claim, (wrong,) = law(log(a**power), power * log(size(a)), power * log(a))
         return claim, [replace(wrong, keeps_domain=True)]
+    divisor = a + v  # SymPy would cancel a factor such as |x| of a product, and lose the pole at zero.
     laws = [
         lambda: law(_root(a**2), size(a), a),
         lambda: law(_root(a**2) * b, a * sign(a) * b, a * b),
         lambda: law(_root(a**2 + 2 * a * b + b**2), size(a + b), a + b, size(a) + size(b)),
         lambda: law(_root(a**2 * b), size(a) * _root(b), a * _root(b)),
         lambda: law(_root(a * b), _root(size(a)) * _root(size(b)), sign(a) * _root(size(a)) * _root(size(b))),
-        lambda: law(a * _root(b / a**2), sign(a) * _root(b), _root(b)),
+        lambda: law(divisor * _root(b / divisor**2), sign(divisor) * _root(b), _root(b)),
         lambda: law(_root(a**2, sp.Rational(3, 2)), a**2 * size(a), a**3),
         lambda: law(_root(a**2, v), _root(size(a), 2 * v), sign(a) * _root(size(a), 2 * v)),
         lambda: law(_root(_root(a, 2 * N)), size(a) ** N, a**N),
         lambda: law(log(a * b), log(size(a)) + log(size(b)), log(size(a)) + sign(b) * log(size(b))),
         lambda: law(apply(sp.exp, log(a**2) / 2), size(a), a),
-        lambda: law(size(a) / a, sign(a), 1),
+        lambda: law(size(divisor) / divisor, sign(divisor), 1),
         lambda: law(sign(a) ** 2 * b, guarded(b, relation(sp.Ne, a, sp.S.Zero)), b),
         lambda: law(size(a * b), size(a) * size(b), a * size(b)),
         lambda: law(apply(sp.Max, a, -a), size(a), a),
