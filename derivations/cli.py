@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import gc
 import io
+import os
 import signal
 import sys
 from enum import StrEnum
@@ -134,7 +135,8 @@ def main() -> None:
     # Being told to stop then cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The algebra makes millions of short-lived objects and few cycles, so frequent collection is wasted time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(10_000, 300)
+    os.environ.setdefault("SYMPY_CACHE_SIZE", "20000")  # SymPy reads this on import. Its default is 1,000.
     try:
         app(prog_name="derivations")
     finally:

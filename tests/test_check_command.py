@@ -175,3 +175,10 @@ def test_the_hook_takes_every_kind_of_document_but_plain_text():
     hook = (Path(__file__).parents[1] / ".pre-commit-hooks.yaml").read_text()
     (pattern,) = re.findall(r"files: (.*)", hook)
     assert {suffix for suffix in KINDS if not re.search(pattern, f"notes{suffix}")} == {".txt"}
+
+
+def test_an_included_file_that_is_missing_is_named():
+    Path("book.tex").write_text(r"\input{absent} $a + a = 2a$")
+    assert "warning: book.tex: absent was not read" in invoke("book.tex").stdout
+    result = invoke("book.tex", "--format", "json")
+    assert (result.exit_code, len(json.loads(result.stdout)["warnings"])) == (0, 1)

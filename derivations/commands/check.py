@@ -26,7 +26,7 @@ from derivations.notes.parts import parts_of
 from derivations.notes.reading.documents import files_in, read_bytes, read_file
 from derivations.notes.reading.limits import FILE_BYTES
 from derivations.notes.steps import check_part
-from derivations.notes.syntax import Block, Formula
+from derivations.notes.syntax import Block, Formula, Omission
 from derivations.render.markup import visible
 from derivations.reports import diagnostics
 from derivations.reports.report import CheckReport
@@ -48,6 +48,8 @@ def check(paths: Sequence[str], *, output: str, page: Path | None, verbose: bool
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     names, errors = _names(paths)
     documents = {name: _read(name) for name in names}
+    blocks = (block for document in documents.values() if not isinstance(document, str) for block in document)
+    warnings = list(dict.fromkeys(block.message for block in blocks if isinstance(block, Omission)))
     reports: dict[str, CheckReport] = {}
 
     def show(findings: Sequence[Finding]) -> None:
@@ -75,13 +77,18 @@ def check(paths: Sequence[str], *, output: str, page: Path | None, verbose: bool
     except CommandError as error:
         errors.append(str(error))
     if output == "json":
-        print(json.dumps(_as_json(reports, errors), indent=2))
+        print(json.dumps(_as_json(reports, errors) | {"warnings": warnings}, indent=2))
     elif reports:
         console.print(summary)
         if output == "github" and not decided:
             print(diagnostics.workflow_command("warning", [summary.plain], title="nothing was checked"))
         if output == "text" and decided and not verbose and diagnostics.skipped(findings):
             console.print("Use --verbose to see why a step was skipped.", style="dim")
+    for message in warnings:
+        if output == "github":
+            print(diagnostics.workflow_command("warning", [message], title="not checked"))
+        elif output == "text":
+            console.print(f"warning: {visible(message)}", style="yellow")
     for message in errors:
         if output == "github":
             print(diagnostics.workflow_command("error", [message], title="not checked"))

@@ -98,8 +98,7 @@ class Model:
                     raise ModelError(self._why_independent(span_of(objective).text, wrt, mention))
                 return problem
         # A note may treat an unread definition as an unknown function; a gradient that did so would be no answer.
-        reasons = [doubt.reason for doubt in claim.reading.doubts] if claim else [readings.failures[0].reason]
-        reason = next((reason for reason in reasons if "was not read" in reason), reasons[0])
+        reason = claim.reading.learnt["unread"][0] if claim else readings.failures[0].reason
         raise ModelError(plain(f"cannot read the model: {reason}"))
 
     def _why_independent(self, objective: str, wrt: str, variable: Mention) -> str:

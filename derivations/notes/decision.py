@@ -43,6 +43,10 @@ FAILURE = "the checker failed on this step, which is a bug in derivations"
 _Decider = Callable[[Step, Context], Finding]
 
 
+def failure(error: Exception) -> str:
+    return f"{FAILURE}: {type(error).__name__}: {error}"
+
+
 def _guarded(decider: _Decider) -> _Decider:
     @wraps(decider)
     def guarded(step: Step, context: Context) -> Finding:
@@ -53,7 +57,7 @@ def _guarded(decider: _Decider) -> _Decider:
         except (TooHard, RecursionError):
             return step.skipped(_TOO_HARD)
         except Exception as error:
-            return step.skipped(f"{FAILURE}: {type(error).__name__}: {error}")
+            return step.skipped(failure(error))
 
     return guarded
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from derivations.notes import statements as said
-from derivations.notes.decision import confirm, decide_echo
+from derivations.notes.decision import confirm, decide_echo, failure
 from derivations.notes.equations import HOLDS, settle
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
@@ -61,8 +61,13 @@ class Checker:
         elif isinstance(block, Prose):
             self._hear(block.text.lower())
             self._after_words |= any(map(str.isalpha, block.text))
-        else:
-            return list(self._obey(block) if isinstance(block, Directive) else self._formula(block, position))
+        elif isinstance(block, Directive | Formula):
+            try:
+                return list(self._obey(block) if isinstance(block, Directive) else self._formula(block, position))
+            except Exception as error:  # One formula must not cost the others their verdicts.
+                self._last_side = ()
+                signs = signs_in(block) or [block.span]
+                return [Finding(sign, Verdict.SKIPPED, failure(error), sign) for sign in signs]
         return []
 
     def _begin_section(self, start: int) -> None:

@@ -209,4 +209,11 @@ class Directive:
     span: Span
 
 
-Block = Formula | Prose | Heading | Directive
+@dataclass(frozen=True)
+class Omission:
+    """Stands where a file is included that could not be read."""
+
+    message: str
+
+
+Block = Formula | Prose | Heading | Directive | Omission

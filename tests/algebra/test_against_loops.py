@@ -135,7 +135,6 @@ def test_compiling_keeps_the_value(random):
     """Logarithms and roots meet both signs here, so a branch that is not taken is often undefined."""
     expr = without_ranges(unfold_all(formula(random, random.randint(2, 3))))
     assume(not expr.has(sp.zoo, sp.nan, sp.I))
-    may_be_empty = not all((upper - lower).is_nonnegative for s in expr.atoms(sp.Sum) for _, lower, upper in s.limits)
     indices = [sp.Idx(index.name) for index in INDICES]
     function = lambdify([N, M, u, v, *PADDED.values(), *indices], padded(expr), functions={h: sp.sin})
     for rows, columns in SIZES:
@@ -149,8 +148,6 @@ def test_compiling_keeps_the_value(random):
                 array[tuple(np.add(place, MARGIN))] = entry
         with np.errstate(all="ignore"):
             found = function(rows, columns, float(values[u]), float(values[v]), *arrays, *map(values.get, indices))
-        if np.isnan(found) and may_be_empty:  # An undefined factor is taken out of a sum even if that is empty.
-            continue
         assert found == pytest.approx(float(expected), rel=1e-7, abs=1e-9), f"{expr} at sizes {rows} and {columns}"
 
 

@@ -1,7 +1,5 @@
 """A formula that is printed as LaTeX and read back as a note keeps the value that the loop interpreter computes."""
 
-import re
-
 import sympy as sp
 from hypothesis import assume, given
 
@@ -48,6 +46,5 @@ def test_printing_and_reading_back_keeps_the_value(random):
     assume(expected and not expr.has(sp.zoo, sp.nan, sp.I))
     # A sum over the whole range of its index is printed without limits, which only a proof's preamble states.
     text = latex(without_ranges(expr))
-    assume(not re.search(r"\[[^]]* = ", text))  # The reader takes x [i = j] for a call of x.
     read = [without_ranges(claim.left) for claim in readings(text)]
     assert any(all(agrees(each, *pair) for pair in expected) for each in read), f"{text} is read as {read}"

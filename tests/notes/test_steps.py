@@ -199,3 +199,24 @@ def test_the_deadline_stops_work_that_is_not_counted():
 
     with pytest.raises(TooHard), bounded(1, 0.01):
         spin()
+
+
+def test_an_indicator_after_a_name_is_a_factor():
+    assert last(r"$$\sum_{j=1}^N x_j [j = 1] = x_1$$").verdict == "proved"
+
+
+def test_an_empty_superscript_bracket_is_not_a_fault():
+    assert not any(decision.FAILURE in found.message for found in check(r"$h(x^{()}) = x_k^{(i)}$ and $h(y) = 2$"))
+
+
+def test_a_fault_outside_a_decision_costs_only_its_formula(monkeypatch):
+    monkeypatch.setattr("derivations.notes.statements.take_note", lambda said, _: 1 / (len(said.sides) - 3))
+    verdicts = [found.verdict for found in check("$$a + a = 2a$$ $$b + b = 2b = b 2$$ $$c c = c^2$$")]
+    assert verdicts == ["proved", "skipped", "skipped", "proved"]
+
+
+def test_weights_that_are_read_both_ways_are_one_square_array():
+    energy = (
+        r"$$E = -\sum_{i,j} w_{ij} s_i s_j$$ $$\frac{\partial E}{\partial s_k} = SIGN \sum_j (w_{kj} + w_{jk}) s_j$$"
+    )
+    assert [last(energy.replace("SIGN", sign)).verdict for sign in "-+"] == ["proved", "refuted"]

@@ -56,7 +56,12 @@ def call(read: Interpreter, mention: Mention, row: Row, scope: Scope) -> Parsed 
 
 def _is_call(read: Interpreter, mention: Mention, bracket: Bracket, scope: Scope) -> bool:
     name = mention.name
-    if any(is_mark(node, *SEPARATORS, "=") for node in bracket.row):
+    marks = [node for node in bracket.row if is_mark(node, *SEPARATORS, "=")]
+    if bracket.opening == "[" and len(marks) == 1 and is_mark(marks[0], "="):
+        # P[X = x] is a probability, and x_j [j = 1] a product with an indicator.
+        is_function = name.is_capital or name.font != "" or name.letter in PROBABILITIES
+        return read.reading.whether(("call", name, bracket.span.start), is_function and not mention.subscripts)
+    if marks:
         return True
     if (name.is_plain and name.letter in scope.bound and not mention.subscripts) or any(
         b.name == name and b.replaces for b in scope.bindings

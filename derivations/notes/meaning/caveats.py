@@ -25,8 +25,7 @@ def note_caveats(read: Interpreter, left: Row, right: Row, right_value: sp.Expr)
     reading, quantities = read.reading, read.quantities
     variables: tuple[Name, ...] = reading.learnt.get("variables", ())
     for found, problem in quantities.unread.items():
-        reason = f"the definition of ${found.mention.name.latex}$ was not read: {problem.reason}"
-        reading.doubt(reason, f"define {found.mention.written} = ...")
+        reading.doubt(found.unread_because(problem.reason), f"define {found.mention.written} = ...")
     for found, depth in quantities.used.items():
         if found.is_recurrence:
             _recurrence(read, found, depth, variables)

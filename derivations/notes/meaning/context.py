@@ -51,6 +51,9 @@ class Defined:
     def letters(self) -> frozenset[str]:
         return letters_in(self.body)
 
+    def unread_because(self, reason: str) -> str:
+        return f"the definition of ${self.mention.name.latex}$ was not read: {reason}"
+
 
 @dataclass(frozen=True, eq=False)
 class Fact:

@@ -157,6 +157,7 @@ def _superscripts(node: Scripted, name: Name, survey: Survey, reading: Reading) 
     if (
         isinstance(first, Bracket)
         and first.opening in ("(", "[")
+        and first.row
         and (not rest or is_transpose(rest) or isinstance(rest[0], Number))
     ):
         is_constant = all(isinstance(part, Number | Word) for part in first.row)

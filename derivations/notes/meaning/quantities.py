@@ -32,7 +32,7 @@ from numeric.terms.substitution import unfold_all
 if TYPE_CHECKING:
     from derivations.notes.meaning.expressions import Interpreter, Parsed
 
-_DEEPEST = 25
+_DEEPEST = 40
 
 
 @dataclass(frozen=True)
@@ -244,7 +244,7 @@ class Quantities:
             except Unread as problem:
                 self._formulas[key] = None
                 self.unread.setdefault(found, problem)
-                self.reading.learn("unread")
+                self.reading.learn("unread", found.unread_because(problem.reason))
         if (known := self._formulas[key]) is None:
             return None
         self.touched += known[1]
@@ -302,8 +302,12 @@ class Quantities:
         for lower, upper in permutations(self.reading.gather(("read by", name), letters), 2):
             if lower[0] == upper[1] and lower[1] and len({*lower, *upper}) == 3:
                 self.reading.learn(("lower layer", name), lower)
+            elif lower == upper[::-1]:
+                self.reading.learn(("square", name))
         chained = self.reading.recall(("lower layer", name))
-        if chained and self.reading.whether(("layers", name), name.letter in "wW"):
+        if chained and self.reading.whether(
+            ("layers", name), name.letter in "wW" and not self.reading.recall(("square", name))
+        ):
             first = any(letters[0] == lower[0] or letters[1] == lower[1] for lower in chained)
             return name._replace(above=name.above + ("(1)" if first else "(2)")).latex
         return name.latex

@@ -158,7 +158,9 @@ class Ranges:
         for place, (index, found) in enumerate(self._classes.items()):
             if id(found) not in decided:
                 fitting = [size for size in counts if lengths is None or size.name in map(lengths.get, found.letters)]
-                decided[id(found)] = self._bounds(found, reading, remembered, fitting, len(decided))
+                # In a note one letter keeps one range. A model's layers reuse letters for ranges of other lengths.
+                own = found.letters[0] if found.letters and lengths is None else str(len(decided))
+                decided[id(found)] = self._bounds(found, reading, remembered, fitting, own)
             # Axes are numbered afresh, so that two readings that say the same are one expression.
             name = _axis_name(place) if "{" in index.name else index.name
             if (bounds := decided[id(found)]) is None:
@@ -174,7 +176,7 @@ class Ranges:
         reading: Reading,
         remembered: Mapping[str, Bounds],
         counts: Sequence[sp.Symbol],
-        serial: int,
+        label: str,
     ) -> Bounds | None:
         if found.stated:
             return _stated_bounds(found, reading)
@@ -184,8 +186,7 @@ class Ranges:
             return None
         if found.is_summed_in_full and (found.has_numbered_entries or found.is_shifted):
             reading.doubt("it depends on the limits of a sum, which are not written")
-        letter = found.letters[0] if found.letters else ""
-        own = sp.Symbol(f"n_{{{letter or serial}}}", integer=True, positive=True)
+        own = sp.Symbol(f"n_{{{label}}}", integer=True, positive=True)
         if not found.is_summed_in_full or not counts:
             return sp.S.One, own
         ends = {end for other in self._classes.values() for _, bounds in other.stated for end in bounds}
@@ -193,7 +194,7 @@ class Ranges:
         known = [remembered[name] for name in found.letters if name in remembered and remembered[name][1] in counts]
         likely = sorted(counts, key=lambda size: (size.name.lower() not in found.letters, size in taken, size.name))
         options = dict.fromkeys([*known, *((sp.S.One, size) for size in (*likely, own))])
-        bounds = reading.choose(("size", letter or serial), list(options))
+        bounds = reading.choose(("size", found.letters[0] if found.letters else label), list(options))
         if not bounds[1].is_integer:
             reading.learn(("whole", bounds[1].name))
             return sp.S.One, own

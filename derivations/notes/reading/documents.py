@@ -14,7 +14,7 @@ from derivations.notes.reading import limits
 from derivations.notes.reading.formulas import formula
 from derivations.notes.reading.macros import Macros
 from derivations.notes.reading.markdown import Markdown
-from derivations.notes.syntax import Block, Source, Span, Statement
+from derivations.notes.syntax import Block, Omission, Source, Span, Statement
 from numeric.terms.errors import ModelError
 
 KINDS = {".tex": "latex", ".ipynb": "notebook"} | dict.fromkeys(
@@ -158,7 +158,8 @@ class _Document:
     def _include(self, name: str) -> list[Block]:
         path = _located(name, self._open[0], self._open[-1]) if self._open else None
         if path is None:
-            return []
+            including = self._open[-1] if self._open else self._name
+            return [Omission(f"{including}: {name} was not read, since the document's folder has no such file")]
         if any(path.samefile(each) for each in self._open):
             raise ModelError(f"{self._name}: {path} includes itself, by way of {self._open[-1]}")
         self._files += 1
