@@ -1,6 +1,7 @@
 """`derivations diff`, from LaTeX to a short proved formula and to code."""
 
 import json
+import re
 import runpy
 
 import numpy as np
@@ -140,3 +141,13 @@ def test_bad_input_gets_one_message(arguments, cause):
     (message,) = output["errors"]
     assert (status, output["results"]) == (2, [])
     assert cause in message
+
+
+def test_layers_that_reuse_their_letters_may_differ_in_width():
+    model = (
+        r"a_{nj} = \tanh(\sum_i u_{ji} x_{ni}), \quad b_{nj} = \tanh(\sum_i v_{ji} a_{ni}), \quad "
+        r"E = \sum_n \sum_j (b_{nj} - t_{nj})^2"
+    )
+    shown = " ".join(CliRunner().invoke(app, ["diff", model, "--wrt", "u_{ji}"]).stdout.split())
+    rows, columns = re.search(r"𝐯, a matrix of size (\w) × (\w)", shown).groups()
+    assert rows != columns

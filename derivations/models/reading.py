@@ -86,7 +86,9 @@ class Model:
         slope = Fraction(
             (Letter("partial", span=span), *objective), (Letter("partial", span=span), *variable), span=span
         )
-        others = [_at_any_argument(left, found) for left, found in self._defined if left != objective]
+        # The rest are read through these. Side by side, layers that reuse a letter would be given one range.
+        unused = [(left, found) for left, found in self._defined if left != objective and not self._is_used(found)]
+        others = [_at_any_argument(left, found) for left, found in unused]
         # Both sides are calls of made-up functions, so that all is read in one go, with one set of index ranges.
         for extras in (others, []):
             sides = _call("slope", [(slope,)]), _call("others", extras or [objective])

@@ -220,3 +220,8 @@ def test_weights_that_are_read_both_ways_are_one_square_array():
         r"$$E = -\sum_{i,j} w_{ij} s_i s_j$$ $$\frac{\partial E}{\partial s_k} = SIGN \sum_j (w_{kj} + w_{jk}) s_j$$"
     )
     assert [last(energy.replace("SIGN", sign)).verdict for sign in "-+"] == ["proved", "refuted"]
+
+
+def test_an_edit_that_makes_a_root_imaginary_is_no_fault():
+    note = r"$$y_i = x_i / \sqrt{\sum_k x_k^2}$$ $$\pdv{y_i}{x_j} = \frac{\delta_{ij} k y_i y_j}{\sqrt{\sum_k x_k^2}}$$"
+    assert decision.FAILURE not in last(note).message

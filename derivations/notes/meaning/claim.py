@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -148,7 +148,13 @@ def read_claim(context: Context, left: Row, right: Row, reading: Reading) -> tup
     else:
         outcome = _outcome(context, left, right, reading)
     try:
-        return outcome if isinstance(outcome, Unread) else outcome(), reading
+        if isinstance(outcome, Unread):
+            return outcome, reading
+        claim = outcome()
+        _require_real(walk(claim.sides, into_definitions=True))  # Once ranges are known, SymPy may see more signs.
+        return claim, reading
+    except Unread as problem:
+        return problem.with_traceback(None), reading
     except ModelError as problem:
         return Unread(str(problem)), reading
 
@@ -186,8 +192,7 @@ def _one_pass(read: Interpreter, left: Row, right: Row) -> Callable[[], Claim]:
     parts = sp.Tuple(first.entry, second.entry)
     inside = list(walk(parts, into_definitions=True))
     spend(_WORK_PER_PART * len(inside))
-    if not {sp.nan, sp.zoo, sp.I}.isdisjoint(inside):
-        raise Unread("a side is not a finite real number")
+    _require_real(inside)
     _note_signs(read, inside)
     settled = read.ranges.settle(read.reading, _remembered(read), _counts(read, parts), read.survey.lengths)
     return lambda: Claim(
@@ -198,6 +203,11 @@ def _one_pass(read: Interpreter, left: Row, right: Row) -> Callable[[], Claim]:
         tuple(map(settled, first.axes)),
         read.reading,
     )
+
+
+def _require_real(parts: Iterable[sp.Basic]) -> None:
+    if not {sp.nan, sp.zoo, sp.I}.isdisjoint(parts):
+        raise Unread("a side is not a finite real number")
 
 
 def _aligned(read: Interpreter, first: Tensor, second: Tensor, row: Row) -> tuple[Tensor, Tensor]:
