@@ -25,6 +25,7 @@ OPERATIONS = {
     sp.Add: lambda *terms: mpmath.fsum(terms),
     sp.Mul: lambda *factors: mpmath.fprod(factors),
     sp.Pow: lambda base, power: 1 / base**-power if power < 0 else base**power,  # A pole raises an error.
+    sp.gamma: lambda value: 1 / mpmath.rgamma(value),
     sp.Mod: operator.mod,
     sp.Max: max,
     sp.Min: min,
