@@ -106,7 +106,7 @@ def _about_numbers(random):
         lambda: under((u, sp.Gt, v), (u, sp.Gt, 0), apply(sp.Max, u, v) * a, u * a, v * a),
         lambda: under((u, sp.Lt, 0), (u, sp.Lt, 1), sp.sqrt(u**2) * a, -u * a, u * a),
         lambda: under((u, sp.Gt, 0), (u, sp.Ge, 0), apply(sp.sign, u) * a, a, 0),
-        lambda: under((i, sp.Ne, j), (i, sp.Le, j), delta * a + f(i), f(i), f(j)),
+        lambda: under((i, sp.Ne, j), (i, sp.Le, j), delta * h(a) + f(i), f(i), f(j)),
         lambda: under((i, sp.Eq, j), (i, sp.Le, j), delta * f(i), f(j), 0),
         lambda: under((i, sp.Gt, 0), (i, sp.Ge, j), total(sp.KroneckerDelta(j, i - 1) * f(j), j), f(i - 1), f(i)),
         lambda: under((N, sp.Ge, bound), (N, sp.Ge, bound - 1), count, (N - bound) * a, N * a),
