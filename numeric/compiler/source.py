@@ -5,9 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import re
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -28,6 +26,7 @@ from numeric.compiler.statements import Statements
 from numeric.compiler.unknowns import Slot, Unknowns
 from numeric.compiler.variants import find_variants
 from numeric.terms.nodes import Array
+from numeric.terms.recursion import room_for
 
 
 class Function(NamedTuple):
@@ -36,19 +35,9 @@ class Function(NamedTuple):
     """The keyword parameter for each callable that it needs."""
 
 
-@contextmanager
-def _room_for_depth() -> Iterator[None]:
-    """A layer of a model takes some twenty frames to lower, so Python's usual limit would stop at forty layers."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, 10_000))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
-
-
 def function_text(name: str, arguments: Sequence[Any], outputs: Any, unknowns: Unknowns) -> Function:
-    with _room_for_depth():
+    # A layer of a model takes some twenty frames to lower, so Python's usual limit would stop at forty layers.
+    with room_for(10_000):
         return _function_text(name, Signature(arguments, outputs), unknowns)
 
 

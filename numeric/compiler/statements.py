@@ -70,20 +70,20 @@ class Statements:
         self._inputs, self._uses, self._unread = inputs, count_uses(roots), count_uses(roots)
         self._codes: dict[Node, Code] = {}
         self._writable: set[Node] = set()
-        self._blocks = plan_blocks(roots)
+        blocks = plan_blocks(roots)
         self._cut: Index | None = None
         """The index along which the node being written is taken in blocks."""
         self._pieces: dict[tuple[Node, int], str] = {}
         """The name of a block of each array from outside, by the axis that is cut."""
         nodes = in_order(roots)
-        self._layout = Layout(nodes, self._blocks.axis if self._blocks else None)
+        self._layout = Layout(nodes, blocks.axis if blocks else None)
         # A view or a deferred expression may be read after its source's last visible use.
         self._viewed = {arg.node for node in nodes if node.op == "slice" for arg in node.args}
         self._stored = {root.node for root in roots}
-        if self._blocks is None:
+        if blocks is None:
             self._write(nodes)
         else:
-            self._write_blocked(self._blocks)
+            self._write_blocked(blocks)
 
     def code(self, value: Value) -> Code:
         code = self._codes[value.node]

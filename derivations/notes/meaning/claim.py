@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import count, islice
@@ -31,6 +30,7 @@ from derivations.notes.syntax import Row
 from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Unknown
+from numeric.terms.recursion import room_for
 
 _MOST_PASSES, _MOST_READINGS, _MOST_CLAIMS, _MOST_FACTS = 5, 40, 12, 40
 _MOST_USED, _MOST_FRAMES = 8, 3000
@@ -160,24 +160,14 @@ def read_claim(context: Context, left: Row, right: Row, reading: Reading) -> tup
 
 
 def _outcome(context: Context, left: Row, right: Row, reading: Reading) -> Callable[[], Claim] | Unread:
-    with _room_for_depth(), closing(Interpreter(context, reading)) as read:
+    # Each definition inside another takes some fifty frames.
+    with room_for(_MOST_FRAMES), closing(Interpreter(context, reading)) as read:
         try:
             return _one_pass(read, left, right)
         except Unread as problem:
             return problem.with_traceback(None)
         except ModelError as problem:
             return Unread(str(problem))
-
-
-@contextmanager
-def _room_for_depth() -> Iterator[None]:
-    """Each definition inside another takes some fifty frames."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, _MOST_FRAMES))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
 
 
 def _one_pass(read: Interpreter, left: Row, right: Row) -> Callable[[], Claim]:
