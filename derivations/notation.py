@@ -7,8 +7,8 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.derivative import check_variable
-from derivations.algebra.functional import check_fact
+from derivations.kernel.derivative import check_variable
+from derivations.kernel.function_facts import check_fact
 from numeric.terms.binders import free, parameter_name, reduction
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import (

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from numeric.compiler.function import lambdify
-    from numeric.gradients.check import gradcheck
+    from numeric.gradients.gradcheck import gradcheck
     from numeric.terms.errors import ModelError
     from numeric.witness.compare import compare
 
@@ -14,7 +14,7 @@ __all__ = ["ModelError", "compare", "gradcheck", "lambdify"]
 _HOMES = {
     "ModelError": "terms.errors",
     "compare": "witness.compare",
-    "gradcheck": "gradients.check",
+    "gradcheck": "gradients.gradcheck",
     "lambdify": "compiler.function",
 }
 

@@ -21,13 +21,13 @@ from numeric.compiler.spans import Axis, Size
 from numeric.terms.binders import walk
 from numeric.terms.errors import ModelError
 from numeric.terms.plain import from_plain
-from numeric.witness.integers import Integers, smallest_size, values_of, violation
-from numeric.witness.names import free_in, random_variables, unknowns
+from numeric.witness.mentions import free_in, random_variables, unknowns
 from numeric.witness.numbers import Number, Undefined
 from numeric.witness.problem import Problem, Unsatisfied
 from numeric.witness.sample import Recipe, Sample
 from numeric.witness.satisfy import satisfy
 from numeric.witness.scope import TooMuchWork, Work
+from numeric.witness.sizes import Integers, smallest_size, values_of, violation
 from numeric.witness.values import Domain, domain_of
 
 _SMALLEST = 1 / 30

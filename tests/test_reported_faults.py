@@ -1,6 +1,6 @@
 """Faults that users report in other tools, through the public surface and in each usual way to spell an index.
 
-Those of compiling and of checking gradients are in tests/compiler and tests/gradients.
+Those of compiling and of checking gradients are in tests/numeric/compiler and tests/numeric/gradients.
 """
 
 from types import SimpleNamespace

@@ -10,14 +10,14 @@ from sympy.core.function import AppliedUndef, UndefinedFunction
 
 from derivations.algebra.deep.backward import backpropagated
 from derivations.algebra.deep.depth import is_deep
-from derivations.algebra.deep.names import has_names, written_out
-from derivations.algebra.derivative import carry_out, check_variable
-from derivations.algebra.functional import apply_facts, check_fact, facts_of
-from derivations.algebra.integration.closed import in_closed_form
+from derivations.algebra.deep.layer_names import has_names, written_out
 from derivations.algebra.matrix_problems import MatrixProblem
 from derivations.algebra.rules import Differentiator
 from derivations.algebra.tidy.letters import indices_used, with_clear_letters
 from derivations.algebra.tidy.shortest import Tidier
+from derivations.kernel.derivative import carry_out, check_variable
+from derivations.kernel.function_facts import apply_facts, check_fact, facts_of
+from derivations.kernel.integration.closed_forms import in_closed_form
 from numeric.terms.binders import cases, free, fresh, heads, relation, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, Call, Definition, ForAll, Head, Partial, Unknown, Use

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import sympy as sp
 
 from derivations.algebra.expectation import by_linearity
-from derivations.algebra.series import taylor_coefficients
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.algebra.tidy.terms import Term, sums_and_deltas
+from derivations.kernel.series import taylor_coefficients
 from numeric.terms.binders import free, is_leaf, map_args, put, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Expectation, Use

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from derivations.algebra.functional import apply_facts
+from derivations.kernel.function_facts import apply_facts
 from numeric.terms.binders import apply, free, fresh, heads, map_args, reduction
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, Expectation, ForAll, Unknown, Use

@@ -18,13 +18,13 @@ from pathlib import Path
 
 from rich.console import Console
 
-from derivations.commands.errors import CommandError, complain
+from derivations.commands.failure import CommandError, complain
 from derivations.commands.files import marked, write
 from derivations.commands.workers import in_order
 from derivations.notes.findings import Finding
+from derivations.notes.parsing.documents import files_in, read_bytes, read_file
+from derivations.notes.parsing.size_limits import FILE_BYTES
 from derivations.notes.parts import parts_of
-from derivations.notes.reading.documents import files_in, read_bytes, read_file
-from derivations.notes.reading.limits import FILE_BYTES
 from derivations.notes.steps import check_part
 from derivations.notes.syntax import Block, Formula, Omission
 from derivations.render.markup import visible

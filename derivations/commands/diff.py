@@ -7,10 +7,10 @@ import re
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
-from derivations.commands.report import Report, Request, report_of
 from derivations.commands.run import present
+from derivations.commands.script_output import Report, Request, report_of
 from derivations.models.gradients import derive
-from derivations.notes.reading.documents import KINDS, read_file, read_text
+from derivations.notes.parsing.documents import KINDS, read_file, read_text
 from derivations.notes.syntax import Block
 from numeric.terms.errors import ModelError
 

@@ -15,9 +15,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 from threadpoolctl import threadpool_limits
 
-from derivations.commands.errors import CommandError, complain
+from derivations.commands.failure import CommandError, complain
 from derivations.commands.files import MARK, require_ours, write
-from derivations.experiments.catalogue import EXPERIMENTS, Experiment
+from derivations.experiments.registry import EXPERIMENTS, Experiment
 
 _NO_EXTRA = (
     "the experiments need Matplotlib and scikit-learn; in the project's folder, run: pip install '.[experiments]'"

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from derivations.commands.errors import CommandError
+from derivations.commands.failure import CommandError
 from derivations.commands.files import MARK, PDF_MARK
 
 _SECONDS = 120

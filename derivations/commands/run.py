@@ -15,10 +15,10 @@ from rich.console import Console
 from rich.text import Text
 
 from derivations.catalogue import CATALOGUE
-from derivations.commands.errors import CommandError, complain
+from derivations.commands.failure import CommandError, complain
 from derivations.commands.files import require_folder, write
 from derivations.commands.pdf import require_tex
-from derivations.commands.report import Report, Request, reports_of
+from derivations.commands.script_output import Report, Request, reports_of
 from derivations.commands.scripts import locate
 from derivations.commands.workers import in_order
 from derivations.render.markup import counted
@@ -60,7 +60,7 @@ def present(
             if folder:
                 _write_files(report, folder, written, errors)
     if folder and bound:
-        from derivations.commands.booklet import bind
+        from derivations.commands.booklet_files import bind
 
         booklet = bind(reports, folder, pdf=request.pdf)
         errors += booklet.errors

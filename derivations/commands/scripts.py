@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from derivations.catalogue import CATALOGUE
-from derivations.commands.errors import CommandError
+from derivations.commands.failure import CommandError
 from derivations.proofs.derivation import collecting
 from derivations.proofs.record import Record
 from numeric.terms.errors import ModelError
@@ -50,7 +50,7 @@ def _script(path: Path) -> Path:
     """A note that is named by mistake must not be executed as Python."""
     if path.suffix == ".py":
         return path
-    from derivations.notes.reading.documents import KINDS  # The reader of notes is slow to load.
+    from derivations.notes.parsing.documents import KINDS  # The reader of notes is slow to load.
 
     if path.suffix.lower() in KINDS:
         raise CommandError(f"{path} is a note, and `run` takes Python; `check` and `diff` read notes")

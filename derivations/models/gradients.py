@@ -8,20 +8,20 @@ from string import ascii_lowercase
 
 import sympy as sp
 
-from derivations.algebra.deep.names import MadeUp
-from derivations.algebra.derivative import name_of
+from derivations.algebra.deep.layer_names import MadeUp
 from derivations.algebra.matrix_building import with_equals
 from derivations.algebra.matrix_form import matrix_form
 from derivations.algebra.rules import mention
-from derivations.models.reading import Model
-from derivations.models.shapes import quantities_in
+from derivations.kernel.derivative import name_of
+from derivations.models.model import Model
+from derivations.models.read_as import quantities_in
 from derivations.notes.syntax import Block
 from derivations.proofs.calculation import Calculation
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Defined, Record, Result
-from derivations.render.calls import as_whole
+from derivations.render.function_arguments import as_whole
 from numeric.terms.binders import free, walk
-from numeric.terms.matrices import Whole
+from numeric.terms.matrix_entries import Whole
 from numeric.terms.nodes import Call, Head, Partial, Use
 
 

@@ -11,10 +11,10 @@ import sympy as sp
 
 from derivations.notes import wording
 from derivations.notes.meaning import cues
-from derivations.notes.meaning.claim import Claim, Readings, quantities
 from derivations.notes.meaning.context import Context, Defined
-from derivations.notes.meaning.functions import CONSTANT
-from derivations.notes.meaning.integrals import is_weight
+from derivations.notes.meaning.integral_signs import is_weight
+from derivations.notes.meaning.interpretations import Claim, Readings, quantities
+from derivations.notes.meaning.named_functions import CONSTANT
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.rows import all_nodes
 from derivations.notes.syntax import Number, Row

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-from derivations.algebra.work import TooHard, limited
+from numeric.terms.work import TooHard, limited
 
 _AGAIN = 0.05
 """The alarm repeats, since an exception would be lost inside the finaliser of a weak reference."""

@@ -12,26 +12,26 @@ from functools import wraps
 
 import sympy as sp
 
-from derivations.algebra.work import TooHard
 from derivations.notes import charity, diagnosis, wording
 from derivations.notes.deadline import bounded
 from derivations.notes.doubts import doubt_about, fact_about_a_function, may_be_cleared, other_explanation
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
-from derivations.notes.meaning.claim import Claim, Readings
+from derivations.notes.meaning.choices import Doubt
 from derivations.notes.meaning.context import Context
-from derivations.notes.meaning.functions import CONSTANT
-from derivations.notes.meaning.reading import Doubt
+from derivations.notes.meaning.interpretations import Claim, Readings
+from derivations.notes.meaning.named_functions import CONSTANT
 from derivations.notes.meaning.rows import all_nodes, span_of
 from derivations.notes.misfits import unreadable
+from derivations.notes.replacements import replacements
 from derivations.notes.standing import Doubtful, standing
 from derivations.notes.step import Step
-from derivations.notes.substitution import replacements
 from derivations.notes.syntax import Unreadable
 from derivations.notes.trial import Success, evidence_against, holds, is_trivial
 from derivations.notes.views import Views
 from derivations.verdict import Verdict
 from numeric.terms.errors import ModelError
+from numeric.terms.work import TooHard
 
 _SEARCH, _CONFIRMATION, _CHARITY = (600_000, 2.0), (200_000, 0.7), (400_000, 1.5)
 _EVIDENCE, _DIAGNOSIS, _DIFFERENCE = (600_000, 1.5), (900_000, 1.5), (60_000, 0.6)

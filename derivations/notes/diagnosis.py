@@ -7,15 +7,15 @@ from itertools import takewhile
 
 import sympy as sp
 
-from derivations.algebra.derivative import carry_out
-from derivations.algebra.equality import are_equal
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.shortest import Tidier
+from derivations.kernel.derivative import carry_out
+from derivations.kernel.equality import are_equal
 from derivations.notes import wording
 from derivations.notes.edits.edit import Edit, Material, Rank
 from derivations.notes.edits.sides import edits
-from derivations.notes.meaning.claim import Claim, Readings, read_claim
-from derivations.notes.meaning.names import Name
+from derivations.notes.meaning.decorated_letters import Name
+from derivations.notes.meaning.interpretations import Claim, Readings, read_claim
 from derivations.notes.meaning.problems import Unread
 from derivations.notes.meaning.rows import (
     all_nodes,

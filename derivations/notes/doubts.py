@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from derivations.notes import wording
 from derivations.notes.meaning import cues
-from derivations.notes.meaning.claim import Claim, Readings, quantities, read_claim
+from derivations.notes.meaning.choices import Doubt
 from derivations.notes.meaning.context import Context, Fact
-from derivations.notes.meaning.names import Name
+from derivations.notes.meaning.decorated_letters import Name
+from derivations.notes.meaning.interpretations import Claim, Readings, quantities, read_claim
 from derivations.notes.meaning.probability import moment_kind
-from derivations.notes.meaning.reading import Doubt
 from derivations.notes.meaning.rows import (
     all_nodes,
     all_rows,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from derivations.notes import statements as said
+from derivations.notes import declarations as said
 from derivations.notes.decision import confirm, decide
 from derivations.notes.findings import Finding
 from derivations.notes.meaning.calls import PROBABILITIES

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from derivations.notes.doubts import shape_directive
 from derivations.notes.findings import Finding
-from derivations.notes.meaning.claim import Readings
+from derivations.notes.meaning.interpretations import Readings
 from derivations.notes.meaning.problems import Clash, Misfit, Unsupported
 from derivations.notes.meaning.rows import span_of
 from derivations.notes.step import Role, Step

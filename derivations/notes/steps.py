@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from derivations.notes import statements as said
+from derivations.notes import declarations as said
 from derivations.notes.decision import confirm, decide_echo, failure
 from derivations.notes.equations import HOLDS, settle
 from derivations.notes.findings import Finding

@@ -9,13 +9,13 @@ from functools import lru_cache
 
 import sympy as sp
 
-from derivations.algebra.work import TooHard, limited, spend
-from derivations.notes.meaning.claim import Claim, quantities
 from derivations.notes.meaning.context import Fact
+from derivations.notes.meaning.interpretations import Claim, quantities
 from derivations.proofs.claims import Outcome, follows, judge
 from derivations.verdict import Verdict
 from numeric.terms.binders import binds, free, is_leaf, walk
 from numeric.terms.nodes import DefiniteIntegral, Definition, Expectation, OfMatrix, Partial, Unknown
+from numeric.terms.work import TooHard, limited, spend
 from numeric.witness.compare import Evidence, compare, differs
 
 _MOST_EQUATIONS = 3

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from derivations.notes.meaning.claim import Claim, Readings
 from derivations.notes.meaning.context import RECENT_SECTIONS, Context
+from derivations.notes.meaning.interpretations import Claim, Readings
 from derivations.notes.meaning.rows import has_derivative, letters_in
 from derivations.notes.syntax import Row
 

@@ -7,23 +7,22 @@ from typing import Any, Self
 
 import sympy as sp
 
-from derivations.algebra.derivative import carry_out, derivative
 from derivations.algebra.expectation import by_linearity, separated
-from derivations.algebra.integration.closed import in_closed_form
 from derivations.algebra.logarithms import split_logs
 from derivations.algebra.operations import definitions_in
 from derivations.algebra.rules import Differentiator, Move, Working, listed, mention
-from derivations.algebra.series import take_limits, taylor_terms, truncate_expectations
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.fold import with_facts
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.algebra.tidy.terms import holds_delta
-from derivations.algebra.work import TooHard
+from derivations.kernel.derivative import carry_out, derivative
+from derivations.kernel.integration.closed_forms import in_closed_form
+from derivations.kernel.series import take_limits, taylor_terms, truncate_expectations
 from derivations.notation import define
 from derivations.proofs.arguments import formulas, of_kind, prose
-from derivations.proofs.backpropagation import Lemma, backpropagate
 from derivations.proofs.claims import follows
+from derivations.proofs.layer_errors import Lemma, backpropagate
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Assumption, Chain, Result, without_remainder
 from derivations.proofs.results import Heading, equation
@@ -31,6 +30,7 @@ from numeric.terms.binders import free, map_args, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import At, Definition, Expectation, MomentRemainder, Partial, Remainder, Use
 from numeric.terms.substitution import replace, unfold
+from numeric.terms.work import TooHard
 
 _HIGHEST_DEGREE = 12
 

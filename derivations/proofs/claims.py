@@ -9,23 +9,23 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.deep.equality import are_equal_at_any_depth
-from derivations.algebra.derivative import carry_out, check_variable, name_of
-from derivations.algebra.equality import NO_ANSWER, are_equal
-from derivations.algebra.functional import apply_facts, facts_of
+from derivations.algebra.deep.deep_claims import are_equal_at_any_depth
 from derivations.algebra.matrix_problems import MatrixProblem
-from derivations.algebra.series import (
+from derivations.kernel.derivative import carry_out, check_variable, name_of
+from derivations.kernel.equality import NO_ANSWER, are_equal
+from derivations.kernel.function_facts import apply_facts, facts_of
+from derivations.kernel.series import (
     is_made_singular,
     require_interior,
     take_limits,
     taylor_coefficients,
     truncate_expectations,
 )
-from derivations.algebra.work import TooHard
 from derivations.proofs.record import Verdict
 from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Expectation, ForAll, MomentRemainder, Partial, Remainder, Unknown
+from numeric.terms.work import TooHard
 from numeric.witness.compare import Evidence, compare, differs
 
 Facts = Sequence[sp.Basic]

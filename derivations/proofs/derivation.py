@@ -12,10 +12,10 @@ from typing import Any
 import sympy as sp
 
 from derivations import notation
-from derivations.algebra.derivative import check_variable, name_of
-from derivations.algebra.functional import facts_of
 from derivations.algebra.operations import definitions_in
 from derivations.algebra.rules import mention
+from derivations.kernel.derivative import check_variable, name_of
+from derivations.kernel.function_facts import facts_of
 from derivations.proofs import inference, results
 from derivations.proofs.arguments import formulas, label_of, of_kind, prose
 from derivations.proofs.calculation import Calculation

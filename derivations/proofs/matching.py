@@ -7,9 +7,9 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.derivative import carry_out, check_variable, name_of
 from derivations.algebra.operations import values_for
 from derivations.algebra.rules import listed
+from derivations.kernel.derivative import carry_out, check_variable, name_of
 from derivations.proofs.arguments import formulas
 from derivations.proofs.inference import solution
 from derivations.proofs.ledger import Ledger

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from derivations.algebra.derivative import carry_out, name_of
 from derivations.algebra.operations import values_for
 from derivations.algebra.stand_ins import with_stand_ins
+from derivations.kernel.derivative import carry_out, name_of
 from derivations.proofs.programs import arguments_of, axes_of, sizes_of, with_axes
 from derivations.proofs.record import Measurement
 from numeric.compiler.function import lambdify
-from numeric.gradients.check import gradcheck
+from numeric.gradients.gradcheck import gradcheck
 from numeric.gradients.result import GradientCheck
 from numeric.inputs import Model, random_inputs
 from numeric.terms.binders import free, fresh, walk

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derivations.algebra.derivative import carry_out
 from derivations.algebra.stand_ins import as_sample_means
+from derivations.kernel.derivative import carry_out
 from derivations.proofs.record import Record, Result, without_remainder
 from numeric.compiler.function import module_source
 from numeric.terms.binders import free, walk

@@ -11,7 +11,7 @@ from derivations.render.boxes import spell
 from derivations.render.latex import Printer, latex
 from derivations.render.layout import document, excerpt
 from derivations.render.markdown import markdown
-from numeric.terms.matrices import MatrixSum, Whole
+from numeric.terms.matrix_entries import MatrixSum, Whole
 from numeric.terms.nodes import ForAll, Head, Node
 
 

@@ -14,7 +14,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from derivations.algebra.matrix_form import form_of_array
-from derivations.render import names
+from derivations.render import spelling
 from derivations.render.boxes import (
     APPLY,
     TIMES,
@@ -31,10 +31,10 @@ from derivations.render.boxes import (
     row,
     spell,
 )
-from derivations.render.calls import as_derivative, as_gradient, as_whole, by_role
+from derivations.render.function_arguments import as_derivative, as_gradient, as_whole, by_role
 from derivations.render.indices import clashing, offsets
 from derivations.render.markup import is_single
-from derivations.render.matrices import MatrixPrinter, det
+from derivations.render.matrix_notation import MatrixPrinter, det
 from derivations.render.ordering import (
     Kind,
     StandIn,
@@ -125,11 +125,11 @@ class Printer:
             case sp.Integer():
                 return tuple(str(expr))
             case sp.Symbol() | sp.Idx():
-                return names.named(expr.name)
+                return spelling.named(expr.name)
             case sp.IndexedBase():
-                return names.bold(names.named(expr.name, array=True))
+                return spelling.bold(spelling.named(expr.name, array=True))
             case sp.Indexed():
-                return names.subscripted(names.named(expr.base.name, array=True), self._indices(expr.indices))
+                return spelling.subscripted(spelling.named(expr.base.name, array=True), self._indices(expr.indices))
             case sp.NumberSymbol():
                 return r"\pi" if expr == sp.pi else Macro(r"\mathrm", ("e",))
             case sp.Add():
@@ -143,7 +143,7 @@ class Printer:
             case sp.Sum() | sp.Product():
                 return self._reduction(expr)
             case sp.KroneckerDelta():
-                return names.subscripted(r"\delta", self._indices(expr.args))
+                return spelling.subscripted(r"\delta", self._indices(expr.args))
             case sp.Mod():
                 return joined(r"\bmod", (self._tight(part) for part in expr.args))
             case sp.Max() | sp.Min():
@@ -156,8 +156,8 @@ class Printer:
             case Array():
                 return self._array(expr)
             case Inverse():
-                inverted = names.raised(self._matrix(expr.array), ("-", "1"))
-                return Script(parenthesised(inverted), below=names.index_list(self._indices(expr.indices)))
+                inverted = spelling.raised(self._matrix(expr.array), ("-", "1"))
+                return Script(parenthesised(inverted), below=spelling.index_list(self._indices(expr.indices)))
             case Determinant():
                 return Fence("|", self._matrix(expr.array), "|")
             case Call() if expr.partials:
@@ -275,7 +275,7 @@ class Printer:
         elif called or (base.is_Integer and base >= 0) or isinstance(base, sp.Abs | Expectation | sp.NumberSymbol):
             compact = (*start, Script(end, above=power))
         elif is_named(base):
-            compact = names.raised(inner, power)
+            compact = spelling.raised(inner, power)
         else:
             compact = Script(bracketed(inner), above=power)
         if exponent.is_Atom:
@@ -287,13 +287,13 @@ class Printer:
         inner = self._box(facing_forward(argument) if isinstance(expr, sp.Abs) else argument)
         if isinstance(expr, sp.Abs) and isinstance(argument, Determinant):
             inner = det(self._matrix(argument.array))
-        if names.is_template(command):
-            return names.filled(command, [inner])
+        if spelling.is_template(command):
+            return spelling.filled(command, [inner])
         bare = is_named(argument) or isinstance(argument, sp.Abs | sp.NumberSymbol | sp.Integer | Determinant)
         if isinstance(expr, sp.log) and last and bare and row(inner)[0] != "-":
             return command, APPLY, inner
         fence = bracketed if isinstance(expr, sp.exp | sp.log) else parenthesised
-        return names.named(command), fence(inner)
+        return spelling.named(command), fence(inner)
 
     def _reduction(self, expr: sp.Expr) -> Box:
         body, (index, lower, upper) = peel(expr)
@@ -315,10 +315,10 @@ class Printer:
 
     def _applied(self, head: Head, arguments: Sequence[sp.Expr], name: Box | None = None, *, bare: bool = False) -> Box:
         """Indices as subscripts, and then the other arguments, unless `bare` leaves those understood."""
-        if names.is_template(head.name):
-            return names.filled(head.name, [self._box(argument) for argument in arguments])
+        if spelling.is_template(head.name):
+            return spelling.filled(head.name, [self._box(argument) for argument in arguments])
         indices, others = by_role(head, arguments)
-        box = names.subscripted(name or names.named(head.name, array=bool(indices)), self._indices(indices))
+        box = spelling.subscripted(name or spelling.named(head.name, array=bool(indices)), self._indices(indices))
         return (box, self._arguments(others)) if others and not bare else box
 
     def _matrix(self, array: Array) -> Box:
@@ -330,7 +330,7 @@ class Printer:
             return self._derivative(self._box(gradient[0]), [gradient[1]])
         if whole := as_whole(array):
             name, indices, others = whole
-            box = names.subscripted(names.bold(names.named(name, array=True)), self._indices(indices))
+            box = spelling.subscripted(spelling.bold(spelling.named(name, array=True)), self._indices(indices))
             return (box, self._arguments(others)) if others else box
         box = self._box(array.body)
         for limit in reversed(array.limits):
@@ -341,7 +341,7 @@ class Printer:
         bottom = []
         for variable, run in groupby(variables):
             count, name = len(list(run)), self._box(variable)
-            bottom.append((r"\partial", APPLY, names.raised(name, tuple(str(count))) if count > 1 else name))
+            bottom.append((r"\partial", APPLY, spelling.raised(name, tuple(str(count))) if count > 1 else name))
         sign = Script(r"\partial", above=tuple(str(len(variables)))) if len(variables) > 1 else r"\partial"
         compact = Macro(r"\frac", ((sign, APPLY, top) if top else sign, joined(r"\,", bottom)))
         return Choice(compact, bracketed((self._derivative((), variables), APPLY, top))) if top else compact
@@ -354,7 +354,7 @@ class Printer:
         head = call.unknown
         if has_primes(call):
             indexed = any(isinstance(parameter, sp.Idx) for parameter in head.parameters)
-            name = names.primed(names.named(head.name, array=indexed), len(call.partials))
+            name = spelling.primed(spelling.named(head.name, array=indexed), len(call.partials))
             return self._applied(head, call.arguments, name)
         arguments, variables, point = as_derivative(call)
         declared, actual = (map(parameter_name, by_role(head, given)[1]) for given in (head.parameters, arguments))
@@ -383,5 +383,5 @@ class Printer:
             size = Fence(r"\|", size, r"\|")
         elif isinstance(expr, MomentRemainder):
             size = Fence("|", size, "|")
-        size = size if expr.power == 1 else names.raised(size, tuple(str(expr.power)))
+        size = size if expr.power == 1 else spelling.raised(size, tuple(str(expr.power)))
         return "O", parenthesised((_MEAN, size) if isinstance(expr, MomentRemainder) else size)

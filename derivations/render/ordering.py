@@ -9,8 +9,8 @@ from functools import lru_cache
 
 import sympy as sp
 
-from derivations.render.calls import as_derivative
-from derivations.render.names import is_template
+from derivations.render.function_arguments import as_derivative
+from derivations.render.spelling import is_template
 from numeric.terms.binders import REDUCTIONS, guard_of, guarded, walk
 from numeric.terms.nodes import At, AtInfinity, Call, Expectation, Inverse, Partial, Remainder, Use
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from derivations.notes.findings import Finding
-from derivations.notes.reading.documents import read_text
+from derivations.notes.parsing.documents import read_text
 from derivations.notes.steps import check_blocks
 from derivations.notes.syntax import Block, Formula
 from derivations.reports import diagnostics

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numeric.compiler.blas import borrowed_threads
-from numeric.compiler.names import Names, identifier
+from numeric.compiler.identifiers import Names, identifier
 from numeric.compiler.source import function_text, module_text
 from numeric.compiler.unknowns import Unknowns
 from numeric.terms.errors import ModelError

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
-from numeric.compiler import matrices
+from numeric.compiler import linear_algebra
 from numeric.compiler.graph import Graph, Node, Value, in_order
 from numeric.compiler.spans import Index
 
@@ -129,4 +129,4 @@ def _keeps_finite(node: Node) -> bool:
         return all(power.is_Integer and (power > 0 or _normalises(arg.node)) for arg, power in pairs)
     if node.op == "apply":
         return node.applies("tanh", "sin", "cos", "abs", "maximum", "minimum", "where", "_tanh_slope")
-    return node.op not in ("call", *matrices.OPERATIONS)
+    return node.op not in ("call", *linear_algebra.OPERATIONS)

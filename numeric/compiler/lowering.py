@@ -11,7 +11,7 @@ import sympy as sp
 
 from numeric.compiler.axes import declared_axis, show_axis
 from numeric.compiler.graph import Graph, Value
-from numeric.compiler.matrices import apart_by_inverse, determinant
+from numeric.compiler.linear_algebra import apart_by_inverse, determinant
 from numeric.compiler.signature import Output, Signature
 from numeric.compiler.spans import Axis, Facts, Index, Size, facts_of, hull, position_of, proves, run_between
 from numeric.compiler.unknowns import Formula, Slot, Unknowns

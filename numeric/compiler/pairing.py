@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from numeric.compiler import matrices
+from numeric.compiler import linear_algebra
 from numeric.compiler.graph import Graph, Value, indices_of
 from numeric.compiler.spans import Axis, Index, Size
 
@@ -101,7 +101,7 @@ class Pairing:
             operand = operands[part.bit_length() - 1]
             if part.bit_count() > 1 or operand.node.op != "inverse":
                 return 0
-            solved = matrices.can_solve(operand, named(kept(other)), named(used(part) & ~kept(part | other)))
+            solved = linear_algebra.can_solve(operand, named(kept(other)), named(used(part) & ~kept(part | other)))
             return 0 if solved else _READ * entries(kept(part)) * _TYPICAL_LENGTH
 
         @cache
@@ -134,8 +134,8 @@ class Pairing:
         graph = self.graph
         left, right = sorted((left, right), key=lambda value: (value.node.op != "constant", value.node.serial))
         for inverse, other in ((left, right), (right, left)):
-            if matrices.can_solve(inverse, other.indices, summed):
-                return self._summed(matrices.solve(graph, inverse, other), summed)
+            if linear_algebra.can_solve(inverse, other.indices, summed):
+                return self._summed(linear_algebra.solve(graph, inverse, other), summed)
         if shared := [index for index in left.indices if index in summed]:
             return graph.make("contract", [left, right], bound=shared)
         if left == right:

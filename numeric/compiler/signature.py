@@ -12,7 +12,7 @@ from numeric.compiler.axes import Reads, axis_of, declared_axis, open_axis
 from numeric.compiler.spans import Axis, Index, Size, position_of
 from numeric.terms.binders import REDUCTIONS, free, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.matrices import array_for, described, shape_of, unit_axis
+from numeric.terms.matrix_entries import array_for, described, shape_of, unit_axis
 from numeric.terms.nodes import Array, Operator, Remainder, Unknown, Use
 from numeric.terms.plain import entries_in
 

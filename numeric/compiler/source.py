@@ -15,18 +15,18 @@ from numeric.compiler import runtime
 from numeric.compiler.distribute import distribute
 from numeric.compiler.faults import separate_faults
 from numeric.compiler.graph import Graph, Value
+from numeric.compiler.identifiers import STANDARD_MODULES, Names, as_tuple
 from numeric.compiler.identities import apply_identities
 from numeric.compiler.lowering import Lowering
-from numeric.compiler.names import STANDARD_MODULES, Names, as_tuple
-from numeric.compiler.shapes import Shapes
+from numeric.compiler.numpy_lines import Statements
+from numeric.compiler.prologue import Shapes
 from numeric.compiler.signature import Signature
 from numeric.compiler.spans import Axis, Index
 from numeric.compiler.stabilise import stabilise
-from numeric.compiler.statements import Statements
 from numeric.compiler.unknowns import Slot, Unknowns
 from numeric.compiler.variants import find_variants
 from numeric.terms.nodes import Array
-from numeric.terms.recursion import room_for
+from numeric.terms.work import working
 
 
 class Function(NamedTuple):
@@ -37,7 +37,7 @@ class Function(NamedTuple):
 
 def function_text(name: str, arguments: Sequence[Any], outputs: Any, unknowns: Unknowns) -> Function:
     # A layer of a model takes some twenty frames to lower, so Python's usual limit would stop at forty layers.
-    with room_for(10_000):
+    with working():
         return _function_text(name, Signature(arguments, outputs), unknowns)
 
 

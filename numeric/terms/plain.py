@@ -18,7 +18,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from numeric.terms.binders import REDUCTIONS, apply, cases, free, fresh, is_leaf, map_args, peel, reduction, relation
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
-from numeric.terms.matrices import NUMBERS, Entries, as_element
+from numeric.terms.matrix_entries import NUMBERS, Entries, as_element
 from numeric.terms.nodes import Array, Call, DefiniteIntegral, ForAll, Head, Node, Partial, Remainder, Unknown
 from numeric.terms.ranges import whole
 from numeric.terms.substitution import replace

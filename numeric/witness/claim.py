@@ -15,7 +15,7 @@ from numeric.terms.binders import free
 from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Expectation, MomentRemainder, Remainder
 from numeric.witness.evaluate import SIGNS, evaluator
 from numeric.witness.integrals.quadrature import Unsettled
-from numeric.witness.names import free_in, in_order, notable, random_variables
+from numeric.witness.mentions import free_in, in_order, notable, random_variables
 from numeric.witness.numbers import (
     Imprecise,
     Number,

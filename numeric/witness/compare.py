@@ -20,13 +20,13 @@ from numeric.terms.plain import from_plain
 from numeric.terms.ranges import declared_range
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.counterexample import Counterexample, describe, shrink
-from numeric.witness.integers import draw_integers
 from numeric.witness.integrals.quadrature import Unsettled
-from numeric.witness.names import in_order, mentioned
+from numeric.witness.mentions import in_order, mentioned
 from numeric.witness.numbers import Imprecise, Undefined
 from numeric.witness.problem import Given, Unsatisfied
 from numeric.witness.sample import Recipe
 from numeric.witness.scope import TooMuchWork, Work
+from numeric.witness.sizes import draw_integers
 from numeric.witness.values import Spread
 
 _SPREADS = (Spread.SIGNED, Spread.POSITIVE, Spread.NEGATIVE, Spread.TIES, Spread.WIDE, Spread.SIGNED, Spread.TIES)

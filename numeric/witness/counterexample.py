@@ -9,11 +9,11 @@ import sympy as sp
 from flint import arb, fmpq
 
 from numeric.witness.claim import Claim, Outcome
-from numeric.witness.integers import Integers, smallest_size, values_of, violation
 from numeric.witness.numbers import Number, Undefined
 from numeric.witness.problem import Problem, Unsatisfied
 from numeric.witness.sample import Recipe
 from numeric.witness.scope import TooMuchWork, Work
+from numeric.witness.sizes import Integers, smallest_size, values_of, violation
 from numeric.witness.values import domain_of
 
 _SIMPLE = (0, 1, -1, 2, fmpq(1, 2), -2, 3, fmpq(-1, 2), 10, -10, 100, -100)

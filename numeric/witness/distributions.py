@@ -10,8 +10,8 @@ from flint import fmpq
 
 from numeric.witness.calculus import reciprocal
 from numeric.witness.numbers import Number
+from numeric.witness.random_functions import Wave
 from numeric.witness.scope import Entry, Point, Scope, Table, slot
-from numeric.witness.unknowns import Wave
 from numeric.witness.values import domain_of
 
 

@@ -32,9 +32,9 @@ from numeric.terms.nodes import (
     Use,
 )
 from numeric.terms.ranges import integer_symbols
-from numeric.witness import matrices
+from numeric.witness import elimination
 from numeric.witness.calculus import OPERATIONS, whole_power
-from numeric.witness.names import notable
+from numeric.witness.mentions import notable
 from numeric.witness.numbers import (
     Number,
     Undefined,
@@ -250,7 +250,7 @@ def _array(expr: Array) -> Evaluator:
 
 
 @lru_cache(maxsize=1 << 12)
-def _of_matrix(array: Array, function: Callable[[matrices.Rows], Any]) -> Evaluator:
+def _of_matrix(array: Array, function: Callable[[elimination.Rows], Any]) -> Evaluator:
     """The range of a square array, and a function of its rows."""
     table, ends = _array(array), [_integers(limit[1:]) for limit in array.limits]
 
@@ -267,9 +267,9 @@ def _of_matrix(array: Array, function: Callable[[matrices.Rows], Any]) -> Evalua
 
 def _inverse_or_determinant(expr: OfMatrix) -> Evaluator:
     if isinstance(expr, Determinant):
-        determinant = _of_matrix(expr.array, matrices.determinant)
+        determinant = _of_matrix(expr.array, elimination.determinant)
         return lambda scope: determinant(scope)[1]
-    inverse, subscripts = _of_matrix(expr.array, matrices.inverse), _integers(expr.indices)
+    inverse, subscripts = _of_matrix(expr.array, elimination.inverse), _integers(expr.indices)
 
     def read(scope: Scope) -> Number:
         (span, rows), (row, column) = inverse(scope), subscripts(scope)

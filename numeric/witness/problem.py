@@ -13,11 +13,11 @@ from sympy.logic.boolalg import Boolean
 
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
-from numeric.terms.matrices import uninverted
+from numeric.terms.matrix_entries import uninverted
 from numeric.terms.nodes import ForAll
 from numeric.terms.ranges import declared_range, integer_symbols
 from numeric.witness.evaluate import cost, entries, evaluator
-from numeric.witness.names import (
+from numeric.witness.mentions import (
     Names,
     free_in,
     has_kinks,
@@ -29,8 +29,8 @@ from numeric.witness.names import (
     unknowns,
 )
 from numeric.witness.numbers import Number, Undefined, vanishes
+from numeric.witness.random_functions import Fact
 from numeric.witness.scope import WORK, Entry, Scope, bind
-from numeric.witness.unknowns import Fact
 
 WINDOW = 10
 """How far from its known end, or from zero, an index with no finite range is followed."""

@@ -16,8 +16,8 @@ from numeric.witness.integrals.bumps import DecayingFunction
 from numeric.witness.integrals.value import Integrator
 from numeric.witness.numbers import Number
 from numeric.witness.problem import Problem
+from numeric.witness.random_functions import RandomFunction
 from numeric.witness.scope import MEMO, ROOT, SAMPLE, TRUNCATION, WORK, Entry, Scope, Table, Work, bind, slot
-from numeric.witness.unknowns import RandomFunction
 from numeric.witness.values import Domain, Spread, domain_of
 
 Block = Any

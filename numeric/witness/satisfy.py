@@ -15,15 +15,15 @@ from sympy.core.relational import Relational
 
 from numeric.terms.nodes import Unknown
 from numeric.witness.distributions import Distribution, Outcomes, Scale
+from numeric.witness.elimination import orthogonal
 from numeric.witness.evaluate import SIGNS
-from numeric.witness.matrices import orthogonal
-from numeric.witness.names import in_order
+from numeric.witness.mentions import in_order
 from numeric.witness.numbers import Linear, Number, Undefined, vanishes
 from numeric.witness.problem import Given, Unsatisfied
+from numeric.witness.random_functions import Fact
 from numeric.witness.sample import Block, Sample, block_domain
 from numeric.witness.scope import ROOT, Entry, Table, bind
 from numeric.witness.solve import back_substitute, eliminate, roots
-from numeric.witness.unknowns import Fact
 from numeric.witness.values import Spread, domain_of
 
 _ROUNDS = 12

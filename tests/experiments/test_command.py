@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from derivations.cli import app
 from derivations.experiments import augmentation_gap, tangent_vector
-from derivations.experiments.catalogue import EXPERIMENTS
+from derivations.experiments.registry import EXPERIMENTS
 
 
 @pytest.fixture(autouse=True)
@@ -88,5 +88,5 @@ def test_a_missing_extra_is_one_message(tmp_path, monkeypatch, package):
 def test_the_catalogue_and_the_command_load_nothing_heavy():
     code = "import sys, derivations.cli, derivations.commands.experiment; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "derivations.experiments.catalogue" in loaded
+    assert "derivations.experiments.registry" in loaded
     assert not {"numpy", "sympy", "matplotlib", "sklearn"} & set(loaded)

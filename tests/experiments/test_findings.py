@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 import numeric
 from derivations.catalogue import CATALOGUE
 from derivations.experiments import digits, figures, invariance, network, weight_clusters
-from derivations.experiments.catalogue import EXPERIMENTS
+from derivations.experiments.registry import EXPERIMENTS
 from derivations.experiments.summary import how_often_lower, spread, typical
 
 MODULES = {entry.name: import_module(entry.module) for entry in EXPERIMENTS}

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from derivations.algebra.work import limited
 from derivations.notes import decision
-from derivations.notes.reading.documents import read_text
+from derivations.notes.parsing.documents import read_text
 from derivations.notes.steps import check_blocks
+from numeric.terms.work import limited
 
 CASES = tomllib.loads(Path(__file__).with_name("cases.toml").read_text(encoding="utf-8"))["case"]
 

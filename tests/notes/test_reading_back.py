@@ -6,7 +6,7 @@ import pytest
 
 from derivations.catalogue import CATALOGUE
 from derivations.notes.decision import FAILURE
-from derivations.notes.reading.documents import read_text
+from derivations.notes.parsing.documents import read_text
 from derivations.notes.steps import check_blocks
 from derivations.notes.syntax import Formula
 from derivations.proofs.derivation import Derivation

@@ -6,8 +6,8 @@ import pytest
 
 from derivations.notes.meaning import journal
 from derivations.notes.meaning.expressions import Interpreter
+from derivations.notes.parsing.documents import read_text
 from derivations.notes.parts import parts_of
-from derivations.notes.reading.documents import read_text
 from derivations.notes.steps import check_blocks
 
 SLOPE = r"$$ \pdv{E}{w} = 2 y x $$"

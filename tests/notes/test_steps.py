@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from derivations.algebra.work import TooHard
 from derivations.notes import decision
 from derivations.notes.deadline import bounded
-from derivations.notes.reading.documents import read_file, read_text
+from derivations.notes.parsing.documents import read_file, read_text
 from derivations.notes.steps import check_blocks
+from numeric.terms.work import TooHard
 
 ROOT = Path(__file__).parents[2]
 SOFTMAX = r"$$ y_k = \frac{e^{a_k}}{\sum_l e^{a_l}} $$"
@@ -210,7 +210,7 @@ def test_an_empty_superscript_bracket_is_not_a_fault():
 
 
 def test_a_fault_outside_a_decision_costs_only_its_formula(monkeypatch):
-    monkeypatch.setattr("derivations.notes.statements.take_note", lambda said, _: 1 / (len(said.sides) - 3))
+    monkeypatch.setattr("derivations.notes.declarations.take_note", lambda said, _: 1 / (len(said.sides) - 3))
     verdicts = [found.verdict for found in check("$$a + a = 2a$$ $$b + b = 2b = b 2$$ $$c c = c^2$$")]
     assert verdicts == ["proved", "skipped", "skipped", "proved"]
 

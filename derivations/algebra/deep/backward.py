@@ -14,12 +14,12 @@ from functools import lru_cache
 import sympy as sp
 
 from derivations.algebra.deep.depth import holds_operator, is_deep, is_function
+from derivations.algebra.deep.layer_names import MadeUp, error_names, names_in
 from derivations.algebra.deep.layers import Layer, entry_of, facts_for_all_indices, in_layers
-from derivations.algebra.deep.names import MadeUp, error_names, names_in
-from derivations.algebra.derivative import carry_out, name_of
 from derivations.algebra.rules import Differentiator, Working, mention
 from derivations.algebra.tidy.letters import best_letter, indices_used
 from derivations.algebra.tidy.shortest import Tidier
+from derivations.kernel.derivative import carry_out, name_of
 from numeric.terms.binders import free, heads, map_args, reduction
 from numeric.terms.nodes import Definition, Partial, Use
 from numeric.terms.ranges import declared_range, limit_of

@@ -15,12 +15,12 @@ import sympy as sp
 
 from derivations.algebra.deep.depth import holds_operator
 from derivations.algebra.deep.layers import Layer, Layers, entry_of, facts_for_all_indices, quantities
-from derivations.algebra.equality import are_equal
-from derivations.algebra.work import TooHard, limited, spend
+from derivations.kernel.equality import are_equal
 from numeric.terms.binders import free
 from numeric.terms.nodes import Use
 from numeric.terms.ranges import array_of
 from numeric.terms.substitution import replace, unfold
+from numeric.terms.work import TooHard, limited, spend
 
 _MOST_WRITTEN_OUT, _WORK_FOR_A_PAIR = 8, 20_000
 

@@ -12,8 +12,8 @@ from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.rational import rational_forms
 from derivations.algebra.tidy.terms import Factors, Splitter, Term, is_condition, linear_part, raised
-from derivations.algebra.work import spend
 from numeric.terms.binders import Limit, apply, free, guard_of, guarded, reduction, relation
+from numeric.terms.work import spend
 
 _BRANCHES = 3
 

@@ -9,13 +9,13 @@ from itertools import combinations, islice, product
 
 import sympy as sp
 
-from derivations.algebra.equality import is_positive, normal_form
-from derivations.algebra.normal.polynomial import Kind, Poly
 from derivations.algebra.tidy.collect import Collector
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.match import Guess, guesses
 from derivations.algebra.tidy.terms import Splitter, Term, is_condition
+from derivations.kernel.equality import is_positive, normal_form
+from derivations.kernel.normal.polynomial import Kind, Poly
 from numeric.terms.binders import Limit, bound, free, is_leaf, map_args, parameter_name, walk
 from numeric.terms.nodes import Array, Definition, Expectation, Use
 from numeric.terms.substitution import replace

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator, Sequence
 import sympy as sp
 
 from derivations.algebra.tidy.letters import is_even
-from derivations.algebra.work import spend
 from numeric.terms.binders import REDUCTIONS, free, is_leaf
 from numeric.terms.nodes import Array, clash
+from numeric.terms.work import spend
 
 Guess = dict[sp.Basic, sp.Basic]
 

@@ -10,8 +10,8 @@ from flint import fmpz_mpoly_ctx
 
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.terms import Splitter, raised
-from derivations.algebra.work import spend
 from numeric.terms.binders import walk
+from numeric.terms.work import spend
 
 _MOST_SYMBOLS, _LONGEST, _HIGHEST_POWER = 8, 150, 6
 _RING = fmpz_mpoly_ctx.get(("k", _MOST_SYMBOLS))

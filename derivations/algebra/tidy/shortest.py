@@ -8,18 +8,18 @@ from functools import cache, cached_property
 
 import sympy as sp
 
-from derivations.algebra.derivative import as_written, carry_out
-from derivations.algebra.equality import are_equal
-from derivations.algebra.functional import apply_facts
 from derivations.algebra.logarithms import split_logs
 from derivations.algebra.tidy.collect import Collector
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.fold import Folder, Pattern, pattern_of, patterns_of
 from derivations.algebra.tidy.letters import anonymous, with_clear_letters
 from derivations.algebra.tidy.terms import Opens, Splitter, Term, holds_delta, sums_and_deltas
-from derivations.algebra.work import TooHard, limited
+from derivations.kernel.derivative import as_written, carry_out
+from derivations.kernel.equality import are_equal
+from derivations.kernel.function_facts import apply_facts
 from numeric.terms.binders import free, heads, holds_integral, is_leaf, map_args, walk
 from numeric.terms.nodes import Array, At, Definition, Expectation, ForAll, Partial, Use
+from numeric.terms.work import TooHard, limited
 
 _WORK = 40_000
 _MOST_TERMS = 48

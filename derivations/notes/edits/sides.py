@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import combinations, pairwise, permutations
 
 from derivations.notes.edits.edit import MOST_NAMES, Edit, Material, Rank, index_node, parts_of, shown
-from derivations.notes.edits.nodes import of_node
+from derivations.notes.edits.single_nodes import of_node
 from derivations.notes.meaning.rows import (
     all_nodes,
     base_of,

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from derivations.notes.meaning.bindings import Binding, Scope, binding_to
 from derivations.notes.meaning.context import Defined
-from derivations.notes.meaning.functions import derivative_at
-from derivations.notes.meaning.names import Mention, Name, label, mention_of
+from derivations.notes.meaning.decorated_letters import Mention, Name, label, mention_of
+from derivations.notes.meaning.letter_shapes import Variable, axes_of, unknown_function
+from derivations.notes.meaning.named_functions import derivative_at
 from derivations.notes.meaning.problems import Unread
 from derivations.notes.meaning.rows import (
     all_nodes,
@@ -23,8 +25,6 @@ from derivations.notes.meaning.rows import (
     span_of,
     split,
 )
-from derivations.notes.meaning.scope import Binding, Scope, binding_to
-from derivations.notes.meaning.shapes import Variable, axes_of, unknown_function
 from derivations.notes.meaning.survey import is_argument_list
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Bracket, Letter, Node, Row

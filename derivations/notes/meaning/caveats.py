@@ -5,8 +5,8 @@ from __future__ import annotations
 import sympy as sp
 
 from derivations.notes.meaning.context import RECENT_SECTIONS, Defined
+from derivations.notes.meaning.decorated_letters import Name
 from derivations.notes.meaning.expressions import Interpreter
-from derivations.notes.meaning.names import Name
 from derivations.notes.meaning.rows import (
     all_nodes,
     base_of,

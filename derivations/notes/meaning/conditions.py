@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from derivations.notes.meaning.bindings import Scope
 from derivations.notes.meaning.problems import Unsupported
 from derivations.notes.meaning.rows import index_letter, is_mark, marks_in, span_of, split, without_group
-from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Row, Table, Word
 from numeric.terms import binders

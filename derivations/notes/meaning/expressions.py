@@ -11,14 +11,15 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from derivations.notes.meaning import calculus, conditions, functions, integrals, probability, reductions
+from derivations.notes.meaning import conditions, derivatives, integral_signs, named_functions, probability, reductions
+from derivations.notes.meaning.bindings import Letters, Scope, ScopeKey
+from derivations.notes.meaning.choices import Reading
 from derivations.notes.meaning.context import Context, Defined
+from derivations.notes.meaning.decorated_letters import Name, mention_of
+from derivations.notes.meaning.index_ranges import Ranges
 from derivations.notes.meaning.journal import recorded
-from derivations.notes.meaning.names import Name, mention_of
 from derivations.notes.meaning.problems import Misfit, Unread, Unsupported
 from derivations.notes.meaning.quantities import Quantities
-from derivations.notes.meaning.ranges import Ranges
-from derivations.notes.meaning.reading import Reading
 from derivations.notes.meaning.rows import (
     TIMES,
     base_of,
@@ -33,7 +34,6 @@ from derivations.notes.meaning.rows import (
     split,
     text_of,
 )
-from derivations.notes.meaning.scope import Letters, Scope, ScopeKey
 from derivations.notes.meaning.tensors import Algebra, Tensor
 from derivations.notes.syntax import (
     Big,
@@ -178,7 +178,7 @@ class Interpreter:
             return self._term(row[1:], scope).map(operator.neg if is_mark(row[0], "-") else operator.pos)
         if not row:
             raise Unread("something is missing after an operator")
-        if (evaluated := calculus.evaluation(self, row, scope)) is not None:
+        if (evaluated := derivatives.evaluation(self, row, scope)) is not None:
             return evaluated
         if len(parts := split(row, ["mod"])) == 2:
             return Tensor(apply(sp.Mod, *(self.subscript(part, scope) for part in parts)))
@@ -235,7 +235,7 @@ class Interpreter:
     def factor(self, row: Row, scope: Scope) -> Parsed:
         if not row:
             raise Unread("something is missing after an operator")
-        for parser in (calculus.derivative, reductions.big_operator, probability.operator, functions.builtin):
+        for parser in (derivatives.derivative, reductions.big_operator, probability.operator, named_functions.builtin):
             if (parsed := parser(self, row, scope)) is not None:
                 break
         else:
@@ -299,11 +299,11 @@ class Interpreter:
             value = self._norm(self.value(node.base.row, scope), node.below, scope)
             return self.with_power(value, node.above, scope)
         if isinstance(node.base, Bracket) and node.below and node.above and self.reading.recall("integrated"):
-            return integrals.between(self, node.base.row, node, scope)
+            return integral_signs.between(self, node.base.row, node, scope)
         if isinstance(node.base, Number) and is_bold(node):
             return self.with_power(self._atom(node.base, scope), node.above, scope)  # The subscript is a length.
         if isinstance(node.base, Bracket) and node.primes and not node.below:
-            return self.with_power(calculus.primed(self, node.base.row, node.primes, scope), node.above, scope)
+            return self.with_power(derivatives.primed(self, node.base.row, node.primes, scope), node.above, scope)
         if isinstance(node.base, Bracket) and (node.below or self.survey.is_transposed(node)):
             self.expect_arrays(node.base.row)
         value = self.factor((node.base,), scope)[0] if isinstance(node.base, Scripted) else self._atom(node.base, scope)

@@ -13,10 +13,10 @@ from copy import deepcopy
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from derivations.algebra.work import spend
 from derivations.notes.meaning.problems import Unread
 from derivations.notes.syntax import Row
 from numeric.terms.errors import ModelError
+from numeric.terms.work import spend
 
 T = TypeVar("T")
 Method = TypeVar("Method", bound=Callable[..., Hashable])

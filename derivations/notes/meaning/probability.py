@@ -9,8 +9,9 @@ import sympy as sp
 
 from derivations.notation import Normal
 from derivations.notes.meaning import cues
+from derivations.notes.meaning.bindings import Scope
 from derivations.notes.meaning.context import Context
-from derivations.notes.meaning.names import Name, mention_of
+from derivations.notes.meaning.decorated_letters import Name, mention_of
 from derivations.notes.meaning.problems import Misfit, Unsupported
 from derivations.notes.meaning.rows import (
     base_of,
@@ -24,7 +25,6 @@ from derivations.notes.meaning.rows import (
     split,
     text_of,
 )
-from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Letter, Node, Row, Word
 from numeric.terms.binders import apply, free

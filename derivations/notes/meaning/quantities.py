@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from derivations.notes.meaning import calls, probability
+from derivations.notes.meaning.bindings import Binding, Scope
 from derivations.notes.meaning.context import Defined
+from derivations.notes.meaning.decorated_letters import Mention, Name
+from derivations.notes.meaning.index_ranges import entry_of
 from derivations.notes.meaning.journal import recorded
-from derivations.notes.meaning.names import Mention, Name
+from derivations.notes.meaning.letter_shapes import Variable, axes_of, unknown_function
 from derivations.notes.meaning.problems import Misfit, Unread
-from derivations.notes.meaning.ranges import entry_of
 from derivations.notes.meaning.rows import (
     index_letter,
     is_transpose,
     letters_in,
     text_of,
 )
-from derivations.notes.meaning.scope import Binding, Scope
-from derivations.notes.meaning.shapes import Variable, axes_of, unknown_function
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Number, Row
 from numeric.terms.binders import free

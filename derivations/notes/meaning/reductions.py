@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from derivations.notes.meaning import conditions, integrals
-from derivations.notes.meaning.names import label
+from derivations.notes.meaning import conditions, integral_signs
+from derivations.notes.meaning.bindings import Scope
+from derivations.notes.meaning.decorated_letters import label
 from derivations.notes.meaning.problems import Unread, Unsupported
 from derivations.notes.meaning.rows import (
     RELATIONS,
@@ -22,7 +23,6 @@ from derivations.notes.meaning.rows import (
     split,
     terms,
 )
-from derivations.notes.meaning.scope import Scope
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Big, Row
 from numeric.terms.binders import cases, guarded, reduction
@@ -40,8 +40,10 @@ def scoped_terms(read: Interpreter, row: Row, scope: Scope) -> list[Row]:
     while parts:
         term, reach = parts.pop(0), 0
         for big in [node for node in term if isinstance(node, Big)] if parts else ():
-            if big.name == "int" and not integrals.differentials(term):
-                reach = max(reach, next((n for n, part in enumerate(parts, 1) if integrals.differentials(part)), 0))
+            if big.name == "int" and not integral_signs.differentials(term):
+                reach = max(
+                    reach, next((n for n, part in enumerate(parts, 1) if integral_signs.differentials(part)), 0)
+                )
             own = set(bound_letters(big)) - set(scope.bound) if big.name in ("sum", "prod") else set()
             users = [n for n, part in enumerate(parts, 1) if own & free_letters(part)]
             usual = not any(letter in scope.free for letter in own)
@@ -57,7 +59,7 @@ def big_operator(read: Interpreter, row: Row, scope: Scope) -> Parsed | None:
     if not isinstance(big, Big):
         return None
     if big.name == "int":
-        return integrals.integral(read, big, row[1:], scope)
+        return integral_signs.integral(read, big, row[1:], scope)
     if big.name == "lim":
         return _limit(read, big, row[1:], scope), ()
     if big.name in ("max", "min") and not big.below:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from derivations.notes.meaning.index_ranges import Ranges
 from derivations.notes.meaning.problems import Misfit, Unread
-from derivations.notes.meaning.ranges import Ranges
 from numeric.terms.binders import apply, reduction
 from numeric.terms.nodes import Array, Determinant, Inverse
 from numeric.terms.ranges import array_of, limit_of

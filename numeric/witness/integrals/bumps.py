@@ -14,8 +14,8 @@ from flint import arb, fmpq
 from numeric.terms.nodes import Unknown
 from numeric.witness.calculus import exp
 from numeric.witness.numbers import Number
+from numeric.witness.random_functions import Directions, Fact, RandomFunction
 from numeric.witness.scope import WORK, Entry, Point, Scope, Table
-from numeric.witness.unknowns import Directions, Fact, RandomFunction
 from numeric.witness.values import Spread
 
 _BUMPS = 3

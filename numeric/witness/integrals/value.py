@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from flint import arb
 
-from numeric.witness.integrals.closed import integrated
 from numeric.witness.integrals.curves import Curve, Kink, Letter, NoClosedForm, Variable
+from numeric.witness.integrals.exact import integrated
 from numeric.witness.integrals.quadrature import Integrand, Unsettled, enclose, estimate
 from numeric.witness.numbers import Imprecise, Number, new_tag
 from numeric.witness.scope import Work

@@ -1,0 +1,214 @@
+"""The one derivative through binders. Every proof about a derivative rests on it.
+
+A formula with a kink or a jump is differentiated branch by branch; nothing is claimed at the break itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from numeric.terms.binders import apply, cases, free, fresh, is_leaf, map_args, peel, rebuild, reduction, relation, walk
+from numeric.terms.errors import ModelError
+from numeric.terms.functions import FUNCTIONS
+from numeric.terms.nodes import (
+    Array,
+    At,
+    Call,
+    DefiniteIntegral,
+    Definition,
+    Determinant,
+    Expectation,
+    Inverse,
+    Partial,
+    Use,
+)
+from numeric.terms.substitution import entry, replace, unfold, unfold_all
+from numeric.terms.work import spend
+
+Inner = Callable[[sp.Expr], sp.Expr]
+
+
+def name_of(variable: sp.Expr) -> sp.Basic:
+    """The symbol or array that a variable of differentiation belongs to."""
+    return variable.base if isinstance(variable, sp.Indexed) else variable
+
+
+def check_variable(variable: sp.Basic) -> None:
+    if isinstance(variable, sp.IndexedBase):
+        raise ModelError(f"{variable} is a whole array; differentiate in one entry, such as {variable}[i]")
+    if not isinstance(variable, sp.Symbol | sp.Indexed):
+        raise ModelError(f"cannot differentiate in {variable}: use a symbol or an array entry")
+    if variable.is_integer:
+        raise ModelError(f"cannot differentiate in {variable}, which is a whole number")
+
+
+class _CarriedOut(Definition):
+    original: Definition
+
+
+@lru_cache(maxsize=1 << 14)
+def as_written(expr: sp.Basic) -> sp.Basic:
+    """Give back the author's own definitions, where `carry_out` put equivalent ones."""
+    return expr.original if isinstance(expr, _CarriedOut) else map_args(as_written, expr)
+
+
+@lru_cache(maxsize=1 << 14)
+def carry_out(expr: sp.Basic) -> sp.Basic:
+    """The expression with every `Partial` and `At` evaluated, also inside the definitions that it uses."""
+    if isinstance(expr, Definition):
+        body = carry_out(expr.body)
+        if body == expr.body:
+            return expr
+        carried_out = _CarriedOut(expr.name, expr.parameters, body)
+        carried_out.original = expr
+        return carried_out
+    if isinstance(expr, Partial):
+        return derivative(carry_out(expr.body), expr.variable)
+    if isinstance(expr, At):
+        return replace(carry_out(expr.body), {expr.variable: carry_out(expr.value)})
+    return expr if is_leaf(expr) else map_args(carry_out, expr)
+
+
+@lru_cache(maxsize=1 << 14)
+def derivative(expr: sp.Expr, variable: sp.Expr) -> sp.Expr:
+    """The derivative of an expression that holds no `Partial` or `At`. Its deltas are not contracted."""
+    spend(1)
+    return one_rule(expr, variable, lambda part: derivative(part, variable))
+
+
+def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
+    """Apply the rule for the outermost node, and leave the derivatives of its parts to `inner`."""
+    name = name_of(variable)
+
+    def d(part: sp.Expr) -> sp.Expr:
+        return inner(part) if name in free(part) else sp.S.Zero
+
+    if name not in free(expr):
+        return sp.S.Zero
+    if expr == variable:
+        return sp.S.One
+    if isinstance(expr, sp.Indexed) and expr.base == name and not any(name in free(i) for i in expr.indices):
+        if len(expr.indices) != len(variable.indices):
+            raise ModelError(f"{expr} and {variable} read {name} with different numbers of indices")
+        return sp.Mul(*map(sp.KroneckerDelta, expr.indices, variable.indices))
+    if isinstance(expr, sp.Add):
+        return sp.Add(*map(d, expr.args))
+    if isinstance(expr, sp.Mul):
+        factors = expr.args
+        return sp.Add(
+            *(sp.Mul(*factors[:n], d(f), *factors[n + 1 :]) for n, f in enumerate(factors) if name in free(f))
+        )
+    if isinstance(expr, sp.Pow):
+        return _power_rule(expr, d)
+    if isinstance(expr, sp.Sum | sp.Product):
+        return _reduction_rule(expr, variable, d)
+    if isinstance(expr, Use):
+        return d(unfold(expr))
+    if isinstance(expr, Inverse | Determinant) and name not in free(sp.Tuple(*expr.args[1:])):
+        return _matrix_rule(expr, variable, d)
+    if isinstance(expr, Call):
+        return _chain_rule(expr, variable, d)
+    if isinstance(expr, Expectation) and _passes_inside(expr, variable):
+        return Expectation(d(expr.body), *expr.args[1:])
+    if isinstance(expr, DefiniteIntegral):
+        return _leibniz_rule(expr, variable, d)
+    if isinstance(expr, sp.Piecewise):
+        return rebuild(expr, [rebuild(pair, [d(pair.expr), pair.cond]) for pair in expr.args])
+    if isinstance(expr, sp.Max | sp.Min):
+        first, *rest = sorted(expr.args, key=lambda part: name not in free(part))
+        others = apply(expr.func, *rest)
+        wins = relation(sp.Gt if isinstance(expr, sp.Max) else sp.Lt, first, others)
+        return cases((d(first), wins), (d(others), True))
+    if isinstance(expr, sp.polygamma) and name not in free(expr.args[0]):
+        return apply(sp.polygamma, expr.args[0] + 1, expr.args[1]) * d(expr.args[1])
+    if isinstance(expr, sp.Mod):
+        return d(expr.args[0]) - apply(sp.floor, expr.args[0] / expr.args[1]) * d(expr.args[1])
+    if isinstance(expr, sp.KroneckerDelta):
+        return sp.S.Zero
+    if isinstance(expr, sp.log) and isinstance(expr.args[0], sp.Abs):
+        return d(expr.args[0].args[0]) / expr.args[0].args[0]
+    if expr.func in FUNCTIONS:
+        return FUNCTIONS[expr.func].derivative(expr.args[0]) * d(expr.args[0])
+    raise ModelError(f"cannot differentiate {expr} in {variable}")
+
+
+def _passes_inside(mean: Expectation, variable: sp.Expr) -> bool:
+    """Whether the distribution stays as it is, and the expectation would capture no subscript of the variable."""
+    return mean.variable not in free(variable) and name_of(variable) not in free(sp.Tuple(*mean.conditions))
+
+
+def _leibniz_rule(integral: DefiniteIntegral, variable: sp.Expr, d: Inner) -> sp.Expr:
+    """The derivative of the integrand is taken to have an integrable bound. At a jump that moves, it has none."""
+    body, x = apart_from(variable, integral.body, integral.variable)
+    ends = ((integral.upper, 1), (integral.lower, -1))
+    moving = [(end, side) for end, side in ends if name_of(variable) in free(end)]
+    for part in walk(unfold_all(body)):
+        if isinstance(part, Relational | sp.sign | sp.floor | sp.Mod) and {x, name_of(variable)} <= free(part):
+            raise ModelError(f"cannot differentiate {integral} in {variable}, which moves a jump of its integrand")
+    slope = d(body)
+    inside = sp.S.Zero if slope == 0 else DefiniteIntegral(slope, x, integral.lower, integral.upper)
+    return inside + sp.Add(*(side * replace(body, {x: end}) * d(end) for end, side in moving))
+
+
+def _power_rule(expr: sp.Pow, d: Inner) -> sp.Expr:
+    base, exponent = expr.args
+    result = exponent * sp.Pow(base, exponent - 1) * d(base)
+    slope = d(exponent)
+    return result if slope == 0 else result + expr * apply(sp.log, base) * slope
+
+
+def apart_from(variable: sp.Expr, body: sp.Expr, index: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """Rename a bound index if it has a name that the variable uses."""
+    if all(index.name != name.name for name in free(variable)):
+        return body, index
+    other = fresh(index, free(variable) | free(body))
+    return replace(body, {index: other}), other
+
+
+def _reduction_rule(expr: sp.Expr, variable: sp.Expr, d: Inner) -> sp.Expr:
+    body, (index, lower, upper) = peel(expr)
+    if name_of(variable) in free(lower) | free(upper):
+        raise ModelError(f"cannot differentiate in {variable}, which is in the limits of {expr}")
+    body, index = apart_from(sp.Tuple(variable, lower, upper), body, index)
+    slope = d(body)
+    if isinstance(expr, sp.Product):
+        # Leaving one factor out, rather than dividing by it, is also right where that factor is zero.
+        other = fresh(index, free(variable) | free(expr) | {index})
+        rest = cases((replace(body, {index: other}), relation(sp.Ne, other, index)), (1, True))
+        slope *= reduction(sp.Product, rest, (other, lower, upper))
+    return reduction(sp.Sum, slope, (index, lower, upper))
+
+
+def _matrix_rule(expr: Inverse | Determinant, variable: sp.Expr, d: Inner) -> sp.Expr:
+    """d A⁻¹ = −A⁻¹ dA A⁻¹, and d det A = det A tr(A⁻¹ dA), which has no value where A is singular."""
+    array, taken = expr.array, free(expr) | free(variable)
+    row = fresh(array.indices[0], taken)
+    column = fresh(array.indices[1], taken | {row})
+    if isinstance(expr, Inverse):
+        outside, weight = -1, Inverse(array, expr.indices[0], row) * Inverse(array, column, expr.indices[1])
+    else:
+        outside, weight = expr, Inverse(array, column, row)
+    limits = (column, *array.limits[1][1:]), (row, *array.limits[0][1:])
+    return outside * reduction(sp.Sum, weight * d(entry(array, (row, column))), *limits)
+
+
+def _chain_rule(call: Call, variable: sp.Expr, d: Inner) -> sp.Expr:
+    terms = []
+    for position, argument in enumerate(call.arguments):
+        if name_of(variable) not in free(argument):
+            continue
+        if not isinstance(argument, Array):
+            terms.append(call.partial(position) * d(argument))
+            continue
+        indices: list[sp.Expr] = []
+        for index in argument.indices:
+            indices.append(fresh(index, {*free(call), *free(variable), *indices}))
+        limits = [(index, *limit[1:]) for index, limit in zip(indices, argument.limits, strict=True)]
+        terms.append(
+            reduction(sp.Sum, call.partial(position, *indices) * d(entry(argument, indices)), *reversed(limits))
+        )
+    return sp.Add(*terms)

@@ -1,0 +1,121 @@
+"""The lines that open a generated function: convert the arguments, take the sizes from their shapes, check them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from numeric.compiler.axes import show, show_axis
+from numeric.compiler.identifiers import Names, as_tuple
+from numeric.compiler.signature import Signature
+from numeric.compiler.spans import Size
+from numeric.terms.errors import ModelError
+from numeric.terms.matrix_entries import MatrixName, unit_axis
+
+
+class Shapes:
+    def __init__(self, signature: Signature, names: Names, parameters: dict[sp.Basic, str]) -> None:
+        self._signature, self._names, self._parameters = signature, names, parameters
+        self._vectors = [name for argument, name in parameters.items() if unit_axis(argument) is not None]
+        self.flat = names.new("flat") if self._vectors else None
+        """The variable that says whether all columns and rows came with one axis, as results then do too."""
+        self._known = {signature.sizes[argument]: "" for argument in parameters if argument in signature.sizes}
+        """For each size found so far, the arrays that gave it."""
+        self._measured: dict[Size, tuple[sp.IndexedBase, int]] = {}
+        """The sizes that are simply the length of one axis."""
+        self._shapes = [(base, [axis.length for axis in axes]) for base, axes in signature.axes.items()]
+        self._shapes += [
+            (base, declared)
+            for base, shape in self._shapes
+            if (declared := signature.shape(base.shape)) and declared != shape
+        ]
+
+    def lines(self) -> list[str]:
+        """Call this after all else has been printed, when it is known which sizes are needed."""
+        lines = [*self._conversions(), *self._flattening(), *self._solutions(), *self._checks()]
+        for size in self._names.sizes:
+            if size not in self._known:
+                in_shapes = any(sp.Tuple(*shape).has(size) for _, shape in self._shapes)
+                if in_shapes or any(name.is_integer for name, own in self._signature.sizes.items() if own == size):
+                    raise ModelError(f"cannot tell {size.name} from the shapes of the arrays; add it to the arguments")
+                raise ModelError(self._signature.missing(size.name))
+        return lines
+
+    def _conversions(self) -> Iterator[str]:
+        for argument, name in self._parameters.items():
+            if argument in self._signature.sizes:
+                yield f"{name} = _integer({name}, {str(argument)!r})"
+                yield from self._sign_check(self._signature.sizes[argument], f"{argument} must be")
+            elif (unit := unit_axis(argument)) is not None:
+                yield f"{name} = _vector({name}, {str(argument)!r}, {unit})"
+            elif isinstance(argument, MatrixName):
+                yield f"{name} = _array(np.squeeze({name}), {str(argument)!r}, 0)"
+            elif argument in self._signature.axes or isinstance(argument, sp.Symbol):
+                yield f"{name} = _array({name}, {str(argument)!r}, {len(self._signature.axes.get(argument, ()))})"
+
+    def _flattening(self) -> Iterator[str]:
+        if self.flat and any(output.unit is not None for output in self._signature.outputs):
+            yield f"{self.flat} = {' == '.join(f'{name}.ndim' for name in self._vectors)} == 1"
+        yield from (f"{name} = {name}.ravel()" for name in self._vectors)
+
+    def _sign_check(self, size: Size, complaint: str) -> Iterator[str]:
+        if size.is_nonnegative:
+            least = int(bool(size.is_positive))
+            yield f"if {self._names.integer(size)} < {least}:"
+            yield f"    raise ArgumentError({f'{complaint} at least {least}'!r})"
+
+    def _solutions(self) -> Iterator[str]:
+        sources: dict[Size, tuple[sp.IndexedBase, int]] = {}
+        equations = []
+        printer = Names()
+        for base, shape in self._shapes:
+            for number, length in enumerate(shape):
+                measured = Size("length", integer=True)
+                printer.sizes[measured], sources[measured] = f"{self._parameters[base]}.shape[{number}]", (base, number)
+                unclamped = [part for part in length.args if part != 0] if isinstance(length, sp.Max) else [length]
+                equations.append(unclamped[0] - measured)
+        while found := _solve_one(equations, set(self._known) | set(sources)):
+            size, solution = found
+            arrays = dict.fromkeys(str(base) for measured, (base, _) in sources.items() if solution.has(measured))
+            self._known[size] = " and ".join(arrays)
+            if solution in sources:
+                self._measured[size] = sources[solution]
+            printer.sizes |= self._names.sizes
+            yield f"{self._names.integer(size)} = {printer.integer(solution)}"
+            if size.is_positive or solution not in sources:
+                yield from self._sign_check(size, f"the shape of {self._known[size]} must make {size.name}")
+
+    def _checks(self) -> Iterator[str]:
+        for base, shape in self._shapes:
+            name = self._parameters[base]
+            sizes = [size for size in self._known if sp.Tuple(*shape).has(size)]
+            if len(sizes) == len(shape) and all(self._measured.get(size) == (base, n) for n, size in enumerate(shape)):
+                continue
+            origins = [f"{size.name} from {self._known[size] or 'the arguments'}" for size in sizes]
+            symbolic = f"that is {as_tuple(map(show, shape))}, with {', '.join(origins)}"
+            reason = symbolic if origins else "that is what the formulas read or declare"
+            expected = as_tuple(map(self._names.integer, shape))
+            yield f"if {name}.shape != {expected}:"
+            yield f"    raise _mismatch({name}, {str(base)!r}, {expected}, {reason!r})"
+        for index, axis in self._signature.ranges.items():
+            if sp.Tuple(*axis).atoms(Size) <= set(self._known):
+                lower, upper = map(self._names.integer, axis)
+                yield f"if not {lower} <= {self._parameters[index]} <= {upper}:"
+                yield f"    raise ArgumentError({f'{index} must lie in {show_axis(axis)}'!r})"
+
+
+def _solve_one(equations: list[sp.Expr], known: set[Size]) -> tuple[Size, sp.Expr] | None:
+    """One more size: from a single axis if possible, and otherwise by elimination between several."""
+    pending = [equation for equation in equations if equation.atoms(Size) - known]
+    pending.sort(key=lambda equation: (len(equation.atoms(Size) - known), sp.count_ops(equation)))
+    for number, equation in enumerate(pending):
+        for size in sorted(equation.atoms(Size) - known, key=lambda size: size.name):
+            slope = sp.expand(equation).coeff(size)
+            rest = sp.expand(equation - slope * size)
+            if slope != 0 and not rest.has(size) and slope.atoms(Size) <= known:
+                if rest.atoms(Size) <= known:
+                    return size, -rest / slope
+                others = [sp.expand(other.xreplace({size: -rest / slope})) for other in pending[number + 1 :]]
+                return _solve_one(others, known)
+    return None

@@ -1,0 +1,25 @@
+"""Each family draws a claim that is true by construction, and a list of claims that are likely slips for it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tests.campaign.families import calculus, chance, facts, indexed, integrals, matrices
+
+
+class Family(NamedTuple):
+    draw: Callable
+    weight: int
+
+
+FAMILIES = {
+    "sums": Family(indexed.sums, 28),
+    "sizes": Family(indexed.sizes, 12),
+    "signs": Family(indexed.signs, 12),
+    "givens": Family(facts.givens, 12),
+    "contradictions": Family(facts.contradictions, 2),
+    "derivatives": Family(calculus.derivatives, 10),
+    "series": Family(calculus.series, 6),
+    "expectations": Family(chance.expectations, 8),
+    "matrices": Family(matrices.matrices, 6),
+    "integrals": Family(integrals.integrals, 4),
+}

@@ -1,0 +1,60 @@
+"""The counts of distinct cases, by family, and the table that shows them."""
+
+from collections import Counter
+
+from tests.campaign.families import FAMILIES
+from tests.campaign.trial import (
+    CONFIRMED,
+    CRASH,
+    FALSE_PROOF,
+    FALSE_REFUTATION,
+    FAULTS,
+    IDENTITY,
+    MUTANT,
+    PROVED,
+    WRONG_LAW,
+)
+
+_COLUMNS = (IDENTITY, PROVED, CONFIRMED, FALSE_REFUTATION, MUTANT, FALSE_PROOF)
+
+
+class Tally:
+    def __init__(self):
+        self.families = {family: Counter() for family in FAMILIES}
+        self.all = Counter()
+        self.seconds = 0.0
+        self._seen = set()
+
+    @property
+    def cases(self):
+        return self.all[IDENTITY] + self.all[MUTANT]
+
+    @property
+    def faults(self):
+        return sum(self.all[fault] for fault in FAULTS)
+
+    def add(self, results, seconds):
+        """Count the results that are new, and return those."""
+        self.seconds += seconds
+        new = [result for result in results if result.fingerprint not in self._seen]
+        for result in new:
+            self._seen.add(result.fingerprint)
+            self.all.update(result.tallies)
+            self.families[result.name.partition("/")[0]].update(result.tallies)
+        return new
+
+    def __str__(self):
+        rows = [["Family", *map(str.capitalize, _COLUMNS)], ["---"] * (1 + len(_COLUMNS))]
+        for family, counts in {**self.families, "all": self.all}.items():
+            if counts:
+                rows.append([family, *(_cell(counts, column) for column in _COLUMNS)])
+        summary = (
+            f"{self.cases:,} distinct cases, at {self.seconds / max(self.cases, 1):.3f} s of processor time each, "
+            f"with {self.all[CRASH]} {CRASH} and {self.all[WRONG_LAW]} {WRONG_LAW}."
+        )
+        return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", summary])
+
+
+def _cell(counts, column):
+    is_share = column in (PROVED, CONFIRMED)
+    return f"{counts[column] / max(counts[IDENTITY], 1):.1%}" if is_share else f"{counts[column]:,}"

@@ -1,0 +1,73 @@
+"""The campaign finds nothing in a short run, does find faults that are planted, and can repeat what it did."""
+
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import mpmath
+import pytest
+
+from tests.campaign import __main__ as command
+from tests.campaign.families import FAMILIES
+from tests.campaign.oracle import points_for
+from tests.campaign.trial import CONFIRMED, FAULTS, IDENTITY, MUTANT, PROVED, claims, trial
+from tests.loops import evaluate
+
+PLANTED = """
+import sys
+import sympy as sp
+from tests.campaign.__main__ import main
+from derivations.kernel.normal import powers
+from numeric.witness import calculus
+
+powers._absolute_factor = lambda factor: factor  # The prover takes |x| for x.
+calculus.OPERATIONS[sp.sign] = lambda value: 1  # The witness takes every sign for +1.
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+def with_planted_faults(*arguments, hash_seed):
+    environment = os.environ | {"PYTHONHASHSEED": hash_seed}
+    line = [sys.executable, "-c", PLANTED, *arguments]
+    return subprocess.run(line, cwd=Path(__file__).parents[2], env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_short_run_finds_no_fault(family):
+    results = [result for number in range(10) for result in trial(f"{family}/0/{number}")[0]]
+    counts = Counter(tally for result in results for tally in result.tallies)
+    assert [result for result in results if set(FAULTS) & set(result.tallies)] == []
+    assert min(counts[IDENTITY], counts[MUTANT]) >= 4
+    if family != "contradictions":
+        assert min(counts[PROVED], counts[CONFIRMED]) >= counts[IDENTITY] / 2
+
+
+def test_planted_faults_are_reported_and_can_be_replayed():
+    run = with_planted_faults("--family", "signs", "--count", "40", hash_seed="1")
+    assert run.returncode == 1
+    assert "false refutations: --replay signs/0/" in run.stdout
+    report, name = re.search(r"(false proofs: --replay (\S+)\n.*\n)", run.stdout).groups()
+    assert report in with_planted_faults("--replay", name, hash_seed="2").stdout
+
+
+def test_an_interrupted_run_prints_its_totals(monkeypatch, capsys):
+    def interrupted(tally, draws, *_):
+        tally.add(*trial("sizes/0/0"))
+        tally.add(*trial("sizes/0/0"))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(command, "run", interrupted)
+    assert command.main(["--count", "5"]) == 130
+    assert "\n2 distinct cases" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("number", range(8))
+def test_quadrature_confirms_an_integral_that_is_known_by_construction(number):
+    identity, _ = claims(f"integrals/0/{number}")
+    values = next(points_for(replace(identity, ties=False), Random(number)))
+    assert mpmath.almosteq(evaluate(identity.left, values), evaluate(identity.reference, values), 1e-6, 1e-6)

@@ -1,0 +1,98 @@
+"""One draw: a true identity for the witness and the prover, and a false mutant for the prover alone."""
+
+import time
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from random import Random
+from zlib import crc32
+
+import sympy as sp
+
+from derivations.proofs.claims import follows, prove
+from numeric import compare
+from numeric.terms.nodes import Definition, Remainder
+from numeric.terms.plain import from_plain
+from tests.campaign.editing import changed
+from tests.campaign.families import FAMILIES
+from tests.campaign.oracle import truth
+from tests.campaign.slips import SLIPS
+
+IDENTITY, PROVED, CONFIRMED, MUTANT = "true identities", "proved", "confirmed by the witness", "false mutants"
+FALSE_PROOF, FALSE_REFUTATION, CRASH, WRONG_LAW = "false proofs", "false refutations", "crashes", "wrong laws"
+FAULTS = (FALSE_PROOF, FALSE_REFUTATION, CRASH, WRONG_LAW)
+"""A wrong law is the campaign's own fault: the interpreter rejects what a family holds to be true."""
+_CONFIRMATIONS = 4
+"""An identity is true by construction. The interpreter need only guard against a mistake in that."""
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    fingerprint: int
+    tallies: tuple
+    text: str
+    """The claim, if it showed a fault."""
+
+
+def claims(name):
+    """The identity and the mutant that a name such as `signs/0/17` stands for."""
+    random = Random(name)
+    identity, wrong = FAMILIES[name.partition("/")[0]].draw(random)
+    # The general slips know nothing of matrices, and would keep a contradiction.
+    if identity.vacuous or identity.left.has(sp.MatrixExpr) or (wrong and random.random() < 0.7):
+        return identity, random.choice(wrong)
+    remainder = sum(identity.right.atoms(Remainder))
+    return identity, replace(identity, right=changed(identity.right - remainder, SLIPS, random) + remainder)
+
+
+def trial(name):
+    """The results for the claims whose truth the interpreter could settle, and the processor time that it all took."""
+    start, results = time.process_time(), []
+    try:
+        pair = claims(name)
+    except Exception as error:  # One crash must not lose the other counts.
+        return [Result(name, crc32(name.encode()), (CRASH,), f"while drawing: {error!r}")], 0.0
+    for claim, test in zip(pair, (_test_identity, _test_mutant), strict=True):
+        everything = sp.Tuple(claim.left, claim.right, *claim.given)
+        if claim.left == claim.right or everything.has(sp.nan, sp.zoo, sp.I):
+            continue
+        try:
+            tallies, note = tuple(test(claim, Random(name))), ""
+        except Exception as error:
+            tallies, note = (CRASH,), f": {error!r}"
+        text = f"{claim}{note}" if set(tallies) & set(FAULTS) else ""
+        results.append(Result(name, _fingerprint(everything), tallies, text))
+    return [result for result in results if result.tallies], time.process_time() - start
+
+
+def _is_proved(claim):
+    left, right, *given = from_plain(claim.left, claim.right, *claim.given)
+    return follows(left, right, given)
+
+
+def _test_identity(claim, random):
+    holds = claim.vacuous or truth(claim, random, enough=_CONFIRMATIONS)
+    if holds is False:
+        yield WRONG_LAW
+    elif holds:
+        yield IDENTITY
+        status = compare(claim.left, claim.right, given=claim.given).status
+        yield from {"agrees": [CONFIRMED], "differs": [FALSE_REFUTATION], "unknown": []}[status]
+        if _is_proved(claim):
+            # Logic allows any claim to follow from a contradiction, but the verdict must not say "proved".
+            yield FALSE_PROOF if claim.vacuous and prove(claim.left, claim.right, given=claim.given) else PROVED
+
+
+def _test_mutant(claim, random):
+    if truth(claim, random) is False:
+        yield MUTANT
+        if _is_proved(claim):
+            yield FALSE_PROOF
+
+
+@lru_cache(maxsize=1 << 14)
+def _fingerprint(expr):
+    """A hash that is the same in every process."""
+    parts = [expr.body] if isinstance(expr, Definition) else expr.args
+    label = type(expr).__name__ if parts else str(expr)
+    return hash((crc32(label.encode()), *map(_fingerprint, parts)))
