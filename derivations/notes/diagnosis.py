@@ -14,8 +14,8 @@ from derivations.kernel.equality import are_equal
 from derivations.notes import wording
 from derivations.notes.edits.edit import Edit, Material, Rank
 from derivations.notes.edits.sides import edits
-from derivations.notes.meaning.decorated_letters import Name
 from derivations.notes.meaning.interpretations import Claim, Readings, read_claim
+from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.problems import Unread
 from derivations.notes.meaning.rows import (
     all_nodes,

@@ -8,8 +8,8 @@ from derivations.notes import wording
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.choices import Doubt
 from derivations.notes.meaning.context import Context, Fact
-from derivations.notes.meaning.decorated_letters import Name
 from derivations.notes.meaning.interpretations import Claim, Readings, quantities, read_claim
+from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.probability import moment_kind
 from derivations.notes.meaning.rows import (
     all_nodes,

@@ -12,8 +12,8 @@ from derivations.notes.edits.edit import Rank
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.context import Context
-from derivations.notes.meaning.decorated_letters import Name
 from derivations.notes.meaning.interpretations import Claim, quantities
+from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.rows import base_of, operands, rows_in, scripts_of, span_of
 from derivations.notes.step import Role, Step

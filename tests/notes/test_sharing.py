@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from derivations.notes.meaning import journal
-from derivations.notes.meaning.expressions import Interpreter
+from derivations.notes.meaning.expressions import RowInterpreter
 from derivations.notes.parsing.documents import read_text
 from derivations.notes.parts import parts_of
 from derivations.notes.steps import check_blocks
@@ -18,8 +18,8 @@ def verdicts(text):
 
 
 def test_a_definition_is_read_once_for_many_steps(monkeypatch):
-    read, term = [], Interpreter._term
-    monkeypatch.setattr(Interpreter, "_term", lambda self, row, scope: read.append(row) or term(self, row, scope))
+    read, term = [], RowInterpreter._term
+    monkeypatch.setattr(RowInterpreter, "_term", lambda self, row, scope: read.append(row) or term(self, row, scope))
 
     def readings_of_the_body(steps):
         read.clear()

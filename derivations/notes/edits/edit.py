@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from derivations.notes.meaning.decorated_letters import Name
+from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.rows import (
     is_derivative,
     is_letter,

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from derivations.notes.meaning.context import Defined
-from derivations.notes.meaning.decorated_letters import Name
-from derivations.notes.meaning.tensors import Tensor
+from derivations.notes.meaning.letter_names import Name
+from derivations.notes.meaning.tensors import Algebra, Tensor
 from numeric.terms.binders import free
-
-if TYPE_CHECKING:
-    from derivations.notes.meaning.expressions import Interpreter
 
 
 @dataclass(frozen=True)
@@ -24,13 +20,23 @@ class Binding:
     name: Name
     rank: int
     """The number of subscripts and axes together."""
-    value: Callable[[Interpreter, Sequence[sp.Expr], sp.Expr], sp.Expr] = field(compare=False)
-    """Given the indices and the entry as it would otherwise be, the entry."""
+    value: Callable[[Algebra, Sequence[sp.Expr], sp.Expr], sp.Expr] = field(compare=False)
+    """Gives the entry at these indices, from the entry that the name would otherwise have."""
     key: Hashable
     """All else that decides what `value` does."""
     mentions: frozenset[sp.Basic] = frozenset()
     replaces: bool = False
     """A parameter hides what the name meant before; a variation adds to it."""
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A whole quantity that something is differentiated in."""
+
+    name: Name
+    subscripts: int
+    axes: int
+    bold: bool
 
 
 Letters = tuple[tuple[str, sp.Expr], ...]
@@ -67,4 +73,4 @@ class Scope:
 
 def binding_to(name: Name, value: Tensor) -> Binding:
     mentions = free(value.entry) - set(value.axes)
-    return Binding(name, len(value.axes), lambda read, at, _: read.algebra.at(value, at), value, mentions, True)
+    return Binding(name, len(value.axes), lambda algebra, at, _: algebra.at(value, at), value, mentions, True)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import sympy as sp
 
-from derivations.notes.meaning.bindings import Binding, Scope, binding_to
+from derivations.notes.meaning.bindings import Binding, Scope, Variable, binding_to
 from derivations.notes.meaning.context import Defined
-from derivations.notes.meaning.decorated_letters import Mention, Name, label, mention_of
-from derivations.notes.meaning.letter_shapes import Variable, axes_of, unknown_function
+from derivations.notes.meaning.decorated_letters import Mention, label, mention_of
+from derivations.notes.meaning.interpreter import Interpreter, Parsed
+from derivations.notes.meaning.letter_names import Name
+from derivations.notes.meaning.letter_shapes import axes_of, unknown_function
 from derivations.notes.meaning.named_functions import derivative_at
 from derivations.notes.meaning.problems import Unread
 from derivations.notes.meaning.rows import (
@@ -28,9 +28,6 @@ from derivations.notes.meaning.rows import (
 from derivations.notes.meaning.survey import is_argument_list
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Bracket, Letter, Node, Row
-
-if TYPE_CHECKING:
-    from derivations.notes.meaning.expressions import Interpreter, Parsed
 
 SEPARATORS = (",", ";", "|", "||")
 PROBABILITIES = ("p", "q", "P", "Q", "Pr")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sympy as sp
 
 from derivations.notes.meaning.context import RECENT_SECTIONS, Defined
-from derivations.notes.meaning.decorated_letters import Name
-from derivations.notes.meaning.expressions import Interpreter
+from derivations.notes.meaning.expressions import RowInterpreter
+from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.rows import (
     all_nodes,
     base_of,
@@ -21,7 +21,7 @@ from numeric.terms.binders import walk
 from numeric.terms.nodes import Expectation
 
 
-def note_caveats(read: Interpreter, left: Row, right: Row, right_value: sp.Expr) -> None:
+def note_caveats(read: RowInterpreter, left: Row, right: Row, right_value: sp.Expr) -> None:
     reading, quantities = read.reading, read.quantities
     variables: tuple[Name, ...] = reading.learnt.get("variables", ())
     for found, problem in quantities.unread.items():
@@ -37,7 +37,7 @@ def note_caveats(read: Interpreter, left: Row, right: Row, right_value: sp.Expr)
         reading.doubt("it may depend on a distribution that is given in words")
 
 
-def _hidden_dependence(read: Interpreter, variables: tuple[Name, ...]) -> None:
+def _hidden_dependence(read: RowInterpreter, variables: tuple[Name, ...]) -> None:
     """A definition that is unread or set aside does no harm to a proof, unless it hides a dependence."""
     context, reading = read.context, read.reading
     for name, subscripts in sorted(read.quantities.constants, key=str):
@@ -52,7 +52,7 @@ def _hidden_dependence(read: Interpreter, variables: tuple[Name, ...]) -> None:
             reading.assume(f"${name.latex}$ does not depend on ${variable.latex}$")
 
 
-def _recurrence(read: Interpreter, found: Defined, depth: int, variables: tuple[Name, ...]) -> None:
+def _recurrence(read: RowInterpreter, found: Defined, depth: int, variables: tuple[Name, ...]) -> None:
     """One step of a recurrence is all that matters to its derivative in the last state or the present input."""
     name, time = found.mention.name, set(found.mention.letters[:1])
     timed = letters_in(tuple(base_of(node) for node in operands(found.body) if time & letters_in(scripts_of(node)[0])))
@@ -63,7 +63,7 @@ def _recurrence(read: Interpreter, found: Defined, depth: int, variables: tuple[
         read.reading.assume(f"the earlier values of ${name.latex}$ are held fixed")
 
 
-def _loose_indices(read: Interpreter, left: Row, right: Row) -> None:
+def _loose_indices(read: RowInterpreter, left: Row, right: Row) -> None:
     """A sum may be implied, unless the step too holds the index fixed."""
     summed = {letter for node in all_nodes(left + right) if isinstance(node, Big) for letter in bound_letters(node)}
     for letter, mention in sorted(read.quantities.loose.items()):

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from derivations.notes.meaning.journal import Journal, recorded
-
-if TYPE_CHECKING:
-    from derivations.notes.meaning.decorated_letters import Name
+from derivations.notes.meaning.letter_names import Name
 
 T = TypeVar("T")
 _ABOUT_THE_STEP = {"derivative", "vacuous", "variables", "integral", "unread", "definitions", "entries", "bold"}

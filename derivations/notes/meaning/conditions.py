@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import sympy as sp
 
 from derivations.notes.meaning.bindings import Scope
+from derivations.notes.meaning.interpreter import Interpreter
 from derivations.notes.meaning.problems import Unsupported
 from derivations.notes.meaning.rows import index_letter, is_mark, marks_in, span_of, split, without_group
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Row, Table, Word
 from numeric.terms import binders
 from numeric.terms.binders import guarded, relation
-
-if TYPE_CHECKING:
-    from derivations.notes.meaning.expressions import Interpreter
 
 COMPARISONS = {"=": sp.Eq, "<": sp.Lt, ">": sp.Gt, "<=": sp.Le, ">=": sp.Ge, "!=": sp.Ne}
 

@@ -7,8 +7,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from derivations.notes.meaning.decorated_letters import Mention, Name
+from derivations.notes.meaning.decorated_letters import Mention
 from derivations.notes.meaning.journal import Memory
+from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.rows import letters_in, span_of
 from derivations.notes.meaning.survey import Survey
 from derivations.notes.syntax import Row

@@ -2,50 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 from derivations.notes.meaning.choices import Reading
+from derivations.notes.meaning.letter_names import FONTS, Name
 from derivations.notes.meaning.rows import all_nodes, index_letter, is_mark, is_transpose, split, text_of
 from derivations.notes.meaning.survey import Survey
 from derivations.notes.syntax import Bracket, Letter, Mark, Node, Number, Row, Scripted, Span, Word
-
-_FONTS = {"cal": "mathcal", "bb": "mathbb", "frak": "mathfrak", "sans": "mathsf"}
-
-
-class Name(NamedTuple):
-    """What identifies a quantity. Bold type is no part of it: the vector x has the entries x_i."""
-
-    letter: str
-    font: str = ""
-    accents: tuple[str, ...] = ()
-    below: str = ""
-    above: str = ""
-    primes: int = 0
-
-    @property
-    def latex(self) -> str:
-        text = rf"\mathrm{{{self.letter}}}" if self.font == "word" else _spelled(self.letter)
-        for command in (_FONTS[self.font], *self.accents) if self.font in _FONTS else self.accents:
-            text = rf"\{command}{{{text}}}"
-        below, above = self.below and f"_{{{self.below}}}", self.above and f"^{{{self.above}}}"
-        return text + "'" * self.primes + below + above
-
-    @property
-    def letters(self) -> set[str]:
-        """Its own letter, and the letters and words in its labels."""
-        labels = f"{self.below} {self.above}"
-        return {self.letter, *re.findall("[A-Za-z]+", labels), *filter(str.isalpha, labels)}
-
-    @property
-    def is_plain(self) -> bool:
-        return self == Name(self.letter)
-
-    @property
-    def is_capital(self) -> bool:
-        return self.letter[0].isupper()
 
 
 @dataclass(unsafe_hash=True)
@@ -74,10 +38,6 @@ class Mention:
         return replace(self, name=self.name._replace(primes=0)) if self.name.primes else self
 
 
-def _spelled(letter: str) -> str:
-    return letter if len(letter) == 1 else "\\" + letter
-
-
 def label(row: Row) -> str:
     parts = []
     for node in row:
@@ -99,7 +59,7 @@ def mention_of(node: Node, survey: Survey, reading: Reading) -> Mention | None:
     if isinstance(base, Word) and base.text.isalpha():
         name = Name(base.text, "word")
     elif isinstance(base, Letter) and base.name not in ("partial", "nabla", "infty"):
-        name = Name(base.name, base.font if base.font in _FONTS else "", base.accents)
+        name = Name(base.name, base.font if base.font in FONTS else "", base.accents)
     else:
         return None
     bold = isinstance(base, Letter) and base.font == "bold"

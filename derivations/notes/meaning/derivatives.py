@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from derivations.notes.meaning import cues, integral_signs
-from derivations.notes.meaning.bindings import Binding, Scope
-from derivations.notes.meaning.decorated_letters import Mention, Name, mention_of
-from derivations.notes.meaning.letter_shapes import Variable
+from derivations.notes.meaning.bindings import Binding, Scope, Variable
+from derivations.notes.meaning.decorated_letters import Mention, mention_of
+from derivations.notes.meaning.interpreter import Interpreter, Parsed
+from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.problems import Unread, Unsupported
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.rows import (
@@ -29,13 +29,10 @@ from derivations.notes.meaning.rows import (
     text_of,
     without_group,
 )
-from derivations.notes.meaning.tensors import Tensor, delta
+from derivations.notes.meaning.tensors import Algebra, Tensor, delta
 from derivations.notes.syntax import Big, Bracket, Fraction, Letter, Node, Number, Row, Scripted, Word
 from numeric.terms.binders import free
 from numeric.terms.nodes import At, Partial
-
-if TYPE_CHECKING:
-    from derivations.notes.meaning.expressions import Interpreter, Parsed
 
 _HIGHEST_ORDER = 6
 _USUAL_VARIABLES = ("x", "t", "z", "a", "u", "theta")
@@ -197,9 +194,9 @@ def _differentiated(read: Interpreter, body: Row, variables: Sequence[Row], scop
 def _variation(mention: Mention, places: Sequence[sp.Expr], step: sp.Expr) -> Binding:
     """To differentiate in a defined quantity, add a small amount to one of its entries wherever it is used."""
 
-    def varied(read: Interpreter, indices: Sequence[sp.Expr], entry: sp.Expr) -> sp.Expr:
+    def varied(algebra: Algebra, indices: Sequence[sp.Expr], entry: sp.Expr) -> sp.Expr:
         for place, index in zip(places, indices, strict=True):
-            read.ranges.join(place, index)
+            algebra.ranges.join(place, index)
         return entry + step * sp.Mul(*map(delta, places, indices))
 
     return Binding(mention.name, len(places), varied, (step, *places), free(sp.Tuple(*places)))

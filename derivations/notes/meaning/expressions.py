@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import operator
-import re
-from collections.abc import Callable, Hashable
-from dataclasses import replace
-from functools import lru_cache, reduce
-from typing import Any, TypeVar
+from functools import reduce
 
 import sympy as sp
 
 from derivations.notes.meaning import conditions, derivatives, integral_signs, named_functions, probability, reductions
-from derivations.notes.meaning.bindings import Letters, Scope, ScopeKey
+from derivations.notes.meaning.bindings import Scope
 from derivations.notes.meaning.choices import Reading
-from derivations.notes.meaning.context import Context, Defined
-from derivations.notes.meaning.decorated_letters import Name, mention_of
-from derivations.notes.meaning.index_ranges import Ranges
-from derivations.notes.meaning.journal import recorded
+from derivations.notes.meaning.context import Context
+from derivations.notes.meaning.decorated_letters import mention_of
+from derivations.notes.meaning.interpreter import Interpreter, Parsed
 from derivations.notes.meaning.problems import Misfit, Unread, Unsupported
 from derivations.notes.meaning.quantities import Quantities
 from derivations.notes.meaning.rows import (
@@ -34,7 +29,7 @@ from derivations.notes.meaning.rows import (
     split,
     text_of,
 )
-from derivations.notes.meaning.tensors import Algebra, Tensor
+from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import (
     Big,
     Binomial,
@@ -51,77 +46,25 @@ from derivations.notes.syntax import (
     Unreadable,
     Word,
 )
-from numeric.terms.binders import apply, free
+from numeric.terms.binders import apply
 
 _LARGEST_EXPONENT = 200
-Parsed = tuple[Tensor, Row]
-"""A value, and what is left of the row after it."""
-T = TypeVar("T")
 
 
-class Interpreter:
-    """Gives a meaning to the rows of one step, in one pass of one reading.
+class RowInterpreter(Interpreter):
+    """The interpreter's grammar. It hands each kind of notation to the module that knows it."""
 
-    Terms are remembered, so definitions and prose are reached only through the recorded methods: see `journal`.
-    """
+    quantities: Quantities
 
     def __init__(self, context: Context, reading: Reading) -> None:
-        self.context, self.survey, self.reading = context, context.survey, reading
-        self.journal = reading.journal
-        self.ranges = Ranges(self.journal)
-        self.algebra = Algebra(self.ranges)
+        super().__init__(context, reading)
         self.quantities = Quantities(self)
-        self.variances: list[sp.Expr] = []
-        self._formals: dict[Hashable, sp.Dummy] = {}
-        self.journal.memory = context.memory
         self.journal.owners = {type(owner): owner for owner in (self, reading, self.ranges, self.quantities)}
 
     def close(self) -> None:
         """Break the cycles, so that the pass is freed at once and the garbage collector has nothing to do."""
         self.journal.owners.clear()
         del self.quantities
-
-    @recorded
-    def consult(self, question: Callable[..., T], *arguments: Any) -> T:
-        """Ask the context about its definitions."""
-        return question(self.context, *arguments)
-
-    @recorded
-    def definitions_of(self, name: Name) -> tuple[Defined, ...]:
-        return self.context.definitions_of(name)
-
-    @recorded
-    def hears(self, cue: re.Pattern[str]) -> bool:
-        return _is_in(cue, self.context.prose)
-
-    @recorded
-    def note_variance(self, variance: sp.Expr) -> None:
-        self.variances.append(variance)
-
-    @recorded
-    def has_gaussian(self) -> bool:
-        return bool(self.variances)
-
-    @recorded
-    def part(self, read: Callable[..., T], key: Hashable, subject: Any, scope: ScopeKey) -> tuple[T, Letters]:
-        """`read(self, subject, scope)`, which is remembered under the key; and the free indices after it."""
-        return self.journal.once((read, key, scope, self.reading.held), self._read_part, read, subject, scope)
-
-    def _read_part(self, read: Callable[..., T], subject: Any, key: ScopeKey) -> tuple[T, Letters]:
-        scope = Scope(dict(key[0]), dict(key[1]), *key[2:])
-        return read(self, subject, scope), tuple(scope.free.items())
-
-    @recorded
-    def formal(self, name: str, key: Hashable) -> sp.Dummy:
-        """A variable that no name of the author's can clash with, and that is the same in every reading."""
-        if key not in self._formals:
-            self._formals[key] = sp.Dummy(name, dummy_index=len(self._formals), real=True)
-        return self._formals[key]
-
-    def expect_arrays(self, row: Row) -> None:
-        """Note that this row must be a vector or a matrix, whatever the type of its letters."""
-        if not any(map(is_bold, operands(row))):
-            self.reading.learn("unmarked tensors")
 
     def value(self, row: Row, scope: Scope) -> Tensor:
         if not row:
@@ -132,44 +75,10 @@ class Interpreter:
         except Misfit as misfit:
             raise misfit.within(span_of(row)) from None
 
-    def number(self, row: Row, scope: Scope, purpose: str = "this") -> sp.Expr:
-        return self.value(row, scope).number(purpose)
-
-    def new_index(self, letter: str, scope: Scope) -> sp.Idx:
-        name, taken = letter, {index.name for index in scope.carried if isinstance(index, sp.Idx)}
-        while name in taken:
-            name += "'"
-        return self.ranges.new(name, letter)
-
-    def index(self, letter: str, scope: Scope) -> sp.Expr:
-        if letter not in scope.bound and letter not in scope.free:
-            scope.free[letter] = self.new_index(letter, scope)
-            self.reading.learn(("free", scope.inside[-1:], letter))
-        return scope.bound[letter] if letter in scope.bound else scope.free[letter]
-
-    def subscript(self, row: Row, scope: Scope) -> sp.Expr:
-        """An index, or a formula in indices and sizes."""
-        letters = (index_letter(node) for node in row)
-        for letter in (letter for letter in letters if letter and (letter in scope.bound or not letter[0].isupper())):
-            self.index(letter, scope)
-        if len(row) == 1 and (letter := index_letter(row[0])) and letter[0].islower():
-            return self.index(letter, scope)
-        return self.whole_number(row, scope)
-
-    def whole_number(self, row: Row, scope: Scope) -> sp.Expr:
-        for letter in map(index_letter, row):
-            if letter.isupper() and letter not in scope.bound:
-                self.reading.learn(("whole", letter))  # Before it is read, lest it be taken for a matrix.
-        value = self.number(row, replace(scope, is_random=False), "a subscript or a limit")
-        for name in free(value):
-            if isinstance(name, sp.Symbol):
-                self.reading.learn(("whole", name.name))
-        return value
-
     def term(self, row: Row, scope: Scope) -> Tensor:
         if len(row) == 1 and isinstance(row[0], Letter | Number):
             return self._term(row, scope)
-        value, letters = self.part(Interpreter._term, self.journal.memory.identity(row), row, scope.key)
+        value, letters = self.part(RowInterpreter._term, self.journal.memory.identity(row), row, scope.key)
         scope.free.update(letters)
         return value
 
@@ -320,7 +229,6 @@ class Interpreter:
         return self.algebra.norm(inside, order)
 
     def with_scripts(self, value: Tensor, node: Node, scope: Scope) -> Tensor:
-        """Apply the scripts that stand on a bracket."""
         if not isinstance(node, Scripted):
             return value
         if node.primes:
@@ -360,11 +268,6 @@ class Interpreter:
         ):
             raise Unread("a tower of powers is not checked")
         return self.algebra.power(base, exponent)
-
-
-@lru_cache(maxsize=64)
-def _is_in(cue: re.Pattern[str], prose: str) -> bool:
-    return bool(cue.search(prose))
 
 
 def _why_unread(node: Node) -> str:

@@ -7,7 +7,6 @@ exchanging the order of sums, integrals and derivatives. The converse is false, 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import sympy as sp
 
@@ -15,16 +14,13 @@ from derivations.notes.meaning.bindings import Binding, Scope
 from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.decorated_letters import Mention, mention_of
 from derivations.notes.meaning.index_ranges import entry_of
+from derivations.notes.meaning.interpreter import Interpreter, Parsed
 from derivations.notes.meaning.problems import Unread, Unsupported
 from derivations.notes.meaning.rows import all_nodes, base_of, is_letter, is_mark, letters_in, split, text_of
-from derivations.notes.meaning.tensors import Tensor
+from derivations.notes.meaning.tensors import Algebra, Tensor
 from derivations.notes.syntax import Big, Letter, Row, Scripted
 from numeric.terms.binders import walk
 from numeric.terms.nodes import Call, DefiniteIntegral, Partial
-
-if TYPE_CHECKING:
-    from derivations.notes.meaning.expressions import Interpreter, Parsed
-
 
 _WEIGHT, _POINT = r"\Delta^", r"\chi^"
 
@@ -119,11 +115,11 @@ def _as_sum(read: Interpreter, big: Big, variable: Mention, axes: int, body: Row
     index = read.ranges.like(read.ranges.axis(domain))
     subscripts = read.quantities.indices(variable, scope)
 
-    def sampled(read: Interpreter, indices: Sequence[sp.Expr], _: sp.Expr) -> sp.Expr:
+    def sampled(algebra: Algebra, indices: Sequence[sp.Expr], _: sp.Expr) -> sp.Expr:
         if list(indices[: len(subscripts)]) != subscripts:
             raise Unread("an integral over one entry of an array, beside others, is not supported", big.span)
         for place, axis in enumerate(indices[len(subscripts) :]):
-            read.ranges.read(read.ranges.axis((domain, place)), axis)
+            algebra.ranges.read(algebra.ranges.axis((domain, place)), axis)
         return entry_of(f"{_POINT}{{({serial})}}", False, index, *indices[len(subscripts) :])
 
     key = (index, serial, *subscripts)

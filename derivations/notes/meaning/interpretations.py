@@ -15,10 +15,10 @@ from derivations.notes.meaning.bindings import Scope
 from derivations.notes.meaning.caveats import note_caveats
 from derivations.notes.meaning.choices import Reading
 from derivations.notes.meaning.context import Context, Defined, Fact
-from derivations.notes.meaning.decorated_letters import Name
-from derivations.notes.meaning.expressions import Interpreter
+from derivations.notes.meaning.expressions import RowInterpreter
 from derivations.notes.meaning.index_ranges import Bounds
 from derivations.notes.meaning.integral_signs import is_sample
+from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.named_functions import CONSTANT
 from derivations.notes.meaning.probability import is_chance
 from derivations.notes.meaning.problems import Misfit, Unread, Unsupported
@@ -160,7 +160,7 @@ def read_claim(context: Context, left: Row, right: Row, reading: Reading) -> tup
 
 def _outcome(context: Context, left: Row, right: Row, reading: Reading) -> Callable[[], Claim] | Unread:
     # Each definition inside another takes some fifty frames.
-    with working(), closing(Interpreter(context, reading)) as read:
+    with working(), closing(RowInterpreter(context, reading)) as read:
         try:
             return _one_pass(read, left, right)
         except Unread as problem:
@@ -169,7 +169,7 @@ def _outcome(context: Context, left: Row, right: Row, reading: Reading) -> Calla
             return Unread(str(problem))
 
 
-def _one_pass(read: Interpreter, left: Row, right: Row) -> Callable[[], Claim]:
+def _one_pass(read: RowInterpreter, left: Row, right: Row) -> Callable[[], Claim]:
     """Only the last pass needs its claim built."""
     scope = Scope()
     first, second = _aligned(read, read.value(left, scope), read.value(right, scope), right)
@@ -199,7 +199,7 @@ def _require_real(parts: Iterable[sp.Basic]) -> None:
         raise Unread("a side is not a finite real number")
 
 
-def _aligned(read: Interpreter, first: Tensor, second: Tensor, row: Row) -> tuple[Tensor, Tensor]:
+def _aligned(read: RowInterpreter, first: Tensor, second: Tensor, row: Row) -> tuple[Tensor, Tensor]:
     """Both sides over the same axes. A row may equal a column, since authors differ on the shape of a gradient."""
     if len(first.axes) == len(second.axes):
         return first, first.with_entry(read.algebra.at(second, first.axes))
@@ -208,7 +208,7 @@ def _aligned(read: Interpreter, first: Tensor, second: Tensor, row: Row) -> tupl
     raise Misfit(f"one side is {first.kind} and the other is {second.kind}", span_of(row))
 
 
-def _facts(read: Interpreter, scope: Scope) -> list[tuple[Fact, sp.Basic]]:
+def _facts(read: RowInterpreter, scope: Scope) -> list[tuple[Fact, sp.Basic]]:
     """The stated facts that speak only of what the step speaks of."""
     survey, place = read.survey, read.context.place
     found: list[tuple[Fact, sp.Basic]] = []
@@ -229,7 +229,7 @@ def _facts(read: Interpreter, scope: Scope) -> list[tuple[Fact, sp.Basic]]:
     return [(fact, condition) for fact, condition in reversed(found) if condition.is_Relational]
 
 
-def _note_signs(read: Interpreter, inside: list[sp.Basic]) -> None:
+def _note_signs(read: RowInterpreter, inside: list[sp.Basic]) -> None:
     """Take as positive what must be so for the step to be defined, and a standard deviation by convention."""
     logarithms = [part.args[0] for part in inside if isinstance(part, sp.log)]
     bases = [
@@ -245,13 +245,13 @@ def _note_signs(read: Interpreter, inside: list[sp.Basic]) -> None:
             read.reading.learn(("positive", array_or_symbol(value).name))
 
 
-def _counts(read: Interpreter, parts: sp.Tuple) -> list[sp.Symbol]:
+def _counts(read: RowInterpreter, parts: sp.Tuple) -> list[sp.Symbol]:
     """The numbers that could be the unwritten length of a sum."""
     symbols = (name for name in free(parts) if isinstance(name, sp.Symbol) and name.name in _COUNTS)
     return sorted((s for s in symbols if not read.reading.learnt.get(("varied", Name(s.name)))), key=str)
 
 
-def _remembered(read: Interpreter) -> dict[str, Bounds]:
+def _remembered(read: RowInterpreter) -> dict[str, Bounds]:
     """The limits that each letter last had, where they were as plain as 1 to N."""
     return {
         letter: (sp.Integer(text_of(lower[0])), read.quantities.symbol(index_letter(upper[0])))

@@ -2,38 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.bindings import Scope
-from derivations.notes.meaning.decorated_letters import Name
 from derivations.notes.meaning.index_ranges import interned_unknown
+from derivations.notes.meaning.interpreter import Interpreter
+from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.rows import text_of
 from numeric.terms.nodes import Array, Call
 from numeric.terms.ranges import array_of
-
-if TYPE_CHECKING:
-    from derivations.notes.meaning.expressions import Interpreter
 
 _Options = tuple[tuple[int, ...], tuple[str, ...]]
 """The likely numbers of axes, and what each takes for granted."""
 _USUAL_VECTORS = {"x", "y", "w", "u", "v", "z", "b", "t", "h", "r", "g", "mu", "theta", "phi"}
 _SOMETIMES_VECTORS = {"a", "c", "d", "e", "f", "m", "p", "q", "s", "beta", "alpha", "delta", "epsilon", "xi"}
 _USUAL_NUMBERS = {"N", "D", "K", "M", "L", "E", "J", "Z", "T", "Omega"}
-
-
-@dataclass(frozen=True)
-class Variable:
-    """A whole quantity that something is differentiated in."""
-
-    name: Name
-    subscripts: int
-    axes: int
-    bold: bool
 
 
 def expects_matrices(read: Interpreter) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import sympy as sp
 
@@ -12,7 +11,8 @@ from derivations.notation import sigmoid
 from derivations.notes.meaning import conditions, cues, letter_shapes
 from derivations.notes.meaning.bindings import Scope
 from derivations.notes.meaning.context import Context, Defined
-from derivations.notes.meaning.decorated_letters import Name
+from derivations.notes.meaning.interpreter import Interpreter, Parsed
+from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.problems import Misfit, Unread
 from derivations.notes.meaning.rows import (
     base_of,
@@ -29,9 +29,6 @@ from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Big, Bracket, Fraction, Letter, Mark, Node, Number, Row, Scripted, Word
 from numeric.terms.binders import apply, free
 from numeric.terms.nodes import At, Partial, Remainder, Use
-
-if TYPE_CHECKING:
-    from derivations.notes.meaning.expressions import Interpreter, Parsed
 
 CONSTANT = sp.Symbol(r"\mathrm{const}", real=True)
 """Stands for "+ const"."""

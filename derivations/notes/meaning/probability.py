@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import sympy as sp
 
@@ -11,7 +10,9 @@ from derivations.notation import Normal
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.bindings import Scope
 from derivations.notes.meaning.context import Context
-from derivations.notes.meaning.decorated_letters import Name, mention_of
+from derivations.notes.meaning.decorated_letters import mention_of
+from derivations.notes.meaning.interpreter import Interpreter, Parsed
+from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.problems import Misfit, Unsupported
 from derivations.notes.meaning.rows import (
     base_of,
@@ -29,9 +30,6 @@ from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Letter, Node, Row, Word
 from numeric.terms.binders import apply, free
 from numeric.terms.nodes import DefiniteIntegral, Expectation, Use
-
-if TYPE_CHECKING:
-    from derivations.notes.meaning.expressions import Interpreter, Parsed
 
 _USUALLY_CONSTANT = {*"abcdkmtwABC", "mu", "sigma", "theta", "lambda", "alpha", "beta"}
 _USUALLY_RANDOM = {*"XYZ", "epsilon"}

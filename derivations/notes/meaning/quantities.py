@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
-from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from derivations.notes.meaning import calls, probability
-from derivations.notes.meaning.bindings import Binding, Scope
+from derivations.notes.meaning.bindings import Binding, Scope, Variable
 from derivations.notes.meaning.context import Defined
-from derivations.notes.meaning.decorated_letters import Mention, Name
+from derivations.notes.meaning.decorated_letters import Mention
 from derivations.notes.meaning.index_ranges import entry_of
+from derivations.notes.meaning.interpreter import Interpreter, Parsed
 from derivations.notes.meaning.journal import recorded
-from derivations.notes.meaning.letter_shapes import Variable, axes_of, unknown_function
+from derivations.notes.meaning.letter_names import Name
+from derivations.notes.meaning.letter_shapes import axes_of, unknown_function
 from derivations.notes.meaning.problems import Misfit, Unread
 from derivations.notes.meaning.rows import (
     index_letter,
@@ -28,9 +29,6 @@ from derivations.notes.syntax import Number, Row
 from numeric.terms.binders import free
 from numeric.terms.nodes import Definition, Use
 from numeric.terms.substitution import unfold_all
-
-if TYPE_CHECKING:
-    from derivations.notes.meaning.expressions import Interpreter, Parsed
 
 _DEEPEST = 40
 
@@ -153,7 +151,7 @@ class Quantities:
                 self.reading.learn(("array", name.letter.lower()), len(value.axes))
         for binding in own:
             if binding.rank == len(indices) + len(value.axes):
-                value = value.with_entry(binding.value(self.read, [*indices, *value.axes], value.entry))
+                value = value.with_entry(binding.value(self.read.algebra, [*indices, *value.axes], value.entry))
         return value
 
     def _array_of_entries(self, name: Name, subscripts: int, bold: bool) -> Name:

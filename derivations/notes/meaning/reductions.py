@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import sympy as sp
 
 from derivations.notes.meaning import conditions, integral_signs
 from derivations.notes.meaning.bindings import Scope
 from derivations.notes.meaning.decorated_letters import label
+from derivations.notes.meaning.interpreter import Interpreter, Parsed
 from derivations.notes.meaning.problems import Unread, Unsupported
 from derivations.notes.meaning.rows import (
     RELATIONS,
@@ -27,9 +26,6 @@ from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Big, Row
 from numeric.terms.binders import cases, guarded, reduction
 from numeric.terms.nodes import AtInfinity
-
-if TYPE_CHECKING:
-    from derivations.notes.meaning.expressions import Interpreter, Parsed
 
 Ends = tuple[sp.Expr | None, sp.Expr | None]
 
