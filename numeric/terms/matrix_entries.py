@@ -1,12 +1,14 @@
-"""SymPy's matrix expressions as formulas for their entries, so that matrix notation becomes index notation.
+"""Matrix notation as index notation: `MatrixAlgebra` defines the operations, and `Entries` applies them to SymPy's.
 
 A `MatrixSymbol` becomes an array with no axis of length 1: a column or a row is a vector, and a 1×1 matrix a number.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
@@ -122,7 +124,54 @@ def described(value: sp.Basic) -> str:
     return f"{value} is " + ("a number" if shape_of(value) == (1, 1) else "{}×{}".format(*shape_of(value)))
 
 
-class Entries:
+class Matrix(NamedTuple):
+    """The formula for an entry, and the two axes. What an axis is, is up to the algebra's `index`."""
+
+    at: Callable[[sp.Expr, sp.Expr], sp.Expr]
+    rows: sp.Expr
+    columns: sp.Expr
+
+
+class MatrixAlgebra(ABC):
+    """The operations on matrices, entry by entry. A subclass chooses the indices, and sees that the shapes fit."""
+
+    delta = staticmethod(sp.KroneckerDelta)
+
+    @abstractmethod
+    def index(self, axis: sp.Expr, /, *apart_from: sp.Expr) -> sp.Expr:
+        """An index over an axis, which the given subscripts do not mention; for an axis of length 1, its one value."""
+
+    def total(self, body: sp.Expr, *indices: sp.Expr) -> sp.Expr:
+        return reduction(sp.Sum, body, *(limit_of(index) for index in indices if isinstance(index, sp.Idx)))
+
+    def product_of(self, first: Matrix, *rest: Matrix) -> Matrix:
+        def at(i: sp.Expr, j: sp.Expr) -> sp.Expr:
+            inner = self.index(first.columns, i, j)
+            return self.total(first.at(i, inner) * self.product_of(*rest).at(inner, j), inner)
+
+        return Matrix(at, first.rows, rest[-1].columns) if rest else first
+
+    def power_of(self, matrix: Matrix, count: int) -> Matrix:
+        inverse = matrix._replace(at=lambda i, j: Inverse(self._array(matrix), i, j))
+        factors = [matrix if count > 0 else inverse] * abs(count)
+        return self.product_of(*factors) if count else matrix._replace(at=self.delta)
+
+    def diagonal_of(self, values: Callable[[sp.Expr], sp.Expr], axis: sp.Expr) -> Matrix:
+        return Matrix(lambda i, j: self.delta(i, j) * values(i), axis, axis)
+
+    def trace_of(self, matrix: Matrix) -> sp.Expr:
+        index = self.index(matrix.rows)
+        return self.total(matrix.at(index, index), index)
+
+    def determinant_of(self, matrix: Matrix) -> sp.Expr:
+        return Determinant(self._array(matrix))
+
+    def _array(self, matrix: Matrix) -> sp.Expr:
+        place = (row := self.index(matrix.rows)), self.index(matrix.columns, row)
+        return array_of(matrix.at(*place), *place)
+
+
+class Entries(MatrixAlgebra):
     """Reads the entries of the matrices in one problem. Each size has index letters of its own."""
 
     def __init__(
@@ -136,7 +185,6 @@ class Entries:
         self.letters: dict[sp.Expr, list[sp.Idx]] = {}
 
     def index(self, size: sp.Expr, *apart_from: sp.Expr) -> sp.Expr:
-        """An index over an axis, which the given subscripts do not mention; for an axis of length 1, its one value."""
         origin = self.origins.get(size, sp.S.Zero)
         if size == 1:
             return origin
@@ -163,10 +211,9 @@ class Entries:
             place = [at + (size if at.is_Integer and at < 0 else 0) + self.origins.get(size, 0) for at, size in sizes]
             return self.at(expr.parent, *place)
         if isinstance(expr, sp.Trace):
-            index = self.index(expr.arg.rows)
-            return _total(self.at(expr.arg, index, index), index)
+            return self.trace_of(self._matrix(expr.arg))
         if isinstance(expr, sp.Determinant):
-            return self.number(expr.arg) if expr.arg.rows == 1 else Determinant(self._square(expr.arg))
+            return self.number(expr.arg) if expr.arg.rows == 1 else self.determinant_of(self._matrix(expr.arg))
         if expr.shape != (1, 1):
             raise ModelError(f"expected a number, but {described(expr)}")
         return self.at(expr, *self.axes(expr))
@@ -207,14 +254,15 @@ class Entries:
                 return self.at(matrix.base, i, j) ** self.at(matrix.exp, i, j)
             case sp.MatMul():
                 numbers = [self.scalar(factor) for factor in matrix.args if not factor.is_Matrix]
-                return sp.Mul(*numbers, self._product([factor for factor in matrix.args if factor.is_Matrix], i, j))
+                factors = (self._matrix(factor) for factor in matrix.args if factor.is_Matrix)
+                return sp.Mul(*numbers, self.product_of(*factors).at(i, j))
             case sp.MatPow():
                 return self._power(matrix, i, j)
             case sp.DiagMatrix():
-                vector, first = matrix.args[0], self.index(sp.S.One)
-                return sp.KroneckerDelta(i, j) * self.at(vector, *((i, first) if vector.cols == 1 else (first, i)))
+                column = matrix.args[0] if matrix.args[0].cols == 1 else sp.Transpose(matrix.args[0])
+                return self.diagonal_of(lambda k: self.at(column, k, self.index(sp.S.One)), matrix.rows).at(i, j)
             case sp.DiagonalMatrix() if matrix.is_square:
-                return sp.KroneckerDelta(i, j) * self.at(matrix.arg, i, i)
+                return self.diagonal_of(lambda k: self.at(matrix.arg, k, k), matrix.rows).at(i, j)
             case sp.DiagonalOf() if matrix.arg.is_square:
                 return self.at(matrix.arg, i, i)
             case ElementwiseApplyFunction():
@@ -232,12 +280,8 @@ class Entries:
                 raise ModelError(f"{type(matrix).__name__} is not supported, in {matrix}")
         return self.scalar(matrix)
 
-    def _product(self, factors: Sequence[sp.MatrixExpr], i: sp.Expr, j: sp.Expr) -> sp.Expr:
-        first, *rest = factors
-        if not rest:
-            return self.at(first, i, j)
-        inner = self.index(first.cols, i, j)
-        return _total(self.at(first, i, inner) * self._product(rest, inner, j), inner)
+    def _matrix(self, matrix: sp.MatrixExpr) -> Matrix:
+        return Matrix(partial(self.at, matrix), *matrix.shape)
 
     def _power(self, power: sp.MatPow, i: sp.Expr, j: sp.Expr) -> sp.Expr:
         base, count = power.base, power.exp
@@ -245,17 +289,6 @@ class Entries:
             return self.number(base) ** self.scalar(count)
         if not count.is_Integer or abs(count) > _HIGHEST_POWER:
             raise ModelError(f"{power} is not supported: a matrix takes whole powers up to {_HIGHEST_POWER}")
-        if count == -1 and isinstance(base, sp.Transpose):
-            return self.at(sp.Inverse(base.arg), j, i)
-        if count == -1:
-            return Inverse(self._square(base), i, j)
-        factor = base if count > 0 else sp.Inverse(base)
-        return self._product([factor] * abs(int(count)), i, j) if count else sp.KroneckerDelta(i, j)
-
-    def _square(self, matrix: sp.MatrixExpr) -> sp.Expr:
-        place = self.axes(matrix)
-        return array_of(self.at(matrix, *place), *place)
-
-
-def _total(body: sp.Expr, index: sp.Expr) -> sp.Expr:
-    return reduction(sp.Sum, body, limit_of(index)) if isinstance(index, sp.Idx) else body
+        if count < 0 and isinstance(base, sp.Transpose):
+            base, i, j = base.arg, j, i
+        return self.power_of(self._matrix(base), int(count)).at(i, j)

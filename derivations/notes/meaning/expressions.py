@@ -29,7 +29,7 @@ from derivations.notes.meaning.rows import (
     split,
     text_of,
 )
-from derivations.notes.meaning.tensors import Tensor
+from derivations.notes.meaning.tensors import Kind, Tensor
 from derivations.notes.syntax import (
     Big,
     Binomial,
@@ -113,7 +113,7 @@ class RowInterpreter(Interpreter):
                 row = row[1:]
             factor, row = self.factor(row[1:] if mark in TIMES else row, scope)
             before = self.algebra.product(factors) if mark in TIMES else None
-            if before is not None and before.kind == factor.kind == "a column":
+            if before is not None and before.kind is factor.kind is Kind.COLUMN:
                 dot = self.reading.whether(("dot", mark), mark == "cdot")
                 factors = [
                     self.algebra.inner(before, factor) if dot else self.algebra.entrywise(before, factor, operator.mul)

@@ -1,18 +1,26 @@
-"""Vectors and matrices as formulas for their entries, so that matrix notation becomes index notation."""
+"""The values in a note: numbers, vectors and matrices, each as a formula for its entries. Shapes are checked here."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
 import sympy as sp
 
 from derivations.notes.meaning.index_ranges import Ranges
 from derivations.notes.meaning.problems import Misfit, Unread
-from numeric.terms.binders import apply, reduction
-from numeric.terms.nodes import Array, Determinant, Inverse
-from numeric.terms.ranges import array_of, limit_of
+from numeric.terms.binders import apply
+from numeric.terms.matrix_entries import Matrix, MatrixAlgebra
+from numeric.terms.ranges import array_of
 from numeric.terms.substitution import replace
+
+
+class Kind(StrEnum):
+    NUMBER = "a number"
+    COLUMN = "a column"
+    ROW = "a row"
+    MATRIX = "a matrix"
 
 
 class Tensor(NamedTuple):
@@ -21,8 +29,8 @@ class Tensor(NamedTuple):
     is_row: bool = False
 
     @property
-    def kind(self) -> str:
-        return ("a number", "a row" if self.is_row else "a column", "a matrix")[len(self.axes)]
+    def kind(self) -> Kind:
+        return (Kind.NUMBER, Kind.ROW if self.is_row else Kind.COLUMN, Kind.MATRIX)[len(self.axes)]
 
     def with_entry(self, entry: sp.Expr) -> Tensor:
         return Tensor(entry, self.axes, self.is_row)
@@ -43,30 +51,33 @@ class Tensor(NamedTuple):
 
 
 def delta(first: sp.Expr, second: sp.Expr) -> sp.Expr:
-    """SymPy is slow to find that it cannot compare two indices."""
+    """The Kronecker delta. Two indices bypass SymPy, which is slow to find that it cannot compare them."""
     if isinstance(first, sp.Idx) and isinstance(second, sp.Idx) and first != second:
         return sp.Expr.__new__(sp.KroneckerDelta, first, second)
     return sp.KroneckerDelta(first, second)
 
 
-class Algebra:
+class Algebra(MatrixAlgebra):
+    """Arithmetic on tensors. An axis is an index whose range is not yet known, and axes that meet are joined."""
+
+    delta = staticmethod(delta)
+
     def __init__(self, ranges: Ranges) -> None:
         self.ranges = ranges
 
+    def index(self, axis: sp.Expr, *apart_from: sp.Expr) -> sp.Expr:
+        return self.ranges.like(axis) if isinstance(axis, sp.Idx) and axis in apart_from else axis
+
     def at(self, tensor: Tensor, indices: Sequence[sp.Expr]) -> sp.Expr:
         for axis, index in zip(tensor.axes, indices, strict=True):
-            self.ranges.read(axis, index)
+            if index != axis:
+                self.ranges.read(axis, index)
         return replace(tensor.entry, dict(zip(tensor.axes, indices, strict=True)))
 
-    def copy(self, tensor: Tensor) -> Tensor:
-        """The same tensor under new index names, so that it can meet itself in a product."""
-        axes = tuple(map(self.ranges.like, tensor.axes))
-        return Tensor(self.at(tensor, axes), axes, tensor.is_row)
-
-    def total(self, entry: sp.Expr, *axes: sp.Idx) -> sp.Expr:
+    def total(self, entry: sp.Expr, *axes: sp.Expr) -> sp.Expr:
         for axis in axes:
             self.ranges.sum_in_full(axis)
-        return reduction(sp.Sum, entry, *map(limit_of, axes))
+        return super().total(entry, *axes)
 
     def identity(self) -> Tensor:
         row = self.ranges.unnamed()
@@ -74,7 +85,7 @@ class Algebra:
         return Tensor(delta(row, column), (row, column))
 
     def entrywise(self, left: Tensor, right: Tensor, join: Callable[[sp.Expr, sp.Expr], sp.Expr]) -> Tensor:
-        """A number goes with every entry, as in 1 − z."""
+        """Combine two tensors entry by entry. A number goes with every entry, as in 1 − z."""
         if not left.axes or not right.axes:
             return (left if left.axes else right).with_entry(join(left.entry, right.entry))
         if left.kind != right.kind:
@@ -84,20 +95,15 @@ class Algebra:
     def times(self, left: Tensor, right: Tensor) -> Tensor:
         if not left.axes or not right.axes:
             return self.entrywise(left, right, sp.Mul)
-        right = self.copy(right)
-        if left.kind == "a column" and right.kind == "a row":
-            return Tensor(left.entry * right.entry, left.axes + right.axes)
-        if left.kind == "a column" or right.kind == "a row":
+        if (left.kind is Kind.COLUMN) != (right.kind is Kind.ROW):
             raise Misfit(f"{left.kind} cannot be multiplied by {right.kind}")
-        inner, axes = left.axes[-1], left.axes[:-1] + right.axes[1:]
-        entry = self.total(left.entry * self.at(right, (inner, *right.axes[1:])), inner)
-        return Tensor(entry, axes, left.is_row and len(axes) == 1)
+        return self._tensor(self.product_of(self._matrix(left), self._matrix(right)))
 
     def product(self, factors: Sequence[Tensor]) -> Tensor:
-        """From the left; but an inner product further along may stand where a matrix would not fit."""
+        """Multiply from the left. An inner product further along is taken first where its row would not fit."""
         result = factors[0]
         for place, factor in enumerate(factors[1:], 1):
-            if factor.kind == "a row" and result.axes and result.kind != "a column" and place + 1 < len(factors):
+            if factor.kind is Kind.ROW and result.kind in (Kind.ROW, Kind.MATRIX) and place + 1 < len(factors):
                 return self.times(result, self.product(factors[place:]))
             result = self.times(result, factor)
         return result
@@ -107,36 +113,23 @@ class Algebra:
             raise Misfit(f"{left.kind} and {right.kind} have no inner product")
         return Tensor(self.total(left.entry * self.at(right, left.axes), *left.axes))
 
-    def square(self, matrix: Tensor, purpose: str) -> Array:
-        if len(matrix.axes) != 2:
-            raise Misfit(f"{matrix.kind} has no {purpose}")
-        self.ranges.join(*matrix.axes)
-        self.ranges.sum_in_full(matrix.axes[0])
-        whole: Array = matrix.whole()
-        return whole
-
     def trace(self, matrix: Tensor) -> Tensor:
-        if not matrix.axes:
-            return matrix
-        index = self.square(matrix, "trace").indices[0]
-        return Tensor(self.total(self.at(matrix, (index, index)), index))
+        return Tensor(self.trace_of(self._square(matrix, "trace"))) if matrix.axes else matrix
 
     def diagonal(self, tensor: Tensor) -> Tensor:
+        """The diagonal matrix of a vector, or the diagonal of a matrix."""
         if len(tensor.axes) == 1:
-            column = self.ranges.like(tensor.axes[0])
-            return Tensor(tensor.entry * delta(tensor.axes[0], column), (*tensor.axes, column))
-        index = self.square(tensor, "diagonal").indices[0]
-        return Tensor(self.at(tensor, (index, index)), (index,))
+            return self._tensor(self.diagonal_of(lambda index: self.at(tensor, [index]), tensor.axes[0]))
+        square = self._square(tensor, "diagonal")
+        return Tensor(square.at(square.rows, square.rows), (square.rows,))
 
     def inverse(self, matrix: Tensor) -> Tensor:
         if not matrix.axes:
             return matrix.map(lambda entry: 1 / entry)
-        whole = self.square(self.copy(matrix), "inverse")
-        axes = tuple(map(self.ranges.like, whole.indices))
-        return Tensor(Inverse(whole, *axes), axes)
+        return self._tensor(self.power_of(self._square(matrix, "inverse"), -1))
 
     def determinant(self, matrix: Tensor) -> Tensor:
-        return Tensor(Determinant(self.square(self.copy(matrix), "determinant")))
+        return Tensor(self.determinant_of(self._square(matrix, "determinant")))
 
     def norm(self, tensor: Tensor, order: sp.Expr) -> Tensor:
         size = tensor.entry if order == 2 and tensor.axes else apply(sp.Abs, tensor.entry)
@@ -148,4 +141,23 @@ class Algebra:
         count = exponent.number("the power of a matrix")
         if not count.is_Integer or not 0 < abs(count) <= 6:
             raise Unread(f"the power {count} of a matrix is not supported")
-        return self.product([self.inverse(base) if count < 0 else base] * abs(int(count)))
+        matrix = self._square(base, "inverse") if count < 0 else self._matrix(base)
+        return self._tensor(self.power_of(matrix, int(count)))
+
+    def _matrix(self, tensor: Tensor) -> Matrix:
+        """A vector's missing axis is the number 1."""
+        rows, columns = (sp.S.One, *tensor.axes) if tensor.kind is Kind.ROW else (*tensor.axes, sp.S.One)[:2]
+        kept = slice(tensor.kind is Kind.ROW, 2 - (tensor.kind is Kind.COLUMN))
+        return Matrix(lambda *place: self.at(tensor, place[kept]), rows, columns)
+
+    def _square(self, matrix: Tensor, purpose: str) -> Matrix:
+        if matrix.kind is not Kind.MATRIX:
+            raise Misfit(f"{matrix.kind} has no {purpose}")
+        self.ranges.join(*matrix.axes)
+        self.ranges.sum_in_full(matrix.axes[0])
+        return self._matrix(matrix)
+
+    def _tensor(self, matrix: Matrix) -> Tensor:
+        place = matrix.rows, self.index(matrix.columns, matrix.rows)
+        axes = tuple(index for index in place if isinstance(index, sp.Idx))
+        return Tensor(matrix.at(*place), axes, len(axes) == 1 and matrix.rows == 1)
