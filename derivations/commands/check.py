@@ -22,6 +22,7 @@ from derivations.commands.failure import CommandError, complain
 from derivations.commands.files import marked, write
 from derivations.commands.workers import in_order
 from derivations.notes.findings import Finding
+from derivations.notes.parsing.document_error import DocumentError
 from derivations.notes.parsing.documents import files_in, read_bytes, read_file
 from derivations.notes.parsing.size_limits import FILE_BYTES
 from derivations.notes.parts import parts_of
@@ -44,7 +45,7 @@ class _Job:
 
 
 def check(paths: Sequence[str], *, output: str, page: Path | None, verbose: bool) -> int:
-    """Returns the exit status. The output is "text", "json" or "github"."""
+    """Check the files, print the findings as "text", "json" or "github", and return the exit status."""
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     names, errors = _names(paths)
     documents = {name: _read(name) for name in names}
@@ -157,12 +158,12 @@ def _findings(job: _Job) -> list[Finding] | str:
 
 def _complaint(name: str, error: Exception) -> str:
     if isinstance(error, ModelError):
-        return str(error) if str(error).startswith(f"{name}:") else f"{name}: {error}"
+        return str(error) if isinstance(error, DocumentError) and error.file == name else f"{name}: {error}"
     return f"{name}: the checker failed, which is a bug in derivations: {type(error).__name__}: {error}"
 
 
 def _kind(piped: bytes) -> str:
-    """Standard input has no suffix to go by."""
+    """Guess the kind of a piped document from its content, since it has no suffix."""
     if piped.lstrip().startswith(b"{") and b'"nbformat"' in piped:
         return "notebook"
     latex = re.search(rb"^[ \t]*\\(documentclass|begin\{document\}|(sub)*section\*?\{)", piped, re.MULTILINE)

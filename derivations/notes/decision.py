@@ -13,6 +13,7 @@ from functools import wraps
 import sympy as sp
 
 from derivations.notes import charity, diagnosis, wording
+from derivations.notes.advice import Advice, Verb
 from derivations.notes.deadline import bounded
 from derivations.notes.doubts import doubt_about, fact_about_a_function, may_be_cleared, other_explanation
 from derivations.notes.findings import Finding
@@ -48,21 +49,35 @@ def failure(error: Exception) -> str:
 
 
 def _guarded(decider: _Decider) -> _Decider:
+    """Report a bug in the decider as the step's finding."""
+
     @wraps(decider)
     def guarded(step: Step, context: Context) -> Finding:
-        if context.is_skimming:
-            return step.skipped("it is in another part of the document")
         try:
             return decider(step, context)
-        except (TooHard, RecursionError):
-            return step.skipped(_TOO_HARD)
         except Exception as error:
             return step.skipped(failure(error))
 
     return guarded
 
 
+def _within_limits(decider: _Decider) -> _Decider:
+    """Skip a step that is past a limit, or outside the part that is being checked."""
+
+    @wraps(decider)
+    def within_limits(step: Step, context: Context) -> Finding:
+        if context.is_skimming:
+            return step.skipped("it is in another part of the document")
+        try:
+            return decider(step, context)
+        except (TooHard, RecursionError):
+            return step.skipped(_TOO_HARD)
+
+    return within_limits
+
+
 @_guarded
+@_within_limits
 def confirm(step: Step, context: Context) -> Finding:
     """The verdict if the step holds as it stands, and otherwise `skipped`."""
     with bounded(*_CONFIRMATION):
@@ -71,21 +86,19 @@ def confirm(step: Step, context: Context) -> Finding:
         )
 
 
+@_guarded
 def decide(step: Step, context: Context) -> Finding:
+    """The verdict on a step. One that is undecided, and only replaces parts of the line before, is `conditional`."""
     finding = _decide(step, context)
     pairs = replacements(step.left, step.right) if finding.verdict is Verdict.SKIPPED and step.continues else []
-    if (
-        not pairs
-        or finding.message.startswith(FAILURE)
-        or any(isinstance(n, Unreadable) for n in all_nodes(step.left + step.right))
-    ):
+    if not pairs or any(isinstance(node, Unreadable) for node in all_nodes(step.left + step.right)):
         return finding
     facts = [f"{span_of(old).text} = {span_of(new).text}" for old, new in pairs]
     message = f"holds if {' and '.join(map(wording.text, facts))}, which is not shown here"
-    return step.finding(Verdict.CONDITIONAL, message, "assume " + r", \; ".join(facts))
+    return step.finding(Verdict.CONDITIONAL, message, Advice(Verb.ASSUME, r", \; ".join(facts)))
 
 
-@_guarded
+@_within_limits
 def _decide(step: Step, context: Context) -> Finding:
     views, is_searched = Views(context, step.left, step.right), False
     with suppress(TooHard), bounded(*_SEARCH):
@@ -107,12 +120,13 @@ def _decide(step: Step, context: Context) -> Finding:
     verdict = _refutation(step, claim, readings, doubtful, is_searched=is_searched)
     if isinstance(verdict, Finding):
         return verdict
-    return doubtful.otherwise if doubtful else step.skipped(verdict.reason, verdict.directive)
+    return doubtful.otherwise if doubtful else step.skipped(verdict.reason, verdict.advice)
 
 
 @_guarded
+@_within_limits
 def decide_echo(step: Step, context: Context) -> Finding:
-    """For a step that leaves a wrong line for a right one. It too is refuted only by a counterexample of its own."""
+    """The verdict on a step from a wrong line to a right one. It is refuted only by a counterexample of its own."""
     views = Views(context, step.left, step.right)
     with bounded(*_SEARCH):
         if (success := _first_success(step, views, thorough=False)) is not None:
@@ -126,7 +140,7 @@ def decide_echo(step: Step, context: Context) -> Finding:
 
 
 def _first_success(step: Step, views: Views, *, thorough: bool) -> Finding | None:
-    """A reading that takes something for granted stands only if none of the likeliest others holds."""
+    """The finding for the first reading that holds. One with a condition waits for the likeliest without."""
     tried: dict[sp.Tuple, Claim] = {}
     fallback = None
     try:
@@ -160,7 +174,7 @@ def _attempt(step: Step, claim: Claim, tried: list[Claim], context: Context) -> 
 
 
 def _doubt_capital_vectors(claim: Claim, usual: Claim) -> None:
-    """Where a capital can be a matrix, a step that holds only for a vector rests on an assumption."""
+    """Add a condition for each capital that this reading takes as a vector, and the usual reading does not."""
     for name in claim.reading.learnt.get("capital vectors", []):
         if name not in usual.reading.learnt.get("capital vectors", []):
             claim.reading.assume(f"${name.latex}$ is a vector")
@@ -207,13 +221,13 @@ def _excused(step: Step, claim: Claim, readings: Readings) -> Finding | None:
         return step.finding(Verdict.CONDITIONAL, f"holds only if {held}")
     if (fact := charity.unstated_fact(claim, readings)) is None:
         return None
-    return step.finding(Verdict.CONDITIONAL, f"holds only if {fact.words}", f"assume {fact.latex}")
+    return step.finding(Verdict.CONDITIONAL, f"holds only if {fact.words}", Advice(Verb.ASSUME, fact.latex))
 
 
 def _refutation(
     step: Step, claim: Claim, readings: Readings, doubtful: Doubtful | None, *, is_searched: bool
 ) -> Finding | Doubt:
-    """It takes a counterexample; and an edit that mends the step, if its notation or its standing is in doubt."""
+    """Refute the step, or say why not. That takes a counterexample and, if anything is in doubt, a mending edit."""
     if doubt := fact_about_a_function(claim, readings.context):
         return _withheld(doubt)
     with bounded(*_EVIDENCE):

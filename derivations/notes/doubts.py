@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from derivations.notes import wording
+from derivations.notes.advice import SKIP, Advice, Verb
 from derivations.notes.meaning import cues
 from derivations.notes.meaning.choices import Doubt
 from derivations.notes.meaning.context import Context, Fact
@@ -26,18 +27,18 @@ from numeric.terms.binders import free
 from numeric.terms.nodes import Unknown
 
 
-def shape_directive(guessed: Sequence[Name]) -> str:
+def shape_advice(guessed: Sequence[Name]) -> Advice:
     name = min(guessed, key=lambda name: not name.is_capital, default=None)
     if name is None:
-        return "skip"
-    return rf"shape {name.latex} \in \mathbb{{R}}^" + (r"{m \times n}" if name.is_capital else "n")
+        return SKIP
+    return Advice(Verb.SHAPE, rf"{name.latex} \in \mathbb{{R}}^" + (r"{m \times n}" if name.is_capital else "n"))
 
 
 def other_explanation(step: Step, claim: Claim, readings: Readings, *, is_searched: bool) -> Doubt | None:
-    """What may account for a counterexample where no edit does."""
+    """A reason why a counterexample may be no fault of the author's, for a step that no edit mends."""
     context = readings.context
     if not is_searched:
-        return Doubt("its notation has too many readings", shape_directive(claim.reading.learnt.get("unmarked", [])))
+        return Doubt("its notation has too many readings", shape_advice(claim.reading.learnt.get("unmarked", [])))
     drawn = {name.name.strip() for name in quantities(claim.sides) if isinstance(name, Unknown)}
     for name in sorted(readings.touched, key=str):
         # As where a stationary value is written in terms of a quantity that is defined through it.
@@ -46,7 +47,7 @@ def other_explanation(step: Step, claim: Claim, readings: Readings, *, is_search
     letters = {letter for name in readings.touched for letter in name.letters}
     for fact in context.lapsed:
         if _bears_on(fact, claim, letters, context):
-            return Doubt(f"it may rest on {fact.written}, from an earlier section", f"assume {fact.written}")
+            return Doubt(f"it may rest on {fact.written}, from an earlier section", Advice(Verb.ASSUME, fact.written))
     picked = sorted(
         (free_letters(step.right) - letters_in(step.left))
         & {i.name for i in free(claim.right) - free(claim.left) if i.is_integer}
@@ -55,12 +56,13 @@ def other_explanation(step: Step, claim: Claim, readings: Readings, *, is_search
         return Doubt(f"the index ${picked[0]}$ may be a particular one, such as the true class")
     lost = quantities(claim.left) - quantities(claim.right)
     if lost and step.continues and not claim.knows("derivative") and not claim.definitions:
-        return Doubt(f"it loses {wording.names(lost)}, perhaps by a fact that is not stated here", "assume ...")
+        reason = f"it loses {wording.names(lost)}, perhaps by a fact that is not stated here"
+        return Doubt(reason, Advice(Verb.ASSUME, "..."))
     return None
 
 
 def _bears_on(fact: Fact, claim: Claim, letters: set[str], context: Context) -> bool:
-    """Whether a step that has these letters speaks of all that the fact does."""
+    """Whether the fact could apply to the step: all its letters are among the step's."""
     rows = all_rows(fact.left + fact.right)
     has_moments = any(moment_kind(context, row[place:]) for row in rows for place in range(len(row)))
     if has_moments and not claim.knows("expectation") and not claim.knows("integral"):
@@ -88,7 +90,7 @@ def may_be_cleared(claim: Claim, readings: Readings) -> bool:
 
 
 def fact_about_a_function(claim: Claim, context: Context) -> Doubt | None:
-    """The witness draws an unspecified function freely, though the author may have said s(x, 0) = x for every x."""
+    """A doubt if the author stated something like s(x, 0) = x, which the witness's random function ignores."""
     functions = {name.name for name in quantities(claim.sides) if isinstance(name, Unknown)}
     for fact in (*context.facts, *context.lapsed):
         called = base_of(fact.left[0])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from derivations.notes.doubts import shape_directive
+from derivations.notes.advice import SKIP
+from derivations.notes.doubts import shape_advice
 from derivations.notes.findings import Finding
 from derivations.notes.meaning.interpretations import Readings
 from derivations.notes.meaning.problems import Clash, Misfit, Unsupported
@@ -28,12 +29,12 @@ def unreadable(step: Step, readings: Readings) -> Finding:
     is_certain = step.display and readings.is_complete and _OFTEN_ROWS.isdisjoint(n.letter for n in readings.guessed)
     if is_certain and (is_written or _declared_lengths_clash(readings)):
         return replace(step.finding(Verdict.REFUTED, f"the shapes do not fit: {problem.reason}"), marked=span)
-    directive = shape_directive(readings.guessed) if is_shape else "skip"
-    return replace(step.skipped(problem.reason, directive), marked=span)
+    advice = shape_advice(readings.guessed) if is_shape else SKIP
+    return replace(step.skipped(problem.reason, advice), marked=span)
 
 
 def _declared_lengths_clash(readings: Readings) -> bool:
-    """The author named both lengths, so they stay apart through definitions, and beside names of unknown shape."""
+    """Whether two lengths that the author declared, and never said to be equal, meet on one axis."""
     clash = readings.failures[0]
     if not isinstance(clash, Clash) or readings.has_unread_definition:
         return False

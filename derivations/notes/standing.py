@@ -8,6 +8,7 @@ import sympy as sp
 
 from derivations.algebra.tidy.cost import cost
 from derivations.notes import wording
+from derivations.notes.advice import Verb, define
 from derivations.notes.edits.edit import Rank
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
@@ -30,14 +31,14 @@ _CONDITION = "a condition or an equation to solve, not an identity"
 
 @dataclass(frozen=True)
 class Doubtful:
-    """Not surely a claim. It is refuted only if an edit of this rank or better would make it hold."""
+    """An equation that may be no claim. It is refuted if an edit of this rank or better mends it, else `otherwise`."""
 
     otherwise: Finding
     rank: Rank | None = None
 
 
 def standing(step: Step, claim: Claim, context: Context) -> Doubtful | None:
-    """None if the step is surely a claim."""
+    """Say why a false equation may not have been meant as an identity. Returns None if it surely was."""
     if not step.continues and cues.DENIAL.search(context.lead):
         return Doubtful(step.skipped("the words before it say that it is wrong"))
     if step.role is Role.REDEFINITION:
@@ -89,18 +90,18 @@ def _has_values(claim: Claim) -> bool:
 
 
 def _with_new_names(step: Step, claim: Claim, context: Context) -> Doubtful:
-    """An edit can help only if the new names would cancel, or if one of them is a slip of the pen."""
+    """The standing of a step whose right side has new names. It is a claim only if they cancel, or one is a typo."""
     new = sorted(claim.brought_in, key=str)
     uses = [_uses(name, step.right) for name in new]
-    undefined = next((doubt for doubt in claim.reading.doubts if doubt.directive.startswith("define")), None)
+    undefined = next((doubt for doubt in claim.reading.doubts if doubt.advice.verb is Verb.DEFINE), None)
     if undefined is not None and claim.knows("derivative"):
-        return Doubtful(step.skipped(undefined.reason, undefined.directive))
+        return Doubtful(step.skipped(undefined.reason, undefined.advice))
     if not new:
         return Doubtful(step.given(_CONDITION))
     if step.continues or claim.knows("derivative") or claim.knows("integral"):
         written = _as_written(uses[0][0]) if uses[0] else new[0].name
         reason = f"it brings in {wording.names(new)}, which the left side does not define"
-        otherwise = step.skipped(reason, f"define {written} = ...")
+        otherwise = step.skipped(reason, define(written))
     else:
         otherwise = step.given(_CONDITION)
     if claim.knows("vacuous") or not quantities(claim.left):
@@ -135,7 +136,7 @@ def _on_old_definitions(step: Step, claim: Claim, context: Context) -> Doubtful 
     if old is None or (is_one_model and claim.knows("derivative")):
         return None
     reason = f"it does not follow from the definition of ${old.name.latex}$ in an earlier section"
-    return Doubtful(step.skipped(reason, f"define {old.written} = ..."), Rank.POSSIBLE)
+    return Doubtful(step.skipped(reason, define(old.written)), Rank.POSSIBLE)
 
 
 def _alone(step: Step, claim: Claim, context: Context) -> Doubtful | None:
@@ -165,13 +166,13 @@ def _is_recurrence(step: Step) -> bool:
 
 
 def _is_expanded(side: sp.Expr) -> bool:
-    """A sum of products of plain names. Between two of these there is no algebra left to get wrong."""
+    """Whether this is a sum of products of plain names, which leaves no algebra to get wrong."""
     factors = (factor.as_base_exp() for term in sp.Add.make_args(side) for factor in sp.Mul.make_args(term))
     return all(isinstance(base, sp.Symbol | sp.Indexed | sp.Rational) and power.is_Integer for base, power in factors)
 
 
 def _differ_only_in_subscripts(step: Step) -> bool:
-    """As in a symmetry, or at the boundary between two classes."""
+    """Whether the sides are alike but for subscripts, as in a symmetry or at the boundary between two classes."""
     left, right = ([_outline(node) for node in operands(row)] for row in (step.left, step.right))
     return left == right and not any(isinstance(node, Big) for node in operands(step.left))
 

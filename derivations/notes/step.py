@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from derivations.notes.advice import SKIP, Advice
 from derivations.notes.findings import Finding
 from derivations.notes.meaning.rows import span_of
 from derivations.notes.syntax import Row, Span
@@ -29,20 +30,12 @@ class Step:
     """An earlier step of the same chain leads up to it."""
     role: Role = Role.EQUATION
 
-    def finding(self, verdict: Verdict, message: str, directive: str = "") -> Finding:
-        return Finding(self.sign, verdict, message, span_of(self.right), help=advice(directive, self.sign))
+    def finding(self, verdict: Verdict, message: str, advice: Advice | None = None) -> Finding:
+        help = advice.written_for(self.sign) if advice else ""
+        return Finding(self.sign, verdict, message, span_of(self.right), help=help)
 
     def given(self, what: str) -> Finding:
         return self.finding(Verdict.GIVEN, what)
 
-    def skipped(self, why: str, directive: str = "skip") -> Finding:
-        return self.finding(Verdict.SKIPPED, why, directive)
-
-
-def advice(directive: str, place: Span) -> str:
-    """How to write a directive in this kind of file."""
-    if not directive:
-        return ""
-    text = f"derivations: {' '.join(directive.replace('$', '').split())}"
-    comment = f"% {text}" if place.source.name.lower().endswith(".tex") else f"<!-- {text} -->"
-    return f"to {'pass over' if directive == 'skip' else 'settle'} it, put `{comment}` before the formula"
+    def skipped(self, why: str, advice: Advice = SKIP) -> Finding:
+        return self.finding(Verdict.SKIPPED, why, advice)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from derivations.notes import declarations as said
+from derivations.notes.advice import Verb
 from derivations.notes.decision import confirm, decide_echo, failure
 from derivations.notes.equations import HOLDS, settle
 from derivations.notes.findings import Finding
@@ -19,7 +20,6 @@ from derivations.notes.syntax import Block, Directive, Formula, Heading, Prose, 
 from derivations.notes.wording import plain
 from derivations.verdict import Verdict
 
-_VERBS = ("define", "assume", "shape", "skip")
 _NEAR, _CLOSE, _REMEMBERED = 200, 40, 2000
 """Amounts of prose, in characters."""
 _BLOCKS_AHEAD, _MOST_LAPSED = 13, 20
@@ -90,16 +90,16 @@ class Checker:
 
     def _obey(self, directive: Directive) -> Iterator[Finding]:
         statements = directive.statements
-        if directive.verb not in _VERBS:
+        if directive.verb not in tuple(Verb):
             problem = f"`{directive.verb}` is not a directive; use define, assume, shape or skip"
-        elif directive.verb == "skip":
+        elif directive.verb == Verb.SKIP:
             self._skip_next = True
             return
         elif not statements or not all(said.is_readable(statement) for statement in statements):
             problem = f"the directive `{directive.verb}` needs a formula such as `a = b`, `a > 0` or `a \\in S`"
         else:
             for statement in statements:
-                said.obey(statement, self.context, defines=directive.verb == "define")
+                said.obey(statement, self.context, defines=directive.verb == Verb.DEFINE)
             return
         yield Finding(directive.span, Verdict.SKIPPED, problem, directive.span)
 
@@ -199,13 +199,13 @@ class Checker:
         return findings
 
     def _recovery(self, step: Step, sound: Row) -> Finding | None:
-        """The finding on a step whose right side agrees with the last sound line, so that it needs no message."""
+        """The finding on a step that returns from a wrong line to the last sound one; None if it does not."""
         if confirm(replace(step, left=sound), self.context).verdict not in (Verdict.PROVED, Verdict.TESTED):
             return None
         return decide_echo(step, self.context)
 
     def _redefine(self, head: Defined) -> None:
-        """A later line of a chain that does not follow from the one before says more about the chain's head."""
+        """Take a chain's latest line as the definition of its head, since it does not follow from the line before."""
         nodes = all_nodes(head.body)
         is_vague = any(isinstance(node, Unreadable) or is_mark(node, "dots") for node in nodes)
         if not is_vague and not said.is_assignment(head) and not said.mentions_itself(head, self.context):

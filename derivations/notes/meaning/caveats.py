@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
+from derivations.notes.advice import define
 from derivations.notes.meaning.context import RECENT_SECTIONS, Defined
 from derivations.notes.meaning.expressions import RowInterpreter
 from derivations.notes.meaning.letter_names import Name
@@ -25,7 +26,7 @@ def note_caveats(read: RowInterpreter, left: Row, right: Row, right_value: sp.Ex
     reading, quantities = read.reading, read.quantities
     variables: tuple[Name, ...] = reading.learnt.get("variables", ())
     for found, problem in quantities.unread.items():
-        reading.doubt(found.unread_because(problem.reason), f"define {found.mention.written} = ...")
+        reading.doubt(found.unread_because(problem.reason), define(found.mention.written))
     for found, depth in quantities.used.items():
         if found.is_recurrence:
             _recurrence(read, found, depth, variables)
@@ -69,4 +70,4 @@ def _loose_indices(read: RowInterpreter, left: Row, right: Row) -> None:
     for letter, mention in sorted(read.quantities.loose.items()):
         if letter in summed or letter not in free_letters(right):
             reason = f"the definition of ${mention.name.latex}$ has the loose index ${letter}$"
-            read.reading.doubt(reason, f"define {mention.written} = ...")
+            read.reading.doubt(reason, define(mention.written))

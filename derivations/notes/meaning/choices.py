@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from derivations.notes.advice import SKIP, Advice
 from derivations.notes.meaning.journal import Journal, recorded
 from derivations.notes.meaning.letter_names import Name
 
@@ -19,7 +20,7 @@ class Doubt:
     """A guess that a counterexample might rest on, so that none may be reported."""
 
     reason: str
-    directive: str = "skip"
+    advice: Advice = SKIP
     """What the author could add to settle it."""
 
 
@@ -68,8 +69,8 @@ class Reading:
             self.conditions.append(condition)
 
     @recorded
-    def doubt(self, reason: str, directive: str = "skip") -> None:
-        self.doubts.append(Doubt(reason, directive))
+    def doubt(self, reason: str, advice: Advice = SKIP) -> None:
+        self.doubts.append(Doubt(reason, advice))
 
     @contextmanager
     def aside(self) -> Iterator[None]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from derivations.notes.advice import define
 from derivations.notes.meaning import cues, integral_signs
 from derivations.notes.meaning.bindings import Binding, Scope, Variable
 from derivations.notes.meaning.decorated_letters import Mention, mention_of
@@ -184,7 +185,7 @@ def _differentiated(read: Interpreter, body: Row, variables: Sequence[Row], scop
     if not present:
         read.reading.learn("vacuous")
         text = span_of(body).text
-        read.reading.doubt(f"${text}$ is not defined in terms of ${name.latex}$", f"define {text} = ...")
+        read.reading.doubt(f"${text}$ is not defined in terms of ${name.latex}$", define(text))
     if mention.power and not is_transpose(mention.power):
         power = read.number(mention.power, scope)
         slope /= power * point.number("a power under a derivative") ** (power - 1)

@@ -8,6 +8,7 @@ from itertools import permutations
 
 import sympy as sp
 
+from derivations.notes.advice import define
 from derivations.notes.meaning import calls, probability
 from derivations.notes.meaning.bindings import Binding, Scope, Variable
 from derivations.notes.meaning.context import Defined
@@ -325,7 +326,7 @@ class Quantities:
             sources |= self._touched_since(inner.inside) - {variable.name}
         direct = [variable for variable in variables if variable.name not in sources]
         if len(direct) != 1 or name in sources or not self.is_defined(direct[0].name, direct[0].subscripts):
-            self.reading.doubt(f"${name.latex}$ is not defined", f"define {name.latex} = ...")
+            self.reading.doubt(f"${name.latex}$ is not defined", define(name.latex))
         return [values[variable] for variable in direct]
 
     def _argument(self, name: Name, variable: Variable, scope: Scope) -> sp.Expr:

@@ -1,6 +1,6 @@
-"""The way in: text, bytes and files to blocks.
+"""Read text, bytes and files into blocks.
 
-Input that cannot be read raises one `ModelError` that names the file and the cause. A formula that cannot be read
+Input that cannot be read raises one `DocumentError` that names the file and the cause. A formula that cannot be read
 raises nothing: it holds `Unreadable` nodes. No file outside a document's folder is opened on its behalf.
 """
 
@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from derivations.notes.parsing import size_limits
+from derivations.notes.parsing.document_error import DocumentError
 from derivations.notes.parsing.formulas import formula
 from derivations.notes.parsing.macros import Macros
 from derivations.notes.parsing.markdown_blocks import Markdown
@@ -30,7 +31,7 @@ def read_formula(latex: str) -> tuple[Statement, ...]:
 
 
 def read_text(text: str, *, name: str = "<text>", kind: str = "markdown") -> list[Block]:
-    """`kind` is `markdown`, `latex` or `notebook`. Text has no folder, so it includes nothing."""
+    """Read `markdown`, `latex` or a `notebook`. Text has no folder, so it can include no file."""
     return _Document(name, None).read(text, kind)
 
 
@@ -39,7 +40,7 @@ def read_bytes(data: bytes, *, name: str, kind: str) -> list[Block]:
 
 
 def read_file(path: str | Path) -> list[Block]:
-    """The suffix gives the kind, and an unknown one means Markdown."""
+    """Read a file of the kind that its suffix gives. An unknown suffix means Markdown."""
     path = Path(path)
     return _Document(str(path), path).read(_contents(path), KINDS.get(path.suffix.lower(), "markdown"))
 
@@ -77,7 +78,7 @@ def _all_included(root: Path) -> set[str]:
     for file in pending:
         try:
             names = included_names(_contents(file))
-        except ModelError:
+        except DocumentError:
             continue  # It is reported when it is read.
         for name in names:
             if (path := _located(name, root, file)) and os.path.realpath(path) not in seen:
@@ -102,21 +103,21 @@ def _contents(path: Path) -> str:
         with path.open("rb") as file:
             return _decoded(file.read(size_limits.FILE_BYTES + 1), str(path))
     except OSError as error:
-        raise ModelError(f"{path}: {error.strerror}") from None
+        raise DocumentError(path, error.strerror) from None
 
 
 def _decoded(data: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
     if len(data) > size_limits.FILE_BYTES:
-        raise ModelError(f"{name}: the file is larger than {size_limits.FILE_BYTES:,} bytes")
+        raise DocumentError(name, f"the file is larger than {size_limits.FILE_BYTES:,} bytes")
     # Mathematics is no language and looks like noise, so the detector judges by neither. Valid UTF-8 is UTF-8.
     readings = from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=100, language_threshold=2, preemptive_behaviour=False
     )
     best = min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset or b"\0" in data, default=None)
     if best is None:
-        raise ModelError(f"{name}: this is not text in a known encoding; save it as UTF-8")
+        raise DocumentError(name, "this is not text in a known encoding; save it as UTF-8")
     return str(best)
 
 
@@ -145,9 +146,9 @@ class _Document:
     def _source(self, name: str, text: str, cell: int | None = None) -> Source:
         self._characters += len(text)
         if self._characters > size_limits.TEXT_CHARACTERS:
-            raise ModelError(f"{self._name}: the document is longer than {size_limits.TEXT_CHARACTERS:,} characters")
+            raise DocumentError(self._name, f"the document is longer than {size_limits.TEXT_CHARACTERS:,} characters")
         if "\0" in text:
-            raise ModelError(f"{name}: this is binary data, not text")
+            raise DocumentError(name, "this is binary data, not text")
         return Source(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), cell)
 
     def _latex(self, source: Source) -> list[Block]:
@@ -161,12 +162,13 @@ class _Document:
             including = self._open[-1] if self._open else self._name
             return [Omission(f"{including}: {name} was not read, since the document's folder has no such file")]
         if any(path.samefile(each) for each in self._open):
-            raise ModelError(f"{self._name}: {path} includes itself, by way of {self._open[-1]}")
+            raise DocumentError(self._name, f"{path} includes itself, by way of {self._open[-1]}")
         self._files += 1
         if self._files > size_limits.INCLUDED_FILES or len(self._open) > size_limits.INCLUDE_DEPTH:
-            raise ModelError(
-                f"{self._name}: it includes more than {size_limits.INCLUDED_FILES:,} files,"
-                f" or nests them more than {size_limits.INCLUDE_DEPTH} deep"
+            raise DocumentError(
+                self._name,
+                f"it includes more than {size_limits.INCLUDED_FILES:,} files,"
+                f" or nests them more than {size_limits.INCLUDE_DEPTH} deep",
             )
         self._open.append(path)
         blocks = self._latex(self._source(str(path), _contents(path)))

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from derivations.notes.parsing import packages, size_limits
+from derivations.notes.parsing.document_error import DocumentError
 from derivations.notes.parsing.tokens import Fault, Stream, Token, spelled, split
-from numeric.terms.errors import ModelError
 
 _NEW_COMMANDS = ("newcommand", "renewcommand", "providecommand", "DeclareRobustCommand")
 _DEFS = ("def", "gdef", "edef", "xdef")
@@ -56,7 +56,7 @@ class Macros:
         """Count work against the whole document, so that many costly formulas cannot add up to a hang."""
         self._allowance += earned * size_limits.EXPANSION_PER_TOKEN - work
         if self._allowance < 0:
-            raise ModelError(f"{self._document}: its macros expand past the limit; look for one that uses itself")
+            raise DocumentError(self._document, "its macros expand past the limit; look for one that uses itself")
 
     def define(self, definer: str, stream: Stream) -> None:
         """Take from the stream the definition that follows one of `DEFINERS`."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import nbformat
 
-from numeric.terms.errors import ModelError
+from derivations.notes.parsing.document_error import DocumentError
 
 
 def written_cells(text: str, name: str) -> list[tuple[int, str]]:
@@ -18,4 +18,4 @@ def written_cells(text: str, name: str) -> list[tuple[int, str]]:
             if cell.cell_type == "markdown" or cell.source.startswith(("%%latex", "%%markdown"))
         ]
     except Exception as error:  # The library lets through whatever a wrong shape of JSON provokes.
-        raise ModelError(f"{name}: this is not a Jupyter notebook ({str(error).partition(chr(10))[0][:80]})") from None
+        raise DocumentError(name, f"this is not a Jupyter notebook ({str(error).partition(chr(10))[0][:80]})") from None
