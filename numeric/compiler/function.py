@@ -5,17 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from numeric.compiler.blas import borrowed_threads
 from numeric.compiler.identifiers import Names, identifier
 from numeric.compiler.source import function_text, module_text
 from numeric.compiler.unknowns import Unknowns
 from numeric.terms.errors import ModelError
-
-# Once glibc has freed an array of this size, it reuses the memory of smaller ones. Until then each block's arrays take
-# fresh pages, which can cost more than the arithmetic. The array is never written, so it takes no memory.
-np.empty(3_000_000)
 
 
 class Compiled:

@@ -12,7 +12,7 @@ import sympy as sp
 
 from numeric.compiler.spans import Size
 
-STANDARD_MODULES = ("contextlib", "contextvars", "math", "os")
+STANDARD_MODULES = ("contextlib", "contextvars", "itertools", "math", "os")
 _RESERVED = frozenset([*keyword.kwlist, *dir(builtins), *STANDARD_MODULES, "futures", "np", "special", "ArgumentError"])
 _DECORATION = re.compile(r"\\(?:math[a-z]+|text[a-z]*|boldsymbol|bm|operatorname|cdot|left|right)(?![a-zA-Z])")
 

@@ -12,8 +12,6 @@ import sympy as sp
 
 from numeric.compiler.graph import Graph, Value
 from numeric.compiler.spans import Axis, Index
-from numeric.terms.binders import reduction
-from numeric.terms.nodes import Inverse
 
 OPERATIONS = ("inverse", "solve", "slogdet")
 
@@ -23,15 +21,6 @@ def determinant(graph: Graph, matrix: Value, axes: Sequence[Index]) -> Value:
     both = graph.make("slogdet", [matrix], bound=axes, own=[pair])
     sign, logarithm = (graph.make("slice", [both], (part, sp.S.Zero), [pair]) for part in pair.axis)
     return graph.product(sign, graph.apply("exp", logarithm))
-
-
-def apart_by_inverse(total: sp.Sum) -> list[sp.Expr]:
-    """The terms of (A⁻¹ + B⁻¹) x, each of which is a solve; nothing for a sum of any other form."""
-    factors = sp.Mul.make_args(total.function)
-    for bracket in factors:
-        if bracket.is_Add and len(factors) > 1 and all(isinstance(t.as_coeff_Mul()[1], Inverse) for t in bracket.args):
-            return [reduction(sp.Sum, total.function / bracket * term, *total.limits) for term in bracket.args]
-    return []
 
 
 def can_solve(inverse: Value, other: Collection[Index], summed: Collection[Index]) -> bool:

@@ -11,11 +11,11 @@ import sympy as sp
 
 from numeric.compiler.axes import declared_axis, show_axis
 from numeric.compiler.graph import Graph, Value
-from numeric.compiler.linear_algebra import apart_by_inverse, determinant
+from numeric.compiler.linear_algebra import determinant
 from numeric.compiler.signature import Output, Signature
 from numeric.compiler.spans import Axis, Facts, Index, Size, facts_of, hull, position_of, proves, run_between
 from numeric.compiler.unknowns import Formula, Slot, Unknowns
-from numeric.terms.binders import REDUCTIONS, Limit, free, parameter_name, peel, walk
+from numeric.terms.binders import REDUCTIONS, Limit, free, parameter_name, peel, reduction, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import Array, Call, Determinant, Inverse, Use
@@ -227,7 +227,7 @@ class Lowering:
         """Limits that move become a condition, inside a reduction over all that they can reach."""
         graph, adding = self.graph, isinstance(expr, sp.Sum)
         body, (variable, lower, upper) = peel(expr)
-        if adding and (terms := apart_by_inverse(expr)):
+        if adding and (terms := _apart_by_inverse(expr)):
             return graph.total(*(self.lower(term, scope) for term in terms))
         first, last = position_of(lower, scope.known), position_of(upper, scope.known)
         if any(end is not None and end.is_number and not end.is_integer for end in (first, last)):
@@ -335,6 +335,15 @@ class Lowering:
         calling = Calling(found, tuple(map(len, renamings)), tuple(integers))
         value = self.graph.make("call", args, calling, [index for names in renamings for index in names.values()], axes)
         return self._read(Table(value, tuple(axes)), subscripts, scope, call)
+
+
+def _apart_by_inverse(total: sp.Sum) -> list[sp.Expr]:
+    """The terms of (A⁻¹ + B⁻¹) x, each of which is a solve; nothing for a sum of any other form."""
+    factors = sp.Mul.make_args(total.function)
+    for bracket in factors:
+        if bracket.is_Add and len(factors) > 1 and all(isinstance(t.as_coeff_Mul()[1], Inverse) for t in bracket.args):
+            return [reduction(sp.Sum, total.function / bracket * term, *total.limits) for term in bracket.args]
+    return []
 
 
 def _table_axis(parameter: sp.Idx, known: Mapping[sp.Basic, Meaning], scope: Scope) -> Axis | None:

@@ -33,7 +33,7 @@ _INFIX = {
     "greater_equal": (">=", _COMPARISON),
 }
 _LONGEST_INLINE = 44
-_FRESH = ("where", "_masked", "tanh", "_tanh_slope")
+_FRESH = ("where", "_masked", "_tanh_slope")
 """Functions other than ufuncs whose result shares its memory with nothing that is still needed."""
 
 Order = tuple[Index, ...]
@@ -122,9 +122,10 @@ class Statements:
         options = f"products={blocks.has_matrix_product}, threads={blocks.suits_threads}"
         self.lines[start:] = [
             *([""] if start else []),
-            f"def {function}({', '.join(self._pieces.values())}):",
-            *(f"    {line}" for line in self.lines[start:]),
-            f"    return {results}",
+            f"def {function}(_blocks):",
+            f"    for {as_tuple(self._pieces.values())} in _blocks:",
+            *(f"        {line}" for line in self.lines[start:]),
+            f"        yield {results}",
             "",
             f"{results} = _in_blocks(",
             f"    {function}, {sizes}, [{inputs}], {joins}, {options}",
@@ -301,8 +302,6 @@ class Statements:
 
 
 def _function(node: Node) -> str:
-    if node.applies("tanh") and len(node.indices) > 1:
-        return "_tanh"
     return str(node.data) if node.data.startswith(("special.", "_")) else f"np.{node.data}"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import itertools
 import math
 import os
 from concurrent import futures
@@ -62,27 +63,6 @@ def _outside(offset: Any, length: Any) -> Any:
 def _masked(scale: Any, zero: Any) -> Any:
     """Lower the scale to -inf, in place, where a weight is zero. That is rare, so it is first tested cheaply."""
     return np.add(scale, -np.inf, out=scale, where=zero) if np.count_nonzero(zero) else scale
-
-
-def _tanh(u: Any) -> Any:
-    """On large arrays np.tanh takes twice as long as this. The error is below 2e-15 of the result."""
-    if u.size < 4000:
-        return np.tanh(u)
-    axes = np.argsort(u.strides)[::-1]
-    stored = u.transpose(axes)
-    flat = stored.ravel()
-    tanh = np.minimum(flat, 20.0)
-    tanh *= 2.0
-    np.exp(tanh, out=tanh)
-    spare = tanh + 1.0
-    tanh -= 1.0
-    tanh /= spare
-    # Near zero that difference cancels, and Lambert's continued fraction is exact to rounding.
-    near = np.flatnonzero(np.abs(flat, out=spare) < 0.0625)
-    small = flat[near]
-    square = np.square(small)
-    tanh[near] = small / (1.0 + square / (3.0 + square / (5.0 + square / (7.0 + square / 9.0))))
-    return tanh.reshape(stored.shape).transpose(np.argsort(axes))
 
 
 def _tanh_slope(u: Any, tanh: Any) -> Any:
@@ -188,21 +168,19 @@ def _cores(lanes: int, products: bool) -> Any:
     return contextlib.nullcontext(1 if products else min(os.cpu_count() or 1, lanes))
 
 
-def _in_threads(function: Any, items: Any, count: int) -> Any:
-    """Like map. Helpers work from the back, in copies of the context, where NumPy keeps its error state."""
-    pool = futures.ThreadPoolExecutor(count - 1)
-    try:
-        tasks = [pool.submit(contextvars.copy_context().run, function, item) for item in items[::-1]]
-        return [
-            function(item) if task.cancel() else task.result() for item, task in zip(items, tasks[::-1], strict=True)
-        ]
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _in_threads(work: Any, count: int) -> None:
+    """Run `work` here and in further threads. They get copies of the context, where NumPy keeps its error state."""
+    with futures.ThreadPoolExecutor(count - 1) as pool:
+        tasks = [pool.submit(contextvars.copy_context().run, work) for _ in range(count - 1)]
+        work()
+    for task in tasks:
+        task.result()
 
 
 def _in_blocks(function: Any, sizes: Any, inputs: Any, joins: Any, *, products: Any, threads: Any) -> Any:
-    """Run a function on blocks of a long axis, small enough for the cache.
+    """Run a generator function on blocks of a long axis, small enough for the cache.
 
+    It loops over the blocks itself, so that each of its arrays takes the memory of one from the block before.
     The sizes are the axis's length, the entries in its widest row, and those of the largest array that is not cut.
     Each input is (array, axis). Each result is pieced together along its axis in `joins`, or added up if that is None.
     """
@@ -212,27 +190,29 @@ def _in_blocks(function: Any, sizes: Any, inputs: Any, joins: Any, *, products: 
     # Each block pays for the arrays that are not cut, so it is at least as large as they are.
     count = -(-length // max(100, max(240_000 if products else 120_000, whole) // max(width, 2)))
     if count <= 1:
-        return function(*[array for array, _ in inputs])
+        (results,) = function([[array for array, _ in inputs]])
+        return results
     # The blocks are dealt evenly into lanes. These fix the order of the sums, whatever the number of threads.
     lanes = 2 if count < 3 else 4 if count < 7 else 8
     step = -(-length // (-(-count // lanes) * lanes)) | 1  # Rows whose length is a power of two collide in the cache.
     pieced: dict[int, Any] = {}
+    sums: list[Any] = [[0.0] * len(joins) for _ in range(lanes)]
+    waiting = iter(range(lanes))
 
-    def run(lane: int) -> Any:
-        sums: list[Any] = [0.0] * len(joins)
-        for start in range(lane * step, length, lanes * step):
-            block = slice(start, start + step)
-            parts = function(*[array[(slice(None),) * axis + (block,)] for array, axis in inputs])
+    def work() -> None:
+        starts = ((lane, start) for lane in waiting for start in range(lane * step, length, lanes * step))
+        places, ahead = itertools.tee((lane, slice(start, start + step)) for lane, start in starts)
+        blocks = ([array[(slice(None),) * axis + (block,)] for array, axis in inputs] for _, block in ahead)
+        for (lane, block), parts in zip(places, function(blocks), strict=True):
             for number, (part, axis) in enumerate(zip(parts, joins, strict=True)):
                 if axis is None:
-                    sums[number] += part
+                    sums[lane][number] += part
                     continue
                 if number not in pieced:  # Two threads may get here at once, and setdefault keeps the first array.
                     shape = *part.shape[:axis], length, *part.shape[axis + 1 :]
                     pieced.setdefault(number, np.empty(shape, part.dtype))
                 pieced[number][(slice(None),) * axis + (block,)] = part
-        return sums
 
     with _cores(lanes, products) if threads else contextlib.nullcontext(1) as cores:
-        sums = _in_threads(run, range(lanes), cores) if cores > 1 else list(map(run, range(lanes)))
+        _in_threads(work, cores) if cores > 1 else work()
     return [pieced[number] if number in pieced else sum(lane[number] for lane in sums) for number in range(len(joins))]

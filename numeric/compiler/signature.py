@@ -15,6 +15,7 @@ from numeric.terms.errors import ModelError
 from numeric.terms.matrix_entries import array_for, described, shape_of, unit_axis
 from numeric.terms.nodes import Array, Operator, Remainder, Unknown, Use
 from numeric.terms.plain import entries_in
+from numeric.terms.work import working
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Output:
 class Signature:
     """The validated arguments and outputs of one function."""
 
+    @working()
     def __init__(self, arguments: Any, outputs: Any) -> None:
         self.arguments = _arguments(arguments)
         self.single = not isinstance(outputs, list | tuple | sp.Tuple)

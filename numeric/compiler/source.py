@@ -25,7 +25,6 @@ from numeric.compiler.spans import Axis, Index
 from numeric.compiler.stabilise import stabilise
 from numeric.compiler.unknowns import Slot, Unknowns
 from numeric.compiler.variants import find_variants
-from numeric.terms.nodes import Array
 from numeric.terms.work import working
 
 
@@ -135,9 +134,8 @@ def _documentation(
         kind = "integer" if argument in signature.sizes else described(signature.axes.get(argument, ()))
         yield f"    {name}: {'not used' if unread else kind}"
     for slot, name in slots.items():
-        whole = any(isinstance(parameter, Array) for parameter in slot.unknown.parameters)
         order = f", derivative {len(slot.positions)}" if slot.positions else ""
-        yield f"    {name}: function of {'whole arrays' if whole else 'numbers'}{order}"
+        yield f"    {name}: function of {'whole arrays' if slot.takes_arrays else 'numbers'}{order}"
     yield from ("", "Returns:")
     for name, output in zip(labels, signature.outputs, strict=True):
         yield f"    {name}: {described([output.ranges[index] for index in output.indices])}"

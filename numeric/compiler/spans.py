@@ -1,15 +1,23 @@
 """Integer arithmetic on indices and sizes: which values a subscript can take.
 
-Every bound here is safe, though not always tight. An unknown bound is infinite.
+Every bound here is safe, though not always tight. An unknown bound is infinite. Whether an inequality holds is
+decided by `numeric.terms.inequalities`; this module only restates the question in linear rows.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from itertools import product
+from math import lcm
 from typing import NamedTuple
 
 import sympy as sp
+
+from numeric.terms.inequalities import solvable
+from numeric.terms.work import remembered
+
+_MOST_CHOICES = 6
+"""How many maxima and minima are split into cases."""
 
 Facts = tuple[sp.Expr, ...]
 """Expressions that are known not to be negative."""
@@ -33,7 +41,7 @@ class Axis(NamedTuple):
         return proves(position - self.lower, facts) and proves(self.upper - position, facts)
 
     def covers(self, other: Axis) -> bool:
-        return nonnegative(other.lower - self.lower) and nonnegative(self.upper - other.upper)
+        return proves(other.lower - self.lower) and proves(self.upper - other.upper)
 
 
 UNBOUNDED = Axis(-sp.oo, sp.oo)
@@ -107,14 +115,14 @@ def _reach(limit: sp.Expr | None, kind: type[sp.Expr]) -> Axis:
     return hull(extreme(kind, fixed) if fixed else limit)
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered
 def hull(expr: sp.Expr) -> Axis:
     """The least and greatest value as each index runs over its axis."""
     if isinstance(expr, Index):
         return expr.axis
     if not expr.has(Index):
         return Axis(expr, expr)
-    if isinstance(expr, sp.Mod) and not expr.args[1].has(Index) and nonnegative(expr.args[1]):
+    if isinstance(expr, sp.Mod) and not expr.args[1].has(Index) and proves(expr.args[1]):
         return Axis(sp.S.Zero, expr.args[1] - 1)
     lowers, uppers = zip(*map(hull, expr.args), strict=True)
     if isinstance(expr, sp.Add | sp.floor):
@@ -128,7 +136,7 @@ def hull(expr: sp.Expr) -> Axis:
         scale, rest = expr.as_coeff_Mul()
         return Axis(scale * hull(rest).lower, scale * hull(rest).upper)
     rising = isinstance(expr, sp.Mul) or (isinstance(expr, sp.Pow) and expr.exp.is_Integer and expr.exp > 0)
-    if rising and all(map(nonnegative, lowers)) and sp.oo not in uppers:
+    if rising and all(map(proves, lowers)) and sp.oo not in uppers:
         return Axis(sp.expand(expr.func(*lowers)), sp.expand(expr.func(*uppers)))
     return UNBOUNDED
 
@@ -139,39 +147,75 @@ def span(expr: sp.Expr, facts: Facts) -> Axis:
 
 
 def _least(expr: sp.Expr, facts: Facts) -> sp.Expr:
+    """The best of the lower bounds that come from putting what one fact says of an index in its place."""
     best = hull(expr).lower
-    for rest in _remainders(expr, facts):
-        bound = hull(rest).lower
-        # Between bounds that cannot be compared, one that a guard states outright is the one meant.
-        if nonnegative(bound - best) or not (rest.has(Index) or nonnegative(best - bound)):
-            best = bound
-    return best
-
-
-def _remainders(expr: sp.Expr, facts: Facts) -> Iterator[sp.Expr]:
-    """Lower bounds on the expression, in each of which one fact has removed an index."""
     for fact in facts:
         for index in sp.ordered(fact.atoms(Index)):
             ratio = expr.coeff(index) / (fact.coeff(index) or sp.oo)
             if ratio.is_Rational and ratio > 0:
-                yield expr - ratio * fact
+                rest = expr - ratio * fact
+                bound = hull(rest).lower
+                # Between bounds that cannot be compared, one that a guard states outright is the one meant.
+                if proves(bound - best) or not (rest.has(Index) or proves(best - bound)):
+                    best = bound
+    return best
 
 
 def proves(expr: sp.Expr, facts: Facts = ()) -> bool:
-    """Whether the expression is certainly not negative."""
-    bounds = (expr, *_remainders(expr, facts), *(expr - fact for fact in facts))
-    return any(nonnegative(hull(bound).lower) for bound in bounds)
+    """Whether the expression is certainly not negative where the facts hold and each index is on its axis."""
+    if expr.is_Rational or expr.has(sp.oo, -sp.oo, sp.nan):
+        return bool(expr.is_extended_nonnegative)
+    return _is_implied(expr, facts)
 
 
-@lru_cache(maxsize=1 << 12)
-def nonnegative(expr: sp.Expr) -> bool:
-    """`proves`, for an expression in sizes alone."""
-    for term in sp.Add.make_args(expr):
-        scale, part = term.as_coeff_Mul()
-        if isinstance(part, sp.Max | sp.Min):
-            quantifier = any if bool(scale > 0) == isinstance(part, sp.Max) else all
-            return quantifier(nonnegative(expr - term + scale * choice) for choice in part.args)
-    return bool(sp.expand(expr).is_extended_nonnegative)
+@remembered
+def _is_implied(expr: sp.Expr, facts: Facts) -> bool:
+    claim = _linear(expr)
+    if claim is None:
+        return False
+    denial = {term: -number for term, number in claim.items()} | {sp.S.One: -claim.get(sp.S.One, 0) - 1}
+    rows, choices = [denial, *filter(None, map(_linear, facts))], []
+    terms = list(dict.fromkeys(term for row in rows for term in row))
+    for term in terms:
+        bounds = [row for row in map(_linear, _bounds(term)) if row]
+        rows += bounds
+        terms += dict.fromkeys(other for row in bounds for other in row if other not in terms)
+        if isinstance(term, sp.Max | sp.Min) and len(bounds) == len(term.args) and len(choices) < _MOST_CHOICES:
+            choices.append([{other: -number for other, number in row.items()} for row in bounds])  # One is attained.
+    columns = [*(term for term in terms if term != 1), sp.S.One]
+    tables = ([*rows, *chosen] for chosen in product(*choices))
+    return not any(solvable(frozenset(tuple(row.get(c, 0) for c in columns) for row in table)) for table in tables)
+
+
+@remembered
+def _linear(expr: sp.Expr) -> dict[sp.Expr, int] | None:
+    """The whole coefficient of each term in a positive multiple of the expression. None if a term is no integer."""
+    numbers = sp.expand(expr).as_coefficients_dict()
+    if not all(_is_integer(term) and number.is_Rational for term, number in numbers.items()):
+        return None
+    scale = lcm(*(number.q for number in numbers.values()))
+    return {term: int(number * scale) for term, number in numbers.items()}
+
+
+def _is_integer(term: sp.Expr) -> bool:
+    return all(map(_is_integer, term.args)) if isinstance(term, sp.Max | sp.Min | sp.Mod) else bool(term.is_integer)
+
+
+def _bounds(term: sp.Expr) -> Iterator[sp.Expr]:
+    """Expressions that the nature of one term keeps from being negative."""
+    if isinstance(term, sp.Max | sp.Min):
+        yield from (term - part if isinstance(term, sp.Max) else part - term for part in term.args)
+        return
+    if isinstance(term, sp.floor):
+        numerator, denominator = term.args[0].as_numer_denom()
+        if denominator.is_Integer and _is_integer(numerator):
+            yield from (numerator - denominator * term, denominator * (term + 1) - 1 - numerator)
+    if term.has(Index):
+        yield from (term - hull(term).lower, hull(term).upper - term)
+    elif term.is_nonnegative:
+        yield term - 1 if term.is_positive else term
+        factors = term.as_powers_dict() if isinstance(term, sp.Mul | sp.Pow) else ()
+        yield from (term - term / factor for factor in factors if factor.is_positive)
 
 
 def extreme(kind: type[sp.Expr], choices: Sequence[sp.Expr]) -> sp.Expr:
@@ -179,6 +223,6 @@ def extreme(kind: type[sp.Expr], choices: Sequence[sp.Expr]) -> sp.Expr:
     sign = 1 if kind is sp.Max else -1
     kept: list[sp.Expr] = []
     for choice in dict.fromkeys(choices):
-        if not any(nonnegative(sign * (other - choice)) for other in kept):
-            kept = [other for other in kept if not nonnegative(sign * (choice - other))] + [choice]
+        if not any(proves(sign * (other - choice)) for other in kept):
+            kept = [other for other in kept if not proves(sign * (choice - other))] + [choice]
     return kept[0] if len(kept) == 1 else kind(*kept, evaluate=False)

@@ -29,6 +29,10 @@ class Slot(NamedTuple):
         return name if not order else f"d_{name}" if order == 1 else f"d{order}_{name}"
 
     @property
+    def takes_arrays(self) -> bool:
+        return any(isinstance(parameter, Array) for parameter in self.unknown.parameters)
+
+    @property
     def elementwise(self) -> bool:
         return not any(isinstance(parameter, Array | sp.Idx) for parameter in self.unknown.parameters)
 
@@ -62,7 +66,7 @@ class Unknowns:
         given, remaining = (_pick(value, slot, call), ()) if listed else (value, slot.positions)
         if not callable(given):
             raise ModelError(f"functions[{unknown}] must be a function or a tuple of functions, but holds {given!r}")
-        scalar = not any(isinstance(parameter, Array) for parameter in unknown.parameters)
+        scalar = not slot.takes_arrays
         formula = _as_formula(given, unknown) if scalar and (slot.elementwise or _is_symbolic(given)) else None
         if formula is not None:
             body = formula.body

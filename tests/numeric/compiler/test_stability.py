@@ -214,7 +214,7 @@ def test_tanh_of_a_large_array_is_accurate_at_every_scale(arrange):
     points = arrange(points)
     with mpmath.workdps(40):
         expected = [[float(mpmath.tanh(point)) for point in row] for row in points.tolist()]
-    np.testing.assert_allclose(lambdify([A], sp.Eq(g[i, j], sp.tanh(A[i, j])))(points), expected, rtol=2e-15)
+    np.testing.assert_allclose(lambdify([A], sp.Eq(g[i, j], sp.tanh(A[i, j])))(points), expected, rtol=5e-16)
 
 
 @pytest.mark.parametrize("logits", [[0.0, 1.0, -2.0], [0.0, -900.0, 3.0]])
