@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from derivations.kernel.equality import is_positive
+from derivations.kernel.algebraic import is_positive
 from numeric.terms.binders import apply, map_args, peel, reduction
 
 

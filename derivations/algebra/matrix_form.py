@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import sympy as sp
 
@@ -22,6 +21,7 @@ from numeric.terms.nodes import Array, Call, Determinant, Inverse, Node, Partial
 from numeric.terms.plain import entries_in, from_plain
 from numeric.terms.ranges import limit_of
 from numeric.terms.substitution import replace, unfold
+from numeric.terms.work import afresh, remembered
 
 Axes = tuple[Limit, ...]
 
@@ -30,6 +30,7 @@ class _NoForm(Exception):
     """This part cannot be written with vectors and matrices."""
 
 
+@afresh()
 def matrix_form(entry: sp.Expr, axes: Sequence[sp.Idx] = (), *, given: Sequence[sp.Basic] = ()) -> sp.Expr | None:
     """The matrix (two axes), column (one) or number (none) with this entry, in matrix notation; or None.
 
@@ -84,7 +85,7 @@ def _among(expr: sp.Basic, limits: Sequence[Limit]) -> Axes:
     return tuple(limit for limit in limits if limit[0] in free(expr))
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered
 def _form(expr: sp.Expr, axes: Axes) -> sp.Expr:
     terms = [_term(term, axes) for term in sp.Add.make_args(expr)]
     return build.added(terms) if axes else sp.Add(*terms)

@@ -24,8 +24,10 @@ from numeric.terms.nodes import Array, Call, Definition, ForAll, Head, Partial, 
 from numeric.terms.plain import from_plain, to_plain
 from numeric.terms.ranges import declared_range
 from numeric.terms.substitution import replace
+from numeric.terms.work import afresh
 
 
+@afresh()
 def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[Any] = ()) -> sp.Expr:
     """The derivative in symbols or array entries, in turn; a whole number repeats the variable before it.
 
@@ -84,6 +86,7 @@ def definitions_in(using: Any) -> list[Definition]:
     return found
 
 
+@afresh()
 def simplify(expr: Any, *, using: Iterable[Any] = (), given: Iterable[Any] = ()) -> sp.Expr:
     """A short form that is proved equal to `expr`, with derivatives, deltas and known integrals worked out."""
     facts = facts_of(given)
@@ -101,6 +104,7 @@ def simplify(expr: Any, *, using: Iterable[Any] = (), given: Iterable[Any] = ())
     return problem.answer(tidy.lettered(tidy.checked(short, start)), facts)
 
 
+@afresh()
 def substitute(expr: Any, replacements: Any, new: Any = None) -> sp.Expr:
     """Substitute all at once, under sums and inside definitions, and never capture an index.
 

@@ -14,8 +14,8 @@ from derivations.algebra.logarithms import split_logs
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.shortest import Tidier
+from derivations.kernel.algebraic import is_positive
 from derivations.kernel.derivative import apart_from, as_written, carry_out, derivative, name_of, one_rule
-from derivations.kernel.equality import is_positive
 from numeric.terms.binders import REDUCTIONS, free, heads, is_leaf, peel, put, reduction, relation, walk
 from numeric.terms.nodes import (
     Array,

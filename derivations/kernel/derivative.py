@@ -11,7 +11,20 @@ from functools import lru_cache
 import sympy as sp
 from sympy.core.relational import Relational
 
-from numeric.terms.binders import apply, cases, free, fresh, is_leaf, map_args, peel, rebuild, reduction, relation, walk
+from numeric.terms.binders import (
+    apply,
+    cases,
+    free,
+    fresh,
+    guarded,
+    is_leaf,
+    map_args,
+    peel,
+    rebuild,
+    reduction,
+    relation,
+    walk,
+)
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import (
@@ -27,7 +40,7 @@ from numeric.terms.nodes import (
     Use,
 )
 from numeric.terms.substitution import entry, replace, unfold, unfold_all
-from numeric.terms.work import spend
+from numeric.terms.work import remembered, spend
 
 Inner = Callable[[sp.Expr], sp.Expr]
 
@@ -56,7 +69,7 @@ def as_written(expr: sp.Basic) -> sp.Basic:
     return expr.original if isinstance(expr, _CarriedOut) else map_args(as_written, expr)
 
 
-@lru_cache(maxsize=1 << 14)
+@remembered
 def carry_out(expr: sp.Basic) -> sp.Basic:
     """The expression with every `Partial` and `At` evaluated, also inside the definitions that it uses."""
     if isinstance(expr, Definition):
@@ -73,7 +86,7 @@ def carry_out(expr: sp.Basic) -> sp.Basic:
     return expr if is_leaf(expr) else map_args(carry_out, expr)
 
 
-@lru_cache(maxsize=1 << 14)
+@remembered
 def derivative(expr: sp.Expr, variable: sp.Expr) -> sp.Expr:
     """The derivative of an expression that holds no `Partial` or `At`. Its deltas are not contracted."""
     spend(1)
@@ -125,6 +138,8 @@ def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
         return cases((d(first), wins), (d(others), True))
     if isinstance(expr, sp.polygamma) and name not in free(expr.args[0]):
         return apply(sp.polygamma, expr.args[0] + 1, expr.args[1]) * d(expr.args[1])
+    if isinstance(expr, sp.binomial):
+        return _binomial_rule(expr, variable, d)
     if isinstance(expr, sp.Mod):
         return d(expr.args[0]) - apply(sp.floor, expr.args[0] / expr.args[1]) * d(expr.args[1])
     if isinstance(expr, sp.KroneckerDelta):
@@ -159,6 +174,16 @@ def _power_rule(expr: sp.Pow, d: Inner) -> sp.Expr:
     result = exponent * sp.Pow(base, exponent - 1) * d(base)
     slope = d(exponent)
     return result if slope == 0 else result + expr * apply(sp.log, base) * slope
+
+
+def _binomial_rule(expr: sp.binomial, variable: sp.Expr, d: Inner) -> sp.Expr:
+    """For a whole k it is a polynomial in n, whose slope also exists where the digamma function has a pole."""
+    n, k = expr.args
+    if k.is_integer and not (n - k + 1).is_positive:
+        j = fresh(sp.Idx("j"), free(expr) | free(variable))
+        return guarded(d(reduction(sp.Product, (n - j) / (j + 1), (j, 0, k - 1))), relation(sp.Ge, k, 0))
+    whole, chosen, rest = (apply(sp.polygamma, sp.S.Zero, part + 1) for part in (n, k, n - k))
+    return expr * ((whole - rest) * d(n) + (rest - chosen) * d(k))
 
 
 def apart_from(variable: sp.Expr, body: sp.Expr, index: sp.Expr) -> tuple[sp.Expr, sp.Expr]:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 import sympy as sp
 
+from derivations.kernel.algebraic import is_positive, normal_form
 from derivations.kernel.derivative import carry_out, derivative
-from derivations.kernel.equality import are_equal, is_positive, normal_form
+from derivations.kernel.equality import are_equal
 from derivations.kernel.integration.closed_forms import in_closed_form, on_integrals
-from derivations.kernel.under_binders import facts_inside, with_true_ranges
+from derivations.kernel.under_binders import always_evaluated, facts_inside, with_true_ranges
 from numeric.terms.binders import binds, bound, free, is_leaf, map_args, walk
 from numeric.terms.functions import FUNCTIONS
-from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Expectation, Inverse, Use
+from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Expectation, OfMatrix, Use
 from numeric.terms.ranges import whole
 from numeric.terms.substitution import replace, unfold, unfold_all
 from numeric.terms.work import TooHard
@@ -42,7 +43,7 @@ def _require_smooth(expr: sp.Expr, variable: sp.Symbol) -> None:
         elif isinstance(part, DefiniteIntegral):
             probe = sp.S.One if _is_uniform(part, variable) else sp.nan
         else:
-            probe = replace(part, {variable: 0}) if isinstance(part, Inverse) else sp.nan
+            probe = replace(part, {variable: 0}) if isinstance(part, OfMatrix) else sp.nan
         if normal_form(probe) is None:
             raise TooHard(f"{part} may not be smooth where {variable} is zero")
 
@@ -50,7 +51,7 @@ def _require_smooth(expr: sp.Expr, variable: sp.Symbol) -> None:
 def _risky_parts(expr: sp.Expr, variable: sp.Symbol) -> Iterator[sp.Expr]:
     """The parts that need not be smooth in the variable although their arguments are."""
     for part in walk(expr):
-        is_risky = isinstance(part, sp.Function | sp.Pow | sp.Max | sp.Min | Inverse | DefiniteIntegral)
+        is_risky = isinstance(part, sp.Function | sp.Pow | sp.Max | sp.Min | OfMatrix | DefiniteIntegral)
         if is_risky and variable in free(part) and not _is_whole_power(part):
             yield part
 
@@ -103,9 +104,8 @@ def is_made_singular(sides: Sequence[sp.Expr], variable: sp.Basic, given: Sequen
 
 def _denominators(expr: sp.Expr) -> list[sp.Expr]:
     """Quantities that are not zero wherever the expression is defined."""
-    own = isinstance(expr, sp.log) or (isinstance(expr, sp.Pow) and expr.exp.is_negative)
-    inner = expr.args if isinstance(expr, sp.Add | sp.Mul | sp.Pow) or expr.func in FUNCTIONS else ()
-    return [*expr.args[: bool(own)], *(base for part in inner for base in _denominators(part))]
+    parts = always_evaluated(expr)
+    return [p.args[0] for p in parts if isinstance(p, sp.log) or (isinstance(p, sp.Pow) and p.exp.is_negative)]
 
 
 def taylor_terms(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import sympy as sp
 
 from numeric.terms.binders import REDUCTIONS, Limit, free, fresh, map_args, peel, reduction
+from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import Node
 from numeric.terms.ranges import declared_range, integer_symbols
 from numeric.terms.substitution import replace, unfold_all
@@ -44,3 +45,11 @@ def facts_inside(given: Sequence[sp.Basic], bound: Collection[sp.Basic]) -> tupl
         return not shared or (is_about_entries(fact) and all(isinstance(name, sp.Idx) for name in shared))
 
     return tuple(filter(holds_inside, given))
+
+
+def always_evaluated(expr: sp.Basic) -> Iterator[sp.Basic]:
+    """The parts that are defined wherever the expression is: those under no binder and in no branch."""
+    yield expr
+    if isinstance(expr, sp.Add | sp.Mul | sp.Pow) or expr.func in FUNCTIONS:
+        for part in expr.args:
+            yield from always_evaluated(part)

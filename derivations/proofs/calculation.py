@@ -30,7 +30,7 @@ from numeric.terms.binders import free, map_args, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import At, Definition, Expectation, MomentRemainder, Partial, Remainder, Use
 from numeric.terms.substitution import replace, unfold
-from numeric.terms.work import TooHard
+from numeric.terms.work import TooHard, afresh
 
 _HIGHEST_DEGREE = 12
 
@@ -69,6 +69,7 @@ class Calculation:
         self._working.moves.append(Move(formulas(expr, self.value)[0], prose(reason)))
         return self
 
+    @afresh()
     def unfold(self, *definitions: Any) -> Self:
         """Write out these definitions; with none named, the outermost ones."""
         wanted = definitions_in(definitions)
@@ -85,6 +86,7 @@ class Calculation:
             raise ModelError(f"there is no such definition to unfold in {self.value}")
         return self._add(unfolded, "definition of ", *listed([(mention(head),) for head in seen], ", "))
 
+    @afresh()
     def use(self, assumption: Assumption) -> Self:
         """Put the right side of an assumed equation for its left side."""
         assumption = of_kind(assumption, Assumption, "what assume() returned")
@@ -92,6 +94,7 @@ class Calculation:
             raise ModelError(f"the assumption {assumption.fact} is not an equation about any part of {self.value}")
         return self._add(used, "by assumption")
 
+    @afresh()
     def differentiate(self) -> Self:
         """Carry out the derivatives that are written down."""
         self._backward += (lemmas := backpropagate(self._ledger, self._working))
@@ -102,6 +105,7 @@ class Calculation:
         self._lemmas += worker.lemmas.values()
         return self
 
+    @afresh()
     def simplify(self) -> Self:
         """Multiply out and cancel, also inside functions; then recognise definitions and use the assumptions."""
         tidy, working = self._tidier(), Working(self.value)
@@ -109,10 +113,12 @@ class Calculation:
         Differentiator(tidy).finish(working)
         return self._extend(working)
 
+    @afresh()
     def split_logs(self) -> Self:
         """Turn logarithms of products into sums, where the factors are positive."""
         return self._add(split_logs(self.value, self._ledger.facts), "the logarithm of a product is a sum")
 
+    @afresh()
     def take_limit(self) -> Self:
         """Evaluate limits in which geometric sequences or negative powers tend to zero."""
         try:
@@ -122,6 +128,7 @@ class Calculation:
         except TooHard as obstacle:
             raise ModelError(f"cannot take the limit: {obstacle}") from None
 
+    @afresh()
     def series(self, variable: sp.Basic, order: int) -> Self:
         """Taylor's theorem, with a remainder of this order. A random variable is expanded under its expectation."""
         if not isinstance(variable, sp.Symbol | sp.IndexedBase):
@@ -156,6 +163,7 @@ class Calculation:
         self._add(polynomial(lambda working: working.start) + Remainder(variable, order), "Taylor's theorem")
         return self._add(polynomial(lambda working: working.end), "the derivatives from above")
 
+    @afresh()
     def average(self, variable: sp.Basic) -> Self:
         """Take the expectation over a variable term by term, and put in the moments that are given."""
         tidy = self._tidier()
@@ -167,6 +175,7 @@ class Calculation:
             self._add(tidy(known, fold=False), "sum over the deltas")
         return self
 
+    @afresh()
     def integrate(self) -> Self:
         """Put in the closed form of each integral that has one."""
         tidy, start = self._tidier(), carry_out(self.value)
@@ -175,6 +184,7 @@ class Calculation:
             raise ModelError(f"there is no integral with a known closed form in {self.value}")
         return self._add(tidy.thoroughly(closed), "integrate")
 
+    @afresh()
     def in_powers_of(self, variable: sp.Symbol) -> Self:
         """Write a polynomial by powers of a symbol, each with its shortest coefficient."""
         of_kind(variable, sp.Symbol, "a symbol to collect the powers of")
@@ -196,6 +206,7 @@ class Calculation:
         self._add(self.value - sp.Add(*terms) + factor * use, "definition of ", use)
         return use
 
+    @afresh()
     def drop(self, remainder: sp.Expr) -> Self:
         """Move into the remainder each term that is proved to be that small."""
         if not isinstance(remainder, Remainder) or self._remainder != 0:
@@ -235,6 +246,7 @@ class Calculation:
         workings = [*self._backward, *((working, ()) for working in (*lemmas.values(), self._working))]
         return tuple(self._ledger.chain(working, tidy, lead) for working, lead in workings)
 
+    @afresh()
     def conclude(self, title: str = "", *, label: str = "", expected: Any = None) -> Result:
         """State that the first line equals the last. `expected` is a formula from elsewhere to compare with it."""
         return equation(self._ledger, Heading(title, label, expected), self.chains())

@@ -11,8 +11,9 @@ import sympy as sp
 
 from derivations.algebra.deep.deep_claims import are_equal_at_any_depth
 from derivations.algebra.matrix_problems import MatrixProblem
+from derivations.kernel.algebraic import NO_ANSWER
 from derivations.kernel.derivative import carry_out, check_variable, name_of
-from derivations.kernel.equality import NO_ANSWER, are_equal
+from derivations.kernel.equality import are_equal
 from derivations.kernel.function_facts import apply_facts, facts_of
 from derivations.kernel.series import (
     is_made_singular,
@@ -25,7 +26,7 @@ from derivations.proofs.record import Verdict
 from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Expectation, ForAll, MomentRemainder, Partial, Remainder, Unknown
-from numeric.terms.work import TooHard
+from numeric.terms.work import TooHard, afresh
 from numeric.witness.compare import Evidence, compare, differs
 
 Facts = Sequence[sp.Basic]
@@ -140,9 +141,10 @@ def _is_ambiguous(left: sp.Expr, right: sp.Expr, given: Facts) -> bool:
     )
 
 
+@afresh()
 def follows(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, thorough: bool = True) -> bool:
     """The prover alone, with no witness."""
-    with suppress(*NO_ANSWER):
+    with suppress(TooHard, *NO_ANSWER):
         if _spoils_the_series(left, right, given):
             return False
         (left, lost), (right, kept) = _split_remainder(left), _split_remainder(right)
@@ -184,7 +186,7 @@ def _is_lasting(fact: sp.Basic, variable: sp.Basic) -> bool:
 
 def _spoils_the_series(left: sp.Expr, right: sp.Expr, given: Facts) -> bool:
     """Whether the facts undo what a remainder takes for granted. A proof may not then set them aside."""
-    with suppress(*NO_ANSWER):
+    with suppress(TooHard, *NO_ANSWER):
         singular = (is_made_singular([left, right], variable, given) for variable in _small_variables(right))
         return _moves_with_the_variable(left, right, given) or any(singular)
     return True

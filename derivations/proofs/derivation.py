@@ -28,6 +28,7 @@ from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Call, Partial, Use
 from numeric.terms.plain import from_plain
 from numeric.terms.ranges import check_ranges
+from numeric.terms.work import afresh
 
 _collected: ContextVar[list[Record] | None] = ContextVar("collected", default=None)
 
@@ -85,6 +86,7 @@ class Derivation:
         """Begin a chain of equal expressions."""
         return Calculation(self._ledger, *formulas(start))
 
+    @afresh()
     def differentiate(
         self, expr: Any, *variables: Any, title: str = "", label: str = "", expected: Any = None
     ) -> Result:
@@ -114,6 +116,7 @@ class Derivation:
         left, right = formulas(left, right)
         return results.refutation(self._ledger, Heading(title, label), left, right, from_plain(*facts_of(where)))
 
+    @afresh()
     def solve(self, expr: Any, unknown: Any, *, title: str = "", label: str = "", expected: Any = None) -> Result:
         """Solve an equation, or find where an expression is zero.
 
@@ -129,6 +132,7 @@ class Derivation:
         left, right, *every = formulas(left, right, *(every if isinstance(every, tuple | list) else [every]))
         return Matching(self._ledger, left, right, every)
 
+    @afresh()
     def induct(
         self, term: Any, recurrence: Result, *, title: str = "", label: str = "", expected: Any = None
     ) -> Result:
@@ -136,6 +140,7 @@ class Derivation:
         recurrence = of_kind(recurrence, Result, "the result that states the recurrence")
         return inference.induction(self._ledger, Heading(title, label, expected), formulas(term)[0], recurrence)
 
+    @afresh()
     def minimise(
         self, objective: Any, find: Any, *, small: sp.Symbol, title: str = "", label: str = "", expected: Any = None
     ) -> Result:

@@ -13,8 +13,8 @@ import sympy as sp
 from derivations.algebra.rules import Differentiator, Working
 from derivations.algebra.solving import Root, closed_form, completed_square, quadratic_in, root_of
 from derivations.algebra.tidy.fold import with_facts
+from derivations.kernel.algebraic import is_positive
 from derivations.kernel.derivative import carry_out
-from derivations.kernel.equality import is_positive
 from derivations.kernel.function_facts import apply_facts
 from derivations.proofs.ledger import Known, Ledger
 from derivations.proofs.measure import witnessed

@@ -19,6 +19,7 @@ from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import ForAll, Partial
 from numeric.terms.substitution import replace
+from numeric.terms.work import afresh
 
 _HIGHEST_POWER = 4
 
@@ -49,6 +50,7 @@ class Matching:
                     f"coefficients can be matched only in a free variable, but {fact} ties {min(tied, key=str)} down"
                 )
 
+    @afresh()
     def find(self, unknown: Any, *, title: str = "", label: str = "", expected: Any = None) -> sp.Expr:
         """Solve for an unknown, with those found so far put in, and return its value."""
         (unknown,) = formulas(unknown)

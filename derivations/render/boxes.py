@@ -36,7 +36,7 @@ class Script:
 
 @dataclass(frozen=True, eq=False)
 class Macro:
-    """A font, an accent, a root or a fraction."""
+    """A font, an accent, a root, a fraction or a binomial coefficient."""
 
     command: str
     arguments: tuple[Box, ...]
@@ -130,7 +130,7 @@ def height(box: Box) -> int:
     if isinstance(box, Fence):
         return box.inner_height
     inner = max(map(height, _on_the_line(box)), default=0)
-    stacked = isinstance(box, Cases) or (isinstance(box, Macro) and box.command == r"\frac")
+    stacked = isinstance(box, Cases) or (isinstance(box, Macro) and len(box.arguments) == 2)
     return inner + (stacked or (isinstance(box, str) and box in LARGE))
 
 

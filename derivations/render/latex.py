@@ -148,6 +148,8 @@ class Printer:
                 return joined(r"\bmod", (self._tight(part) for part in expr.args))
             case sp.Max() | sp.Min():
                 return "\\" + type(expr).__name__.lower(), self._arguments(expr.args)
+            case sp.binomial():
+                return Macro(r"\binom", tuple(map(self._box, expr.args)))
             case sp.polygamma():
                 order = parenthesised(self._box(expr.args[0])) if expr.args[0] != 0 else ()
                 return Script(r"\psi", above=order), self._arguments(expr.args[1:])

@@ -12,7 +12,7 @@ import sympy as sp
 from derivations.render.function_arguments import as_derivative
 from derivations.render.spelling import is_template
 from numeric.terms.binders import REDUCTIONS, guard_of, guarded, walk
-from numeric.terms.nodes import At, AtInfinity, Call, Expectation, Inverse, Partial, Remainder, Use
+from numeric.terms.nodes import At, AtInfinity, Call, Expectation, OfMatrix, Partial, Remainder, Use
 
 
 class Kind(IntEnum):
@@ -47,7 +47,7 @@ def kind_of(factor: sp.Expr) -> Kind:
         return Kind.FUNCTION if isinstance(base, StandIn) else Kind.SYMBOL
     if isinstance(base, sp.Indexed):
         return Kind.ENTRY
-    if isinstance(base, Inverse):
+    if isinstance(base, OfMatrix) and base.indices:
         return Kind.BRACKET
     if isinstance(base, Call) and base.partials and not has_primes(base):
         return Kind.DERIVATIVE

@@ -77,7 +77,7 @@ FONTS = {
     r"\mathsf": "",
     r"\operatorname": "",
 }
-ARITY = dict.fromkeys([*ACCENTS, *FONTS, r"\sqrt"], 1) | {r"\frac": 2}
+ARITY = dict.fromkeys([*ACCENTS, *FONTS, r"\sqrt"], 1) | {r"\frac": 2, r"\binom": 2}
 
 # The command for a character typed directly. Where two commands draw one character, the first listed is taken.
 TYPED = {character: command for command, character in reversed(SYMBOLS.items()) if not character.isascii()} | {

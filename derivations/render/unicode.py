@@ -106,6 +106,8 @@ def _macro(macro: Macro, tight: bool) -> str:
         divisor = _text(below, tight=True) if derivative else _grouped(below, tight, product=True)
         text = f"{_grouped(first, tight, product=False)}/{divisor}"
         return _VULGAR.get(text, text)
+    if macro.command == r"\binom":
+        return f"C({', '.join(_text(side, tight) for side in macro.arguments)})"
     if macro.command == r"\sqrt":
         return "√" + _grouped(first, tight, product=True)
     text = _text(first, tight)

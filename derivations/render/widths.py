@@ -106,8 +106,9 @@ def _delimiter_width(token: str, tall: float) -> float:
 
 
 def _macro_width(macro: Macro, style: int) -> float:
-    if macro.command == r"\frac":
-        return max(width(side, min(style + 1, SMALLEST)) for side in macro.arguments) + 2 * _NO_DELIMITER
+    if len(macro.arguments) == 2:
+        margin = _NO_DELIMITER if macro.command == r"\frac" else _delimiter_width("(", 1)
+        return max(width(side, min(style + 1, SMALLEST)) for side in macro.arguments) + 2 * margin
     inner = width(macro.arguments[0], style)
     if macro.command == r"\sqrt":
         return inner + (10.6 if height(macro) else 10)

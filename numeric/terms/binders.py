@@ -1,4 +1,4 @@
-"""Which names an expression binds and leaves free, and how to rebuild one without SymPy's side effects.
+"""Which names an expression binds, and how to walk and rebuild one without SymPy's side effects.
 
 A sum or product whose upper limit is below its lower limit is empty.
 """
@@ -14,13 +14,19 @@ from sympy.core.relational import Relational, is_ge
 from sympy.functions.elementary.miscellaneous import MinMaxBase
 from sympy.functions.elementary.piecewise import ExprCondPair
 
+from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, At, AtInfinity, Call, DefiniteIntegral, Definition, Expectation, Head, Node, Use
+from numeric.terms.nodes import free as free
+from numeric.terms.nodes import parameter_name as parameter_name
 
 Limit = tuple[sp.Expr, sp.Expr, sp.Expr]
 REDUCTIONS = (sp.Sum, sp.Product)
 _OPAQUE = (*REDUCTIONS, Node, sp.Piecewise, sp.Idx, sp.nan, sp.zoo, sp.I)
 _FOREIGN = (sp.re, sp.im, sp.arg, sp.conjugate, sp.cot, sp.zeta, sp.EulerGamma, sp.Catalan)
 """What SymPy's evaluation can bring in that is not in our vocabulary: it takes a plain symbol to be complex."""
+_FACTORIAL_LIKE = (sp.factorial, sp.gamma, sp.loggamma, sp.polygamma, sp.binomial)
+_LARGEST_FACTORIAL, _MOST_BITS = 1000, 1_000_000
+"""SymPy works out a number of any size at once, and no limit on work could stop it."""
 
 
 def reduction(kind: type[sp.Expr], body: sp.Expr, *limits: Sequence[sp.Expr]) -> sp.Expr:
@@ -60,14 +66,21 @@ def _leaves_its_range(index: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> bool:
 
 def _over_unranged_indices(kind: type[sp.Expr], body: sp.Expr, limits: Sequence[Sequence[sp.Expr]]) -> sp.Expr:
     """An index that is summed beyond its declared range loses that range, or SymPy fails on any later arithmetic."""
-    from numeric.terms.substitution import replace
-
     for index, lower, upper in limits:
         if _leaves_its_range(index, lower, upper):
-            unranged = fresh(sp.Idx(index.name), free(body) - {index})
-            body, index = replace(body, {index: unranged}), unranged
+            unranged = fresh(sp.Idx(index.name), names_in(body) - {index})
+            body, index = _with_new_letter(body, index, unranged), unranged
         body = reduction(kind, body, (index, lower, upper))
     return body
+
+
+def _with_new_letter(expr: sp.Basic, old: sp.Idx, new: sp.Idx) -> sp.Basic:
+    """Rename an index to a letter that stands nowhere in the expression, and so cannot be captured."""
+    if expr == old or old not in free(expr):
+        return new if expr == old else expr
+    if isinstance(expr, Definition):
+        return Definition(expr.name, expr.parameters, _with_new_letter(expr.body, old, new))
+    return rebuild(expr, [_with_new_letter(arg, old, new) for arg in expr.args])
 
 
 def peel(expr: sp.Expr) -> tuple[sp.Expr, Limit]:
@@ -134,13 +147,24 @@ def rebuild(expr: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
         return Call(args[0], sp.Tuple(*sorted(args[1], key=sp.default_sort_key)), *args[2:])
     if isinstance(expr, sp.Function | MinMaxBase) and not isinstance(expr, sp.KroneckerDelta):
         return apply(expr.func, *args)
+    if isinstance(expr, sp.Pow) and _is_vast(*args):
+        raise ModelError(f"{sp.Pow(*args, evaluate=False)} has too many digits to work out")
     return expr.func(*args)
+
+
+def _is_vast(base: sp.Expr, exponent: sp.Expr) -> bool:
+    number = base.as_coeff_Mul(rational=True)[0]
+    return bool(exponent.is_Rational and abs(exponent) * (max(abs(number.p), number.q).bit_length() - 1) > _MOST_BITS)
 
 
 def apply(function: type[sp.Function], *args: sp.Expr) -> sp.Expr:
     """A scalar function, evaluated by SymPy only on plain real arguments, so that it cannot reach under a binder."""
     if function is sp.Mod:  # SymPy raises an error for a modulus of zero, even in a branch that is never taken.
         return function(*args, evaluate=all(arg.is_Rational for arg in args) and args[1] != 0)
+    if function in _FACTORIAL_LIKE and any(arg.is_Rational and abs(arg) > _LARGEST_FACTORIAL for arg in args):
+        return function(*args, evaluate=False)
+    if function is sp.binomial:
+        return function(*args, evaluate=all(arg.is_Integer for arg in args))
     if not any(arg.has(*_OPAQUE) for arg in args):
         with suppress(ValueError):  # Max refuses a number that is not real, even in a branch that is never taken.
             if not (value := function(*args)).has(*_FOREIGN):
@@ -177,25 +201,6 @@ def walk(expr: sp.Basic, *, into_definitions: bool = False) -> Iterator[sp.Basic
                 stack.extend(reversed(part.args))
 
 
-@lru_cache(maxsize=1 << 16)
-def free(expr: sp.Basic) -> frozenset[sp.Basic]:
-    """The symbols, indices and `IndexedBase`s on which a value depends, also through definitions and ranges."""
-    if isinstance(expr, sp.Symbol | sp.IndexedBase):
-        return frozenset([expr])
-    if isinstance(expr, sp.Idx):
-        return frozenset([expr]).union(*map(free, expr.args[1:]))
-    if isinstance(expr, Definition):
-        return free(expr.body) - {parameter_name(parameter) for parameter in expr.parameters}
-    if isinstance(expr, (*REDUCTIONS, Array)):
-        names = free(expr.args[0])
-        for index, lower, upper in expr.args[1:]:
-            names = ((names | free(index)) - {index}) | free(lower) | free(upper)
-        return names
-    if isinstance(expr, At | AtInfinity | DefiniteIntegral | Expectation):
-        return (free(expr.body) - {expr.variable}).union(*map(free, expr.args[2:]))
-    return frozenset().union(*map(free, expr.args))
-
-
 @lru_cache(maxsize=1 << 15)
 def holds_integral(expr: sp.Basic) -> bool:
     """Whether there is an integral in the expression, or in a definition that it uses."""
@@ -203,9 +208,10 @@ def holds_integral(expr: sp.Basic) -> bool:
     return isinstance(expr, DefiniteIntegral) or any(map(holds_integral, parts))
 
 
-def parameter_name(parameter: sp.Expr) -> sp.Basic:
-    """The name that a parameter of a definition binds in its body."""
-    return parameter.base if isinstance(parameter, Array) else parameter
+def names_in(*expressions: sp.Basic) -> frozenset[sp.Basic]:
+    """Every symbol, index, array and function that is written, free or bound, also inside definitions."""
+    parts = walk(sp.Tuple(*expressions), into_definitions=True)
+    return frozenset(part for part in parts if isinstance(part, Head | sp.Symbol | sp.IndexedBase | sp.Idx))
 
 
 def binds(expr: sp.Basic) -> list[sp.Basic]:

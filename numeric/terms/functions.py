@@ -53,5 +53,9 @@ FUNCTIONS: dict[type[sp.Function], Function] = {
     sp.floor: Function(lambda u: sp.S.Zero, "floor", r"\left\lfloor #1\right\rfloor", smooth=False),
 }
 
-# Understood too, each with a case of its own wherever expressions are walked.
-SPECIAL_FORMS = (sp.KroneckerDelta, sp.Piecewise, sp.Mod, sp.Max, sp.Min, sp.polygamma)
+SPECIAL_FORMS = (sp.KroneckerDelta, sp.Piecewise, sp.Mod, sp.Max, sp.Min, sp.polygamma, sp.binomial)
+"""Understood too, each with a case of its own in every operation.
+
+For a whole k, `binomial(n, k)` is n (n - 1) ... (n - k + 1) / k!, or zero if k is negative. For any other k it is
+Γ(n + 1) / (Γ(k + 1) Γ(n - k + 1)), or zero at a pole of Γ(n - k + 1).
+"""

@@ -1,11 +1,12 @@
 """The kinds of expression that SymPy lacks, or has only in a form that is unsafe under a sum.
 
-This module says what each one means. It evaluates nothing and proves nothing.
+This module says what each one means, and which names it leaves free. It evaluates nothing and proves nothing.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -26,8 +27,6 @@ class Node(sp.Expr):  # type: ignore[misc]
 
     @property
     def free_symbols(self) -> set[sp.Basic]:
-        from numeric.terms.binders import free
-
         return {part.label if isinstance(part, sp.IndexedBase) else part for part in free(self)}
 
 
@@ -69,13 +68,13 @@ class OfMatrix(Node):
         array: Array = self.args[0]
         return array
 
-
-class Inverse(OfMatrix):
-    """`Inverse(array, i, j)`: one entry of the inverse. It is undefined for a singular array, and outside the range."""
-
     @property
     def indices(self) -> tuple[sp.Expr, ...]:
         return tuple(self.args[1:])
+
+
+class Inverse(OfMatrix):
+    """`Inverse(array, i, j)`: one entry of the inverse. It is undefined for a singular array, and outside the range."""
 
     def _sympystr(self, printer: Any) -> str:
         return f"inverse({printer._print(self.array)})[{', '.join(map(printer._print, self.indices))}]"
@@ -152,8 +151,9 @@ class Definition(Head):
         # Equal definitions are one object, or comparing two deep ones would follow every path through them.
         identity = cls, name, tuple(parameters), body
         if (definition := _definitions.get(identity)) is None:
-            definition = _definitions[identity] = sp.Atom.__new__(cls)
+            definition = sp.Atom.__new__(cls)
             definition.name, definition.parameters, definition.body = identity[1:]
+            _definitions[identity] = definition  # Only now, since another thread may pick it up at once.
         return definition
 
     def __getnewargs__(self) -> tuple[Any, ...]:
@@ -198,11 +198,6 @@ class Use(Node):
     @property
     def arguments(self) -> tuple[sp.Expr, ...]:
         return tuple(self.args[1:])
-
-    def doit(self, **hints: Any) -> sp.Expr:
-        from numeric.terms.substitution import unfold_all
-
-        return unfold_all(self)
 
     def _sympystr(self, printer: Any) -> str:
         return _applied(self.definition.name, self.arguments, printer)
@@ -342,3 +337,27 @@ class ForAll(sp.Basic):  # type: ignore[misc]
     @property
     def equation(self) -> sp.Eq:
         return self.args[0]
+
+
+@lru_cache(maxsize=1 << 16)
+def free(expr: sp.Basic) -> frozenset[sp.Basic]:
+    """The symbols, indices and `IndexedBase`s on which a value depends, also through definitions and ranges."""
+    if isinstance(expr, sp.Symbol | sp.IndexedBase):
+        return frozenset([expr])
+    if isinstance(expr, sp.Idx):
+        return frozenset([expr]).union(*map(free, expr.args[1:]))
+    if isinstance(expr, Definition):
+        return free(expr.body) - {parameter_name(parameter) for parameter in expr.parameters}
+    if isinstance(expr, sp.Sum | sp.Product | Array):
+        names = free(expr.args[0])
+        for index, lower, upper in expr.args[1:]:
+            names = ((names | free(index)) - {index}) | free(lower) | free(upper)
+        return names
+    if isinstance(expr, At | AtInfinity | DefiniteIntegral | Expectation):
+        return (free(expr.body) - {expr.variable}).union(*map(free, expr.args[2:]))
+    return frozenset().union(*map(free, expr.args))
+
+
+def parameter_name(parameter: sp.Expr) -> sp.Basic:
+    """The name that a parameter of a definition binds in its body."""
+    return parameter.base if isinstance(parameter, Array) else parameter

@@ -10,7 +10,7 @@ import sympy as sp
 
 from numeric.terms.binders import REDUCTIONS, Limit, binds, free, fresh, is_leaf, parameter_name, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, At, Call, Definition, Inverse, Use, clash
+from numeric.terms.nodes import Array, At, Call, Definition, OfMatrix, Use, clash
 
 
 def declared_range(index: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
@@ -73,6 +73,11 @@ def _described(index: sp.Idx) -> str:
     return f"{index} from {index.lower} to {index.upper}"
 
 
+def quantities(expr: sp.Basic) -> frozenset[sp.Basic]:
+    """The free symbols and arrays that are not declared to be whole numbers."""
+    return frozenset(name for name in free(expr) if not name.is_integer)
+
+
 class Integers(NamedTuple):
     """The free symbols that their place makes whole numbers."""
 
@@ -104,7 +109,7 @@ def _roles(expr: sp.Basic) -> Integers:
     parts = [_roles(arg) for arg in expr.args]
     if isinstance(expr, (*REDUCTIONS, Array)):
         parts.append(_as_limits([end for limit in expr.args[1:] for end in limit[1:]]))
-    elif isinstance(expr, sp.Indexed | Inverse):
+    elif isinstance(expr, sp.Indexed | OfMatrix):
         parts.append(_as_subscripts(expr.indices))
     elif isinstance(expr, sp.KroneckerDelta):
         parts.append(_as_subscripts([arg for arg in expr.args if not any(map(_is_fractional, free(arg)))]))

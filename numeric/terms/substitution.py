@@ -136,3 +136,6 @@ def unfold_all(expr: sp.Basic) -> sp.Basic:
     if isinstance(expr, Use):
         return unfold_all(unfold(expr))
     return expr if is_leaf(expr) else map_args(unfold_all, expr)
+
+
+Use.doit = lambda use, **_: unfold_all(use)  # SymPy's own way to ask for this.

@@ -9,21 +9,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import sympy as sp
 
 from derivations.algebra.deep.depth import holds_operator, is_deep, is_function
-from derivations.algebra.deep.layer_names import MadeUp, error_names, names_in
+from derivations.algebra.deep.layer_names import MadeUp, error_names
 from derivations.algebra.deep.layers import Layer, entry_of, facts_for_all_indices, in_layers
 from derivations.algebra.rules import Differentiator, Working, mention
 from derivations.algebra.tidy.letters import best_letter, indices_used
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.kernel.derivative import carry_out, name_of
-from numeric.terms.binders import free, heads, map_args, reduction
+from numeric.terms.binders import free, heads, map_args, names_in, reduction
 from numeric.terms.nodes import Definition, Partial, Use
 from numeric.terms.ranges import declared_range, limit_of
 from numeric.terms.substitution import replace, unfold
+from numeric.terms.work import remembered
 
 
 @dataclass(frozen=True)
@@ -124,10 +124,10 @@ def _ties(factor: sp.Expr, outer: Sequence[sp.Idx], own: Sequence[sp.Idx]) -> bo
     return first in outer and second in own and declared_range(first) == declared_range(second)
 
 
-backward = lru_cache(maxsize=16)(Backward)
+backward = remembered(Backward)
 
 
-@lru_cache(maxsize=1 << 10)
+@remembered
 def backpropagated(expr: sp.Basic, using: tuple[Definition, ...] = (), given: tuple[sp.Basic, ...] = ()) -> sp.Basic:
     """An equal expression, in which the derivatives of deep formulas are carried out."""
     if isinstance(expr, Use) and holds_operator(expr.definition):

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from itertools import permutations, product
 
 import sympy as sp
@@ -20,12 +19,12 @@ from numeric.terms.binders import free
 from numeric.terms.nodes import Use
 from numeric.terms.ranges import array_of
 from numeric.terms.substitution import replace, unfold
-from numeric.terms.work import TooHard, limited, spend
+from numeric.terms.work import TooHard, limited, remembered, spend
 
 _MOST_WRITTEN_OUT, _WORK_FOR_A_PAIR = 8, 20_000
 
 
-@lru_cache(maxsize=1 << 10)
+@remembered
 def are_equal_in_layers(left: sp.Expr, right: sp.Expr, given: tuple[sp.Basic, ...], thorough: bool) -> bool:
     """As `are_equal`."""
     if holds_operator(sp.Tuple(left, right)):

@@ -9,8 +9,8 @@ from itertools import count
 
 import sympy as sp
 
-from numeric.terms.binders import free, heads, map_args, walk
-from numeric.terms.nodes import Definition, Head, Use
+from numeric.terms.binders import free, heads, map_args
+from numeric.terms.nodes import Definition, Use
 from numeric.terms.substitution import unfold
 
 _FOR_INPUTS = ("a", "s", "u", "v")
@@ -31,11 +31,6 @@ def written_out(expr: sp.Basic) -> sp.Basic:
     """With no made-up name left. This is short only for a model that has no names of its own."""
     is_made_up = isinstance(expr, Use) and isinstance(expr.definition, MadeUp)
     return written_out(unfold(expr)) if is_made_up else map_args(written_out, expr)
-
-
-def names_in(*expressions: sp.Basic) -> frozenset[sp.Basic]:
-    parts = walk(sp.Tuple(*expressions), into_definitions=True)
-    return frozenset(part for part in parts if isinstance(part, Head | sp.Symbol | sp.IndexedBase | sp.Idx))
 
 
 def named_input(number: int, parameters: Sequence[sp.Idx], body: sp.Expr, taken: Collection[sp.Basic]) -> Definition:

@@ -16,10 +16,22 @@ from typing import Any
 import sympy as sp
 
 from derivations.algebra.deep.depth import depth_of, is_deep, is_function, is_quantity, layer_term, weight_of
-from derivations.algebra.deep.layer_names import MadeUp, named_input, names_in
+from derivations.algebra.deep.layer_names import MadeUp, named_input
 from derivations.algebra.tidy.letters import anonymous
-from derivations.kernel.equality import is_positive, must_hold
-from numeric.terms.binders import REDUCTIONS, free, fresh, heads, is_leaf, map_args, peel, reduction, relation, walk
+from derivations.kernel.algebraic import is_positive, must_hold
+from numeric.terms.binders import (
+    REDUCTIONS,
+    free,
+    fresh,
+    heads,
+    is_leaf,
+    map_args,
+    names_in,
+    peel,
+    reduction,
+    relation,
+    walk,
+)
 from numeric.terms.nodes import Array, Definition, Node, Use
 from numeric.terms.ranges import declared_range
 from numeric.terms.substitution import replace, unfold

@@ -14,7 +14,7 @@ from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.match import Guess, guesses
 from derivations.algebra.tidy.terms import Splitter, Term, is_condition
-from derivations.kernel.equality import is_positive, normal_form
+from derivations.kernel.algebraic import is_positive, normal_form
 from derivations.kernel.normal.polynomial import Kind, Poly
 from numeric.terms.binders import Limit, bound, free, is_leaf, map_args, parameter_name, walk
 from numeric.terms.nodes import Array, Definition, Expectation, Use

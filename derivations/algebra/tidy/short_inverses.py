@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 
 import sympy as sp
 
@@ -11,9 +10,10 @@ from derivations.kernel.equality import are_equal
 from numeric.terms.binders import Limit, free, fresh, reduction
 from numeric.terms.nodes import Array, Determinant, Inverse, OfMatrix
 from numeric.terms.substitution import entry, replace
+from numeric.terms.work import remembered
 
 
-@lru_cache(maxsize=1 << 10)
+@remembered
 def plainer(node: OfMatrix, given: tuple[sp.Basic, ...]) -> sp.Expr:
     """With a scalar, a diagonal, a transpose or an inverse taken out; or with the indices of a symmetric one sorted."""
     array = node.array
@@ -45,7 +45,7 @@ def plainer(node: OfMatrix, given: tuple[sp.Basic, ...]) -> sp.Expr:
     return node
 
 
-@lru_cache(maxsize=1 << 10)
+@remembered
 def _is_symmetric(array: Array, given: tuple[sp.Basic, ...]) -> bool:
     row = fresh(sp.Idx("i", tuple(array.limits[0][1:])), free(array))
     column = fresh(row, free(array) | {row})

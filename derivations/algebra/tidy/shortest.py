@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import cache, cached_property
 
 import sympy as sp
@@ -19,7 +18,7 @@ from derivations.kernel.equality import are_equal
 from derivations.kernel.function_facts import apply_facts
 from numeric.terms.binders import free, heads, holds_integral, is_leaf, map_args, walk
 from numeric.terms.nodes import Array, At, Definition, Expectation, ForAll, Partial, Use
-from numeric.terms.work import TooHard, limited
+from numeric.terms.work import attempt
 
 _WORK = 40_000
 _MOST_TERMS = 48
@@ -108,7 +107,7 @@ class Tidier:
         options = [sp.Add(*(self.collect([term]) for term in terms))]
         seen: list[list[Term]] = []
         for opens in (sums_and_deltas, _fractions, _brackets, *[everything] * powers):
-            with suppress(TooHard), limited(_WORK):
+            with attempt(_WORK):
                 terms = self._expanded(terms, opens, outside, fold)
                 if terms not in seen and len(terms) <= _MOST_TERMS:
                     seen.append(terms)

@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 from derivations.algebra.tidy.cost import cost, exponent_cost
 from derivations.algebra.tidy.letters import anonymous, best_letter, indices_used
 from derivations.algebra.tidy.short_inverses import cancellation, plainer
-from derivations.kernel.equality import is_positive, must_hold
+from derivations.kernel.algebraic import is_positive, must_hold
 from numeric.terms.binders import Limit, apply, free, fresh, guard_of, is_leaf, peel, relation
 from numeric.terms.nodes import OfMatrix
 from numeric.terms.substitution import replace

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
+from derivations.kernel.algebraic import Given, are_algebraically_equal, is_positive
 from derivations.kernel.derivative import derivative
-from derivations.kernel.equality import are_equal, is_positive
-from derivations.kernel.integration.closed_forms import Given, on_integrals
+from derivations.kernel.integration.closed_forms import on_integrals
 from derivations.kernel.integration.table import factored
 from numeric.terms.binders import apply, binds, cases, free, fresh, is_leaf, relation
 from numeric.terms.nodes import Call, DefiniteIntegral
@@ -89,4 +89,4 @@ def _is_odd(body: sp.Expr, x: sp.Symbol, integral: DefiniteIntegral, lines: Sequ
         centres = list(dict.fromkeys([sp.S.Zero, *roots]))[:_MOST_CENTRES]
     else:
         return False
-    return any(are_equal(replace(body, {x: c + x}), -replace(body, {x: c - x}), given) for c in centres)
+    return any(are_algebraically_equal(replace(body, {x: c + x}), -replace(body, {x: c - x}), given) for c in centres)

@@ -6,22 +6,19 @@ Only terms whose integrals converge are taken out, so what is left under an inte
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 
 import sympy as sp
 
-from derivations.kernel.equality import NO_ANSWER, are_equal, is_positive
+from derivations.kernel.algebraic import NO_ANSWER, Given, are_algebraically_equal, is_positive
 from derivations.kernel.integration.integrands import Expander, Kernel, collected, is_natural
 from derivations.kernel.integration.table import Convergence, Table, factored
 from derivations.kernel.under_binders import facts_inside, opened
 from numeric.terms import substitution
 from numeric.terms.binders import REDUCTIONS, binds, free, fresh, holds_integral, map_args, reduction
 from numeric.terms.nodes import DefiniteIntegral, Use
-from numeric.terms.work import limited, spend
+from numeric.terms.work import attempt, remembered
 
-Given = tuple[sp.Basic, ...]
 _WORK = 200_000
 
 
@@ -46,19 +43,18 @@ def _inside(given: Given, bound: Sequence[sp.Basic]) -> Given:
 
 
 def in_closed_form(expr: sp.Basic, given: Sequence[sp.Basic] = ()) -> sp.Basic:
-    """The expression holds no derivative that is still to be taken."""
+    """Put in each closed form that is known. The expression must hold no derivative that is still to be taken."""
     return on_integrals(expr, tuple(given), _closed)
 
 
-@lru_cache(maxsize=1 << 10)
+@remembered
 def _closed(integral: DefiniteIntegral, given: Given) -> sp.Expr:
     if integral.lower == integral.upper:
         return sp.S.Zero
     if integral.lower == sp.oo or integral.upper == -sp.oo:
         return -_closed(DefiniteIntegral(integral.body, integral.variable, integral.upper, integral.lower), given)
-    with suppress(*NO_ANSWER), limited(_WORK):
+    with attempt(_WORK, *NO_ANSWER):
         return _term_by_term(integral, given, centre=True)
-    spend(0)  # If it was the caller's work that ran out, the failure must not be remembered.
     return integral
 
 
@@ -99,7 +95,9 @@ def _common_mean(terms: Sequence[Kernel]) -> sp.Expr | None:
 
 def _without_zero_rates(term: Kernel) -> Kernel:
     rates = {degree: factored(rate) if rate.is_Add else rate for degree, rate in term.exponent.items()}
-    return replace(term, exponent={n: rate for n, rate in rates.items() if not are_equal(rate, sp.S.Zero)})
+    return replace(
+        term, exponent={n: rate for n, rate in rates.items() if not are_algebraically_equal(rate, sp.S.Zero)}
+    )
 
 
 def _convergence(terms: Sequence[Kernel], given: Given, ends: Sequence[sp.Expr]) -> Convergence:

@@ -9,17 +9,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
 
 import sympy as sp
 
+from derivations.kernel.algebraic import are_algebraically_equal, is_positive
 from derivations.kernel.derivative import derivative
-from derivations.kernel.equality import are_equal, is_positive
 from derivations.kernel.integration.integrands import Kernel, is_natural
 from numeric.terms.binders import apply, cases, free, relation
 from numeric.terms.nodes import Call
 from numeric.terms.substitution import replace
-from numeric.terms.work import TooHard
+from numeric.terms.work import TooHard, remembered
 
 _x, _mean, _rate, _shape = (sp.Dummy(name, real=True) for name in "xmbs")
 _width = sp.Dummy("v", positive=True)
@@ -27,12 +26,12 @@ _bell = sp.exp(-((_x - _mean) ** 2) / (2 * _width))
 
 
 def _checked(primitive: sp.Expr, integrand: sp.Expr, x: sp.Symbol = _x) -> sp.Expr:
-    if not are_equal(derivative(primitive, x), integrand):
+    if not are_algebraically_equal(derivative(primitive, x), integrand):
         raise TooHard(f"the antiderivative of {integrand} was not confirmed")
     return primitive
 
 
-@cache
+@remembered
 def _gaussian_parts(degree: int) -> tuple[sp.Expr, sp.Expr]:
     """M and R with ∫ x^n bell = M ∫ bell + R bell. So M is the Gaussian's moment."""
     parts = [(sp.S.Zero, sp.S.Zero), (sp.S.One, sp.S.Zero)]
@@ -48,7 +47,7 @@ def _erf(x: sp.Expr, mean: sp.Expr, variance: sp.Expr) -> sp.Expr:
     return sp.sign(x) if x.is_infinite else apply(sp.erf, (x - mean) / sp.sqrt(2 * variance))
 
 
-@cache
+@remembered
 def _exponential_part(degree: int) -> sp.Expr:
     """R with ∫ x^n exp(b x) = R exp(b x)."""
     rest = sp.Add(*((-1) ** n * sp.ff(degree, n) * _x ** (degree - n) / _rate ** (n + 1) for n in range(degree + 1)))

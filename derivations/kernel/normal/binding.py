@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache
 from itertools import islice, permutations, product
 from math import prod
 
@@ -37,7 +37,7 @@ from derivations.kernel.normal.polynomial import (
     without,
 )
 from derivations.kernel.normal.scalars import applied, cosine_and_sine
-from numeric.terms.work import TooHard, spend
+from numeric.terms.work import TooHard, remembered, spend
 
 _MOST_LABELLINGS = 120
 _MOST_INDICES = 24
@@ -80,7 +80,7 @@ def substitute(poly: Poly, values: Mapping[Atom, Poly]) -> Poly:
     return _mapped(poly, lambda base: not base.free.isdisjoint(values), of_atom, lambda part: substitute(part, values))
 
 
-@lru_cache(maxsize=1 << 15)
+@remembered
 def _substituted(base: Atom, pairs: frozenset[tuple[Atom, Poly]]) -> Poly:
     values = dict(pairs)
     if base.kind is Kind.ENTRY and isinstance(base.head, Atom) and base.head in values:
@@ -132,14 +132,14 @@ _CONSTRUCTORS: dict[Kind, Callable[..., Poly]] = {
     Kind.COSINE: lambda angle: cosine_and_sine(angle)[0],
     Kind.SINE: lambda angle: cosine_and_sine(angle)[1],
 }
+REBUILDERS: dict[Kind, Callable[[Atom, Callable[[Poly], Poly]], Poly]] = {}
+"""How to apply a function inside the binders that other modules build on this one."""
 
 
 def _rebuilt(base: Atom, function: Callable[[Poly], Poly]) -> Poly:
     spend(1)
-    if base.kind is Kind.INTEGRAL:
-        from derivations.kernel.normal.integrals import rebuilt
-
-        return rebuilt(base, function)
+    if base.kind in REBUILDERS:
+        return REBUILDERS[base.kind](base, function)
     if base.bound:
         with visiting(base) as (indices, body):
             new_indices = [function(index.poly).atoms[0] for index in indices]
@@ -178,7 +178,7 @@ def visiting(binder: Atom) -> Iterator[tuple[list[Atom], Poly]]:
         yield indices, _body(binder, tuple(indices))
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered
 def _body(binder: Atom, indices: tuple[Atom, ...]) -> Poly:
     return substitute(binder.args[0], {old: new.poly for old, new in zip(binder.bound, indices, strict=True)})
 
@@ -245,7 +245,7 @@ def summation(indices: Iterable[Atom], body: Poly) -> Poly:
     return add(_summed(listed, monomial) * c for monomial, c in body.terms.items()) if listed else body
 
 
-@lru_cache(maxsize=1 << 14)
+@remembered
 def _summed(indices: tuple[Atom, ...], monomial: Monomial) -> Poly:
     spend(5)
     if any(implies((), lower - upper - 1) for lower, upper in (index.args for index in indices)):
@@ -345,7 +345,7 @@ def mean(variable: Atom, body: Poly, conditions: Sequence[Poly]) -> Poly:
     return add(_mean(variable, monomial, tuple(conditions)) * c for monomial, c in body.terms.items())
 
 
-@lru_cache(maxsize=1 << 14)
+@remembered
 def _mean(variable: Atom, monomial: Monomial, conditions: tuple[Poly, ...]) -> Poly:
     steady, random = parted(monomial, variable)
     fixed = Poly({steady: 1})

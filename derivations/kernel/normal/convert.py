@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import cache, reduce
 from operator import and_, or_
 
 import sympy as sp
@@ -32,7 +32,7 @@ from derivations.kernel.normal.polynomial import (
 )
 from derivations.kernel.normal.scalars import applied, cosine_and_sine, special
 from derivations.kernel.normal.truth import truth
-from numeric.terms.binders import free, peel
+from numeric.terms.binders import free, guarded, peel, relation
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
 from numeric.terms.nodes import Array, Call, DefiniteIntegral, Determinant, Expectation, Inverse, Use
 from numeric.terms.ranges import Integers, declared_range
@@ -49,7 +49,7 @@ class Depth(IntEnum):
     UNFOLDED = 1
     """Definitions."""
     EXPANDED = 2
-    """Also hyperbolic functions as exponentials, and the addition theorems."""
+    """Also hyperbolic functions as exponentials, the addition theorems, and binomial coefficients by cases."""
 
 
 _ALWAYS: dict[type, Callable[[sp.Expr], sp.Expr]] = {
@@ -65,6 +65,15 @@ _WHEN_EXPANDED: dict[type, Callable[[sp.Expr], sp.Expr]] = {
     sp.asinh: lambda u: sp.log(u + sp.sqrt(1 + u**2), evaluate=False),
     sp.atanh: lambda u: sp.log((1 + u) / (1 - u), evaluate=False) / 2,
 }
+
+
+_LONGEST_BINOMIAL = 30
+
+
+def factorial_ratio(n: sp.Expr, k: sp.Expr) -> sp.Expr:
+    """n! / (k! (n - k)!)."""
+    above, *below = (sp.gamma(part + 1, evaluate=False) for part in (n, k, n - k))
+    return above / sp.Mul(*below)
 
 
 def _vanishes_thinly(part: tuple[Monomial, Number]) -> bool:
@@ -83,7 +92,7 @@ class Converter:
         self.depth = depth
         self.sizes, self.subscripts = roles
         self.signs: powers.Signs = evident_sign
-        self._cached = lru_cache(maxsize=1 << 14)(self._convert)
+        self._cached = cache(self._convert)
 
     def __call__(self, expr: sp.Basic, scope: Scope | None = None) -> Poly:
         """The normal form of a value; of a condition, the polynomial that is 1 where it holds and 0 elsewhere."""
@@ -138,6 +147,8 @@ class Converter:
             return self._cases(expr, scope, self)
         if isinstance(expr, sp.logic.boolalg.Boolean):
             return self._truth(expr, scope, holds=True)
+        if isinstance(expr, sp.binomial):
+            return self._binomial(expr, scope)
         if expr is sp.E:
             return powers.exp(ONE)
         if expr in (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
@@ -251,6 +262,23 @@ class Converter:
                 left_out = self(sp.Eq(*condition.args, evaluate=False), scope)
                 return powers.exp(binding.summation([index], guard * (ONE - left_out) * logarithm))
         return None
+
+    def _binomial(self, expr: sp.binomial, scope: Scope) -> Poly:
+        """A ratio of factorials where none of them has a pole. Elsewhere it is known only at whole numbers."""
+        (top, bottom), (n, k) = expr.args, (self(part, scope) for part in expr.args)
+        if k.is_constant and k.is_integer and k.offset <= _LONGEST_BINOMIAL:
+            return multiply((n - j) * Fraction(1, j + 1) for j in range(int(k.offset))) if k.offset >= 0 else ZERO
+        regular = sp.And(relation(sp.Gt, bottom + 1, 0), relation(sp.Gt, top + 1, bottom))
+        if (inside := self(regular, scope)) == ONE:
+            return self(factorial_ratio(top, bottom), scope)
+        if self.depth is not Depth.EXPANDED:
+            return applied(sp.binomial, n, k)
+        if not (n.is_integer and k.is_integer):
+            outside = self._truth(regular, scope, holds=False) * applied(sp.binomial, n, k)
+            return outside + (inside and inside * self(factorial_ratio(top, bottom), scope))
+        negative = sp.And(relation(sp.Ge, bottom, 0), relation(sp.Lt, top, 0))
+        reflected = sp.Pow(-1, bottom) * factorial_ratio(bottom - top - 1, bottom)
+        return self(guarded(factorial_ratio(top, bottom), regular) + guarded(reflected, negative), scope)
 
     def _use(self, use: Use, scope: Scope) -> Poly:
         hidden = free(use.definition)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from functools import lru_cache
 from math import floor, gcd, lcm
 
 import flint
@@ -21,7 +20,7 @@ from derivations.kernel.normal.polynomial import (
     number_power,
     term,
 )
-from numeric.terms.work import spend
+from numeric.terms.work import remembered, spend
 
 # Beyond these, factoring costs more than it is likely to gain. The polynomial then stays whole.
 _MOST_TERMS, _HIGHEST_DEGREE = 200, 24
@@ -91,7 +90,7 @@ def primitive(poly: Poly) -> tuple[Number, Poly]:
     return top if bottom == 1 else Fraction(top, bottom), form
 
 
-@lru_cache(maxsize=1 << 13)
+@remembered
 def factorise(poly: Poly) -> tuple[Number, tuple[tuple[Poly, Number], ...]]:
     """A coefficient, and factors with their exponents: single atoms, and primitive polynomials.
 

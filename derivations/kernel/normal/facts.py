@@ -49,6 +49,8 @@ class _Rule:
 
 
 class Facts:
+    """The given facts of one claim, ready to rewrite its normal form and to tell signs."""
+
     def __init__(self, given: Sequence[sp.Basic], convert: Converter) -> None:
         self.convert = convert
         self.rules: list[_Rule] = []
@@ -79,7 +81,7 @@ class Facts:
 
     def _keeps_its_ranges(self, fact: sp.Basic, poly: Poly) -> bool:
         """A fact says nothing where the range of an index is empty, even if that index has dropped out of it."""
-        indices = (index for name in free(fact) if isinstance(name, sp.Idx) for index in self.convert(name).atoms)
+        indices = (index for name in _in_order(fact) if isinstance(name, sp.Idx) for index in self.convert(name).atoms)
         return all(i in poly.free or not i.args or implies((), i.args[1] - i.args[0]) for i in indices)
 
     def _learn_equation(self, left: Poly, right: Poly) -> None:
@@ -115,8 +117,12 @@ class Facts:
         return poly
 
 
+def _in_order(fact: sp.Basic) -> list[sp.Basic]:
+    return sorted(free(fact), key=lambda name: str(name.name))
+
+
 def _only_restricts_indices(fact: sp.Basic, convert: Converter) -> bool:
-    return not is_about_entries(fact) and all(convert(name).is_integer for name in free(fact))
+    return not is_about_entries(fact) and all(convert(name).is_integer for name in _in_order(fact))
 
 
 def _variables(part: Poly | Atom) -> frozenset[Atom]:

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
-from functools import lru_cache
-from itertools import count
 from math import floor
 
 from derivations.kernel.normal.factors import evident_sign, primitive
@@ -29,21 +27,20 @@ from derivations.kernel.normal.polynomial import (
 )
 from derivations.kernel.normal.powers import Signs
 from numeric.terms.inequalities import solvable
-from numeric.terms.work import TooHard
+from numeric.terms.work import TooHard, remembered, serial
 
 Box = tuple[Poly, Poly]
-_serial = count()
 _borrowed = ContextVar("borrowed", default=0)
 
 
-@lru_cache(maxsize=1 << 10)
+@remembered
 def index(name: object, lower: Poly, upper: Poly) -> Atom:
     sign = Trait.POSITIVE if implies((), lower - 1) else Trait.NONNEGATIVE if implies((), lower) else Trait.NONE
     return atom(Kind.INDEX, lower, upper, head=name, traits=Trait.INTEGER | sign)
 
 
 def fresh_index(lower: Poly, upper: Poly) -> Atom:
-    return index(f"#{next(_serial)}", lower, upper)
+    return index(f"#{serial()}", lower, upper)
 
 
 @contextmanager
@@ -64,7 +61,7 @@ def indices_in(poly: Poly | Atom) -> frozenset[Atom]:
     return frozenset(name for name in poly.free if name.kind is Kind.INDEX)
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered
 def own_bounds(base: Atom) -> Sequence[Poly]:
     """Quantities that an integer atom's nature keeps from being negative."""
     if base.kind is Kind.INDEX:
@@ -80,7 +77,7 @@ def _monomial_bounds(monomial: Monomial) -> list[Poly]:
     return [value - int(sign is Trait.POSITIVE)] if sign else []
 
 
-@lru_cache(maxsize=1 << 15)
+@remembered
 def feasible(constraints: frozenset[Poly]) -> bool:
     """False only if no integers keep all these whole polynomials from being negative (Fourier and Motzkin)."""
     rows = set(constraints)
@@ -111,12 +108,12 @@ def implies(constraints: Iterable[Poly], claim: Poly) -> bool:
     return claim.is_integer and not feasible(frozenset([*constraints, _denied(claim)]))
 
 
-@lru_cache(maxsize=1 << 13)
+@remembered
 def _denied(claim: Poly) -> Poly:
     return -claim - 1
 
 
-@lru_cache(maxsize=1 << 14)
+@remembered
 def positive(poly: Poly, signs: Signs = evident_sign) -> Poly:
     """The guard poly > 0."""
     if signs(poly) is Trait.POSITIVE:
@@ -134,7 +131,7 @@ def positive(poly: Poly, signs: Signs = evident_sign) -> Poly:
     return atom(Kind.POSITIVE, form, traits=Trait.NONNEGATIVE).poly
 
 
-@lru_cache(maxsize=1 << 14)
+@remembered
 def zero(poly: Poly, signs: Signs = evident_sign) -> Poly:
     """The guard poly = 0."""
     if not poly:
@@ -150,7 +147,7 @@ def zero(poly: Poly, signs: Signs = evident_sign) -> Poly:
     return atom(Kind.ZERO, form, traits=Trait.NONNEGATIVE).poly
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered
 def within(value: Poly, lower: Poly, upper: Poly) -> Poly:
     """The guard lower <= value <= upper, for whole numbers."""
     return positive(value - lower + 1) * positive(upper - value + 1)

@@ -23,18 +23,18 @@ from derivations.kernel.normal.polynomial import (
     unsigned_key,
     without,
 )
+from numeric.terms.work import serial
 
-INFINITY = atom(Kind.SYMBOL, head="infinity").poly
+INFINITY = Atom(Kind.SYMBOL, "infinity", (), (), Trait.NONE, -1).poly
 """It stands only as an end, with either sign."""
 _MOST_EXCHANGED = 4
-_serial = count()
 
 Step = tuple[Atom, Poly]
 """A variable, and the end up to which it runs."""
 
 
 def fresh_variable(traits: Trait = Trait.NONE) -> Atom:
-    return atom(Kind.SYMBOL, head=Random(f"variable {next(_serial)}"), traits=traits)
+    return atom(Kind.SYMBOL, head=Random(f"variable {serial()}"), traits=traits)
 
 
 def primitive(variable: Atom, body: Poly, end: Poly) -> Poly:
@@ -42,10 +42,13 @@ def primitive(variable: Atom, body: Poly, end: Poly) -> Poly:
     return add(_of_monomial(variable, monomial, end) * c for monomial, c in body.terms.items())
 
 
-def rebuilt(base: Atom, function: Callable[[Poly], Poly]) -> Poly:
+def _rebuilt(base: Atom, function: Callable[[Poly], Poly]) -> Poly:
     variable, body = _opened(base, fresh_variable())
     new_body, end = function(body), function(base.args[1])
     return base.poly if (new_body, end) == (body, base.args[1]) else primitive(variable, new_body, end)
+
+
+binding.REBUILDERS[Kind.INTEGRAL] = _rebuilt
 
 
 def _opened(base: Atom, variable: Atom) -> tuple[Atom, Poly]:
@@ -93,7 +96,7 @@ def _closed(variable: Atom, monomial: Monomial, end: Poly) -> Poly:
 
 def integrands(poly: Poly) -> Iterator[Poly]:
     """Parts that make the polynomial zero if they all are: for each end its whole integrand, and what has none."""
-    variable = atom(Kind.SYMBOL, head=f"point {next(_serial)}")
+    variable = atom(Kind.SYMBOL, head=f"point {serial()}")
     groups: dict[Poly | None, list[Poly]] = {}
     for monomial, coefficient in poly.terms.items():
         base = next((base for base, e in monomial if base.kind is Kind.INTEGRAL and e == 1), None)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
 
 from derivations.kernel.normal import binding, integers
 from derivations.kernel.normal.integers import fresh_index, within
@@ -39,12 +38,12 @@ from derivations.kernel.normal.polynomial import (
 )
 from derivations.kernel.normal.powers import Signs, power, with_factors
 from derivations.kernel.normal.scalars import applied
-from numeric.terms.work import spend
+from numeric.terms.work import remembered, spend
 
 Factors = Mapping[Atom, Number]
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered
 def reduced(poly: Poly, signs: Signs) -> Poly:
     """The polynomial with every inverse cancelled as far as it will go, at any depth."""
     if not holds_matrices(poly):
@@ -56,7 +55,7 @@ def reduced(poly: Poly, signs: Signs) -> Poly:
     return _eliminated(poly)
 
 
-@lru_cache(maxsize=1 << 14)
+@remembered
 def _may_change_inside(base: Atom, signs: Signs) -> bool:
     """A look that opens no binder, which is far cheaper than rebuilding the atom to find it the same."""
     return holds_matrices(base) and any(
@@ -104,7 +103,7 @@ def _subscripts(factors: Factors) -> list[Poly]:
     return list(dict.fromkeys([*indices, *(arg for base in reads for arg in base.args if arg.is_integer)]))
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered
 def _relations(monomial: Monomial) -> tuple[Poly, ...]:
     if not any(base.kind is Kind.SUM and holds_matrices(base) for base, _ in monomial):
         return ()
@@ -132,7 +131,7 @@ def _beside(base: Atom, side: int, indices: Sequence[Atom], factors: Factors) ->
                 yield binding.summation((index for index in indices if index not in used), cofactor * law)
 
 
-@lru_cache(maxsize=1 << 10)
+@remembered
 def _longest_terms(matrix: Square) -> list[tuple[list[Atom], Factors]]:
     """The terms with the most sums. One whose sum may be empty could stand beside an inverse that does not exist."""
     terms = [_opened(monomial) for monomial in matrix.body.terms if not matrix.is_on_diagonal(monomial)]

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from derivations.kernel.normal import binding, integers, powers
 from derivations.kernel.normal.factors import evident_sign, factorise, primitive
@@ -29,7 +29,7 @@ from derivations.kernel.normal.polynomial import (
 )
 from derivations.kernel.normal.powers import Signs, power
 from derivations.kernel.normal.scalars import applied
-from numeric.terms.work import TooHard
+from numeric.terms.work import TooHard, remembered
 
 INVERSE, DETERMINANT = "inverse", "determinant"
 """The heads of two `APPLY` atoms, whose first argument is the array."""
@@ -62,7 +62,7 @@ class Square:
         return integers.zero(self.row.poly - self.column.poly).sole_atom in dict(monomial)
 
 
-@lru_cache(maxsize=1 << 10)
+@remembered
 def square(array: Poly) -> Square:
     (row, column), body = binding.opened(array.atoms[0])
     if row.args != column.args:
@@ -74,7 +74,7 @@ def is_inhabited(index: Atom) -> bool:
     return implies((), index.args[1] - index.args[0])
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered
 def inverse(array: Poly, row: Poly, column: Poly) -> Poly:
     matrix = square(array)
     if not matrix.body:
@@ -215,7 +215,7 @@ def respelled(base: Atom, signs: Signs) -> Poly:
     return determinant(base.args[0], signs) if base.head is DETERMINANT else base.poly
 
 
-@lru_cache(maxsize=1 << 14)
+@remembered
 def holds_matrices(part: Poly | Atom) -> bool:
     poly = part.poly if isinstance(part, Atom) else part
     return Kind.ARRAY in poly.kinds and any(base.head in (INVERSE, DETERMINANT) for base in poly.nested_atoms())

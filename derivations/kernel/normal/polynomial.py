@@ -9,10 +9,9 @@ from functools import lru_cache
 from math import floor
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
-from weakref import WeakValueDictionary
 from zlib import crc32
 
-from numeric.terms.work import TooHard, spend
+from numeric.terms.work import TooHard, current, spend
 
 Number = int | Fraction
 LARGEST_POWER = 10_000
@@ -91,10 +90,10 @@ def _union(sets: Iterable[frozenset[_T]]) -> frozenset[_T]:
 
 
 class Atom:
-    """Make these with `atom`, so that identity is equality."""
+    """A factor that is not multiplied out. `atom` makes each once in a question, so that identity is equality."""
 
     def __init__(
-        self, kind: Kind, head: Hashable, args: tuple[Poly, ...], bound: tuple[Atom, ...], traits: Trait
+        self, kind: Kind, head: Hashable, args: tuple[Poly, ...], bound: tuple[Atom, ...], traits: Trait, number: int
     ) -> None:
         self.kind, self.head, self.args, self.bound, self.traits = kind, head, args, bound, traits
         self.is_integer = Trait.INTEGER in traits
@@ -102,7 +101,7 @@ class Atom:
         self.name_key: int = head.key if isinstance(head, Atom) else crc32(str(getattr(head, "name", head)).encode())
         # The key orders atoms alike in every run. A collision could cost a proof, but cannot make one.
         self.key: int = hash((int(kind), self.name_key, *[arg.key for arg in args], *[index.key for index in bound]))
-        self.rank = (self.key, id(self))
+        self.rank = (self.key, number)
         self.height: int = max([0] + [part.height for arg in args for part in arg.atoms]) + bool(bound)
         self.kinds: frozenset[Kind] = _union([*(arg.kinds for arg in args), frozenset([kind])])
         self.free = self._free_names()
@@ -127,17 +126,14 @@ class Atom:
         return f"{name}{list(self.bound) or ''}({', '.join(map(repr, self.args))})"
 
 
-_atoms: WeakValueDictionary[Hashable, Atom] = WeakValueDictionary()
-
-
 def atom(
     kind: Kind, *args: Poly, head: Hashable = None, bound: tuple[Atom, ...] = (), traits: Trait = Trait.NONE
 ) -> Atom:
-    identity = (kind, head, args, bound, traits)
-    found = _atoms.get(identity)
+    identity, made = (kind, head, args, bound, traits), current().memory[Atom]
+    found: Atom | None = made.get(identity)
     if found is None:
         spend(5)
-        found = _atoms[identity] = Atom(kind, head, args, bound, traits)
+        found = made[identity] = Atom(*identity, len(made))
     return found
 
 

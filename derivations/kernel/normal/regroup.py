@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import count, islice, permutations, product
+from itertools import islice, permutations, product
 
 from derivations.kernel.normal import binding, integers
 from derivations.kernel.normal.factors import primitive
@@ -26,11 +26,11 @@ from derivations.kernel.normal.polynomial import (
     is_natural,
     multiply,
 )
+from numeric.terms.work import serial
 
 _LONGEST_UNROLLED = 100
 _WIDEST_STRIP = 6
 _MOST_ORDERS = 24
-_serial = count()
 
 
 def _on_sums(poly: Poly, change: Callable[[list[Atom], Poly], Poly | None]) -> Poly:
@@ -200,7 +200,7 @@ def integrands(poly: Poly) -> Iterator[Poly]:
     """Ways to write the polynomial as one expectation, each as its body at a new value of the random variable."""
     for variable, conditions in {(base.head, base.args[1:]): None for base in poly.atoms if base.kind is Kind.MEAN}:
         assert isinstance(variable, Atom)
-        outcome = {variable: atom(Kind.SYMBOL, head=f"outcome {next(_serial)}", traits=variable.traits).poly}
+        outcome = {variable: atom(Kind.SYMBOL, head=f"outcome {serial()}", traits=variable.traits).poly}
         parts = []
         for monomial, coefficient in poly.terms.items():
             means = [b for b, e in monomial if b.head is variable and b.args[1:] == conditions and is_natural(e)]

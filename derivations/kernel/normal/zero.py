@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from itertools import combinations
 
 from derivations.kernel.normal import binding, determinants, integrals, inverses, regroup
@@ -17,6 +18,7 @@ from derivations.kernel.normal.polynomial import (
     Kind,
     Poly,
     Trait,
+    Undefined,
     constant,
     is_natural,
     ordered,
@@ -30,6 +32,8 @@ _MOST_MATRIX_MOVES = 3
 
 
 class ZeroTest:
+    """Tests a polynomial for zero under some facts: by cases on its guards, and if `thorough` by regrouping sums."""
+
     def __init__(self, facts: Facts, *, thorough: bool, true_poles: bool = False) -> None:
         """`true_poles` says that the claim is undefined wherever an unguarded denominator of its form is zero."""
         self.facts, self.thorough, self.true_poles = facts, thorough, true_poles
@@ -78,7 +82,9 @@ class ZeroTest:
         if not any(base.kind in GUARDS for base in splits) and not self._numerator(poly):
             return True
         if (equation := case.equation(poly)) is not None:
-            return self._vanishes(put(poly, *equation), case.substituted(*equation), depth)
+            # The value may be a pole of a term whose guards cannot all hold, which more cases will remove.
+            with suppress(*[Undefined] * bool(splits)):
+                return self._vanishes(put(poly, *equation), case.substituted(*equation), depth)
         if splits:
             form = min(splits, key=_difficulty).args[0]
             is_pole = self.true_poles and _divides_by(poly, form)
