@@ -14,19 +14,20 @@ from typing import Any, Protocol
 
 import numpy as np
 import sympy as sp
-from flint import ctx, fmpq
+from flint import fmpq
 
 from numeric.compiler.signature import Signature
 from numeric.compiler.spans import Axis, Size
 from numeric.terms.binders import walk
 from numeric.terms.errors import ModelError
 from numeric.terms.plain import from_plain
+from numeric.terms.work import attempt
 from numeric.witness.mentions import free_in, random_variables, unknowns
 from numeric.witness.numbers import Number, Undefined
+from numeric.witness.precision import precision
 from numeric.witness.problem import Problem, Unsatisfied
 from numeric.witness.sample import Recipe, Sample
 from numeric.witness.satisfy import satisfy
-from numeric.witness.scope import TooMuchWork, Work
 from numeric.witness.sizes import Integers, smallest_size, values_of, violation
 from numeric.witness.values import Domain, domain_of
 
@@ -138,13 +139,11 @@ class Model:
         return integers, lengths
 
     def _satisfied(self, recipe: Recipe) -> Sample:
-        with ctx.workprec(256):
-            sample = Sample(self.problem, recipe, Work(1_000_000))
-            try:
-                satisfy(sample, self.problem.givens)
-            except (Unsatisfied, Undefined, TooMuchWork):
-                raise Rejected from None
-        return sample
+        with precision(), attempt(400_000, Unsatisfied, Undefined):
+            sample = Sample(self.problem, recipe)
+            satisfy(sample, self.problem.givens)
+            return sample
+        raise Rejected
 
     def _array(self, sample: Sample, name: sp.Basic, ranges: list[range]) -> Any:
         kind = int if domain_of(name).whole or name in self.subscripted else float

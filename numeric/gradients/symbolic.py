@@ -21,16 +21,18 @@ from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Partial
 from numeric.terms.plain import from_plain
 from numeric.terms.ranges import declared_range
+from numeric.terms.work import attempt, working
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.numbers import Undefined
+from numeric.witness.precision import precision
 from numeric.witness.sample import Recipe
-from numeric.witness.scope import TooMuchWork, Work
 from numeric.witness.values import domain_of
 
 _RESOLUTION = 1e-12
-_WORK = 10_000_000
+_WORK = 4_000_000
 
 
+@working()
 def check_formula(function: Any, gradient: Any, point: Any, wrt: Any) -> GradientCheck:
     if not isinstance(point, Mapping) or not all(isinstance(name, sp.Symbol | sp.IndexedBase) for name in point):
         raise ModelError(f"with wrt, the point must give the value of each symbol and array, but it is {point!r}")
@@ -44,17 +46,17 @@ def check_formula(function: Any, gradient: Any, point: Any, wrt: Any) -> Gradien
     outputs = [function, gradient if len(axes) < 2 else sp.Eq(sp.IndexedBase("g")[axes], gradient, evaluate=False)]
     recipe = _recipe(point, [*outputs, *claim.problem.sizes], claim.problem.sizes)
     ranges = [[int(sp.S(end).xreplace(recipe.integers)) for end in (index.lower, index.upper)] for index in axes]
-    outcomes, work, reason = {}, Work(_WORK), ""
-    for entry in np.ndindex(*(last - first + 1 for first, last in ranges)):
-        indices = {index: first + offset for index, (first, _), offset in zip(axes, ranges, entry, strict=True)}
-        try:
-            outcomes[entry] = claim.test(replace(recipe, integers={**recipe.integers, **indices}), work)
-        except Undefined:
-            reason = "the point is at a kink, outside the domain, or too far out for 2,048 bits"
-        except TooMuchWork:
-            reason = "the formulas take too much work to evaluate"
-            break
-    return _verdict(outcomes, reason)
+    outcomes: dict[tuple[int, ...], Outcome] = {}
+    reason = ""
+    with attempt(_WORK):
+        for entry in np.ndindex(*(last - first + 1 for first, last in ranges)):
+            indices = {index: first + offset for index, (first, _), offset in zip(axes, ranges, entry, strict=True)}
+            try:
+                outcomes[entry] = claim.test(replace(recipe, integers={**recipe.integers, **indices}))
+            except Undefined:
+                reason = "the point is at a kink, outside the domain, or too far out for 2,048 bits"
+        return _verdict(outcomes, reason)
+    return _verdict(outcomes, "the formulas take too much work to evaluate")
 
 
 def _recipe(point: Mapping[sp.Basic, Any], outputs: list[Any], sizes: list[sp.Basic]) -> Recipe:
@@ -74,6 +76,7 @@ def _recipe(point: Mapping[sp.Basic, Any], outputs: list[Any], sizes: list[sp.Ba
     return Recipe(0, integers, chosen=chosen)
 
 
+@precision()
 def _verdict(outcomes: Mapping[tuple[int, ...], Outcome], reason: str) -> GradientCheck:
     if not outcomes:
         return GradientCheck("inconclusive", np.nan, (), np.nan, np.nan, np.inf, reason or "the gradient is empty")

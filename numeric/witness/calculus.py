@@ -12,6 +12,7 @@ from functools import reduce
 import sympy as sp
 from flint import acb, arb, fmpq, fmpz
 
+from numeric.terms.work import spend
 from numeric.witness.numbers import (
     EXACT_BITS,
     NONLINEAR,
@@ -21,18 +22,24 @@ from numeric.witness.numbers import (
     Series,
     Undefined,
     Varying,
+    bounded,
     centre,
     integer,
+    is_whole,
     sign,
 )
+from numeric.witness.precision import spend_on_digits
 
+_LONGEST_PRODUCT = 1000
+_SPECIAL = 30
+"""One value of a special function costs as much as this many products."""
 Unary = Callable[[Number], Number]
 Slope = Callable[[Number, Number], Number]
 """The derivative, from the argument and the function's value there."""
 
 
-def _smooth(plain: Unary, slope: Slope) -> Unary:
-    """Extend a function to series by integrating f(u)′ = f′(u) u′ term by term."""
+def _smooth(plain: Unary, slope: Slope, price: int = 0) -> Unary:
+    """Extend a function to series by integrating f(u)′ = f′(u) u′ term by term. One plain value costs `price` products."""
 
     def function(u: Number) -> Number:
         kind = type(u)
@@ -41,6 +48,7 @@ def _smooth(plain: Unary, slope: Slope) -> Unary:
             if len(terms) == 2:
                 value = function(terms[0])
                 return Series(u.tag, [value, slope(terms[0], value) * terms[1]])
+            spend(len(terms) ** 2 // 3)
             shorter = Series(u.tag, terms[:-1])
             lower = function(shorter)
             rate = slope(shorter, lower) * Series(u.tag, [n * terms[n] for n in range(1, len(terms))])
@@ -49,6 +57,7 @@ def _smooth(plain: Unary, slope: Slope) -> Unary:
             return NONLINEAR
         if isinstance(u, Varying):
             return u.through(function)
+        spend_on_digits(price)
         value = plain(u)
         if type(value) is arb and not value.is_finite():
             raise Imprecise if kind is arb and u.rel_accuracy_bits() < 32 else Undefined
@@ -57,8 +66,8 @@ def _smooth(plain: Unary, slope: Slope) -> Unary:
     return function
 
 
-def _on_ball(method: Unary, slope: Slope) -> Unary:
-    return _smooth(lambda u: method(arb(u)), slope)
+def _on_ball(method: Unary, slope: Slope, price: int = 3) -> Unary:
+    return _smooth(lambda u: method(arb(u)), slope, price)
 
 
 def _reciprocal(u: Number) -> Number:
@@ -86,7 +95,7 @@ def polygamma(order: Number, u: Number) -> Number:
     if n < 0:
         raise Undefined
     plain = arb.digamma if n == 0 else lambda ball: acb(ball).polygamma(n).real
-    return _on_ball(plain, lambda x, _: polygamma(n + 1, x))(u)
+    return _on_ball(plain, lambda x, _: polygamma(n + 1, x), _SPECIAL * (1 + n))(u)
 
 
 reciprocal = _smooth(_reciprocal, lambda _, value: -(value * value))
@@ -97,7 +106,7 @@ sin: Unary = _on_ball(arb.sin, lambda u, _: cos(u))
 cos: Unary = _on_ball(arb.cos, lambda u, _: -sin(u))
 _sinh: Unary = _on_ball(arb.sinh, lambda u, _: _cosh(u))
 _cosh: Unary = _on_ball(arb.cosh, lambda u, _: _sinh(u))
-_gamma_function = _smooth(_gamma, lambda u, value: value * polygamma(0, u))
+_gamma_function = _smooth(_gamma, lambda u, value: value * polygamma(0, u), _SPECIAL)
 
 
 def whole_power(base: Number, exponent: int) -> Number:
@@ -105,6 +114,7 @@ def whole_power(base: Number, exponent: int) -> Number:
         base, exponent = reciprocal(base), -exponent
     if exponent <= 2:
         return base * base if exponent == 2 else base if exponent else 1
+    spend_on_digits(exponent.bit_length())
     if type(base) in (int, fmpq):
         if fmpq(base).height_bits() * exponent <= EXACT_BITS:
             return base**exponent
@@ -128,6 +138,36 @@ def power(base: Number, exponent: Number) -> Number:
     if base == 0 and sign(exponent) > 0:
         return 0
     return exp(exponent * log(base))
+
+
+def binomial(n: Number, k: Number) -> Number:
+    """n(n − 1)…(n − k + 1)/k! for a whole k, or 0 if k < 0. Otherwise Γ(n + 1)/(Γ(k + 1) Γ(n − k + 1))."""
+    if not is_whole(k):
+        return _gamma_function(n + 1) * _over_gamma(k + 1) * _over_gamma(n - k + 1)
+    count = integer(k)
+    if is_whole(n):
+        if (top := integer(n)) < 0 <= count:
+            return (-1 if count % 2 else 1) * binomial(count - top - 1, count)
+        count = min(count, top - count)
+        if count > _LONGEST_PRODUCT:
+            return _gamma_function(n + 1) * _over_gamma(k + 1) * _over_gamma(n - k + 1)
+    if count < 0:
+        return 0
+    spend_on_digits(4 * count)
+    product: Number = 1
+    for step in range(count):
+        product = bounded(product * (n - step) * fmpq(1, step + 1))
+    return product
+
+
+def _over_gamma(u: Number) -> Number:
+    """1/Γ(u), which is smooth at the poles of Γ, and zero there."""
+    if is_whole(plain := centre(u)) and plain <= 0:
+        if plain is u:
+            return 0
+        spend_on_digits(8 * (1 - integer(plain)))
+        return math.prod(u + step for step in range(1 - integer(plain))) * _over_gamma(u - plain + 1)
+    return reciprocal(_gamma_function(u))
 
 
 def _absolute(u: Number) -> Number:
@@ -191,11 +231,12 @@ OPERATIONS: dict[type, Callable[..., Number]] = {
     sp.tanh: _on_ball(arb.tanh, lambda u, _: whole_power(_cosh(u), -2)),
     sp.asinh: _on_ball(arb.asinh, lambda _, value: reciprocal(_cosh(value))),
     sp.atanh: _on_ball(arb.atanh, lambda u, _: reciprocal(1 - u * u)),
-    sp.erf: _on_ball(arb.erf, lambda u, _: _bell(u)),
-    sp.erfc: _on_ball(arb.erfc, lambda u, _: -_bell(u)),
+    sp.erf: _on_ball(arb.erf, lambda u, _: _bell(u), _SPECIAL),
+    sp.erfc: _on_ball(arb.erfc, lambda u, _: -_bell(u), _SPECIAL),
     sp.gamma: _gamma_function,
-    sp.loggamma: _on_ball(arb.lgamma, lambda u, _: polygamma(0, u)),
+    sp.loggamma: _on_ball(arb.lgamma, lambda u, _: polygamma(0, u), _SPECIAL),
     sp.factorial: lambda u: _gamma_function(u + 1),
+    sp.binomial: binomial,
     sp.polygamma: polygamma,
     sp.Abs: _absolute,
     sp.sign: sign,

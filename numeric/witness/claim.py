@@ -8,12 +8,13 @@ from fractions import Fraction
 from itertools import product
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 from sympy.core.relational import Relational
 
 from numeric.terms.binders import free
 from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Expectation, MomentRemainder, Remainder
-from numeric.witness.evaluate import SIGNS, evaluator
+from numeric.terms.work import attempt, spend
+from numeric.witness.evaluate import SIGNS, cost, evaluator
 from numeric.witness.integrals.quadrature import Unsettled
 from numeric.witness.mentions import free_in, in_order, notable, random_variables
 from numeric.witness.numbers import (
@@ -27,12 +28,14 @@ from numeric.witness.numbers import (
     perturbed,
     sign,
 )
+from numeric.witness.precision import USUAL, precision
 from numeric.witness.problem import Given, Problem, Unsatisfied
 from numeric.witness.sample import Recipe, Sample
 from numeric.witness.satisfy import satisfy
-from numeric.witness.scope import MEMO, TRUNCATION, Scope, Table, TooMuchWork, Work, bind
+from numeric.witness.scope import MEMO, TRUNCATION, Scope, Table, bind
 
-PRECISIONS = (256, 2048)
+PRECISIONS = (USUAL, 2048)
+_ENCLOSURE_WORK = 120_000
 _FINEST = 1 << 15
 _AGREEMENT = arb(2) ** -80
 """The widest relative ball that counts as agreement."""
@@ -117,16 +120,14 @@ class Claim:
                 return f"the sides differ, but {given.condition} was imposed only for small indices"
         return ""
 
-    def test(self, recipe: Recipe, work: Work) -> Outcome:
-        """Raises `Undefined`, `Unsatisfied` or `TooMuchWork` where the sample says nothing."""
-        for precision in PRECISIONS[:-1]:
-            try:
-                return self._confirmed(self._test(recipe, work, precision), precision)
-            except Imprecise:
-                continue
-        return self._confirmed(self._test(recipe, work, PRECISIONS[-1]), PRECISIONS[-1])
+    def test(self, recipe: Recipe) -> Outcome:
+        """Raises `Undefined` or `Unsatisfied` where the sample says nothing."""
+        for bits in PRECISIONS[:-1]:
+            with suppress(Imprecise):
+                return self._confirmed(self._test(recipe, bits), bits)
+        return self._confirmed(self._test(recipe, PRECISIONS[-1]), PRECISIONS[-1])
 
-    def _confirmed(self, outcome: Outcome, precision: int) -> Outcome:
+    def _confirmed(self, outcome: Outcome, bits: int) -> Outcome:
         """A difference that rests on an estimated integral counts only if enclosures show it too."""
         sample = outcome.sample
         if not outcome.differs:
@@ -134,28 +135,31 @@ class Claim:
         if sample.integrator.tolerance is None:
             self._recheck_equations(sample)
             return outcome
-        with suppress(Undefined, Unsatisfied, TooMuchWork):
-            return self._test(sample.recipe, sample.work, precision, certain=True)
+        with attempt(_ENCLOSURE_WORK, Undefined, Unsatisfied):
+            return self._test(sample.recipe, bits, certain=True)
         return replace(outcome, doubt="the sides differ by quadrature, whose error could not be bounded")
 
     def _recheck_equations(self, sample: Sample) -> None:
         """Rounding alone can seem to meet a given equation: erf(20) - erf(30) shows only after 170 digits."""
-        with ctx.workprec(_FINEST):
+        with precision(_FINEST):
             scope = sample.scope()
             for given in (given for given in self.givens if given.is_equation):
                 if any(is_nonzero(given.residual(scope, instance)) for instance in given.instances(scope)):
                     raise Unsatisfied(given.condition)
 
-    def _test(self, recipe: Recipe, work: Work, precision: int, *, certain: bool = False) -> Outcome:
-        with ctx.workprec(precision):
-            sample = Sample(self.problem, recipe, work)
+    def _test(self, recipe: Recipe, bits: int, *, certain: bool = False) -> Outcome:
+        with precision(bits):
+            sample = Sample(self.problem, recipe)
             sample.integrator.certain = certain
             read = satisfy(sample, self.givens)
-            endless = [(given, name) for given in self.givens if given.is_endless for name in given.names & read.keys()]
+            endless = [
+                (given, name) for given in self.givens if given.is_endless for name in read if name in given.names
+            ]
             constrained = [len(read[name]) for _, name in endless]
             scope = sample.scope(read)
             tags = self._approach_zero(scope, read)
             scope[MEMO], scope[TRUNCATION] = {}, self.moment_orders
+            spend(sum(map(cost, self.sides)))
             sides = [evaluator(side)(scope) for side in self.sides]
             doubt = self._doubt
             for (given, name), before in zip(endless, constrained, strict=True):

@@ -18,6 +18,7 @@ from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, OfMatrix
 from numeric.terms.plain import from_plain
 from numeric.terms.ranges import declared_range
+from numeric.terms.work import OutOfWork, current, limited, question, spend, working
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.counterexample import Counterexample, describe, shrink
 from numeric.witness.integrals.quadrature import Unsettled
@@ -25,7 +26,6 @@ from numeric.witness.mentions import in_order, mentioned
 from numeric.witness.numbers import Imprecise, Undefined
 from numeric.witness.problem import Given, Unsatisfied
 from numeric.witness.sample import Recipe
-from numeric.witness.scope import TooMuchWork, Work
 from numeric.witness.sizes import draw_integers
 from numeric.witness.values import Spread
 
@@ -33,13 +33,13 @@ _SPREADS = (Spread.SIGNED, Spread.POSITIVE, Spread.NEGATIVE, Spread.TIES, Spread
 _INSIDE_DOMAINS = (Spread.POSITIVE, Spread.UNIT, Spread.ABOVE_ONE, Spread.NEGATIVE)
 _ATTEMPTS = 12
 _ENCLOSURES = 3
-_SAMPLE_WORK = 300_000
-_WORK_PER_SAMPLE = 100_000
+_SAMPLE_WORK = 120_000
+_WORK_PER_SAMPLE = 40_000
 """Operations allowed for one attempt, and on average for each sample that is asked for."""
-_RETRY_WORK = 10_000
+_RETRY_WORK = 4000
 """Past this many operations, a sample that has failed three times is given up."""
-_COSTLY = 2500
-_KINK_FACTOR, _CHEAP = 5, 200
+_COSTLY = 1200
+_KINK_FACTOR, _CHEAP = 5, 100
 """A formula in pieces may be wrong on one piece only, so it gets more samples for as long as they are cheap."""
 
 
@@ -60,6 +60,7 @@ class Evidence:
         return f"{self.status}: {self.counterexample or self.message}"
 
 
+@working()
 def compare(
     left: Any, right: Any, *, given: Iterable[Any] = (), seed: int = 0, samples: int = 12, largest: int = 9
 ) -> Evidence:
@@ -74,7 +75,14 @@ def compare(
     for side in (left, right):
         if not isinstance(side, sp.Expr) or isinstance(side, sp.IndexedBase | Array):
             raise ModelError(f"each side must be one number, but got {side}")
-    claim = Claim(left, right, facts)
+    return _compare(left, right, tuple(facts), seed, samples, largest)
+
+
+@question
+def _compare(
+    left: sp.Expr, right: sp.Expr, facts: tuple[sp.Basic, ...], seed: int, samples: int, largest: int
+) -> Evidence:
+    claim = Claim(left, right, list(facts))
     if claim.has_inner_remainder:
         return Evidence("unknown", message="a remainder has a meaning only in a symbol, and as a term of a whole side")
     if fact := claim.problem.unusable_fact():
@@ -91,9 +99,9 @@ def compare(
             if number >= 3 and not errors:
                 break
             continue
-        errors.append(outcome.error)
+        errors.append(_rounded(outcome.error))
         if outcome.differs:
-            example = describe(outcome if outcome.doubt else shrink(claim, outcome))
+            example = describe(outcome if outcome.doubt else shrink(claim, outcome, search.price))
             if not outcome.doubt:
                 return Evidence("differs", len(errors), max(errors), example)
             doubts.append(f"{outcome.doubt}: {example}")
@@ -112,6 +120,11 @@ def compare(
 
 def differs(left: sp.Expr, right: sp.Expr, *, given: Sequence[sp.Basic] = (), samples: int = 3) -> bool:
     """A quick screen for expressions that are already validated: whether a few samples show a difference."""
+    return _differs(left, right, tuple(given), samples)
+
+
+@question
+def _differs(left: sp.Expr, right: sp.Expr, given: tuple[sp.Basic, ...], samples: int) -> bool:
     claim = Claim(left, right, list(given))
     if claim.has_inner_remainder or claim.problem.unusable_fact():
         return False
@@ -120,12 +133,18 @@ def differs(left: sp.Expr, right: sp.Expr, *, given: Sequence[sp.Basic] = (), sa
     return any(outcome is not None and outcome.differs for outcome in outcomes)
 
 
+def _rounded(error: float) -> float:
+    """Two digits, rounded up. Further digits of a radius depend on which constants flint has cached."""
+    return float(f"{error * 1.05:.1e}")
+
+
 class _Search:
     """Looks for informative samples, and learns from each attempt that fails."""
 
     def __init__(self, claim: Claim, random: Random, budget: int, ceiling: int = 9) -> None:
         self.claim, self.random, self.budget = claim, random, budget
-        self.spent = 0
+        self.spent = self.price = 0
+        """Operations for all the attempts, and for the latest."""
         self.ceiling = ceiling
         self.obstacle: Exception | None = None
         self.domains: list[sp.Basic] = []
@@ -142,18 +161,20 @@ class _Search:
         for attempt in range(_ATTEMPTS):
             if attempt > 2 and self.spent - start > _RETRY_WORK:
                 return None
-            work = Work(min(self.budget - self.spent, _SAMPLE_WORK))
+            allowance, before = min(self.budget - self.spent, _SAMPLE_WORK), current().spent
             try:
                 integers = draw_integers(problem, number, random, self.ceiling)
             except Unsatisfied as error:
                 self.obstacle = error
                 return None
             try:
-                outcome = self.claim.test(Recipe(random.getrandbits(48), integers, spread, exceptions), work)
-            except TooMuchWork as error:
+                with limited(allowance):
+                    outcome = self.claim.test(Recipe(random.getrandbits(48), integers, spread, exceptions))
+            except OutOfWork as error:
+                spend(0)  # Raises again if it was the caller's limit that ran out.
                 self.obstacle = self.obstacle or error
                 largest = max((integers[size] for size in problem.sizes), default=0)
-                if largest <= 2 or work.limit < _SAMPLE_WORK:
+                if largest <= 2 or allowance < _SAMPLE_WORK:
                     return None
                 self.ceiling = (largest + 1) // 2
             except Unsatisfied as error:
@@ -171,12 +192,13 @@ class _Search:
                     self._impose_domain(error.culprits[0])
             else:
                 self.rescue = exceptions or self.rescue
-                if work.spent > _COSTLY and number >= 2 * len(problem.sizes) - 1:
+                if current().spent - before > _COSTLY and number >= 2 * len(problem.sizes) - 1:
                     # Each size has been large once, and doing that again would cost too much.
                     self.ceiling = min(self.ceiling, 3)
                 return outcome
             finally:
-                self.spent += work.spent
+                self.price = current().spent - before
+                self.spent += self.price
         return None
 
     def _reorder_givens(self, error: Unsatisfied) -> None:
@@ -212,7 +234,7 @@ class _Search:
 
 
 def _explain(error: Exception | None) -> str:
-    if isinstance(error, TooMuchWork):
+    if isinstance(error, OutOfWork):
         return "the formulas take too much work to evaluate"
     if not isinstance(error, Undefined):
         return str(error)

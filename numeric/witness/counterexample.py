@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from flint import arb, fmpq
 
+from numeric.terms.work import attempt
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.numbers import Number, Undefined
 from numeric.witness.problem import Problem, Unsatisfied
 from numeric.witness.sample import Recipe
-from numeric.witness.scope import TooMuchWork, Work
 from numeric.witness.sizes import Integers, smallest_size, values_of, violation
 from numeric.witness.values import domain_of
 
 _SIMPLE = (0, 1, -1, 2, fmpq(1, 2), -2, 3, fmpq(-1, 2), 10, -10, 100, -100)
 _SHOWN = 12
 """The most values that one line lists."""
-_WORK = 400_000
+_WORK = 50_000
 
 
 @dataclass(frozen=True)
@@ -87,18 +87,20 @@ def describe(outcome: Outcome) -> Counterexample:
     )
 
 
-def shrink(claim: Claim, found: Outcome) -> Outcome:
-    """Lower the integers, then simplify the values. Each change is kept only if the difference is certified again."""
-    work = Work(_WORK + 4 * found.sample.work.spent)
+def shrink(claim: Claim, found: Outcome, price: int) -> Outcome:
+    """Lower the integers, then simplify the values. Each change is kept only if the difference is certified again.
+
+    `price` is what the sample cost to find.
+    """
 
     def differing(recipe: Recipe) -> Outcome | None:
         try:
-            outcome = claim.test(recipe, work)
+            outcome = claim.test(recipe)
         except (Undefined, Unsatisfied):
             return None
         return outcome if outcome.differs and not outcome.doubt else None
 
-    try:
+    with attempt(_WORK + 4 * price):
         while smaller := next(filter(None, map(differing, _smaller(claim.problem, found))), None):
             found = smaller
         for name, entry in [(name, entry) for name, table in found.read.items() for entry in sorted(table)]:
@@ -109,8 +111,6 @@ def shrink(claim: Claim, found: Outcome) -> Outcome:
                 if simpler and simpler.sample.tables[name][entry] == value:
                     found = simpler
                     break
-    except TooMuchWork:
-        pass
     return found
 
 
@@ -130,16 +130,22 @@ def _smaller(problem: Problem, found: Outcome) -> Iterator[Recipe]:
 
 def _lowered(problem: Problem, integers: Integers) -> Iterator[Integers]:
     for size in problem.sizes:
-        for value in range(smallest_size(size), integers[size]):
+        for value in _below(smallest_size(size), integers[size]):
             yield integers | {size: value}
             if problem.indices or problem.other_integers:
                 # Indices at the top of their range keep their distance from it, and from each other.
                 drop = integers[size] - value
                 yield integers | {size: value} | {n: integers[n] - drop for n in integers if n not in problem.sizes}
     for index in problem.indices:
-        yield from (integers | {index: value} for value in range(values_of(index, integers).start, integers[index]))
+        yield from (integers | {index: value} for value in _below(values_of(index, integers).start, integers[index]))
     for name in problem.other_integers:
         yield from (integers | {name: value} for value in (0, 1, -1, 2) if abs(value) < abs(integers[name]))
+
+
+def _below(least: int, value: int) -> list[int]:
+    """Smaller values to try, least first: the first few, and then steps that halve the distance."""
+    halves = (value - ((value - least) >> n) for n in range(1, min((value - least).bit_length(), 32)))
+    return sorted({*range(least, min(value, least + 8)), *halves}) if value > least else []
 
 
 def _clip(problem: Problem, integers: Integers) -> bool:

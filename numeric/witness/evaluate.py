@@ -32,10 +32,12 @@ from numeric.terms.nodes import (
     Use,
 )
 from numeric.terms.ranges import integer_symbols
+from numeric.terms.work import spend
 from numeric.witness import elimination
 from numeric.witness.calculus import OPERATIONS, whole_power
 from numeric.witness.mentions import notable
 from numeric.witness.numbers import (
+    EXACT_BITS,
     Number,
     Undefined,
     bounded,
@@ -50,19 +52,21 @@ from numeric.witness.scope import (
     MEMO,
     SAMPLE,
     TRUNCATION,
-    WORK,
     Entry,
     Evaluator,
     Scope,
     Table,
     bind,
     keys_of,
+    memoised,
     point_at,
     slot,
 )
 
 SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 """The signs of left - right for which each comparison holds."""
+_NODES_PER_OPERATION = 4
+"""An operation takes a few microseconds, as it does in the prover."""
 
 
 @lru_cache(maxsize=1 << 15)
@@ -70,7 +74,7 @@ def evaluator(expr: sp.Basic) -> Evaluator:
     """A function from a scope to the expression's number, or to a condition's truth."""
     if isinstance(expr, sp.Rational):
         constant = int(expr) if expr.q == 1 else fmpq(expr.p, expr.q)
-        return lambda _: constant
+        return (lambda _: constant) if _bits(expr) <= EXACT_BITS else lambda _: arb(constant)
     if isinstance(expr, sp.Symbol | sp.Idx):
         place = slot(expr)
         return lambda scope: scope[place]
@@ -82,23 +86,20 @@ def evaluator(expr: sp.Basic) -> Evaluator:
     raise ModelError(f"{expr} cannot be evaluated as a number")
 
 
-@lru_cache(maxsize=1 << 15)
 def cost(expr: sp.Basic) -> int:
     """About how many operations one evaluation takes, apart from the loops and definitions that count their own."""
-    return 1 if is_leaf(expr) or isinstance(expr, REDUCTIONS) else 1 + sum(map(cost, expr.args))
+    return 1 + _size(expr) // _NODES_PER_OPERATION
 
 
-def _remembered(compute: Evaluator, *parts: sp.Basic) -> Evaluator:
-    read = keys_of(frozenset().union(*map(free, parts)))
+@lru_cache(maxsize=1 << 15)
+def _size(expr: sp.Basic) -> int:
+    if isinstance(expr, sp.Rational):
+        return 1 + _NODES_PER_OPERATION * (_bits(expr) // EXACT_BITS)
+    return 1 if is_leaf(expr) or isinstance(expr, REDUCTIONS) else 1 + sum(map(_size, expr.args))
 
-    def recall(scope: Scope) -> Any:
-        memo, identity = scope[MEMO], (compute, read(scope))
-        value = memo.get(identity)
-        if value is None:
-            value = memo[identity] = compute(scope)
-        return value
 
-    return recall
+def _bits(number: sp.Rational) -> int:
+    return int(max(number.p.bit_length(), number.q.bit_length()))
 
 
 def _integers(exprs: Sequence[sp.Expr]) -> Callable[[Scope], Entry]:
@@ -142,25 +143,15 @@ def _operation(expr: sp.Expr) -> Evaluator:
     operation, arguments = OPERATIONS[type(expr)], [evaluator(arg) for arg in expr.args]
     if isinstance(expr, sp.Pow) and expr.exp.is_Integer:
         operation = whole_power
-    below = _factorial_below(expr)
 
     def apply(scope: Scope) -> Number:
         try:
-            if below and type(number := below(scope)) in (int, fmpq) and number < 0 and fmpq(number).q == 1:
-                return 0
             return operation(*[argument(scope) for argument in arguments])
         except Undefined as error:
             error.culprits = error.culprits or (expr,)
             raise
 
-    return _remembered(apply, expr)
-
-
-def _factorial_below(expr: sp.Expr) -> Evaluator | None:
-    """The n of 1/n!, which is zero for a negative integer. That makes a binomial coefficient zero outside its range."""
-    if isinstance(expr, sp.Pow) and isinstance(expr.base, sp.factorial) and expr.exp.is_Integer and expr.exp < 0:
-        return evaluator(expr.base.args[0])
-    return None
+    return memoised(apply, expr)
 
 
 def _delta(expr: sp.KroneckerDelta) -> Evaluator:
@@ -216,7 +207,7 @@ def _reduction(expr: sp.Expr) -> Evaluator:
 
     def loop(scope: Scope) -> Number:
         lower, upper = ends(scope)
-        scope[WORK].spend(max(upper - lower + 1, 0) * price)
+        spend(max(upper - lower + 1, 0) * price)
         inner = scope.copy()
         total: Number = 0 if adding else 1
         for value in range(lower, upper + 1):
@@ -224,7 +215,7 @@ def _reduction(expr: sp.Expr) -> Evaluator:
             total = total + body(inner) if adding else bounded(total * body(inner))
         return bounded(total)
 
-    return _remembered(loop, expr)
+    return memoised(loop, expr)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -239,14 +230,14 @@ def _array(expr: Array) -> Evaluator:
         captured = scope.copy()
 
         def read(entry: Entry) -> Number:
-            scope[WORK].spend(price)
+            spend(price)
             for place, value in zip(places, entry, strict=True):
                 captured[place] = captured[-place] = value
             return body(captured)
 
         return Table(read)
 
-    return _remembered(table, expr)
+    return memoised(table, expr)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -259,10 +250,10 @@ def _of_matrix(array: Array, function: Callable[[elimination.Rows], Any]) -> Eva
         if columns != (lower, upper):
             raise Undefined
         span, values = range(lower, upper + 1), table(scope)
-        scope[WORK].spend(len(span) ** 3)
+        spend(1 + len(span) ** 3 // 3)
         return span, function([[values[row, column] for column in span] for row in span])
 
-    return _remembered(compute, array)
+    return memoised(compute, array, function)
 
 
 def _inverse_or_determinant(expr: OfMatrix) -> Evaluator:
@@ -284,7 +275,7 @@ def entries(limits: Sequence[Sequence[sp.Expr]], scope: Scope) -> Iterator[Entry
     """Every combination of values of the indices. A range may depend on the indices before it."""
     (index, lower, upper), *rest = limits
     values = range(integer(evaluator(lower)(scope)), integer(evaluator(upper)(scope)) + 1)
-    scope[WORK].spend(max(values.stop - values.start, 0))
+    spend(max(values.stop - values.start, 0))
     if not rest:
         yield from product(values)
         return
@@ -309,7 +300,7 @@ def locator(arguments: tuple[tuple[int, sp.Expr], ...]) -> Evaluator:
                 coordinates[position,] = value
         return point_at(scope, coordinates)
 
-    return _remembered(locate, *(argument for _, argument in arguments))
+    return memoised(locate, sp.Tuple(*(argument for _, argument in arguments)), arguments)
 
 
 def split_arguments(call: Call) -> tuple[list[sp.Expr], tuple[tuple[int, sp.Expr], ...]]:
@@ -328,7 +319,7 @@ def _call(expr: Call) -> Evaluator:
         directions = tuple(sorted([partial(scope) for partial in partials]))
         return scope[SAMPLE].functions[place].value(scope, subscripts(scope), locate(scope), directions)
 
-    return _remembered(call, expr)
+    return memoised(call, expr)
 
 
 def _use(expr: Use) -> Evaluator:
@@ -345,7 +336,7 @@ def _use(expr: Use) -> Evaluator:
         memo, identity = scope[MEMO], (identifier, context(scope), *keys)
         result = memo.get(identity)
         if result is None:
-            scope[WORK].spend(price)
+            spend(price)
             inner = scope.copy()
             for place, value, value_key in zip(places, values, keys, strict=True):
                 inner[place], inner[-place] = value, value_key
@@ -357,7 +348,7 @@ def _use(expr: Use) -> Evaluator:
                 raise
         return result
 
-    return _remembered(use, expr)
+    return memoised(use, expr)
 
 
 def _argument(parameter: sp.Basic, argument: sp.Expr) -> Evaluator:
@@ -375,7 +366,7 @@ def _partial(expr: Partial) -> Evaluator:
     subscripts = _integers(variable.indices) if isinstance(variable, sp.Indexed) else None
 
     def differentiate(scope: Scope) -> Number:
-        scope[WORK].spend(price)
+        spend(price)
         tag, inner = new_tag(), scope.copy()
         moving = perturbed(current(scope), tag, order)
         if subscripts is None:
@@ -386,7 +377,7 @@ def _partial(expr: Partial) -> Evaluator:
             bind(inner, variable.base, overlay)
         return coefficient(body(inner), tag, order) * math.factorial(order)
 
-    return _remembered(differentiate, expr)
+    return memoised(differentiate, expr)
 
 
 def _with(scope: Scope, name: sp.Basic, value: Any) -> Scope:
@@ -397,7 +388,7 @@ def _with(scope: Scope, name: sp.Basic, value: Any) -> Scope:
 
 def _at(expr: At) -> Evaluator:
     body, value = evaluator(expr.body), evaluator(expr.value)
-    return _remembered(lambda scope: body(_with(scope, expr.variable, value(scope))), expr)
+    return memoised(lambda scope: body(_with(scope, expr.variable, value(scope))), expr)
 
 
 def _at_infinity(expr: AtInfinity) -> Evaluator:
@@ -409,7 +400,7 @@ def _at_infinity(expr: AtInfinity) -> Evaluator:
         near, far = (body(_with(scope, expr.variable, stop)) for stop in stops)
         return far + (far - near) * arb(0, 1)
 
-    return _remembered(estimate, expr)
+    return memoised(estimate, expr)
 
 
 def _expectation(expr: Expectation) -> Evaluator:
@@ -417,7 +408,7 @@ def _expectation(expr: Expectation) -> Evaluator:
     locate = locator(tuple(enumerate(expr.conditions)))
 
     def at_outcome(scope: Scope, outcome: Table) -> Number:
-        scope[WORK].spend(price)
+        spend(price)
         return body(_with(scope, variable, outcome if isinstance(variable, sp.IndexedBase) else outcome[()]))
 
     def truncated(scope: Scope, outcome: Table, length: int) -> Number:
@@ -433,7 +424,7 @@ def _expectation(expr: Expectation) -> Evaluator:
             for weight, outcome in scope[SAMPLE].distributions[variable].outcomes(scope, locate(scope))
         )
 
-    return _remembered(mean, expr)
+    return memoised(mean, expr)
 
 
 def _integral(expr: DefiniteIntegral) -> Evaluator:
@@ -447,7 +438,7 @@ def _integral(expr: DefiniteIntegral) -> Evaluator:
 
     def integrate(scope: Scope) -> Number:
         def at(value: Number) -> Number:
-            scope[WORK].spend(price)
+            spend(price)
             return body(_with(scope, expr.variable, value))
 
         try:
@@ -456,7 +447,7 @@ def _integral(expr: DefiniteIntegral) -> Evaluator:
             error.culprits = error.culprits or (expr,)
             raise
 
-    return _remembered(integrate, expr)
+    return memoised(integrate, expr)
 
 
 _CONSTANTS: dict[sp.Basic, Evaluator] = {

@@ -197,16 +197,19 @@ def sign(value: Number) -> int:
     return 0
 
 
+def is_whole(value: Number) -> bool:
+    """Whether a number is plain, and certainly an integer."""
+    kind = type(value)
+    return kind is int or (kind is fmpq and value.q == 1) or (kind is arb and value.is_integer() and abs(value) < 2**62)
+
+
 def integer(value: Number) -> int:
-    """A subscript or a limit."""
+    """The value as an `int`, for a subscript or a limit."""
     if type(value) is int:
         return value
-    if type(value) is fmpq and value.q == 1:
-        return int(value.p)
-    if type(value) is arb and value.is_integer() and abs(value) < 2**62:
-        mantissa, exponent = value.man_exp()
-        return int(mantissa) << int(exponent)
-    raise Undefined
+    if not is_whole(value):
+        raise Undefined
+    return int(value.p if type(value) is fmpq else value.unique_fmpz())
 
 
 def is_nonzero(value: Number) -> bool:

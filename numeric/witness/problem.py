@@ -16,6 +16,7 @@ from numeric.terms.errors import ModelError
 from numeric.terms.matrix_entries import uninverted
 from numeric.terms.nodes import ForAll
 from numeric.terms.ranges import declared_range, integer_symbols
+from numeric.terms.work import spend
 from numeric.witness.evaluate import cost, entries, evaluator
 from numeric.witness.mentions import (
     Names,
@@ -30,7 +31,7 @@ from numeric.witness.mentions import (
 )
 from numeric.witness.numbers import Number, Undefined, vanishes
 from numeric.witness.random_functions import Fact
-from numeric.witness.scope import WORK, Entry, Scope, bind
+from numeric.witness.scope import Entry, Scope, bind
 
 WINDOW = 10
 """How far from its known end, or from zero, an index with no finite range is followed."""
@@ -70,7 +71,7 @@ class Given:
         return entries(self.limits, scope) if self.limits else iter([()])
 
     def at(self, scope: Scope, instance: Entry) -> Scope:
-        scope[WORK].spend(self._price)
+        spend(self._price)
         inner = scope.copy()
         for index, value in zip(self.indices, instance, strict=True):
             bind(inner, index, value)
@@ -122,7 +123,7 @@ class Problem:
         # equations go first, such as means before variances.
         self.givens.sort(key=lambda given: (given.is_equation, len(given.indices), cost(given.condition)))
         self.has_kinks = has_kinks(everything)
-        rationals = sorted(part for part in notable(everything) if isinstance(part, sp.Rational))
+        rationals = sorted(part for part in notable(everything) if isinstance(part, sp.Rational) and cost(part) == 1)
         self.constants = [fmpq(part.p, part.q) for part in rationals]
 
     def depends_on(self, expr: sp.Basic) -> Names:

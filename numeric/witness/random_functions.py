@@ -16,11 +16,12 @@ from flint import arb, fmpq
 from numeric.terms.binders import parameter_name
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, Call, ForAll, Unknown
+from numeric.terms.work import spend
 from numeric.witness.calculus import cos, reciprocal, sin, whole_power
 from numeric.witness.evaluate import cost, evaluator, locator, split_arguments
 from numeric.witness.mentions import unknowns
 from numeric.witness.numbers import Linear, Number, Undefined, centre, coefficient, integer, new_tag, perturbed, sign
-from numeric.witness.scope import MEMO, ROOT, WORK, Entry, Point, Scope, Table, bind, point_at, slot
+from numeric.witness.scope import MEMO, ROOT, Entry, Point, Scope, Table, bind, point_at, slot
 from numeric.witness.values import Spread, domain_of
 
 Directions = tuple[Entry, ...]
@@ -42,7 +43,7 @@ class Wave:
         if result is None:
             angle = known.get(self)
             if angle is None:
-                scope[WORK].spend(3 + len(point.coordinates))
+                spend(1 + len(point.coordinates) // 2)
                 angle, frequencies = self.phase, self.frequencies
                 for coordinate, value in point.plain_first:
                     angle = angle + value * frequencies[coordinate]
@@ -161,7 +162,7 @@ class RandomFunction:
         inner = fact.scope_at(scope, subscripts, point)
         if tuple(integer(evaluator(subscript)(inner)) for subscript in fact.subscripts) != subscripts:
             return self._corrected(depth, scope, subscripts, point, ())
-        scope[WORK].spend(10 + cost(fact.formula))
+        spend(4 + cost(fact.formula))
         wanted = self._formula(depth, inner)
         if not fact.fixed and not fact.is_recursive:
             return wanted

@@ -11,13 +11,14 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
+from numeric.terms.work import spend
 from numeric.witness.distributions import Distribution, Outcomes, Scale
 from numeric.witness.integrals.bumps import DecayingFunction
 from numeric.witness.integrals.value import Integrator
 from numeric.witness.numbers import Number
 from numeric.witness.problem import Problem
 from numeric.witness.random_functions import RandomFunction
-from numeric.witness.scope import MEMO, ROOT, SAMPLE, TRUNCATION, WORK, Entry, Scope, Table, Work, bind, slot
+from numeric.witness.scope import MEMO, ROOT, SAMPLE, TRUNCATION, Entry, Scope, Table, bind, slot
 from numeric.witness.values import Domain, Spread, domain_of
 
 Block = Any
@@ -36,10 +37,10 @@ class Recipe:
 
 
 class Sample:
-    def __init__(self, problem: Problem, recipe: Recipe, work: Work) -> None:
-        self.problem, self.recipe, self.work = problem, recipe, work
+    def __init__(self, problem: Problem, recipe: Recipe) -> None:
+        self.problem, self.recipe = problem, recipe
         self.random = Random(recipe.seed)
-        self.integrator = Integrator(work)
+        self.integrator = Integrator()
         # A stream of their own keeps the functions the same while values are being simplified.
         shapes = Random(recipe.seed + 1) if problem.unknowns or problem.random_variables else self.random
         self.tables: dict[Block, Table] = {name: self._table(name) for name in problem.quantities}
@@ -60,7 +61,7 @@ class Sample:
             self.tables[Scale(variable)] = Table(lambda _: 1)
         for (block, entry), value in recipe.chosen.items():
             self.tables[block][entry] = value
-        self._integers: Scope = {SAMPLE: self, WORK: work, TRUNCATION: {}}
+        self._integers: Scope = {SAMPLE: self, TRUNCATION: {}}
         for name, value in recipe.integers.items():
             bind(self._integers, name, value)
 
@@ -76,7 +77,7 @@ class Sample:
 
     def scope(self, replaced: Mapping[Block, Table] | None = None) -> Scope:
         """A scope with nothing remembered. Take a new one after changing any value."""
-        self.work.spend(5 + len(self.tables))
+        spend(2 + len(self.tables) // 2)
         scope = self._integers.copy()
         scope[MEMO], scope[ROOT] = {}, scope
         for block, table in (self.tables | dict(replaced) if replaced else self.tables).items():

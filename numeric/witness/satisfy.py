@@ -120,7 +120,7 @@ def _solve(sample: Sample, givens: Sequence[Given], block: Block, *, allow_zero:
     # The newest equation goes first, as it is the likeliest not to be linear.
     equations = [given for given in reversed(givens) if given.is_equation]
     rows = (given.residual(scope, instance) for given in equations for instance in given.instances(scope))
-    solved = eliminate(rows, sample.random, sample.work)
+    solved = eliminate(rows, sample.random)
     if not solved:
         return False
     others = [entry for entry in unknowns if entry not in solved]

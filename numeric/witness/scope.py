@@ -1,15 +1,17 @@
-"""What a compiled formula runs in: the values of its names, a memory of finished parts, and a limit on work."""
+"""What a compiled formula runs in: the values of its names, and a memory of finished parts."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from functools import cache
 from itertools import count
 from operator import itemgetter
+from threading import Lock
 from typing import Any
+from weakref import WeakValueDictionary
 
 import sympy as sp
 
+from numeric.terms.binders import free
 from numeric.witness.numbers import Number, Series, integer, key
 
 Entry = tuple[Any, ...]
@@ -17,16 +19,22 @@ Scope = dict[int, Any]
 """Values by slot, since hashing a SymPy object is slow. A binder works on a copy."""
 Evaluator = Callable[[Scope], Any]
 
-MEMO, WORK, SAMPLE, ROOT, TRUNCATION = range(5)
-"""Slots for the finished parts, the `Work`, the `Sample`, the outermost scope, and the order at which the body of an
+MEMO, SAMPLE, ROOT, TRUNCATION = range(4)
+"""Slots for the finished parts, the `Sample`, the outermost scope, and the order at which the body of an
 expectation over each variable is cut."""
 
-_slots = count(5)
+_numbers = count(4)
+_slots: dict[Hashable, int] = {}
+_computations: WeakValueDictionary[Hashable, Evaluator] = WeakValueDictionary()
+_registering = Lock()
 
 
-@cache
 def slot(name: Hashable) -> int:
-    return next(_slots)
+    """The key under which every scope keeps this name."""
+    if (place := _slots.get(name)) is None:
+        with _registering:
+            place = _slots.setdefault(name, next(_numbers))
+    return place
 
 
 def bind(scope: Scope, name: sp.Basic, value: Any) -> None:
@@ -40,6 +48,23 @@ def keys_of(names: Iterable[sp.Basic]) -> Callable[[Scope], Hashable]:
     """A function that reads, as one key, the current values of the names."""
     places = [-slot(name) for name in names]
     return itemgetter(*places) if places else lambda _: None
+
+
+def memoised(compute: Evaluator, expr: sp.Basic, role: Hashable = None) -> Evaluator:
+    """An evaluator that computes `expr` once for each value of its free names. `role` tells apart two uses of it."""
+    with _registering:
+        # A part that was compiled twice must still be computed once, or the count of work would depend on caches.
+        compute = _computations.setdefault((expr, role), compute)
+    read = keys_of(free(expr))
+
+    def recall(scope: Scope) -> Any:
+        memo, identity = scope[MEMO], (compute, read(scope))
+        value = memo.get(identity)
+        if value is None:
+            value = memo[identity] = compute(scope)
+        return value
+
+    return recall
 
 
 class Table(dict[Entry, Number]):
@@ -76,22 +101,3 @@ def point_at(scope: Scope, coordinates: dict[Entry, Number]) -> Point:
     if point is None:
         point = scope[MEMO][identity] = Point(coordinates)
     return point
-
-
-class TooMuchWork(Exception):
-    """An evaluation was stopped at its limit."""
-
-
-class Work:
-    """A count of operations. Unlike a clock, it stops at the same place on every machine."""
-
-    __slots__ = ("limit", "spent")
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.spent = 0
-
-    def spend(self, operations: int) -> None:
-        if self.spent + operations > self.limit:
-            raise TooMuchWork
-        self.spent += operations

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import Any
 
 import sympy as sp
 
+from numeric.terms.work import spend
 from numeric.witness.evaluate import evaluator
 from numeric.witness.numbers import Undefined, integer
+from numeric.witness.precision import precision
 from numeric.witness.problem import WINDOW, Problem, Unsatisfied, finite_range
-from numeric.witness.scope import MEMO, WORK, Scope, Work, bind
+from numeric.witness.scope import MEMO, Scope, bind
 from numeric.witness.values import domain_of
 
 Integers = dict[sp.Basic, int]
+_LISTED = 60
+"""Of a longer range of integers, only the start and the end are listed."""
+_LONGEST = 2**62
 
 
 def smallest_size(size: sp.Symbol) -> int:
@@ -22,12 +27,13 @@ def smallest_size(size: sp.Symbol) -> int:
 
 
 def scope_of(integers: Mapping[sp.Basic, int]) -> Scope:
-    scope: Scope = {MEMO: {}, WORK: Work(100_000)}
+    scope: Scope = {MEMO: {}}
     for name, value in integers.items():
         bind(scope, name, value)
     return scope
 
 
+@precision()
 def values_of(index: sp.Idx, integers: Mapping[sp.Basic, int]) -> range:
     """The values that a free index may take. One with no finite range stays well inside the givens' window."""
     scope = scope_of(integers)
@@ -35,9 +41,10 @@ def values_of(index: sp.Idx, integers: Mapping[sp.Basic, int]) -> range:
         lower, upper = (integer(evaluator(end)(scope)) for end in finite_range(index, WINDOW // 2))
     except Undefined:
         return range(0)
-    return range(lower, upper + 1)
+    return range(lower, min(upper + 1, lower + _LONGEST))
 
 
+@precision()
 def violation(problem: Problem, integers: Mapping[sp.Basic, int]) -> Any:
     """An assumption or a given that the integers do not satisfy, or else None."""
     for name in (*problem.sizes, *problem.other_integers):
@@ -62,13 +69,16 @@ def draw_integers(problem: Problem, number: int, random: Random, ceiling: int) -
         top = max(integers.values(), default=8 if number % 2 else 2)
         # Rejection would rarely hit i = j, so one sample in three aims for it, and one aims to avoid it.
         closeness = ("apart", "together", "any")[number % 3] if attempt < 4 else "any"
+        spend(2 + len(integers))
         taken: list[int] = []
         for name in (*problem.other_integers, *problem.indices):
             if isinstance(name, sp.Idx):
-                values = list(values_of(name, integers))
+                values: Sequence[int] = values_of(name, integers)
             else:
-                reach = attempt // 8
-                values = [v for v in range(-2 - reach, top + 3 + reach) if domain_of(name).admits(v)]
+                reach, beyond = attempt // 8, range(max(top - 1, _LISTED), top + 3)
+                values = [
+                    v for v in (*range(-2 - reach, min(top, _LISTED) + 3 + reach), *beyond) if domain_of(name).admits(v)
+                ]
             if not values:
                 failure = f"the range of {name}"
                 break
@@ -83,10 +93,10 @@ def draw_integers(problem: Problem, number: int, random: Random, ceiling: int) -
     raise Unsatisfied(failure)
 
 
-def _pick(values: list[int], taken: list[int], closeness: str, random: Random) -> int:
+def _pick(values: Sequence[int], taken: list[int], closeness: str, random: Random) -> int:
     if closeness == "together" and (shared := [value for value in taken if value in values]):
         return random.choice(shared)
-    if closeness == "apart":
+    if closeness == "apart" and len(values) <= _LISTED:
         values = [value for value in values if value not in taken] or values
     return random.choice((values[0], values[-1])) if random.random() < 0.3 else random.choice(values)
 

@@ -7,6 +7,7 @@ from random import Random
 
 from flint import arb, ctx, fmpq
 
+from numeric.terms.work import spend
 from numeric.witness.calculus import reciprocal, square_root
 from numeric.witness.numbers import (
     NONLINEAR,
@@ -22,10 +23,10 @@ from numeric.witness.numbers import (
     sign,
     vanishes,
 )
-from numeric.witness.scope import Entry, Table, Work
+from numeric.witness.scope import Entry, Table
 
 
-def eliminate(rows: Iterable[Number], random: Random, work: Work) -> dict[Entry, Linear] | None:
+def eliminate(rows: Iterable[Number], random: Random) -> dict[Entry, Linear] | None:
     """Solve rows = 0, each for one unknown in terms of unknowns that are solved later or never.
 
     Redundant rows are dropped. None means that a row is not linear, or that the rows contradict each other.
@@ -39,7 +40,7 @@ def eliminate(rows: Iterable[Number], random: Random, work: Work) -> dict[Entry,
         row = row + Linear(0, {})
         while pending := [unknown for unknown in row.slopes if unknown in solved]:
             unknown = min(pending, key=rank.__getitem__)
-            work.spend(len(row.slopes) + len(solved[unknown].slopes))
+            spend(1 + (len(row.slopes) + len(solved[unknown].slopes)) // 4)
             row = _without(row, unknown) + solved[unknown] * row.slopes[unknown]
         pivots = [unknown for unknown, slope in row.slopes.items() if is_nonzero(slope)]
         if pivots:

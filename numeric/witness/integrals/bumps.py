@@ -12,10 +12,11 @@ from random import Random
 from flint import arb, fmpq
 
 from numeric.terms.nodes import Unknown
+from numeric.terms.work import spend
 from numeric.witness.calculus import exp
 from numeric.witness.numbers import Number
 from numeric.witness.random_functions import Directions, Fact, RandomFunction
-from numeric.witness.scope import WORK, Entry, Point, Scope, Table
+from numeric.witness.scope import Entry, Point, Scope, Table
 from numeric.witness.values import Spread
 
 _BUMPS = 3
@@ -33,7 +34,7 @@ class DecayingFunction(RandomFunction):
         return size * (self.side or self.random.choice((1, -1)))
 
     def _uncorrected(self, scope: Scope, subscripts: Entry, point: Point, directions: Directions) -> Number:
-        scope[WORK].spend(_BUMPS * (3 + 3 * len(point.coordinates)))
+        spend(_BUMPS * (1 + len(point.coordinates)))
         orders, total = Counter(directions), 0
         for bump in range(_BUMPS):
             factor, exponent = 1, 0

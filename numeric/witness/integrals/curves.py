@@ -12,9 +12,9 @@ from enum import IntEnum
 
 from flint import fmpq
 
+from numeric.terms.work import spend
 from numeric.witness import calculus
 from numeric.witness.numbers import Linear, Number, Series, Undefined, Varying, key, sign
-from numeric.witness.scope import Work
 
 
 class NoClosedForm(Exception):
@@ -37,7 +37,6 @@ class Variable:
     tag: int
     lower: int | None
     upper: int | None
-    work: Work
 
 
 class Kink(Exception):
@@ -53,7 +52,7 @@ Polynomial = dict[Monomial, Number]
 Term = tuple[Number, Monomial, Polynomial]
 """The coefficient, the monomial, and the exponent, which has no constant term."""
 Variables = dict[int, Variable]
-_TERM_WORK = 4
+_TERM_WORK = 2
 
 
 def curve(terms: Iterable[Term], variables: Variables) -> Number:
@@ -82,13 +81,10 @@ class Curve(Varying):
     def __init__(self, terms: list[Term], variables: Variables) -> None:
         self.terms, self.variables = terms, variables
 
-    def _spend(self, terms: int) -> None:
-        next(iter(self.variables.values())).work.spend(terms * _TERM_WORK)
-
     def __add__(self, other: Number) -> Number:
         if type(other) in (Series, Linear):
             return NotImplemented
-        self._spend(len(self.terms))
+        spend(_TERM_WORK * len(self.terms))
         if type(other) is Curve:
             return curve(self.terms + other.terms, self.variables | other.variables)
         return self if other == 0 else curve([*self.terms, (other, (), {})], self.variables)
@@ -98,7 +94,7 @@ class Curve(Varying):
             return NotImplemented
         if type(other) is not Curve:
             return 0 if other == 0 else Curve([(c * other, m, e) for c, m, e in self.terms], self.variables)
-        self._spend(len(self.terms) * len(other.terms))
+        spend(_TERM_WORK * len(self.terms) * len(other.terms))
         products = ((c * d, tuple(sorted(m + n)), _sum(e, f)) for c, m, e in self.terms for d, n, f in other.terms)
         return curve(products, self.variables | other.variables)
 

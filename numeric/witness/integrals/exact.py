@@ -12,6 +12,7 @@ from collections.abc import Callable
 import sympy as sp
 from flint import arb, fmpq
 
+from numeric.terms.work import spend
 from numeric.witness.calculus import OPERATIONS, exp, power, reciprocal, square_root
 from numeric.witness.integrals.curves import Curve, Letter, NoClosedForm, Term, Variable, curve
 from numeric.witness.numbers import NONLINEAR, Linear, Number, Series, coefficient, new_tag, perturbed
@@ -29,7 +30,7 @@ def integrated(value: Number, variable: Variable) -> Number:
         return value if value is NONLINEAR else Linear(integrated(value.constant, variable), slopes)
     if type(value) is not Curve:
         return 0 if value == 0 else value * _standard(variable, Counter(), {})
-    variable.work.spend(20 * len(value.terms))
+    spend(8 * len(value.terms))
     return sum(_of_term(term, variable, value) for term in value.terms)
 
 

@@ -10,7 +10,6 @@ from numeric.witness.integrals.curves import Curve, Kink, Letter, NoClosedForm, 
 from numeric.witness.integrals.exact import integrated
 from numeric.witness.integrals.quadrature import Integrand, Unsettled, enclose, estimate
 from numeric.witness.numbers import Imprecise, Number, new_tag
-from numeric.witness.scope import Work
 
 _BITS, _NESTED_BITS = 24, 14
 """What quadrature asks of one integral, and of each of several nested ones, whose costs multiply."""
@@ -20,7 +19,6 @@ _BITS, _NESTED_BITS = 24, 14
 class Integrator:
     """The integrals of one sample."""
 
-    work: Work
     certain: bool = False
     """Whether an enclosure must take the place of each estimate."""
     tolerance: arb | None = None
@@ -31,10 +29,10 @@ class Integrator:
 
     def __call__(self, body: Integrand, lower: Number | None, upper: Number | None, *, nested: bool) -> Number:
         """None is an infinite end. `nested` says that the body holds further integrals."""
-        variable = Variable(new_tag(), 0, None if lower is None or upper is None else 1, self.work)
+        variable = Variable(new_tag(), 0, None if lower is None or upper is None else 1)
         start: Number
         if lower is None and upper is None:
-            variable, start, stretch = Variable(variable.tag, None, None, self.work), 0, 1
+            variable, start, stretch = Variable(variable.tag, None, None), 0, 1
         elif lower is None or upper is None:
             start, stretch = (upper, -1) if lower is None else (lower, 1)
         else:

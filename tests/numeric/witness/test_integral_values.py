@@ -10,7 +10,6 @@ from derivations import integral, reals
 from numeric.witness.evaluate import evaluator
 from numeric.witness.problem import Problem
 from numeric.witness.sample import Recipe, Sample
-from numeric.witness.scope import Work
 
 x = reals("x")
 
@@ -19,7 +18,7 @@ def ball(body, ends, *, certain):
     """The value, and whether it is an estimate."""
     expr = integral(body, x, ends[0], ends[-1])
     with ctx.workprec(256):
-        sample = Sample(Problem([expr], []), Recipe(0, {}), Work(300_000))
+        sample = Sample(Problem([expr], []), Recipe(0, {}))
         sample.integrator.certain = certain
         return arb(evaluator(expr)(sample.scope())), sample.integrator.tolerance is not None
 
