@@ -39,7 +39,7 @@ Slope = Callable[[Number, Number], Number]
 
 
 def _smooth(plain: Unary, slope: Slope, price: int = 0) -> Unary:
-    """Extend a function to series by integrating f(u)′ = f′(u) u′ term by term. One plain value costs `price` products."""
+    """Extend a function to series by integrating f(u)′ = f′(u) u′ term by term. A value costs `price` products."""
 
     def function(u: Number) -> Number:
         kind = type(u)

@@ -74,7 +74,7 @@ def test_threads_get_the_same_answers_and_leave_the_precision_alone():
 
 
 def test_a_new_process_with_other_hashes_gets_the_same_answers():
-    code = f"from tests.numeric.witness.test_work import SOME, answers; print([answers(name) for name in SOME[::-1]][::-1])"
+    code = "from tests.numeric.witness.test_work import *; print([answers(name) for name in SOME[::-1]][::-1])"
     for seed in "12":
         environment = os.environ | {"PYTHONHASHSEED": seed}
         run = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True)
