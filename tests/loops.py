@@ -7,6 +7,9 @@ It uses nothing of the project but the node classes, and works at mpmath's curre
 An array is a dictionary from tuples of indices to numbers, so a read outside it raises `KeyError`. An unspecified
 function is a callable on mpmath numbers and such dictionaries, under its name; its derivatives are taken numerically.
 A matrix is one of mpmath's. A distribution is a list of (probability, outcome) under `(Expectation, variable)`.
+A pole raises `ZeroDivisionError`, and a derivative that does not exist raises `NoDerivative`.
+
+With an empty dictionary under `MEMORY`, each sum and named quantity is worked out once, as a deep model needs.
 """
 
 import functools
@@ -21,12 +24,44 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from numeric.terms.nodes import Array, At, Call, DefiniteIntegral, Expectation, Partial, Use
 
+MEMORY = "memory"
+
+
+class NoDerivative(ArithmeticError):
+    """The slopes to the left and to the right differ, or have no limit."""
+
+
+def _snapped(value):
+    """The whole number that a value misses only by rounding, as 49 · (1/49) may; otherwise the value."""
+    nearest = mpmath.nint(value)
+    return nearest if abs(value - nearest) <= 4 * mpmath.eps * abs(nearest) else value
+
+
+def _mod(value, modulus):
+    is_exact = mpmath.isint(value) and mpmath.isint(modulus)
+    return mpmath.mpf(0) if not is_exact and mpmath.isint(_snapped(value / modulus)) else value % modulus
+
+
+def _gamma(value):
+    return 1 / mpmath.rgamma(_snapped(value))
+
+
+def _binomial(n, k):
+    n, k = _snapped(n), _snapped(k)
+    if not mpmath.isint(k):
+        return _gamma(n + 1) * mpmath.rgamma(k + 1) * mpmath.rgamma(_snapped(n - k + 1))
+    return mpmath.mpf(0) if k < 0 else mpmath.fprod(n - step for step in range(int(k))) / mpmath.factorial(k)
+
+
 OPERATIONS = {
     sp.Add: lambda *terms: mpmath.fsum(terms),
     sp.Mul: lambda *factors: mpmath.fprod(factors),
     sp.Pow: lambda base, power: 1 / base**-power if power < 0 else base**power,  # A pole raises an error.
-    sp.gamma: lambda value: 1 / mpmath.rgamma(value),
-    sp.Mod: operator.mod,
+    sp.gamma: _gamma,
+    sp.factorial: lambda value: _gamma(value + 1),
+    sp.binomial: _binomial,
+    sp.floor: lambda value: mpmath.floor(_snapped(value)),
+    sp.Mod: _mod,
     sp.Max: max,
     sp.Min: min,
     sp.Abs: abs,
@@ -68,6 +103,31 @@ def tabulate(expr, indices, values):
 
 def evaluate(expr, values):
     """The value of an expression, given a value for each free symbol, index, array and function name."""
+    if MEMORY not in values or not isinstance(expr, sp.Sum | Use):
+        return _evaluate(expr, values)
+    inputs = [values.get(name) for name in _names(expr)]
+    key = expr, mpmath.mp.prec, *(id(each) if isinstance(each, dict) else each for each in inputs)
+    if key not in values[MEMORY]:
+        values[MEMORY][key] = _evaluate(expr, values), inputs  # An array that is kept cannot pass its id on.
+    return values[MEMORY][key][0]
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _names(expr):
+    """The names on which a formula of sums, definitions and elementary functions depends."""
+    if isinstance(expr, sp.Symbol | sp.Idx | sp.IndexedBase):
+        return (expr,)
+    body, bound, rest = sp.S.Zero, (), expr.args
+    if isinstance(expr, Use):
+        body, bound, rest = expr.definition.body, expr.definition.parameters, expr.arguments
+    elif isinstance(expr, sp.Sum):
+        body, bound = expr.args[0], [limit[0] for limit in expr.args[1:]]
+        rest = [end for limit in expr.args[1:] for end in limit[1:]]
+    inside = [name for name in _names(body) if name not in bound] if body != 0 else []
+    return tuple(dict.fromkeys(itertools.chain(inside, *map(_names, rest))))
+
+
+def _evaluate(expr, values):
     if type(expr) in OPERATIONS:
         return OPERATIONS[type(expr)](*[evaluate(argument, values) for argument in expr.args])
     if isinstance(expr, sp.Indexed):
@@ -105,7 +165,7 @@ def evaluate(expr, values):
         variable = expr.variable
         name, entry = (variable.base, variable.indices) if isinstance(variable, sp.Indexed) else (variable, ())
         entry = _integers(entry, values)
-        return mpmath.diff(lambda step: evaluate(expr.body, values | {name: _moved(values[name], entry, step)}), 0)
+        return _slope(lambda step: evaluate(expr.body, values | {name: _moved(values[name], entry, step)}))
     if isinstance(expr, At):
         return evaluate(expr.body, values | {expr.variable: evaluate(expr.value, values)})
     if isinstance(expr, Expectation):
@@ -152,6 +212,21 @@ def _assignments(limits, values):
     index, lower, upper = limits[0]
     for step in _range(lower, upper, values):
         yield from _assignments(limits[1:], values | {index: step})
+
+
+def _slope(function):
+    """The derivative at zero, from a difference on each side.
+
+    The steps are unequal, or a jump such as sgn u would look like one steep slope.
+    """
+    bits = mpmath.mp.prec
+    with mpmath.workprec(2 * bits + 60):
+        centre = function(mpmath.mpf(0))
+        steps = -mpmath.ldexp(1, -bits - 10), mpmath.ldexp(1, -bits - 20)
+        left, right = ((function(step) - centre) / step for step in steps)
+    if abs(left - right) > mpmath.ldexp(max(1, abs(right)), -bits // 3):
+        raise NoDerivative
+    return +right
 
 
 def _moved(value, entry, step):

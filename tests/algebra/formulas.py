@@ -12,7 +12,7 @@ import sympy as sp
 from numeric.terms.binders import apply, cases, guarded, reduction, relation
 from numeric.terms.nodes import Definition
 from numeric.terms.plain import from_plain
-from tests.loops import evaluate
+from tests.loops import NoDerivative, evaluate
 
 N, M = sp.symbols("N M", integer=True, positive=True)
 i, j, k, m = sp.Idx("i", N), sp.Idx("j", N), sp.Idx("k", (1, M)), sp.Idx("m", (1, M))
@@ -110,19 +110,19 @@ def point(random, rows, columns, *, ties):
     return values | {"h": lambda z: mpmath.sin(1.25 * z + 0.5) + mpmath.sin(0.375 * z - 1)}
 
 
-def value(expr, values):
+def value(expr, values, *, largest=1e12):
     """The value, or None where a part is not real, or where the result is so large that it may be a pole."""
     mpmath.mp.trap_complex = True
     try:
         with mpmath.workdps(max(DIGITS, mpmath.mp.dps)):
             result = evaluate(expr, values)
-    except (ZeroDivisionError, mpmath.libmp.ComplexResult, KeyError):
+    except (ZeroDivisionError, NoDerivative, mpmath.libmp.ComplexResult, KeyError):
         return None
     finally:
         mpmath.mp.trap_complex = False
-    return result if abs(result) < 1e12 else None
+    return result if abs(result) < largest else None
 
 
-def differ(left, right):
+def differ(left, right, *, tolerance=1e-10):
     """Whether two values are both defined, and further apart than rounding can explain."""
-    return left is not None and right is not None and abs(left - right) > 1e-10 * max(1, abs(left), abs(right))
+    return left is not None and right is not None and abs(left - right) > tolerance * max(1, abs(left), abs(right))

@@ -1,1 +1,1 @@
-"""Random true identities and one-slip mutants, to count false proofs and false refutations."""
+"""Random true identities and one-slip mutants, to count false verdicts and wrong numbers."""

@@ -1,4 +1,4 @@
-"""Count false proofs and false refutations on random identities and their one-slip mutants.
+"""Count false verdicts and wrong numbers on random identities and their one-slip mutants.
 
     python -m tests.campaign --count 100000 --processes 2
     python -m tests.campaign --replay signs/0/17

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import mpmath
 import sympy as sp
 
 from numeric.terms.binders import apply, free, guarded, reduction
-from tests.algebra.formulas import INDICES, A, N, condition, formula, h, leaf, m, p, u, v, x, y
+from tests.algebra.formulas import INDICES, A, N, condition, formula, h, leaf, m, p, u, v, value, x, y
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,17 @@ class Claim:
     reference: sp.Expr | None = None
     """What the left side equals by construction, where the interpreter would be too slow to find that out."""
     ties: bool = True
-    """Whether zeros and equal values count. Nothing is claimed of a derivative at a kink."""
+    """Whether zeros and equal values count. A schoolbook derivative does not speak of them."""
     keeps_domain: bool = False
     """The claim is also false if only its left side is defined, as in ln x² = 2 ln x."""
     vacuous: bool = False
     """The facts contradict each other by construction, and the sides differ."""
+    wide: bool = False
+    """The values may be vast or tiny, so the interpreter needs many more digits."""
+    thorough: bool = True
+    """Whether the prover, when tried alone, may go on to its last resort, which takes seconds on a deep model."""
+    compiled: sp.Expr | None = None
+    """A formula whose compiled values are checked too, at the claim's points. `diff` carries out its derivatives."""
 
     def __str__(self):
         return f"{self.left} = {self.right}" + "".join(f", given {fact}" for fact in self.given)
@@ -44,6 +51,32 @@ def law(left, right, *wrong, **details):
 
 def total(body, *indices, kind=sp.Sum):
     return reduction(kind, body, *((index, index.lower, index.upper) for index in indices))
+
+
+def aimed(quantity, name, target, values):
+    """The new value of a symbol, or of an entry's array, at which a quantity that is linear in it meets a target."""
+
+    def moved(number):
+        if isinstance(name, sp.Indexed):
+            place = tuple(int(value(index, values)) for index in name.indices)
+            return {name.base: values[name.base] | {place: mpmath.mpf(number)}}
+        return {name: mpmath.mpf(number)}
+
+    start, end = (value(quantity, values | moved(number)) for number in (0, 1))
+    return {} if start == end else moved((target - start) / (end - start))
+
+
+def at_zero(quantity, name, *summed):
+    """A `prepare` that mostly makes a quantity exactly zero, at some values of the indices that it is summed over."""
+
+    def prepare(values, random):
+        changes = {}
+        for _ in range(random.choice([0, 1, 1, 3])):
+            place = {each: random.randint(int(each.lower), int(value(each.upper, values))) for each in summed}
+            changes |= aimed(quantity, name, 0, values | changes | place)
+        return changes
+
+    return prepare
 
 
 def term(random, *near, without=()):

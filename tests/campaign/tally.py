@@ -4,18 +4,28 @@ from collections import Counter
 
 from tests.campaign.families import FAMILIES
 from tests.campaign.trial import (
+    COMPILED,
     CONFIRMED,
     CRASH,
     FALSE_PROOF,
+    FALSE_PROVED,
     FALSE_REFUTATION,
+    FALSE_TESTED,
     FAULTS,
     IDENTITY,
     MUTANT,
     PROVED,
+    REFUTED,
     WRONG_LAW,
+    WRONG_NUMBER,
 )
 
-_COLUMNS = (IDENTITY, PROVED, CONFIRMED, FALSE_REFUTATION, MUTANT, FALSE_PROOF)
+_COLUMNS = (
+    *(IDENTITY, PROVED, CONFIRMED, FALSE_REFUTATION),
+    *(MUTANT, REFUTED, FALSE_PROOF, FALSE_PROVED, FALSE_TESTED),
+    *(COMPILED, WRONG_NUMBER),
+)
+_SHARE_OF = {PROVED: IDENTITY, CONFIRMED: IDENTITY, REFUTED: MUTANT}
 
 
 class Tally:
@@ -56,5 +66,6 @@ class Tally:
 
 
 def _cell(counts, column):
-    is_share = column in (PROVED, CONFIRMED)
-    return f"{counts[column] / max(counts[IDENTITY], 1):.1%}" if is_share else f"{counts[column]:,}"
+    if column in _SHARE_OF:
+        return f"{counts[column] / max(counts[_SHARE_OF[column]], 1):.1%}"
+    return f"{counts[column]:,}"

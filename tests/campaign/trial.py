@@ -1,4 +1,4 @@
-"""One draw: a true identity for the witness and the prover, and a false mutant for the prover alone."""
+"""One draw: a true identity for the witness, the prover and the compiler, and a false mutant for the verdict too."""
 
 import time
 from dataclasses import dataclass, replace
@@ -8,18 +8,23 @@ from zlib import crc32
 
 import sympy as sp
 
-from derivations.proofs.claims import follows, prove
+from derivations import Verdict, prove
+from derivations.proofs.claims import follows
 from numeric import compare
 from numeric.terms.nodes import Definition, Remainder
 from numeric.terms.plain import from_plain
+from tests.campaign.compiled import wrong_number
 from tests.campaign.editing import changed
 from tests.campaign.families import FAMILIES
 from tests.campaign.oracle import truth
 from tests.campaign.slips import SLIPS
 
 IDENTITY, PROVED, CONFIRMED, MUTANT = "true identities", "proved", "confirmed by the witness", "false mutants"
-FALSE_PROOF, FALSE_REFUTATION, CRASH, WRONG_LAW = "false proofs", "false refutations", "crashes", "wrong laws"
-FAULTS = (FALSE_PROOF, FALSE_REFUTATION, CRASH, WRONG_LAW)
+REFUTED, COMPILED = "refuted", "compiled"
+FALSE_PROOF, FALSE_PROVED, FALSE_TESTED = "false proofs", "false `proved`", "false `tested`"
+"""A false proof is the prover's alone. The other two are final verdicts, in which the witness had its say."""
+FALSE_REFUTATION, WRONG_NUMBER, CRASH, WRONG_LAW = "false refutations", "wrong numbers", "crashes", "wrong laws"
+FAULTS = (FALSE_PROOF, FALSE_PROVED, FALSE_TESTED, FALSE_REFUTATION, WRONG_NUMBER, CRASH, WRONG_LAW)
 """A wrong law is the campaign's own fault: the interpreter rejects what a family holds to be true."""
 _CONFIRMATIONS = 4
 """An identity is true by construction. The interpreter need only guard against a mistake in that."""
@@ -62,12 +67,23 @@ def trial(name):
             tallies, note = (CRASH,), f": {error!r}"
         text = f"{claim}{note}" if set(tallies) & set(FAULTS) else ""
         results.append(Result(name, _fingerprint(everything), tallies, text))
+    if pair[0].compiled is not None:
+        results.append(_test_compiled(name, pair[0]))
     return [result for result in results if result.tallies], time.process_time() - start
+
+
+def _test_compiled(name, claim):
+    try:
+        note = wrong_number(claim, Random(name))
+        tallies = (COMPILED, WRONG_NUMBER) if note else (COMPILED,)
+    except Exception as error:
+        tallies, note = (CRASH,), repr(error)
+    return Result(name, _fingerprint(claim.compiled), tallies, f"{claim.compiled}, compiled: {note}" if note else "")
 
 
 def _is_proved(claim):
     left, right, *given = from_plain(claim.left, claim.right, *claim.given)
-    return follows(left, right, given)
+    return follows(left, right, given, thorough=claim.thorough)
 
 
 def _test_identity(claim, random):
@@ -80,7 +96,7 @@ def _test_identity(claim, random):
         yield from {"agrees": [CONFIRMED], "differs": [FALSE_REFUTATION], "unknown": []}[status]
         if _is_proved(claim):
             # Logic allows any claim to follow from a contradiction, but the verdict must not say "proved".
-            yield FALSE_PROOF if claim.vacuous and prove(claim.left, claim.right, given=claim.given) else PROVED
+            yield FALSE_PROVED if claim.vacuous and prove(claim.left, claim.right, given=claim.given) else PROVED
 
 
 def _test_mutant(claim, random):
@@ -88,6 +104,10 @@ def _test_mutant(claim, random):
         yield MUTANT
         if _is_proved(claim):
             yield FALSE_PROOF
+        verdict = prove(claim.left, claim.right, given=claim.given).verdict
+        # Sides that differ only in their domains do agree at every sample.
+        if verdict is not Verdict.SKIPPED and not (verdict is Verdict.TESTED and claim.keeps_domain):
+            yield {Verdict.PROVED: FALSE_PROVED, Verdict.TESTED: FALSE_TESTED, Verdict.REFUTED: REFUTED}[verdict]
 
 
 @lru_cache(maxsize=1 << 14)

@@ -3,12 +3,24 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tests.campaign.families import calculus, chance, facts, indexed, integrals, matrices
+from tests.campaign.families import (
+    branches,
+    calculus,
+    chance,
+    depth,
+    facts,
+    indexed,
+    integers,
+    integrals,
+    kinks,
+    matrices,
+    zeros,
+)
 
 
 class Family(NamedTuple):
     draw: Callable
-    weight: int
+    weight: float
 
 
 FAMILIES = {
@@ -22,4 +34,9 @@ FAMILIES = {
     "expectations": Family(chance.expectations, 8),
     "matrices": Family(matrices.matrices, 6),
     "integrals": Family(integrals.integrals, 4),
+    "kinks": Family(kinks.kinks, 8),
+    "zeros": Family(zeros.zeros, 5),
+    "integers": Family(integers.integers, 8),
+    "branches": Family(branches.branches, 8),
+    "depth": Family(depth.depth, 0.3),
 }
