@@ -110,7 +110,7 @@ def point(random, rows, columns, *, ties):
     return values | {"h": lambda z: mpmath.sin(1.25 * z + 0.5) + mpmath.sin(0.375 * z - 1)}
 
 
-def value(expr, values, *, largest=1e12):
+def value(expr, values, *, decades=0):
     """The value, or None where a part is not real, or where the result is so large that it may be a pole."""
     mpmath.mp.trap_complex = True
     try:
@@ -120,9 +120,11 @@ def value(expr, values, *, largest=1e12):
         return None
     finally:
         mpmath.mp.trap_complex = False
-    return result if abs(result) < largest else None
+    return result if abs(result) < 10 ** (12 + decades) else None
 
 
-def differ(left, right, *, tolerance=1e-10):
+def differ(left, right, *, decades=0):
     """Whether two values are both defined, and further apart than rounding can explain."""
-    return left is not None and right is not None and abs(left - right) > tolerance * max(1, abs(left), abs(right))
+    if left is None or right is None:
+        return False
+    return abs(left - right) * 10 ** (10 + decades) > max(1, abs(left), abs(right))

@@ -25,8 +25,8 @@ class Claim:
     """The claim is also false if only its left side is defined, as in ln x² = 2 ln x."""
     vacuous: bool = False
     """The facts contradict each other by construction, and the sides differ."""
-    wide: bool = False
-    """The values may be vast or tiny, so the interpreter needs many more digits."""
+    decades: int = 0
+    """If values may be as vast as 10^decades or as tiny as 10^−decades. The interpreter then uses more digits."""
     thorough: bool = True
     """Whether the prover, when tried alone, may go on to its last resort, which takes seconds on a deep model."""
     compiled: sp.Expr | None = None

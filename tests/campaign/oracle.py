@@ -14,7 +14,6 @@ from tests.algebra.formulas import DIGITS, differ, point, value
 SIZES = [(2, 2), (1, 1), (1, 2), (2, 1), (3, 2), (2, 3), (1, 3), (3, 1), (3, 3), (1, 1), (5, 2), (2, 5)]
 _STOCKS = 20
 _FEWEST = 3
-_WIDE_DIGITS, _WIDE_LARGEST, _WIDE_TOLERANCE = 240, 1e80, 1e-130
 
 
 @cache
@@ -64,10 +63,8 @@ def truth(claim, random, *, enough=None):
 
 def value_for(claim, expr, values):
     """The value of a formula, with as many digits as the claim needs; None where it is undefined."""
-    if not claim.wide:
-        return value(expr, values)
-    with mpmath.workdps(_WIDE_DIGITS):
-        return value(expr, values, largest=_WIDE_LARGEST)
+    with mpmath.workdps(DIGITS + 3 * claim.decades):
+        return value(expr, values, decades=claim.decades)
 
 
 def _at(claim, values):
@@ -77,7 +74,7 @@ def _at(claim, values):
     right = value_for(claim, claim.right, values)
     if right is None:
         return False if claim.keeps_domain else None
-    return not (differ(left, right, tolerance=_WIDE_TOLERANCE) if claim.wide else differ(left, right))
+    return not differ(left, right, decades=claim.decades)
 
 
 def _near_zero(claim, values):

@@ -153,7 +153,7 @@ def _on_a_rare_branch(random):
     # The second wrong side has the branch too, and goes astray only there.
     sides = left, right, usual, usual, 2 * right - usual
     context = random.choice([lambda side: side, lambda side: side * factor, lambda side: side * factor + other])
-    return law(*map(context, sides), prepare=prepare)
+    return law(*map(context, sides), prepare=prepare, decades=60)
 
 
 def _on_no_branch(random):
@@ -167,7 +167,7 @@ def _on_no_branch(random):
         return aim(mpmath.mpf(target), values) if random.random() < 0.5 else {}
 
     never, rarely = (sp.Max(bounded, least + s * gap, evaluate=False) * v for s in (-1, 1))
-    return law(bounded * v, never, rarely, prepare=prepare)
+    return law(bounded * v, never, rarely, prepare=prepare, decades=20)
 
 
 def _out_of_sight(random):
@@ -179,7 +179,7 @@ def _out_of_sight(random):
         lambda: law(total(x[n] * (y[n] + a), n), total(x[n] * y[n], n) + a * total(x[n], n), total(x[n] * y[n], n)),
     ]
     claim, wrong = in_a_context(random, *random.choice(laws)())
-    digits = random.choice([12, 20, 30, 45, 60])
+    digits = random.choice([12, 20, 40, 80, 150, 400])
     vast = random.choice([TEN**digits, TEN**digits * (1 + v**2), sp.exp(2 * digits + sp.tanh(v)), p[0] * TEN**digits])
     hidings = [
         lambda side: side + vast,
@@ -189,9 +189,9 @@ def _out_of_sight(random):
         lambda side: apply(sp.tanh, digits + apply(sp.atan, side)),
     ]
     hiding = random.choice(hidings)
-    return claim.inside(hiding), [each.inside(hiding) for each in wrong]
+    claim, *wrong = (replace(each.inside(hiding), decades=digits + 5) for each in (claim, *wrong))
+    return claim, wrong
 
 
 def branches(random):
-    claim, wrong = random.choice([*[_on_a_rare_branch] * 6, _on_no_branch, *[_out_of_sight] * 3])(random)
-    return replace(claim, wide=True), [replace(each, wide=True) for each in wrong]
+    return random.choice([*[_on_a_rare_branch] * 6, _on_no_branch, *[_out_of_sight] * 3])(random)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import sympy as sp
 
+from derivations import for_all
 from numeric.terms.binders import apply, reduction, relation
-from numeric.terms.nodes import ForAll
 from tests.algebra.formulas import A, M, N, h, i, j, limit, p, u, v, value, x, y
 from tests.campaign.claims import Claim, in_a_context, law, sequence, term, total
 
@@ -115,7 +115,7 @@ def _about_numbers(random):
             h(a) * f(i),
             (a**2 + v) * f(i),
             a**2 * f(i),
-            given=(ForAll(sp.Eq(h(z), z**2 + v)),),
+            given=(for_all(h(z), z**2 + v),),
             prepare=lambda values, random: {"h": lambda at: at**2 + values[v]},
         ),
     ]

@@ -148,5 +148,5 @@ def integers(random):
             lambda side: total(side * factor, index),
         ]
     )
-    claim, *wrong = (replace(each, prepare=prepare, wide=True) for each in (claim, *wrong))
+    claim, *wrong = (replace(each, prepare=prepare, decades=60) for each in (claim, *wrong))
     return replace(claim.inside(context), compiled=claim.left), [each.inside(context) for each in wrong]
