@@ -37,6 +37,10 @@ def _snapped(value):
     return nearest if abs(value - nearest) <= 4 * mpmath.eps * abs(nearest) else value
 
 
+def _comparing(comparison):
+    return lambda left, right: comparison(_snapped(left), _snapped(right))
+
+
 def _mod(value, modulus):
     is_exact = mpmath.isint(value) and mpmath.isint(modulus)
     return mpmath.mpf(0) if not is_exact and mpmath.isint(_snapped(value / modulus)) else value % modulus
@@ -65,12 +69,12 @@ OPERATIONS = {
     sp.Max: max,
     sp.Min: min,
     sp.Abs: abs,
-    sp.Eq: operator.eq,
-    sp.Ne: operator.ne,
-    sp.Lt: operator.lt,
-    sp.Le: operator.le,
-    sp.Gt: operator.gt,
-    sp.Ge: operator.ge,
+    sp.Eq: _comparing(operator.eq),
+    sp.Ne: _comparing(operator.ne),
+    sp.Lt: _comparing(operator.lt),
+    sp.Le: _comparing(operator.le),
+    sp.Gt: _comparing(operator.gt),
+    sp.Ge: _comparing(operator.ge),
     sp.Not: operator.not_,
     sp.KroneckerDelta: lambda left, right: mpmath.mpf(left == right),
     sp.polygamma: lambda order, u: mpmath.psi(int(order), u),

@@ -11,12 +11,16 @@ from random import Random
 
 import mpmath
 import pytest
+import sympy as sp
 
+from derivations import diff, partial
+from tests.algebra.formulas import u
 from tests.campaign import __main__ as command
-from tests.campaign.families import FAMILIES
+from tests.campaign import compiled
+from tests.campaign.claims import Claim, at_zero
 from tests.campaign.oracle import points_for
-from tests.campaign.trial import CONFIRMED, FAULTS, IDENTITY, MUTANT, PROVED, claims, trial
-from tests.loops import evaluate
+from tests.campaign.trial import CONFIRMED, FAULTS, IDENTITY, MUTANT, PROVED, REFUTED, claims, trial
+from tests.loops import NoDerivative, evaluate
 
 PLANTED = """
 import sys
@@ -37,12 +41,15 @@ def with_planted_faults(*arguments, hash_seed):
     return subprocess.run(line, cwd=Path(__file__).parents[2], env=environment, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(
+    "family", ["sums", "sizes", "signs", "givens", "contradictions", "series", "expectations", "matrices"]
+)
 def test_a_short_run_finds_no_fault(family):
     results = [result for number in range(10) for result in trial(f"{family}/0/{number}")[0]]
     counts = Counter(tally for result in results for tally in result.tallies)
     assert [result for result in results if set(FAULTS) & set(result.tallies)] == []
     assert min(counts[IDENTITY], counts[MUTANT]) >= 4
+    assert counts[REFUTED] >= counts[MUTANT] / 2
     if family != "contradictions":
         assert min(counts[PROVED], counts[CONFIRMED]) >= counts[IDENTITY] / 2
 
@@ -51,8 +58,38 @@ def test_planted_faults_are_reported_and_can_be_replayed():
     run = with_planted_faults("--family", "signs", "--count", "40", hash_seed="1")
     assert run.returncode == 1
     assert "false refutations: --replay signs/0/" in run.stdout
+    assert "false `tested`: --replay signs/0/" in run.stdout
+    assert "false `proved`: --replay signs/0/" in run.stdout
     report, name = re.search(r"(false proofs: --replay (\S+)\n.*\n)", run.stdout).groups()
     assert report in with_planted_faults("--replay", name, hash_seed="2").stdout
+
+
+def test_a_gradient_that_is_wrong_only_at_zero_is_a_wrong_number(monkeypatch):
+    claim = Claim(sp.S.Zero, sp.S.Zero, prepare=at_zero(u - 40, u), compiled=partial(sp.sin(u - 40), u))
+    assert compiled.wrong_number(claim, Random(0)) is None
+    monkeypatch.setattr(compiled, "diff", lambda *arguments: diff(*arguments) * sp.sign(u - 40) ** 2)
+    assert compiled.wrong_number(claim, Random(0)) == "0.0 for 1.0 at {u: 40.0}"
+
+
+@pytest.mark.parametrize(
+    ("function", "order", "expected"),
+    [
+        (sp.Max(u, 0) + sp.log(1 + sp.exp(-abs(u))), 1, 0.5),
+        (sp.Max(u, 0) + sp.log(1 + sp.exp(-abs(u))), 2, 0.25),
+        (sp.sign(u) * sp.log(1 + abs(u)), 1, 1),
+        (abs(u) ** sp.Rational(3, 2), 1, 0),
+    ],
+)
+def test_the_interpreter_differentiates_on_a_smooth_seam(function, order, expected):
+    assert mpmath.almosteq(evaluate(partial(function, *[u] * order), {u: 0}), expected, 1e-9, 1e-9)
+
+
+@pytest.mark.parametrize(
+    ("function", "order"), [(abs(u), 1), (sp.sign(u), 1), (sp.sign(u) * sp.sqrt(abs(u)), 1), (u * abs(u), 2)]
+)
+def test_the_interpreter_finds_no_derivative_at_a_kink_or_a_jump(function, order):
+    with pytest.raises(NoDerivative):
+        evaluate(partial(function, *[u] * order), {u: 0})
 
 
 def test_an_interrupted_run_prints_its_totals(monkeypatch, capsys):
