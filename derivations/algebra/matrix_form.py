@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from derivations.algebra import matrix_building as build
-from derivations.algebra.deep.deep_claims import are_equal_at_any_depth
+from derivations.algebra.proof_search import theorem_for
 from derivations.kernel.equality import are_equal
 from numeric.terms import substitution
 from numeric.terms.binders import Limit, free, fresh, guard_of, guarded, is_leaf, map_args, peel, put, reduction, walk
@@ -64,7 +64,7 @@ def _has_entry(form: sp.Expr, entry: sp.Expr, axes: Sequence[sp.Idx], given: Seq
         read = _entries(form, axes, entry).at(form, *(*axes, sp.S.Zero, sp.S.Zero)[:2])
     except ModelError:
         return False
-    return are_equal_at_any_depth(read, entry, tuple(given), thorough=True)
+    return theorem_for(read, entry, tuple(given), tuple(given), thorough=True) is not None
 
 
 def _entries(form: sp.Expr, axes: Sequence[sp.Idx], *context: sp.Basic) -> Entries:

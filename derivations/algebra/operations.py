@@ -13,17 +13,17 @@ from derivations.algebra.deep.depth import is_deep
 from derivations.algebra.deep.layer_names import has_names, written_out
 from derivations.algebra.matrix_problems import MatrixProblem
 from derivations.algebra.rules import Differentiator
+from derivations.algebra.seams import worked_out
 from derivations.algebra.tidy.letters import indices_used, with_clear_letters
 from derivations.algebra.tidy.shortest import Tidier
-from derivations.kernel.derivative import carry_out, check_variable
+from derivations.kernel.derivative import check_variable
 from derivations.kernel.function_facts import apply_facts, check_fact, facts_of
 from derivations.kernel.integration.closed_forms import in_closed_form
-from numeric.terms.binders import cases, free, fresh, heads, relation, walk
+from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, Call, Definition, ForAll, Head, Partial, Unknown, Use
+from numeric.terms.nodes import Array, Call, Definition, ForAll, Head, Partial, Unknown, Use, check_number
 from numeric.terms.plain import from_plain, to_plain
-from numeric.terms.ranges import declared_range
-from numeric.terms.substitution import replace
+from numeric.terms.substitution import replace, values_for
 from numeric.terms.work import afresh
 
 
@@ -38,7 +38,7 @@ def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[
     problem = MatrixProblem(expr, *listed, *facts)
     expr, *converted = problem.ranged(problem.entry(expr), *map(problem.variable, listed), *problem.facts(facts))
     variables, facts = tuple(converted[: len(converted) - len(facts)]), converted[len(converted) - len(facts) :]
-    _check_number(expr)
+    check_number(expr)
     definitions = definitions_in(using)
     expr = _through_layers(expr, definitions, facts)
     tidy, in_layers = Tidier([expr, *variables], definitions, facts), is_deep(expr)
@@ -48,13 +48,13 @@ def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[
         if in_layers and is_deep(expr):
             expr = _through_layers(claim, definitions, facts)
         else:
-            expr = tidy.checked(Differentiator(tidy).work(claim).end, carry_out(claim))
+            expr = tidy.checked(Differentiator(tidy).work(claim).end, worked_out(claim))
     return problem.answer(tidy.lettered(expr, free(sp.Tuple(*variables))), facts)
 
 
 def _through_layers(expr: sp.Expr, using: Sequence[Definition], facts: Sequence[sp.Basic]) -> sp.Expr:
     """A formula in plain SymPy gets an answer in plain SymPy, whose parts are shared and not named."""
-    result = backpropagated(expr, tuple(using), tuple(facts))
+    result = backpropagated(expr, using, facts).right
     return result if using or has_names(expr) else written_out(result)
 
 
@@ -72,11 +72,6 @@ def _repeated(variables: Sequence[Any]) -> list[Any]:
     return listed
 
 
-def _check_number(expr: sp.Basic) -> None:
-    if not isinstance(expr, sp.Expr) or isinstance(expr, sp.IndexedBase | Array):
-        raise ModelError(f"expected a formula for one number, but got {expr}")
-
-
 def definitions_in(using: Any) -> list[Definition]:
     found = []
     for item in using if isinstance(using, Iterable) and not isinstance(using, sp.Basic) else [using]:
@@ -92,13 +87,13 @@ def simplify(expr: Any, *, using: Iterable[Any] = (), given: Iterable[Any] = ())
     facts = facts_of(given)
     problem = MatrixProblem(expr, *facts)
     expr, *facts = problem.ranged(problem.entry(expr), *problem.facts(facts))
-    _check_number(expr)
+    check_number(expr)
     definitions = definitions_in(using)
     gradients = _through_layers(expr, definitions, facts)
     if gradients != expr and not gradients.has(Partial):
         return problem.answer(with_clear_letters(gradients), facts)
     expr, tidy = gradients, Tidier([gradients], definitions, facts)
-    start = carry_out(expr)
+    start = worked_out(expr)
     worked = Differentiator(tidy).work(expr).end if start != expr else expr
     short = tidy.thoroughly(in_closed_form(worked, facts))
     return problem.answer(tidy.lettered(tidy.checked(short, start)), facts)
@@ -120,7 +115,7 @@ def substitute(expr: Any, replacements: Any, new: Any = None) -> sp.Expr:
     expr, *flat = from_plain(expr, *(part for pair in pairs if pair not in functions for part in pair))
     values = values_for(list(zip(flat[::2], flat[1::2], strict=True)))
     if functions or _reaches_derivative(expr, values):
-        expr = carry_out(expr)
+        expr = worked_out(expr)
     result = apply_facts(replace(expr, values), [fact for pair in functions for fact in _function_facts(expr, *pair)])
     if result.has(sp.zoo, sp.nan):
         raise ModelError(f"{expr} is not defined at {replacements}")
@@ -131,49 +126,6 @@ def _reaches_derivative(expr: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> 
     names = set(values).union(*map(free, values.values()))
     derivatives = (part for part in walk(expr, into_definitions=True) if isinstance(part, Partial))
     return any(part.variable.is_Indexed and part.variable.base in names for part in derivatives)
-
-
-def values_for(pairs: Sequence[tuple[sp.Basic, sp.Basic]]) -> dict[sp.Basic, sp.Basic]:
-    """Restate each rule for array entries as a value for the whole array."""
-    values: dict[sp.Basic, sp.Basic] = {}
-    for old, new in reversed(pairs):
-        if isinstance(old, sp.Indexed):
-            values[old.base] = _array_with(old, new, values.get(old.base))
-        elif not isinstance(old, sp.Symbol | sp.Idx | sp.IndexedBase):
-            raise ModelError(
-                f"cannot substitute for {old}: use a symbol, an index, an array or its entry, or a function"
-            )
-        elif isinstance(old, sp.IndexedBase) != isinstance(new, sp.IndexedBase | Array):
-            raise ModelError(f"cannot put {new} for {old}: one is a whole array and the other is not")
-        elif isinstance(old, sp.Idx) and new.is_integer is False:
-            raise ModelError(f"cannot put {new} for the index {old}: it is not a whole number")
-        else:
-            values[old] = new
-    return values
-
-
-def _array_with(old: sp.Indexed, new: sp.Expr, otherwise: sp.Basic | None) -> sp.Expr:
-    """A plain index stands for every value; any other subscript, such as the 0 of w[j, 0], picks out entries."""
-    _check_number(new)
-    indices: list[sp.Expr] = []
-    conditions = []
-    for subscript in old.indices:
-        if isinstance(subscript, sp.Idx | sp.Symbol) and subscript not in indices and not _is_size(subscript):
-            indices.append(subscript)
-        elif any(isinstance(name, sp.Idx) and name not in indices for name in free(subscript)):
-            raise ModelError(f"cannot substitute for {old}: write the rule for unshifted indices")
-        else:
-            indices.append(fresh(sp.Idx("p"), {*free(new), *free(old), *indices, *free(otherwise or sp.S.Zero)}))
-            conditions.append(relation(sp.Eq, indices[-1], subscript))
-    if conditions:
-        kept = replace(old.base[tuple(indices)], {} if otherwise is None else {old.base: otherwise})
-        new = cases((new, sp.And(*conditions)), (kept, True))
-    return Array(new, *(sp.Tuple(index, *(declared_range(index) or (0, 0))) for index in indices))
-
-
-def _is_size(subscript: sp.Expr) -> bool:
-    """x[N] is one entry, whereas x[i] with a plain symbol i is all of them. Capitals are the convention for sizes."""
-    return isinstance(subscript, sp.Symbol) and subscript.name[:1].isupper()
 
 
 def _function_facts(expr: sp.Basic, old: Any, new: Any) -> list[ForAll]:

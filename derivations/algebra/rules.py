@@ -11,11 +11,13 @@ from functools import lru_cache
 import sympy as sp
 
 from derivations.algebra.logarithms import split_logs
+from derivations.algebra.seams import BOTH_SIDES, worked_out
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.kernel.algebraic import is_positive
-from derivations.kernel.derivative import apart_from, as_written, carry_out, derivative, name_of, one_rule
+from derivations.kernel.derivative import apart_from, as_written, derivative, name_of, one_rule
+from derivations.kernel.theorem import Theorem
 from numeric.terms.binders import REDUCTIONS, free, heads, is_leaf, peel, put, reduction, relation, walk
 from numeric.terms.nodes import (
     Array,
@@ -38,6 +40,8 @@ Reason = tuple[str | sp.Basic, ...]
 class Move:
     expression: sp.Expr
     reason: Reason
+    theorem: Theorem | None = None
+    """Its proof, where finding the move took one."""
 
 
 @dataclass
@@ -51,9 +55,9 @@ class Working:
     def end(self) -> sp.Expr:
         return self.moves[-1].expression if self.moves else self.start
 
-    def add(self, expression: sp.Expr, *reason: str | sp.Basic) -> None:
+    def add(self, expression: sp.Expr, *reason: str | sp.Basic, theorem: Theorem | None = None) -> None:
         if anonymous(as_written(expression)) != anonymous(self.end):
-            self.moves.append(Move(as_written(expression), reason))
+            self.moves.append(Move(as_written(expression), reason, theorem))
 
 
 def listed(parts: list[Reason], separator: str = "; ") -> Reason:
@@ -78,7 +82,7 @@ class Differentiator:
         while (inner := _innermost(working.end)) is not None:
             piece = Working(inner)
             if isinstance(inner, At):
-                piece.add(carry_out(inner), "set ", sp.Eq(inner.variable, inner.value, evaluate=False))
+                piece.add(worked_out(inner), "set ", sp.Eq(inner.variable, inner.value, evaluate=False))
                 piece.add(self.tidy.with_functional_facts(piece.end), "by assumption")
             elif inner in self.worked:
                 piece.add(self.worked[inner], "from above")
@@ -174,7 +178,7 @@ class Differentiator:
             nested = isinstance(body, sp.Sum) and isinstance(part, sp.Sum) and self._survivor(part, variable) is None
             return self._rule(part, variable, reasons) if nested else self._spread(part, variable)
 
-        return one_rule(body, variable, inner)
+        return one_rule(body, variable, inner, BOTH_SIDES)
 
     def _log_slope(self, factor: sp.Expr, variable: sp.Expr) -> sp.Expr:
         """f′/f, which is written as the derivative of ln f only where f is known to be positive."""

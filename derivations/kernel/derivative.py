@@ -1,15 +1,17 @@
 """The one derivative through binders. Every proof about a derivative rests on it.
 
-A formula with a kink or a jump is differentiated branch by branch; nothing is claimed at the break itself.
+A formula in pieces is differentiated branch by branch, which is right away from the seams where the pieces meet. What
+to add on a seam is proposed from outside, as `Ties`, and no theorem speaks of those points.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 import sympy as sp
 from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
 
 from numeric.terms.binders import (
     apply,
@@ -43,6 +45,9 @@ from numeric.terms.substitution import entry, replace, unfold, unfold_all
 from numeric.terms.work import remembered, spend
 
 Inner = Callable[[sp.Expr], sp.Expr]
+Ties = Callable[[sp.Expr, sp.Expr, Inner], Iterable[tuple[sp.Expr, sp.Expr]]] | None
+"""For a node, a variable and the derivatives of the node's parts: switches, each with what to add where it is zero."""
+_IN_PIECES = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.Mod, sp.Piecewise, sp.KroneckerDelta)
 
 
 def name_of(variable: sp.Expr) -> sp.Basic:
@@ -60,6 +65,8 @@ def check_variable(variable: sp.Basic) -> None:
 
 
 class _CarriedOut(Definition):
+    """A definition with the derivatives in its body carried out."""
+
     original: Definition
 
 
@@ -69,37 +76,87 @@ def as_written(expr: sp.Basic) -> sp.Basic:
     return expr.original if isinstance(expr, _CarriedOut) else map_args(as_written, expr)
 
 
-@remembered
-def carry_out(expr: sp.Basic) -> sp.Basic:
+def carry_out(expr: sp.Basic, ties: Ties = None) -> sp.Basic:
     """The expression with every `Partial` and `At` evaluated, also inside the definitions that it uses."""
+    return _carried_out(expr, ties)
+
+
+@remembered
+def _carried_out(expr: sp.Basic, ties: Ties) -> sp.Basic:
     if isinstance(expr, Definition):
-        body = carry_out(expr.body)
+        body = _carried_out(expr.body, ties)
         if body == expr.body:
             return expr
         carried_out = _CarriedOut(expr.name, expr.parameters, body)
         carried_out.original = expr
         return carried_out
     if isinstance(expr, Partial):
-        return derivative(carry_out(expr.body), expr.variable)
+        return derivative(_carried_out(expr.body, ties), expr.variable, ties)
     if isinstance(expr, At):
-        return replace(carry_out(expr.body), {expr.variable: carry_out(expr.value)})
-    return expr if is_leaf(expr) else map_args(carry_out, expr)
+        return replace(_carried_out(expr.body, ties), {expr.variable: _carried_out(expr.value, ties)})
+    return expr if is_leaf(expr) else map_args(lambda part: _carried_out(part, ties), expr)
 
 
 @remembered
-def derivative(expr: sp.Expr, variable: sp.Expr) -> sp.Expr:
+def derivative(expr: sp.Expr, variable: sp.Expr, ties: Ties = None) -> sp.Expr:
     """The derivative of an expression that holds no `Partial` or `At`. Its deltas are not contracted."""
     spend(1)
-    return one_rule(expr, variable, lambda part: derivative(part, variable))
+    return one_rule(expr, variable, lambda part: derivative(part, variable, ties), ties)
 
 
-def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
+def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner, ties: Ties = None) -> sp.Expr:
     """Apply the rule for the outermost node, and leave the derivatives of its parts to `inner`."""
     name = name_of(variable)
 
     def d(part: sp.Expr) -> sp.Expr:
         return inner(part) if name in free(part) else sp.S.Zero
 
+    slope = _by_branches(expr, variable, d)
+    for switch, correction in ties(expr, variable, d) if ties and name in free(expr) else ():
+        if switch in switches(expr, name):
+            slope += guarded(correction, relation(sp.Eq, switch, 0))
+    return slope
+
+
+@remembered
+def switches(expr: sp.Basic, name: sp.Basic) -> tuple[sp.Expr, ...]:
+    """The quantities that are zero on the seams of a scalar formula, inner ones first. No binder is entered."""
+    if name not in free(expr) or is_leaf(expr) or not (isinstance(expr, Use) or is_scalar_operation(expr)):
+        return ()
+    parts, own = [unfold(expr)] if isinstance(expr, Use) else expr.args, []
+    if isinstance(expr, sp.Max | sp.Min):
+        parts = rivals(expr, name)
+        own = [parts[0] - parts[1]]
+    elif isinstance(expr, Relational):
+        own = [expr.lhs - expr.rhs]
+    elif isinstance(expr, sp.Abs | sp.sign):
+        own = [expr.args[0]]
+    return tuple(dict.fromkeys([*(switch for part in parts for switch in switches(part, name)), *own]))
+
+
+def is_scalar_operation(expr: sp.Basic) -> bool:
+    return isinstance(expr, sp.Add | sp.Mul | sp.Pow | sp.Function | sp.Max | sp.Min | sp.Tuple | Boolean)
+
+
+def rivals(extreme: sp.Expr, name: sp.Basic) -> tuple[sp.Expr, sp.Expr]:
+    """A maximum or a minimum as that of two things, of which the first depends on the name."""
+    first, *rest = sorted(extreme.args, key=lambda part: name not in free(part))
+    return first, apply(extreme.func, *rest) if rest[1:] else rest[0]
+
+
+@remembered
+def is_in_pieces(expr: sp.Basic, name: sp.Basic) -> bool:
+    """Whether a kink or a jump, at any depth, moves with this symbol or array."""
+    if name not in free(expr) or is_leaf(expr):
+        return False
+    deciding = [pair.cond for pair in expr.args] if isinstance(expr, sp.Piecewise) else expr.args
+    if isinstance(expr, _IN_PIECES) and name in free(sp.Tuple(*deciding)):
+        return True
+    return any(is_in_pieces(part, name) for part in ([unfold(expr)] if isinstance(expr, Use) else expr.args))
+
+
+def _by_branches(expr: sp.Expr, variable: sp.Expr, d: Inner) -> sp.Expr:
+    name = name_of(variable)
     if name not in free(expr):
         return sp.S.Zero
     if expr == variable:
@@ -132,8 +189,7 @@ def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
     if isinstance(expr, sp.Piecewise):
         return rebuild(expr, [rebuild(pair, [d(pair.expr), pair.cond]) for pair in expr.args])
     if isinstance(expr, sp.Max | sp.Min):
-        first, *rest = sorted(expr.args, key=lambda part: name not in free(part))
-        others = apply(expr.func, *rest)
+        first, others = rivals(expr, name)
         wins = relation(sp.Gt if isinstance(expr, sp.Max) else sp.Lt, first, others)
         return cases((d(first), wins), (d(others), True))
     if isinstance(expr, sp.polygamma) and name not in free(expr.args[0]):

@@ -33,18 +33,28 @@ def with_true_ranges(expr: sp.Basic) -> sp.Basic:
 
 
 def is_about_entries(fact: sp.Basic) -> bool:
-    """Such a fact holds for each value of its indices, whereas i < j restricts them."""
+    """Whether a fact reads an array or a function. It then holds for all its indices, whereas i < j restricts them."""
     return bool(unfold_all(fact).has(sp.Indexed, Node))
 
 
 def facts_inside(given: Sequence[sp.Basic], bound: Collection[sp.Basic]) -> tuple[sp.Basic, ...]:
-    """A fact says nothing of a bound namesake, unless it holds for each value of that index."""
+    """The facts that hold under a binder. One about a namesake of its variable does only if it is for all values."""
 
     def holds_inside(fact: sp.Basic) -> bool:
         shared = free(fact).intersection(bound)
         return not shared or (is_about_entries(fact) and all(isinstance(name, sp.Idx) for name in shared))
 
     return tuple(filter(holds_inside, given))
+
+
+def indices_of(expr: sp.Basic) -> list[sp.Idx]:
+    """The free indices, in a fixed order."""
+    return sorted((name for name in free(expr) if isinstance(name, sp.Idx)), key=sp.default_sort_key)
+
+
+def facts_for_all_indices(given: Sequence[sp.Basic]) -> tuple[sp.Basic, ...]:
+    """The facts, without those such as i ≠ j that restrict the free indices of one claim."""
+    return facts_inside(given, indices_of(sp.Tuple(*given)))
 
 
 def always_evaluated(expr: sp.Basic) -> Iterator[sp.Basic]:

@@ -8,7 +8,7 @@ import sympy as sp
 
 from derivations.proofs.record import Prose
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array
+from numeric.terms.nodes import check_number
 from numeric.terms.plain import from_plain
 from numeric.terms.ranges import check_ranges
 
@@ -19,8 +19,7 @@ def formulas(*values: Any) -> list[sp.Expr]:
     """Formulas for single numbers, whose indices and arrays agree with each other."""
     converted = from_plain(*values)
     for value in converted:
-        if not isinstance(value, sp.Expr) or isinstance(value, sp.IndexedBase | Array):
-            raise ModelError(f"expected a formula for one number, but got {value}")
+        check_number(value)
     check_ranges(sp.Tuple(*converted))
     return converted
 

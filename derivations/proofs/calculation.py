@@ -11,12 +11,13 @@ from derivations.algebra.expectation import by_linearity, separated
 from derivations.algebra.logarithms import split_logs
 from derivations.algebra.operations import definitions_in
 from derivations.algebra.rules import Differentiator, Move, Working, listed, mention
+from derivations.algebra.seams import worked_out
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.fold import with_facts
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.algebra.tidy.terms import holds_delta
-from derivations.kernel.derivative import carry_out, derivative
+from derivations.kernel.derivative import derivative
 from derivations.kernel.integration.closed_forms import in_closed_form
 from derivations.kernel.series import take_limits, taylor_terms, truncate_expectations
 from derivations.notation import define
@@ -178,7 +179,7 @@ class Calculation:
     @afresh()
     def integrate(self) -> Self:
         """Put in the closed form of each integral that has one."""
-        tidy, start = self._tidier(), carry_out(self.value)
+        tidy, start = self._tidier(), worked_out(self.value)
         closed = in_closed_form(start, self._ledger.facts)
         if closed == start:
             raise ModelError(f"there is no integral with a known closed form in {self.value}")
@@ -188,7 +189,7 @@ class Calculation:
     def in_powers_of(self, variable: sp.Symbol) -> Self:
         """Write a polynomial by powers of a symbol, each with its shortest coefficient."""
         of_kind(variable, sp.Symbol, "a symbol to collect the powers of")
-        tidy, slope, terms = self._tidier(), carry_out(self.value), []
+        tidy, slope, terms = self._tidier(), worked_out(self.value), []
         for power in range(_HIGHEST_DEGREE):
             terms.append(variable**power * tidy(replace(slope, {variable: 0}) / sp.factorial(power)))
             if variable not in free(slope):

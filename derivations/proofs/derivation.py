@@ -14,6 +14,7 @@ import sympy as sp
 from derivations import notation
 from derivations.algebra.operations import definitions_in
 from derivations.algebra.rules import mention
+from derivations.kernel.conclusions import assumed
 from derivations.kernel.derivative import check_variable, name_of
 from derivations.kernel.function_facts import facts_of
 from derivations.proofs import inference, results
@@ -124,7 +125,7 @@ class Derivation:
         """
         expr, unknown = formulas(expr.lhs - expr.rhs if isinstance(expr, sp.Eq) else expr, unknown)
         return inference.solution(
-            self._ledger, Heading(title, label, expected), expr, unknown, ("We set this to zero:",)
+            self._ledger, Heading(title, label, expected), assumed(expr, sp.S.Zero), unknown, ("We set this to zero:",)
         )
 
     def match(self, left: Any, right: Any, *, every: Any) -> Matching:

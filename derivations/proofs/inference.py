@@ -1,6 +1,6 @@
-"""The inferences that go beyond a chain of equals: solving, induction, and minimising by completing the square.
+"""The results that are more than a chain of equals: solving, induction, and minimising by completing the square.
 
-Each rests on checked chains and on side conditions that are checked here.
+Each proposes an answer and its chains. A rule of the kernel then checks the side conditions and draws the conclusion.
 """
 
 from __future__ import annotations
@@ -11,26 +11,37 @@ from dataclasses import replace as updated
 import sympy as sp
 
 from derivations.algebra.rules import Differentiator, Working
+from derivations.algebra.seams import worked_out
 from derivations.algebra.solving import Root, closed_form, completed_square, quadratic_in, root_of
 from derivations.algebra.tidy.fold import with_facts
 from derivations.kernel.algebraic import is_positive
-from derivations.kernel.derivative import carry_out
+from derivations.kernel.conclusions import (
+    by_induction,
+    is_free_expansion,
+    minimised,
+    nonzero_because,
+    provisos_of_a_minimum,
+    solved,
+    stepping_indices,
+)
 from derivations.kernel.function_facts import apply_facts
+from derivations.kernel.theorem import Theorem
 from derivations.proofs.ledger import Known, Ledger
 from derivations.proofs.measure import witnessed
-from derivations.proofs.record import Assumption, Prose, Result, Verdict
-from derivations.proofs.results import Heading, facts_behind
+from derivations.proofs.record import Assumption, Prose, Result, Standing, Verdict
+from derivations.proofs.results import Heading, facts_behind, theorem_of
 from numeric.terms.binders import free, heads, parameter_name, put
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Call, Expectation, ForAll, Node, Remainder, Use
-from numeric.terms.ranges import declared_range, limit_of
+from numeric.terms.ranges import limit_of
 from numeric.terms.substitution import replace, unfold
 
 
 def solution(
-    ledger: Ledger, heading: Heading, expr: sp.Expr, unknown: sp.Expr, lead: Prose = (), uses: Sequence[Assumption] = ()
+    ledger: Ledger, heading: Heading, zero: Theorem, unknown: sp.Expr, lead: Prose = (), uses: Sequence[Assumption] = ()
 ) -> Result:
-    """If expr = factor × (unknown − value) and the factor is not zero, expr is zero just where unknown = value."""
+    """Solve `zero`, which says that some e = 0, by writing e as factor × (unknown − value)."""
+    expr = zero.left
     tidy = ledger.tidier(expr, unknown)
     worker = Differentiator(tidy)
     working = worker.work(expr)
@@ -40,39 +51,29 @@ def solution(
         raise ModelError(f"{expr} is zero only where {unknown} = {value}, but {unknown} is positive")
     working.add(factor * (unknown - value), "take out the coefficient of ", unknown)
     chains = [*(ledger.chain(lemma, tidy) for lemma in worker.lemmas.values()), ledger.chain(working, tidy, lead)]
-    needed = _nonzero_because(factor, ledger.facts)
+    needed, product = nonzero_because(factor, ledger.facts), theorem_of(chains[-1])
     why = ("This is",) if factor.is_number else ("The factor ", factor, " is not zero, so this is")
     result = heading.result(
         ledger,
         unknown,
         value,
         chains,
+        product and solved(zero, product, unknown, value, factor, ledger.facts),
         conclusion=(*why, " zero exactly when ", sp.Eq(unknown, value, evaluate=False), "."),
         uses=(*uses, *ledger.behind(needed or ())),
         measurements=(witnessed(expr, factor * (unknown - value), facts_behind(ledger, chains)),),
     )
     if needed is None:
-        result = updated(result, verdict=Verdict.CONDITIONAL, message=f"it needs {factor} ≠ 0")
+        result = updated(result, standing=Verdict.CONDITIONAL, message=f"it needs {factor} ≠ 0")
     return ledger.enter(result)
 
 
-def _nonzero_because(factor: sp.Expr, given: Sequence[sp.Basic]) -> list[sp.Basic] | None:
-    """The facts that keep a product from being zero; None if it may be zero."""
-    needed = []
-    for base, exponent in (part.as_base_exp() for part in sp.Mul.make_args(factor)):
-        if exponent.is_negative or base.is_nonzero or is_positive(base) or is_positive(-base):
-            continue
-        stated = [fact for fact in given if isinstance(fact, sp.Ne) and fact.lhs - fact.rhs in (base, -base)]
-        stated += [fact for fact in given if is_positive(base, [fact]) or is_positive(-base, [fact])]
-        if not stated:
-            return None
-        needed.append(stated[0])
-    return needed
-
-
 def induction(ledger: Ledger, heading: Heading, term: sp.Expr, recurrence: Result) -> Result:
-    """A formula that is right at the first index, and that the recurrence carries from each index to the next."""
-    index, earlier = _stepping_indices(term, recurrence.left)
+    """Propose a closed form for a sequence, and show it at the first index and from each index to the next."""
+    if (indices := stepping_indices(term, recurrence.left)) is None:
+        wanted = f"{term} at m + 1, for an index m that stops one short"
+        raise ModelError(f"the recurrence must give {wanted}; it gives {recurrence.left}")
+    index, earlier = indices
     first = limit_of(index)[1]
     for fact in (assumption.fact for assumption in recurrence.uses if assumption.fact is not None):
         if earlier in free(fact) and not fact.has(sp.Indexed, Node):
@@ -95,12 +96,16 @@ def induction(ledger: Ledger, heading: Heading, term: sp.Expr, recurrence: Resul
     ]
     right = replace(formula, {earlier: index})
     facts = [fact for fact, known in ledger.known.items() if set(known.assumptions) <= set(recurrence.uses)]
+    standing: Standing | None = None if recurrence.verdict is Verdict.PROVED else recurrence.verdict
+    at_start, carried = map(theorem_of, chains)
+    if standing is None and isinstance(recurrence.standing, Theorem) and at_start and carried:
+        standing = by_induction(term, right, recurrence.standing, at_start, carried)
     result = heading.result(
         ledger,
         term,
         right,
         chains,
-        verdict=recurrence.verdict,
+        standing,
         uses=recurrence.uses,
         conclusion=("By induction, the formula holds for every ", index, "."),
         measurements=(witnessed(term, right, list(dict.fromkeys([*facts, *facts_behind(ledger, chains)]))),),
@@ -108,53 +113,36 @@ def induction(ledger: Ledger, heading: Heading, term: sp.Expr, recurrence: Resul
     return ledger.enter(result)
 
 
-def _stepping_indices(term: sp.Expr, following: sp.Expr) -> tuple[sp.Idx, sp.Idx]:
-    """The term's index n, and the recurrence's m, which must give term(m + 1) for all but the last value of n."""
-    for index in (name for name in free(term) - free(following) if declared_range(name)):
-        for earlier in (name for name in free(following) - free(term) if declared_range(name)):
-            covers = declared_range(earlier) == (index.lower, index.upper - 1)
-            if covers and replace(term, {index: earlier + 1}) == following:
-                return index, earlier
-    raise ModelError(
-        f"the recurrence must give {term} at m + 1, for an index m that stops one short; it gives {following}"
-    )
-
-
 def minimiser(
     ledger: Ledger, heading: Heading, objective: sp.Expr, call: Call, small: sp.Symbol, source: Result | None
 ) -> Result:
-    """Suppose that objective = E[A (f − v)²] + rest + O(small) for every y = f + O(small), with A positive.
-
-    A minimiser does as well as the competitor v, so E[A (f − v)²] = O(small). That is free of `small`, hence zero.
-    """
+    """Find the leading term of a minimiser, by completing the square in the leading term of the objective."""
     expansion = _expansion(ledger, objective, call, small)
-    function, variable = expansion.equation.lhs, parameter_name(call.arguments[0])
+    variable = parameter_name(call.arguments[0])
     tidy = ledger.tidier(objective, call)
-    leading = tidy(replace(apply_facts(carry_out(objective), [expansion]), {small: 0}))
+    leading = tidy(replace(apply_facts(worked_out(objective), [expansion]), {small: 0}))
     scale, mean = leading.as_coeff_Mul()
     if not isinstance(mean, Expectation) or mean.args[1:] != (variable,):
         raise ModelError(f"at {small} = 0 the objective must be one expectation over {variable}, but it is {leading}")
     quadratic = scale * quadratic_in(mean.body, call, tidy)
     square, rest = completed_square(quadratic, call, tidy)
     rest, lost = tidy(Expectation(rest, variable)), Remainder(small, 1)
-    minimised = objective if source is None else source.left
-    competition = (" minimises ", minimised, " among smooth functions, of which ", square.value, " is one.")
-    uses = [
-        ledger.assume(("The density of ", call.arguments[0], " is smooth and positive everywhere."), None),
-        ledger.assume(("For each small ", small, ", ", function, *competition), None),
-        *(source.uses if source else ()),
-    ]
-    lead: Prose = ()
-    if source is not None and source.right != objective:
-        uses.append(ledger.assume(("The remainder ", source.right - objective, " is at most ", lost, "."), None))
-        lead = ("By the expansion above, ", minimised, " is within ", lost, " of")
+    is_expanded = source is not None and source.right != objective
+    lead = ("By the expansion above, ", source.left, " is within ", lost, " of") if source and is_expanded else ()
     working = Working(objective)
     working.add(leading + lost, "put in the expansion")
     working.add(Expectation(quadratic, variable) + lost, "multiply out, by linearity")
     working.add(square.factor * Expectation((call - square.value) ** 2, variable) + rest + lost, "complete the square")
+    earlier = source.standing if source and source.succeeded and isinstance(source.standing, Theorem) else None
+    uses = ledger.stated(provisos_of_a_minimum(expansion, call, objective, square.value, lost, earlier))
     chain = ledger.chain(working, tidy, lead)
-    unproved = source is not None and not (source.succeeded and not source.erratum)
-    obstacle = "the expansion of the objective is not proved" if unproved else _obstacle(call, square, rest, small)
+    obstacle = (
+        "the expansion of the objective is not proved"
+        if source and not earlier
+        else _obstacle(call, square, rest, small)
+    )
+    completed, parts = theorem_of(chain), (square.factor, square.value, rest, lost)
+    theorem = completed and minimised(completed, earlier, expansion, call, parts, ledger.facts)
     conclusion = (
         *("This holds for every function, and only the square depends on ", call, ". The minimiser does at least "),
         *("as well as ", square.value, ", so the mean of the square is ", lost, ". It is free of ", small),
@@ -165,13 +153,12 @@ def minimiser(
         call,
         square.value,
         [chain],
-        verdict=Verdict.SKIPPED if obstacle else Verdict.PROVED,
-        message=obstacle,
+        Verdict.SKIPPED if obstacle else theorem,
         conclusion=conclusion,
-        uses=tuple(uses),
+        uses=(*uses, *(source.uses if source else ())),
         measurements=(witnessed(*chain.ends, [expansion]),),
     )
-    if (result := ledger.enter(result)).succeeded:
+    if (result := ledger.enter(updated(result, message=obstacle or result.message))).succeeded:
         cited = f"({result.labels[0]})" if result.labels else "the minimiser above"
         ledger.known[ForAll(sp.Eq(call, square.value, evaluate=False))] = Known(result.uses, cited)
     return result
@@ -182,14 +169,14 @@ def _expansion(ledger: Ledger, objective: sp.Expr, call: Call, small: sp.Symbol)
     for fact in (fact for fact in ledger.facts if isinstance(fact, ForAll)):
         function, series = fact.equation.args
         if function.arguments == call.arguments and not call.partials and replace(series, {small: 0}) == call:
-            others = [other for other in ledger.facts if other != fact]
-            if set(heads(fact)) & set(heads(*others)) or set(heads(series)) & set(heads(objective)):
+            if not is_free_expansion(fact, call, small, objective, ledger.facts):
                 raise ModelError(f"the functions in the expansion of {function} must be free of other conditions")
             return fact
     raise ModelError(f"assume an expansion in {small} whose leading term is {call}, with for_all()")
 
 
 def _obstacle(call: Call, square: Root, rest: sp.Expr, small: sp.Symbol) -> str:
+    """Why the kernel will draw no conclusion from the square, for the message."""
     if not is_positive(square.factor):
         return f"the coefficient {square.factor} of the square is not known to be positive"
     others = sp.Tuple(square.factor, square.value, rest)

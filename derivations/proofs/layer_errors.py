@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import sympy as sp
 
-from derivations.algebra.deep.backward import Backward, Slope, backpropagated
+from derivations.algebra.deep.backward import Backward, Slope
+from derivations.algebra.deep.cutting import Layer
 from derivations.algebra.deep.depth import is_deep
 from derivations.algebra.rules import Reason, Working, listed, mention
+from derivations.kernel.conclusions import with_slopes
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Defined, Prose, Remark
 from numeric.terms.binders import put, walk
@@ -20,28 +22,35 @@ Lemma = tuple[Working, Prose]
 def backpropagate(ledger: Ledger, working: Working) -> list[Lemma]:
     """Carry out the derivatives of deep formulas in the last line."""
     lemmas = []
-    while uses := [part for part in walk(working.end) if isinstance(part, Use) and backpropagated(part) != part]:
+    while uses := [
+        part for part in walk(working.end) if isinstance(part, Use) and _holds_deep_slope(part.definition.body)
+    ]:
         working.add(put(working.end, {uses[0]: unfold(uses[0])}), "definition of ", mention(uses[0].definition))
     while claim := next((part for part in walk(working.end) if isinstance(part, Partial) and is_deep(part.body)), None):
         key = claim.body, tuple(ledger.facts)
         if key not in ledger.backward:
             ledger.backward[key] = Backward(claim.body, ledger.definitions, ledger.facts)
         backward = ledger.backward[key]
-        lemmas += _new_errors(ledger, backward, claim)
-        slope = backward.slope(claim.variable)
+        new = [layer for layer in backward.depending_on(claim.variable) if layer not in backward.errors]
+        slope, gradient = backward.gradient(claim.variable)
+        lemmas += _new_errors(ledger, [(layer, backward.errors[layer]) for layer in new], claim)
         lemmas += _lemmas(slope, claim.variable)
         through: list[Reason] = [(mention(layer.definition),) for layer in slope.through]
         reason = ("chain rule, through ", *listed(through, ", ")) if through else ("from above",)
-        working.add(put(working.end, {claim: backward.layers.closed(slope.value)}), *reason)
+        theorem = with_slopes(working.end, {claim: gradient}.get)
+        working.add(put(working.end, {claim: gradient.right}), *reason, theorem=theorem)
     return lemmas
 
 
-def _new_errors(ledger: Ledger, backward: Backward, claim: Partial) -> list[Lemma]:
+def _holds_deep_slope(expr: sp.Expr) -> bool:
+    return any(isinstance(part, Partial) and is_deep(part.body) for part in walk(expr, into_definitions=True))
+
+
+def _new_errors(ledger: Ledger, errors: list[tuple[Layer, Slope]], claim: Partial) -> list[Lemma]:
     """Define the errors that this gradient is the first to need."""
-    layers = [layer for layer in backward.depending_on(claim.variable) if layer not in backward.errors]
-    ledger.introduce(*(mention(layer.definition) for layer in reversed(layers)))
+    ledger.introduce(*(mention(layer.definition) for layer, _ in reversed(errors)))
     lemmas, defined = [], []
-    for error in map(backward.error, layers):
+    for _, error in errors:
         meaning = Partial(claim.body, error.variable) if isinstance(claim.body, Use) else None
         if error.name is not None and error.name not in ledger.definitions:
             ledger.introduce(error.name.body)

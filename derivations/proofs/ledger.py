@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import sympy as sp
 
 from derivations.algebra.deep.backward import Backward
-from derivations.algebra.deep.layers import Opened
+from derivations.algebra.deep.cutting import Opened
 from derivations.algebra.rules import Working, listed
 from derivations.algebra.tidy.fold import Pattern
 from derivations.algebra.tidy.shortest import Tidier
+from derivations.kernel.prover import provisos_of
+from derivations.kernel.theorem import Needs, Proviso, Theorem
 from derivations.proofs.claims import judge
-from derivations.proofs.record import Assumption, Chain, Defined, Prose, Record, Result, Step, Verdict
-from numeric.terms.binders import free, heads, holds_integral, walk
+from derivations.proofs.provisos import in_words
+from derivations.proofs.record import Assumption, Chain, Defined, Prose, Record, Result, Step, Verdict, weakest
+from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Definition, Expectation, MomentRemainder, Partial, Remainder
+from numeric.terms.nodes import Definition
 
 _SAMPLES_PER_STEP = 4
-_BEST_FIRST = (Verdict.PROVED, Verdict.TESTED, Verdict.CONDITIONAL, Verdict.SKIPPED, Verdict.REFUTED)
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,6 @@ class Known:
 
     assumptions: tuple[Assumption, ...]
     source: str = ""
-
-
-def weakest(verdicts: Iterable[Verdict]) -> Verdict:
-    return max(verdicts, key=_BEST_FIRST.index, default=Verdict.PROVED)
 
 
 class Ledger:
@@ -77,51 +76,43 @@ class Ledger:
     def behind(self, facts: Iterable[sp.Basic]) -> tuple[Assumption, ...]:
         return tuple(dict.fromkeys(assumption for fact in facts for assumption in self.known[fact].assumptions))
 
-    def check(self, before: sp.Expr, after: sp.Expr, reason: Prose) -> Step:
+    def check(self, before: sp.Expr, after: sp.Expr, reason: Prose, theorem: Theorem | None = None) -> Step:
         self.introduce(before, after)
-        outcome = judge(before, after, self.facts, samples=_SAMPLES_PER_STEP)
+        outcome = judge(before, after, self.facts, samples=_SAMPLES_PER_STEP, theorem=theorem)
         results = [fact for fact in outcome.used if self.known[fact].source]
         sources = [self.known[fact].source for fact in results]
         direct = [*(fact for fact in outcome.used if fact not in results), *self._keeping_defined(after, before)]
-        uses = self.behind(direct) + self._bounds(before, after) + self._domination(before, after)
+        uses = self.behind(direct) + self.stated(outcome.theorem.provisos if outcome.theorem else ())
         cited = listed([part for part in (reason, *((f"by {source}",) for source in sources)) if part], ", ")
-        return Step(after, cited, outcome.verdict, uses, outcome.message, self.behind(results))
+        return Step(after, cited, outcome.standing, uses, outcome.message, self.behind(results))
+
+    def check_at_seams(
+        self, start: sp.Expr, before: sp.Expr, after: sp.Expr, reason: Prose, theorem: Theorem | None = None
+    ) -> Step:
+        """`check`, in a chain from `start`. Two formulas for one derivative may differ at a kink, where it has none."""
+        step = self.check(before, after, reason, theorem)
+        if (
+            step.verdict is not Verdict.PROVED
+            and before != start
+            and any(p.needs is Needs.NO_SEAM for p in provisos_of(start, start))
+        ):
+            return self.check(start, after, reason)
+        return step
+
+    def stated(self, provisos: Iterable[Proviso]) -> tuple[Assumption, ...]:
+        """List among the assumptions what a proof takes for granted."""
+        return tuple(self.assume(words, None) for words in map(in_words, provisos) if words)
 
     def _keeping_defined(self, after: sp.Expr, before: sp.Expr) -> list[sp.Basic]:
         """The facts of the form a ≠ 0 for what this step newly divides by, or cancels."""
         changed = _denominators(after) ^ _denominators(before)
         return [fact for fact in self.known if isinstance(fact, sp.Ne) and fact.lhs - fact.rhs in changed]
 
-    def _bounds(self, before: sp.Expr, after: sp.Expr) -> tuple[Assumption, ...]:
-        """A remainder passes through an expectation only under a bound, which the proof must therefore state."""
-        new = [term for term in sp.Add.make_args(after) if isinstance(term, Remainder) and not before.has(term)]
-        means = [part for part in walk(before, into_definitions=True) if isinstance(part, Expectation)]
-        found = []
-        for term in new if means else ():
-            nth = {1: "first", 2: "second", 3: "third"}.get(term.power, f"order-{term.power}")
-            where = "For all values of " if isinstance(term, MomentRemainder) else "For small "
-            bound = f", the {nth} derivative in it has a bound of finite mean, so a remainder "
-            words = (
-                where,
-                term.variable,
-                bound,
-                Remainder(term.variable, term.power) if term.variable.is_Symbol else term,
-                " may be averaged.",
-            )
-            found.append(self.assume(words, None))
-        return tuple(found)
-
-    def _domination(self, before: sp.Expr, after: sp.Expr) -> tuple[Assumption, ...]:
-        """So does a derivative through an integral."""
-        slopes = (part for part in walk(before) if isinstance(part, Partial) and not after.has(part))
-        variables = dict.fromkeys(slope.variable for slope in slopes if holds_integral(slope.body))
-        words = " has an integrable bound, so it may be taken under the integral."
-        return tuple(self.assume(("The derivative of each integrand in ", v, words), None) for v in variables)
-
     def chain(self, working: Working, tidy: Tidier, lead: Prose = ()) -> Chain:
         outside = free(working.start)
         lines = [tidy.lettered(line, outside) for line in (working.start, *(m.expression for m in working.moves))]
-        steps = (self.check(lines[n], lines[n + 1], move.reason) for n, move in enumerate(working.moves))
+        moves = zip(pairwise(lines), working.moves, strict=True)
+        steps = (self.check_at_seams(lines[0], *pair, move.reason, move.theorem) for pair, move in moves)
         return Chain(lines[0], tuple(steps), lead)
 
     def has_shown(self, start: sp.Expr) -> bool:
@@ -135,22 +126,19 @@ class Ledger:
     def enter(self, result: Result) -> Result:
         """File a result. It is only as strong as its weakest step, and rests on all that its steps rest on."""
         steps = [step for chain in result.chains for step in chain.steps]
-        findings = [(result.verdict, result.message), *((step.verdict, step.message) for step in steps)]
+        findings = [(result.standing, result.message), *((step.standing, step.message) for step in steps)]
         if failed := [f"{check.method} ({check.outcome})" for check in result.measurements if not check.passed]:
             findings.append((Verdict.SKIPPED, f"a numeric check did not pass: {failed[0]}"))
-        derived = weakest(verdict for verdict, _ in findings)
+        result = replace(result, standing=weakest(standing for standing, _ in findings) or result.standing)
         if result.expected:
             steps.append(result.expected)
-            findings.append((result.expected.verdict, result.expected.message))
-        overall = weakest(verdict for verdict, _ in findings)
+            findings.append((result.expected.standing, result.expected.message))
         used = {*result.uses, *(assumption for step in steps for assumption in step.uses + step.inherits)}
         result = replace(
             result,
-            verdict=overall,
-            derived=None if derived is overall else derived,
-            conclusion=result.conclusion if derived is Verdict.PROVED or result.erratum else (),
+            conclusion=result.conclusion if isinstance(result.standing, Theorem) or result.erratum else (),
             uses=tuple(item for item in self.record.items if isinstance(item, Assumption) and item in used),
-            message=next((message for verdict, message in findings if verdict is overall and message), ""),
+            message=next((message for standing, message in findings if standing is result.verdict and message), ""),
         )
         self.record.items.append(result)
         return result

@@ -7,9 +7,11 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.operations import values_for
 from derivations.algebra.rules import listed
-from derivations.kernel.derivative import carry_out, check_variable, name_of
+from derivations.algebra.seams import worked_out
+from derivations.kernel.conclusions import coefficient
+from derivations.kernel.derivative import check_variable, name_of
+from derivations.kernel.theorem import Theorem
 from derivations.proofs.arguments import formulas
 from derivations.proofs.inference import solution
 from derivations.proofs.ledger import Ledger
@@ -17,8 +19,7 @@ from derivations.proofs.record import Prose, Result
 from derivations.proofs.results import Heading
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import ForAll, Partial
-from numeric.terms.substitution import replace
+from numeric.terms.nodes import ForAll
 from numeric.terms.work import afresh
 
 _HIGHEST_POWER = 4
@@ -55,24 +56,23 @@ class Matching:
         """Solve for an unknown, with those found so far put in, and return its value."""
         (unknown,) = formulas(unknown)
         self._check_free()
-        gap = replace(self._gap, values_for([(result.left, result.right) for result in self._found]))
-        tidy = self._ledger.tidier(gap)
-        for expr, lead in self._coefficients(gap):
-            names = free(tidy(carry_out(expr)))
+        found = [result.standing for result in self._found if result.succeeded and isinstance(result.standing, Theorem)]
+        if len(found) < len(self._found):
+            raise ModelError(f"cannot go on to {unknown}: an earlier unknown was not found for certain")
+        for slopes, lead in self._coefficients():
+            if (zero := coefficient(self._gap, self._every, found, slopes, self._ledger.facts)) is None:
+                break
+            names = free(self._ledger.tidier(zero.left)(worked_out(zero.left)))
             if name_of(unknown) in names and names.isdisjoint(map(name_of, self._every)):
-                if not all(result.succeeded for result in self._found):
-                    raise ModelError(f"cannot go on to {unknown}: an earlier unknown was not found for certain")
                 uses = (self._requirement, *(assumption for result in self._found for assumption in result.uses))
-                self._found.append(solution(self._ledger, Heading(title, label, expected), expr, unknown, lead, uses))
+                self._found.append(solution(self._ledger, Heading(title, label, expected), zero, unknown, lead, uses))
                 return self._found[-1].right
         raise ModelError(f"no coefficient of {', '.join(map(str, self._every))} determines {unknown}")
 
-    def _coefficients(self, gap: sp.Expr) -> Iterator[tuple[sp.Expr, Prose]]:
-        slopes = dict.fromkeys(self._every, gap)
+    def _coefficients(self) -> Iterator[tuple[list[sp.Expr], Prose]]:
+        """The variables in which to differentiate for each coefficient; none, for the constant term."""
         for power in range(1, _HIGHEST_POWER + 1):
             for variable in self._every:
-                slopes[variable] = Partial(slopes[variable], variable)
-                yield slopes[variable], ("The coefficients of ", variable**power, " must agree, so this is zero:")
+                yield [variable] * power, ("The coefficients of ", variable**power, " must agree, so this is zero:")
             if power == 1:
-                at_zero = replace(gap, values_for([(variable, sp.S.Zero) for variable in self._every]))
-                yield at_zero, ("The constant terms must agree, so this is zero:",)
+                yield [], ("The constant terms must agree, so this is zero:",)

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from derivations.algebra.operations import values_for
 from derivations.algebra.stand_ins import with_stand_ins
 from derivations.kernel.derivative import carry_out, name_of
 from derivations.proofs.programs import arguments_of, axes_of, sizes_of, with_axes
@@ -22,7 +21,7 @@ from numeric.inputs import Model, random_inputs
 from numeric.terms.binders import free, fresh, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import At, Expectation, ForAll, Partial
-from numeric.terms.substitution import replace
+from numeric.terms.substitution import replace, values_for
 from numeric.witness.compare import compare
 
 _POINTS, _DRAWS, _SIZES = 3, 40, range(2, 5)

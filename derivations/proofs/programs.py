@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from derivations.algebra.seams import worked_out
 from derivations.algebra.stand_ins import as_sample_means
-from derivations.kernel.derivative import carry_out
 from derivations.proofs.record import Record, Result, without_remainder
 from numeric.compiler.function import module_source
 from numeric.terms.binders import free, walk
@@ -46,7 +46,7 @@ def _program(name: str, left: sp.Expr, right: sp.Expr) -> Program | None:
     """The right side without its remainder, and with each mean over the data taken over a sample."""
     value = without_remainder(right)
     with suppress(ModelError):
-        value = as_sample_means(carry_out(value))
+        value = as_sample_means(worked_out(value))
         kind = "gradient" if isinstance(left, Partial) else "result"
         output = with_axes(value, *axes_of(sp.Tuple(left, value)), name=kind)
         arguments = arguments_of(value)

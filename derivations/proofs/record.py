@@ -2,15 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import sympy as sp
 
+from derivations.kernel.theorem import Theorem
 from derivations.verdict import Verdict as Verdict
 from numeric.terms.nodes import Definition, Remainder
 
 Prose = tuple[str | sp.Basic, ...]
 """Words and formulas in turn. A string is plain text, except for LaTeX between dollar signs."""
+
+
+Standing = Theorem | Verdict
+"""What is known of a claim: its theorem, or any verdict but `proved`."""
+_BEST_FIRST = (Verdict.TESTED, Verdict.CONDITIONAL, Verdict.SKIPPED, Verdict.REFUTED)
+
+
+def verdict_of(standing: Standing) -> Verdict:
+    """The one place that says `proved`, and it takes a theorem."""
+    if standing is Verdict.PROVED:
+        raise TypeError("only a Theorem makes a claim proved")
+    return Verdict.PROVED if isinstance(standing, Theorem) else standing
+
+
+def weakest(standings: Iterable[Standing]) -> Verdict | None:
+    """The worst verdict, unless all are theorems."""
+    return max((each for each in standings if isinstance(each, Verdict)), key=_BEST_FIRST.index, default=None)
 
 
 def without_remainder(side: sp.Expr) -> sp.Expr:
@@ -32,12 +51,16 @@ class Step:
 
     expression: sp.Expr
     reason: Prose
-    verdict: Verdict
+    standing: Standing
     uses: tuple[Assumption, ...] = ()
     message: str = ""
     """Why the step is not proved."""
     inherits: tuple[Assumption, ...] = ()
     """What the earlier results that it cites rest on."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.standing)
 
 
 @dataclass(frozen=True)
@@ -88,8 +111,8 @@ class Result:
     """The book's equation numbers, such as "5.141", and exercises, such as "ex5.29"."""
     left: sp.Expr
     right: sp.Expr
-    verdict: Verdict
-    """That of the weakest step, which may be the comparison with `expected`."""
+    standing: Standing
+    """Of the statement itself, whatever the comparison with `expected` gives."""
     chains: tuple[Chain, ...]
     """Lemmas first, then the main line."""
     conclusion: Prose = ()
@@ -109,8 +132,17 @@ class Result:
     """Why the verdict is not `proved`; for a refutation, the counterexample."""
     erratum: bool = False
     """The script holds this statement to be false, so that `refuted` is its success."""
-    derived: Verdict | None = None
-    """The verdict without the comparison with `expected`, where only that comparison makes it worse."""
+
+    @property
+    def verdict(self) -> Verdict:
+        """That of the statement, or of the comparison with `expected` if that is worse."""
+        own = verdict_of(self.standing)
+        return (weakest([self.standing, self.expected.standing]) or own) if self.expected else own
+
+    @property
+    def derived(self) -> Verdict | None:
+        """The verdict without the comparison with `expected`, where only that comparison makes it worse."""
+        return None if (own := verdict_of(self.standing)) is self.verdict else own
 
     @property
     def succeeded(self) -> bool:
@@ -119,7 +151,7 @@ class Result:
     @property
     def sides_differ(self) -> bool:
         """Whether the statement itself is refuted. Two wrong steps may cancel, and a wrong lemma may not matter."""
-        if (self.derived or self.verdict) != Verdict.REFUTED:
+        if self.standing is not Verdict.REFUTED:
             return False
         unproved = [chain.ends for chain in self.chains for step in chain.steps if step.verdict != Verdict.PROVED]
         return not self.chains or unproved == [(self.left, self.right)]

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
 
 from derivations.algebra.rules import listed
 from derivations.algebra.tidy.letters import anonymous
+from derivations.kernel.conclusions import chained, restated
+from derivations.kernel.prover import rewritten_as
+from derivations.kernel.theorem import Theorem
 from derivations.proofs.arguments import formulas, label_of, of_kind, prose
 from derivations.proofs.claims import judge
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.measure import measurements
-from derivations.proofs.record import Chain, Prose, Result, Step, Verdict
+from derivations.proofs.record import Chain, Prose, Result, Standing, Step, Verdict, weakest
 from numeric.witness.counterexample import Counterexample
 
 
@@ -28,15 +31,39 @@ class Heading:
         of_kind(self.title, str, "a title in quotes")
         label_of(self.label)
 
-    def result(self, ledger: Ledger, left: sp.Expr, right: sp.Expr, chains: Sequence[Chain], **more: Any) -> Result:
+    def result(
+        self,
+        ledger: Ledger,
+        left: sp.Expr,
+        right: sp.Expr,
+        chains: Sequence[Chain],
+        standing: Standing | None,
+        **more: Any,
+    ) -> Result:
+        """With no `standing`, the kernel drew no conclusion from the chains."""
+        if isinstance(standing, Theorem):
+            standing = restated(standing, left, right)
+        if standing is None:
+            failed = weakest(step.standing for chain in chains for step in chain.steps)
+            standing = failed or Verdict.SKIPPED
+            more.setdefault("message", "" if failed else "the steps were not shown to give the statement")
         expected = None
         if self.expected is not None:
             claimed = formulas(self.expected, left, right)[0]
-            same = anonymous(claimed) == anonymous(right)
-            expected = Step(right, (), Verdict.PROVED) if same else ledger.check(right, claimed, ())
+            same = rewritten_as(right, claimed) if anonymous(claimed) == anonymous(right) else None
+            expected = Step(right, (), same) if same else ledger.check_at_seams(left, right, claimed, ())
         labels = tuple(self.label.split())
-        result = Result(prose(self.title), labels, left, right, Verdict.PROVED, tuple(chains), expected=expected)
-        return replace(result, **more)
+        return Result(prose(self.title), labels, left, right, standing, tuple(chains), expected=expected, **more)
+
+
+def theorem_of(chain: Chain) -> Theorem | None:
+    """That the first line equals the last, if every step is proved."""
+    theorems = [step.standing for step in chain.steps if isinstance(step.standing, Theorem)]
+    if len(theorems) < len(chain.steps):
+        return None
+    # A step past a kink is proved from the first line, and needs none of the steps before it.
+    first = max((place for place, theorem in enumerate(theorems) if theorem.left == chain.start), default=0)
+    return chained(theorems[first:]) if theorems else rewritten_as(*chain.ends)
 
 
 def facts_behind(ledger: Ledger, chains: Sequence[Chain]) -> list[sp.Basic]:
@@ -48,7 +75,7 @@ def equation(ledger: Ledger, heading: Heading, chains: Sequence[Chain]) -> Resul
     """The first line of the last chain equals its last line."""
     left, right = chains[-1].ends
     checks = measurements(left, right, facts_behind(ledger, chains))
-    return ledger.enter(heading.result(ledger, left, right, chains, measurements=checks))
+    return ledger.enter(heading.result(ledger, left, right, chains, theorem_of(chains[-1]), measurements=checks))
 
 
 def refutation(ledger: Ledger, heading: Heading, left: sp.Expr, right: sp.Expr, where: Sequence[sp.Basic]) -> Result:
@@ -61,7 +88,7 @@ def refutation(ledger: Ledger, heading: Heading, left: sp.Expr, right: sp.Expr, 
         left,
         right,
         (),
-        verdict=outcome.verdict,
+        outcome.standing,
         message=message,
         erratum=True,
         conclusion=_typeset(example) if example else (),

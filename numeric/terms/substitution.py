@@ -9,6 +9,7 @@ import sympy as sp
 
 from numeric.terms.binders import (
     REDUCTIONS,
+    cases,
     free,
     fresh,
     is_leaf,
@@ -17,9 +18,21 @@ from numeric.terms.binders import (
     peel,
     rebuild,
     reduction,
+    relation,
 )
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, At, AtInfinity, DefiniteIntegral, Expectation, Partial, Remainder, Use
+from numeric.terms.nodes import (
+    Array,
+    At,
+    AtInfinity,
+    DefiniteIntegral,
+    Expectation,
+    Partial,
+    Remainder,
+    Use,
+    check_number,
+)
+from numeric.terms.ranges import declared_range
 
 Replacements = Mapping[sp.Basic, sp.Basic]
 
@@ -136,6 +149,49 @@ def unfold_all(expr: sp.Basic) -> sp.Basic:
     if isinstance(expr, Use):
         return unfold_all(unfold(expr))
     return expr if is_leaf(expr) else map_args(unfold_all, expr)
+
+
+def values_for(pairs: Sequence[tuple[sp.Basic, sp.Basic]]) -> dict[sp.Basic, sp.Basic]:
+    """Restate each rule for array entries as a value for the whole array."""
+    values: dict[sp.Basic, sp.Basic] = {}
+    for old, new in reversed(pairs):
+        if isinstance(old, sp.Indexed):
+            values[old.base] = _array_with(old, new, values.get(old.base))
+        elif not isinstance(old, sp.Symbol | sp.Idx | sp.IndexedBase):
+            raise ModelError(
+                f"cannot substitute for {old}: use a symbol, an index, an array or its entry, or a function"
+            )
+        elif isinstance(old, sp.IndexedBase) != isinstance(new, sp.IndexedBase | Array):
+            raise ModelError(f"cannot put {new} for {old}: one is a whole array and the other is not")
+        elif isinstance(old, sp.Idx) and new.is_integer is False:
+            raise ModelError(f"cannot put {new} for the index {old}: it is not a whole number")
+        else:
+            values[old] = new
+    return values
+
+
+def _array_with(old: sp.Indexed, new: sp.Expr, otherwise: sp.Basic | None) -> sp.Expr:
+    """A plain index stands for every value; any other subscript, such as the 0 of w[j, 0], picks out entries."""
+    check_number(new)
+    indices: list[sp.Expr] = []
+    conditions = []
+    for subscript in old.indices:
+        if isinstance(subscript, sp.Idx | sp.Symbol) and subscript not in indices and not _is_size(subscript):
+            indices.append(subscript)
+        elif any(isinstance(name, sp.Idx) and name not in indices for name in free(subscript)):
+            raise ModelError(f"cannot substitute for {old}: write the rule for unshifted indices")
+        else:
+            indices.append(fresh(sp.Idx("p"), {*free(new), *free(old), *indices, *free(otherwise or sp.S.Zero)}))
+            conditions.append(relation(sp.Eq, indices[-1], subscript))
+    if conditions:
+        kept = replace(old.base[tuple(indices)], {} if otherwise is None else {old.base: otherwise})
+        new = cases((new, sp.And(*conditions)), (kept, True))
+    return Array(new, *(sp.Tuple(index, *(declared_range(index) or (0, 0))) for index in indices))
+
+
+def _is_size(subscript: sp.Expr) -> bool:
+    """x[N] is one entry, whereas x[i] with a plain symbol i is all of them. Capitals are the convention for sizes."""
+    return isinstance(subscript, sp.Symbol) and subscript.name[:1].isupper()
 
 
 Use.doit = lambda use, **_: unfold_all(use)  # SymPy's own way to ask for this.

@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Any, ParamSpec, Self, TypeVar
 
 P = ParamSpec("P")
@@ -37,12 +37,16 @@ class Cancelled(BaseException):
 class Work:
     """`with Work() as work:` counts all that the block does, in this thread. Any thread may cancel it."""
 
+    @staticmethod
+    @lru_cache(maxsize=1 << 10)
+    def answer_to(asked: Hashable) -> list[tuple[Any, int]]:
+        """Where the answer to a recent question is kept, with what it cost. This is all that outlives a `Work`."""
+        return []
+
     def __init__(self) -> None:
         self.spent = 0
         self.ceiling: float = float("inf")
         self.memory: defaultdict[Hashable, dict[Any, Any]] = defaultdict(dict)
-        self.answers: dict[Hashable, tuple[Any, int]] = {}
-        """The answer to each question that was asked, and what it cost."""
         self.is_cancelled = False
 
     def cancel(self) -> None:
@@ -166,14 +170,14 @@ def question(function: Callable[P, T]) -> Callable[P, T]:
     @wraps(function)
     def ask(*arguments: P.args, **options: P.kwargs) -> T:
         with afresh() as work:
-            asked, start = (function, arguments, *options.items()), work.spent
-            if asked in work.answers:
-                work.spend(work.answers[asked][1])
+            kept, start = work.answer_to((function, arguments, *options.items())), work.spent
+            if kept:
+                work.spend(kept[0][1])
             else:
                 answer = function(*arguments, **options)
                 work.spend(0)
-                work.answers[asked] = answer, work.spent - start
-            found: T = work.answers[asked][0]
+                kept.append((answer, work.spent - start))
+            found: T = kept[0][0]
             return found
 
     return ask

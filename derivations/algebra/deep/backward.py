@@ -1,29 +1,37 @@
-"""Backpropagation: the chain rule over the layers of a model, from the top down. Proofs rest on this.
+"""Backpropagation: propose a name and a short form for the error of each layer, from the top down.
 
-The error of a layer is the derivative of the objective in that layer's entries. With the layers held fixed, it is the
-objective's own derivative, plus each error above times its layer's derivative; and so is a gradient. Each of these is
-a shallow problem, whose short form the prover checks.
+The kernel's chain rule says what each error and each gradient is, and accepts a proposal only once it is proved.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from dataclasses import replace as updated
+from functools import partial
+from threading import RLock
 
 import sympy as sp
 
-from derivations.algebra.deep.depth import holds_operator, is_deep, is_function
+from derivations.algebra.deep.cutting import Layer, Opened, in_layers
+from derivations.algebra.deep.depth import is_deep
 from derivations.algebra.deep.layer_names import MadeUp, error_names
-from derivations.algebra.deep.layers import Layer, entry_of, facts_for_all_indices, in_layers
+from derivations.algebra.fewest import fewest
 from derivations.algebra.rules import Differentiator, Working, mention
-from derivations.algebra.tidy.letters import best_letter, indices_used
+from derivations.algebra.seams import BOTH_SIDES
+from derivations.algebra.tidy.letters import best_letter, indices_used, with_clear_letters
 from derivations.algebra.tidy.shortest import Tidier
-from derivations.kernel.derivative import carry_out, name_of
-from numeric.terms.binders import free, heads, map_args, names_in, reduction
-from numeric.terms.nodes import Definition, Partial, Use
-from numeric.terms.ranges import declared_range, limit_of
-from numeric.terms.substitution import replace, unfold
-from numeric.terms.work import remembered
+from derivations.kernel.conclusions import with_slopes
+from derivations.kernel.derivative import Ties, carry_out, name_of
+from derivations.kernel.networks import ChainRule, entry_of, holds_operator
+from derivations.kernel.theorem import Theorem
+from derivations.kernel.under_binders import facts_for_all_indices
+from numeric.terms.binders import free, heads, names_in
+from numeric.terms.nodes import Definition, Partial
+from numeric.terms.ranges import declared_range
+from numeric.terms.substitution import replace
+from numeric.terms.work import TooHard, afresh, question, spend
 
 
 @dataclass(frozen=True)
@@ -37,15 +45,21 @@ class Slope:
     """Lemmas, and then the chain rule."""
     through: tuple[Layer, ...]
     """The layers that read the variable."""
+    facts: tuple[sp.Basic, ...]
     name: Definition | None = None
 
 
 class Backward:
     """The derivatives of one objective. An error is worked out once, and is the same in every gradient."""
 
-    def __init__(self, objective: sp.Expr, using: Sequence[Definition], given: Sequence[sp.Basic]) -> None:
+    def __init__(
+        self, objective: sp.Expr, using: Sequence[Definition], given: Sequence[sp.Basic], ties: Ties = BOTH_SIDES
+    ) -> None:
         self.layers = layers = in_layers(objective, names_in(*using))
         self.errors: dict[Layer, Slope] = {}
+        self._costs: dict[Layer, int] = {}
+        self._lock = RLock()
+        self._rule, self._ties = ChainRule(layers.network, layers.top, ties), ties
         self._model = tuple(layers.found)
         self._given = facts_for_all_indices(given)
         self._letters = indices_used([objective])
@@ -57,27 +71,32 @@ class Backward:
         rest = [layer.definition for layer in self._model if not layer.is_input]
         self._names = error_names(inputs, rest, layers.taken)
 
-    def gradient(self, variable: sp.Expr) -> sp.Expr:
-        """In the author's terms and the errors."""
-        return self.layers.closed(self.slope(variable).value)
+    def gradient(self, variable: sp.Expr) -> tuple[Slope, Theorem]:
+        """The slope in one variable, and the theorem that gives it in the author's terms and the errors."""
+        with self._lock:
+            for layer in self.depending_on(variable):
+                self._find_error(layer)
+            slope = self._slope(variable)
+            if (theorem := self._rule.gradient(variable, self.layers.closed(slope.value))) is None:
+                raise TooHard(f"the derivative in {variable} was not shown from the layers")
+            return slope, theorem
 
-    def slope(self, variable: sp.Expr) -> Slope:
-        for layer in self.depending_on(variable):  # In this order, none has to wait for another.
-            self.error(layer)
-        return self._chain_rule(variable)
-
-    def error(self, layer: Layer) -> Slope:
-        if layer not in self.errors:
-            self.errors[layer] = self._error(layer)
-        return self.errors[layer]
+    def _find_error(self, layer: Layer) -> None:
+        """An error that an earlier gradient found costs what it did then, so that no limit on work can tell."""
+        if layer in self.errors:
+            return spend(self._costs[layer])
+        with afresh() as work:
+            start, self.errors[layer] = work.spent, self._error(layer)
+            self._costs[layer] = work.spent - start
+        return None
 
     def depending_on(self, variable: sp.Expr) -> list[Layer]:
-        """From the top down."""
+        """The layers that depend on a variable, from the top down."""
         return [layer for layer in reversed(self._model) if name_of(variable) in free(layer.definition)]
 
     def _error(self, layer: Layer) -> Slope:
         indices = self._apart(layer.formula.parameters, self._outer)
-        slope = self._chain_rule(entry_of(layer.array, indices))
+        slope = self._slope(entry_of(layer.array, indices))
         # The objective for one case n reads a layer at that n alone, so its error needs no second index for the case.
         ties = [factor for factor in sp.Mul.make_args(slope.value) if _ties(factor, self._outer, indices)]
         body = sp.Mul(*(factor for factor in sp.Mul.make_args(slope.value) if factor not in ties))
@@ -88,26 +107,27 @@ class Backward:
             return slope
         parameters = tuple(index for index in (*self._outer, *indices) if index in free(body))
         name = MadeUp(self._names[layer.definition], parameters, self.layers.closed(body))
-        value = sp.Mul(*ties, entry_of(self.layers.stand_in(name), parameters))
-        return Slope(slope.variable, value, slope.workings, slope.through, name)
+        array = self.layers.stand_in(name, Opened(name.name, parameters, body))
+        value = sp.Mul(*ties, entry_of(array, parameters))
+        is_accepted = self._rule.accept(slope.variable, value, slope.facts, [array])
+        return updated(slope, value=value, name=name) if is_accepted else slope
 
-    def _chain_rule(self, variable: sp.Expr) -> Slope:
-        name, top = name_of(variable), self.layers.top
-        through = tuple(layer for layer in self._model if name in free(layer.formula))
-        terms = [Partial(top, variable)] if name in free(top) else []
-        for layer in through:
-            error = self.error(layer)
-            indices = self._apart(layer.formula.parameters, [*self._outer, *free(variable)])
-            at = dict(zip(getattr(error.variable, "indices", ()), indices, strict=True))
-            term = replace(error.value, at) * Partial(layer.formula(*indices), variable)
-            terms.append(reduction(sp.Sum, term, *map(limit_of, reversed(indices))))
-        start = sp.Add(*terms)
+    def _slope(self, variable: sp.Expr) -> Slope:
+        """The shortest form of the chain rule that the kernel accepts."""
+        start = self._rule.expansion(variable)
         tidy = Tidier([start], [other for other in self._using if free(other) <= free(start)], self._given)
-        worker = Differentiator(tidy)
-        working = worker.work(start)
-        value = tidy.lettered(tidy.checked(working.end, carry_out(start)), free(variable))
+        worker, exact = Differentiator(tidy), carry_out(start, self._ties)
+        working = worker.work(with_clear_letters(start, self._letters, free(variable)) if self._ties else exact)
+        for is_modest in (False, True):
+            value = tidy.lettered(tidy.contract(exact) if is_modest else working.end, free(variable))
+            if (facts := fewest(self._given, partial(self._rule.accept, variable, value))) is not None:
+                break
+        else:
+            value, facts = exact, ()
+            self._rule.accept(variable, exact)
         working.add(value, "differentiate")
-        return Slope(variable, value, (*worker.lemmas.values(), working), through)
+        through = tuple(layer for layer in self._model if layer.array in self._rule.readers(variable))
+        return Slope(variable, value, (*worker.lemmas.values(), working), through, facts)
 
     def _apart(self, parameters: Sequence[sp.Idx], taken: Sequence[sp.Basic]) -> list[sp.Idx]:
         indices: list[sp.Idx] = []
@@ -124,20 +144,19 @@ def _ties(factor: sp.Expr, outer: Sequence[sp.Idx], own: Sequence[sp.Idx]) -> bo
     return first in outer and second in own and declared_range(first) == declared_range(second)
 
 
-backward = remembered(Backward)
+_backward = question(Backward)
 
 
-@remembered
-def backpropagated(expr: sp.Basic, using: tuple[Definition, ...] = (), given: tuple[sp.Basic, ...] = ()) -> sp.Basic:
-    """An equal expression, in which the derivatives of deep formulas are carried out."""
-    if isinstance(expr, Use) and holds_operator(expr.definition):
-        worked = backpropagated(unfold(expr), using, given)
-        return expr if worked == unfold(expr) else worked
-    # Under other sums, an index of the variable might leave the range that it declares.
-    is_whole = isinstance(expr, sp.Sum) and all(declared_range(limit[0]) == limit[1:] for limit in expr.limits)
-    if not (is_whole or is_function(expr) or isinstance(expr, sp.Add | sp.Mul | sp.Pow | Partial)):
-        return expr
-    expr = map_args(lambda part: backpropagated(part, using, given), expr)
-    if isinstance(expr, Partial) and is_deep(expr.body):
-        return backward(expr.body, using, given).gradient(expr.variable)
-    return expr
+def backpropagated(
+    expr: sp.Expr, using: Sequence[Definition] = (), given: Sequence[sp.Basic] = (), ties: Ties = BOTH_SIDES
+) -> Theorem:
+    """The theorem that an expression equals itself with the derivatives of its deep formulas carried out."""
+
+    def slope(claim: Partial) -> Theorem | None:
+        with suppress(TooHard):
+            if is_deep(claim.body):
+                return _backward(claim.body, tuple(using), tuple(given), ties).gradient(claim.variable)[1]
+        spend(0)
+        return None
+
+    return with_slopes(expr, slope)

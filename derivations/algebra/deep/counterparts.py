@@ -1,91 +1,93 @@
-"""Prove two deep formulas equal, by proving each layer of one equal to its counterpart in the other.
+"""Search for a proof that two deep formulas are equal, by pairing each layer of one with its counterpart in the other.
 
 A layer that both sides read, or that has found its counterpart, is from then on only an array. The others are written
-out. Every proof is thus of a shallow claim, and the choice of which to try cannot make a false one pass.
+out. Each claim that the kernel is asked to prove is thus shallow.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import permutations, product
 
 import sympy as sp
 
-from derivations.algebra.deep.depth import holds_operator
-from derivations.algebra.deep.layers import Layer, Layers, entry_of, facts_for_all_indices, quantities
-from derivations.kernel.equality import are_equal
+from derivations.algebra.deep.cutting import Layer, Layers
+from derivations.kernel.networks import entry_of, holds_operator
+from derivations.kernel.theorem import Theorem
+from derivations.kernel.under_binders import facts_for_all_indices
 from numeric.terms.binders import free
 from numeric.terms.nodes import Use
-from numeric.terms.ranges import array_of
-from numeric.terms.substitution import replace, unfold
-from numeric.terms.work import TooHard, limited, remembered, spend
+from numeric.terms.ranges import quantities
+from numeric.terms.substitution import unfold
+from numeric.terms.work import attempt
 
 _MOST_WRITTEN_OUT, _WORK_FOR_A_PAIR = 8, 20_000
 
 
-@remembered
-def are_equal_in_layers(left: sp.Expr, right: sp.Expr, given: tuple[sp.Basic, ...], thorough: bool) -> bool:
-    """As `are_equal`."""
+def by_counterparts(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic], thorough: bool) -> Theorem | None:
     if holds_operator(sp.Tuple(left, right)):
-        return False
+        return None
     layers = Layers(sp.Tuple(left, right), everywhere=True)
     sides = _Sides(layers)
     sides.pair_off(facts_for_all_indices(given))
-    left, right = (sides.written_out(side) for side in layers.top)
-    return left is not None and right is not None and are_equal(left, right, given, thorough=thorough)
+    if None in map(sides.needed, layers.top):
+        return None
+    return layers.network.equation(layers.top, sides.arrays_in(layers.top), given, thorough)
 
 
 class _Sides:
+    """The layers that only one side of a claim reads, and what to write for each."""
+
     def __init__(self, layers: Layers) -> None:
         first, second = (_read_by(side, layers.found) for side in layers.top)
+        self._network = layers.network
         self._left = [layer for layer in first if layer not in second]
         self._right = [layer for layer in second if layer not in first]
         self._values = {layer: layer.formula.body for layer in (*self._left, *self._right)}
         """What to write for each layer that is not only an array."""
 
     def pair_off(self, given: Sequence[sp.Basic]) -> None:
+        """From the bottom up, find the layers of the right side that are multiples of one on the left."""
         for layer in self._left:
-            if (formula := self.written_out(self._values[layer])) is not None:
-                for other, value in self._counterparts(layer, formula, given):
+            found = [(other, self._as_multiple(other, layer, given)) for other in self._right]
+            for other, value in found:
+                if value is not None:
                     self._right.remove(other)
                     self._values[other] = value
                     self._values.pop(layer, None)
 
-    def written_out(self, expr: sp.Expr) -> sp.Expr | None:
-        """None where that takes too many layers."""
-        needed = self._needed(expr)
-        if sum(layer in self._left or layer in self._right for layer in needed) > _MOST_WRITTEN_OUT:
-            return None
-        for layer in needed:
-            value, indices = self._values[layer], layer.formula.parameters
-            expr = replace(expr, {layer.array: array_of(value, *indices) if indices else value})
-        return expr
+    def needed(self, expr: sp.Expr) -> list[sp.Basic] | None:
+        """The arrays to write out in a formula; None if too many of them are whole layers."""
+        arrays = self.arrays_in(expr)
+        count = sum(layer.array in arrays for layer in (*self._left, *self._right))
+        return None if count > _MOST_WRITTEN_OUT else arrays
 
-    def _needed(self, expr: sp.Expr) -> list[Layer]:
-        """The layers to write out, each before those that it reads."""
-        names, needed = set(free(expr)), []
+    def arrays_in(self, expr: sp.Basic) -> list[sp.Basic]:
+        """The arrays that have a value to write, each before those that it reads."""
+        names, arrays = set(free(expr)), []
         for layer in reversed(self._values):
             if layer.array in names:
-                needed.append(layer)
+                arrays.append(layer.array)
                 names |= free(self._values[layer])
-        return needed
+        return arrays
 
-    def _counterparts(self, layer: Layer, formula: sp.Expr, given: Sequence[sp.Basic]) -> list[tuple[Layer, sp.Expr]]:
-        """The layers of the right side that are multiples of this one, each with its value."""
-        found = []
-        for other in self._right:
-            orders = list(_orders(layer.formula.parameters, other.formula.parameters))
-            theirs = self.written_out(self._values[other]) if orders else None
-            if theirs is None or quantities(theirs) != quantities(formula):
-                continue
-            ratio = _scale(theirs) / _scale(formula)
-            for scale, order in product(dict.fromkeys([ratio, -ratio, 1, -1]), orders):
-                ours = replace(formula, dict(zip(layer.formula.parameters, order, strict=True)))
-                if _is_soon_equal(scale * ours, theirs, given):
-                    found.append((other, scale * entry_of(layer.array, order)))
-                    break
-        return found
+    def _as_multiple(self, other: Layer, layer: Layer, given: Sequence[sp.Basic]) -> sp.Expr | None:
+        """One layer as a multiple of another, once the kernel has accepted that."""
+        orders = list(_orders(layer.formula.parameters, other.formula.parameters))
+        ours, theirs = (self._written_out(each) if orders else None for each in (layer, other))
+        if ours is None or theirs is None or quantities(theirs) != quantities(ours):
+            return None
+        ratio = _scale(theirs) / _scale(ours)
+        for scale, order in product(dict.fromkeys([ratio, -ratio, 1, -1]), orders):
+            value = scale * entry_of(layer.array, order)
+            with attempt(_WORK_FOR_A_PAIR):
+                if self._network.identify(other.array, value, self.arrays_in(sp.Tuple(other.formula, value)), given):
+                    return value
+        return None
+
+    def _written_out(self, layer: Layer) -> sp.Expr | None:
+        arrays = self.needed(layer.formula.body)
+        return None if arrays is None else self._network.written_out(layer.formula.body, arrays)
 
 
 def _read_by(expr: sp.Expr, layers: Sequence[Layer]) -> list[Layer]:
@@ -112,10 +114,3 @@ def _scale(expr: sp.Expr) -> sp.Expr:
         return abs(expr) if expr.is_nonzero else sp.S.One
     scales = set(map(_scale, expr.args)) if expr.is_Add else set()
     return scales.pop() if len(scales) == 1 else sp.S.One
-
-
-def _is_soon_equal(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> bool:
-    with suppress(TooHard), limited(_WORK_FOR_A_PAIR):
-        return are_equal(left, right, given, thorough=False)
-    spend(0)
-    return False

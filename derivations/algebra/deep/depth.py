@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from numeric.terms.binders import free, is_leaf, walk
-from numeric.terms.nodes import Call, Definition, Operator, Remainder, Use
+from derivations.kernel.networks import holds_operator
+from numeric.terms.binders import free, is_leaf
+from numeric.terms.nodes import Call, Definition, Use
 from numeric.terms.substitution import unfold
 
 _DEEP_STAGES = 5
@@ -28,11 +29,6 @@ class Depth(NamedTuple):
 def is_deep(expr: sp.Basic) -> bool:
     stages, *nesting = depth_of(expr)
     return (stages >= _DEEP_STAGES or max(nesting) >= _DEEP_NESTING) and not holds_operator(expr)
-
-
-def holds_operator(expr: sp.Basic) -> bool:
-    """A derivative, a mean or an integral acts on all that a layer depends on, which a cut would hide from it."""
-    return any(isinstance(part, Operator | Remainder) for part in walk(expr, into_definitions=True))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -8,12 +8,13 @@ from functools import cache, cached_property
 import sympy as sp
 
 from derivations.algebra.logarithms import split_logs
+from derivations.algebra.seams import worked_out
 from derivations.algebra.tidy.collect import Collector
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.fold import Folder, Pattern, pattern_of, patterns_of
 from derivations.algebra.tidy.letters import anonymous, with_clear_letters
 from derivations.algebra.tidy.terms import Opens, Splitter, Term, holds_delta, sums_and_deltas
-from derivations.kernel.derivative import as_written, carry_out
+from derivations.kernel.derivative import as_written
 from derivations.kernel.equality import are_equal
 from derivations.kernel.function_facts import apply_facts
 from numeric.terms.binders import free, heads, holds_integral, is_leaf, map_args, walk
@@ -80,7 +81,7 @@ class Tidier:
         return [pattern for form in dict.fromkeys([body, folded]) for pattern in patterns_of(definition, form)]
 
     def with_functional_facts(self, expr: sp.Expr) -> sp.Expr:
-        return as_written(apply_facts(carry_out(expr), self.functional))
+        return as_written(apply_facts(worked_out(expr), self.functional))
 
     def lettered(self, expr: sp.Expr, outside: Iterable[sp.Basic] = ()) -> sp.Expr:
         return with_clear_letters(expr, self.splitter.letters, outside)
@@ -93,10 +94,10 @@ class Tidier:
 
     def checked(self, short: sp.Expr, exact: sp.Expr) -> sp.Expr:
         """A proposal is returned only once it is proved; failing that, a more modest one, or the raw form."""
-        if are_equal(exact, short, self.given):
+        if are_equal(exact, worked_out(short), self.given):
             return short
         modest = self.contract(exact)
-        return modest if are_equal(exact, modest) else as_written(exact)
+        return modest if are_equal(exact, worked_out(modest)) else as_written(exact)
 
     def __call__(self, expr: sp.Expr, *, fold: bool = True, powers: bool = False) -> sp.Expr:
         """The shortest form found. With `powers`, squares and cubes of brackets may be multiplied out too."""

@@ -1,8 +1,7 @@
-"""Cut a model into layers, each a short formula in arrays that stand for the layers below. Proofs rest on this.
+"""Propose where to cut a model into layers, each a short formula in arrays that stand for the layers below.
 
-`opened(e)` is e with entries of those arrays in place of some of its parts. It equals e wherever each array holds the
-values of its layer, and it reads an array only within the ranges of that layer's parameters. So what is proved of
-opened formulas, for all values of the arrays, is true of the originals.
+`opened(e)` is e with entries of those arrays in place of some of its parts, and `closed` is the way back. The kernel
+checks that the layers make up the model, and that each array is read only within its range.
 """
 
 from __future__ import annotations
@@ -11,14 +10,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice, permutations
-from typing import Any
 
 import sympy as sp
 
 from derivations.algebra.deep.depth import depth_of, is_deep, is_function, is_quantity, layer_term, weight_of
 from derivations.algebra.deep.layer_names import MadeUp, named_input
 from derivations.algebra.tidy.letters import anonymous
-from derivations.kernel.algebraic import is_positive, must_hold
+from derivations.kernel.networks import Network, entry_of
+from derivations.kernel.under_binders import indices_of
 from numeric.terms.binders import (
     REDUCTIONS,
     free,
@@ -29,11 +28,10 @@ from numeric.terms.binders import (
     names_in,
     peel,
     reduction,
-    relation,
     walk,
 )
-from numeric.terms.nodes import Array, Definition, Node, Use
-from numeric.terms.ranges import declared_range
+from numeric.terms.nodes import Array, Definition, Use
+from numeric.terms.ranges import declared_range, quantities
 from numeric.terms.substitution import replace, unfold
 
 _ORDERS, _MOST_UNCUT = 24, 3
@@ -41,13 +39,6 @@ _ORDERS, _MOST_UNCUT = 24, 3
 
 class Opened(Definition):
     """One of the author's definitions, restated in the arrays that stand for layers."""
-
-
-class _Label(sp.Dummy):  # type: ignore[misc]
-    """Differs from every other symbol, and yet reads as the name of what it stands for."""
-
-    def _sympystr(self, printer: Any) -> str:
-        return str(self.name)
 
 
 @dataclass(frozen=True)
@@ -63,15 +54,6 @@ class Layer:
     def is_input(self) -> bool:
         """Whether this is what an activation is applied to."""
         return isinstance(self.definition, MadeUp) or layer_term(self.formula.body) is not None
-
-
-def entry_of(array: sp.Basic, indices: Sequence[sp.Expr]) -> sp.Expr:
-    return array[tuple(indices)] if indices else array
-
-
-def facts_for_all_indices(given: Sequence[sp.Basic]) -> tuple[sp.Basic, ...]:
-    """Without facts such as i ≠ j. They are about a claim's own indices, and a layer's may have the same letters."""
-    return tuple(fact for fact in given if fact.has(sp.Indexed, Node) or not _indices(fact))
 
 
 def in_layers(expr: sp.Expr, taken: Collection[sp.Basic] = ()) -> Layers:
@@ -91,7 +73,7 @@ class Layers:
         self.taken = names_in(expr).union(taken)
         self._everywhere = everywhere
         self._below_weights = set(heads(*(part for part in walk(expr, into_definitions=True) if weight_of(part))))
-        self._problem = (expr,)
+        self.network = Network(expr)
         self._meanings: dict[sp.Basic, Definition] = {}
         self._by_formula: dict[sp.Basic, Layer] = {}
         self.opened, self.closed, self._restated = cache(self._opened), cache(self._closed), cache(self._restate)
@@ -100,10 +82,9 @@ class Layers:
                 self._restated(head)
         self.top = self._restated(expr.definition)(*expr.arguments) if self._is_in_range(expr) else self._parts(expr)
 
-    def stand_in(self, definition: Definition, *, positive: bool = False) -> sp.Basic:
-        """A new array, which `closed` turns into this definition."""
-        label = _Label(definition.name, real=True, positive=positive or None)
-        array = sp.IndexedBase(label) if definition.parameters else label
+    def stand_in(self, definition: Definition, formula: Definition, *, try_sign: bool = False) -> sp.Basic:
+        """A new array for the values of an opened formula, which `closed` turns into this definition."""
+        array = self.network.stand_in(formula, try_sign=try_sign)
         self._meanings[array] = definition
         return array
 
@@ -148,26 +129,19 @@ class Layers:
         renaming: dict[sp.Basic, sp.Basic] = {}
         for index, *ends in limits:
             new, ends = index, [replace(end, renaming) for end in ends]
-            if not isinstance(index, sp.Idx) or not self._lie_within(ends, index):
-                is_box = not _indices(sp.Tuple(*ends)) and all(end.is_integer for end in ends)
+            if not isinstance(index, sp.Idx) or not self.network.lie_within(ends, index):
+                is_box = not indices_of(sp.Tuple(*ends)) and all(end.is_integer for end in ends)
                 new = fresh(sp.Idx(index.name, *[tuple(ends)] * is_box), {*free(body), *renaming.values()} - {index})
             renaming[index] = new
             new_limits.append(sp.Tuple(new, *ends))
         return replace(body, renaming), new_limits
 
-    def _lie_within(self, ends: Sequence[sp.Expr], index: sp.Idx) -> bool:
-        bounds = declared_range(index)
-        if bounds is None or _indices(sp.Tuple(*bounds)):
-            return False
-        conditions = relation(sp.Ge, ends[0], bounds[0]), relation(sp.Le, ends[1], bounds[1])
-        return all(must_hold(condition, (), self._problem) for condition in conditions)
-
     def _is_in_range(self, use: sp.Basic) -> bool:
         """Whether this is an entry of a defined array, within its ranges, and no sum around it can change the array."""
-        if not isinstance(use, Use) or not is_quantity(use.definition) or _indices(use.definition):
+        if not isinstance(use, Use) or not is_quantity(use.definition) or indices_of(use.definition):
             return False
         pairs = zip(use.arguments, use.definition.parameters, strict=True)
-        return all(a.is_integer and self._lie_within(declared_range(a) or (a, a), p) for a, p in pairs)
+        return all(a.is_integer and self.network.lie_within(declared_range(a) or (a, a), p) for a, p in pairs)
 
     def _use(self, use: Use) -> sp.Expr:
         if is_function(use):
@@ -190,8 +164,8 @@ class Layers:
 
     def _unnamed(self, body: sp.Expr) -> sp.Expr:
         """The entry that stands for an opened formula. Formulas that differ only in their letters are one layer."""
-        indices = _indices(body)
-        if not all(self._lie_within(declared_range(index) or (index, index), index) for index in indices):
+        indices = indices_of(body)
+        if not all(self.network.lie_within(declared_range(index) or (index, index), index) for index in indices):
             return body
         if (term := layer_term(body)) is not None:  # The case comes before the unit.
             indices.sort(key=free(weight_of(term.as_coeff_Mul()[1])).__contains__)
@@ -206,19 +180,12 @@ class Layers:
         return entry_of(self._add(definition, formula).array, indices)
 
     def _add(self, definition: Definition, formula: Definition) -> Layer:
-        positive = layer_term(formula.body) is None and is_positive(formula.body)
-        layer = Layer(definition, formula, self.stand_in(definition, positive=positive))
+        layer = Layer(
+            definition, formula, self.stand_in(definition, formula, try_sign=layer_term(formula.body) is None)
+        )
         self.found.append(layer)
         self._by_formula.setdefault(_without_letters(formula.body, formula.parameters), layer)
         return layer
-
-
-def _indices(expr: sp.Basic) -> list[sp.Idx]:
-    return sorted((name for name in free(expr) if isinstance(name, sp.Idx)), key=sp.default_sort_key)
-
-
-def quantities(expr: sp.Basic) -> set[sp.Basic]:
-    return {name for name in free(expr) if not name.is_integer}
 
 
 def _is_pointwise(opened: sp.Expr) -> bool:
