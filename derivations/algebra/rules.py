@@ -11,12 +11,12 @@ from functools import lru_cache
 import sympy as sp
 
 from derivations.algebra.logarithms import split_logs
-from derivations.algebra.seams import BOTH_SIDES, worked_out
+from derivations.algebra.seams import shown_rule, worked_out
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.kernel.algebraic import is_positive
-from derivations.kernel.derivative import apart_from, as_written, derivative, name_of, one_rule
+from derivations.kernel.derivative import apart_from, as_written, derivative, name_of
 from derivations.kernel.theorem import Theorem
 from numeric.terms.binders import REDUCTIONS, free, heads, is_leaf, peel, put, reduction, relation, walk
 from numeric.terms.nodes import (
@@ -178,7 +178,7 @@ class Differentiator:
             nested = isinstance(body, sp.Sum) and isinstance(part, sp.Sum) and self._survivor(part, variable) is None
             return self._rule(part, variable, reasons) if nested else self._spread(part, variable)
 
-        return one_rule(body, variable, inner, BOTH_SIDES)
+        return shown_rule(body, variable, inner)
 
     def _log_slope(self, factor: sp.Expr, variable: sp.Expr) -> sp.Expr:
         """f′/f, which is written as the derivative of ln f only where f is known to be positive."""

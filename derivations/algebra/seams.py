@@ -9,11 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import sympy as sp
 from sympy.core.relational import Relational
 
+from derivations.algebra.tidy.cost import cost
 from derivations.kernel.algebraic import is_positive
 from derivations.kernel.derivative import (
     Inner,
@@ -26,15 +28,19 @@ from derivations.kernel.derivative import (
     switches,
 )
 from derivations.kernel.equality import are_equal
-from numeric.terms.binders import cases, free, guarded, is_leaf, map_args, put, rebuild, relation, walk
+from derivations.kernel.integration.table import factored
+from derivations.kernel.series import ENTIRE
+from numeric.terms.binders import cases, free, guarded, half_step, is_leaf, map_args, put, rebuild, relation, walk
+from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import Use
+from numeric.terms.ranges import quantities
 from numeric.terms.substitution import unfold
 from numeric.terms.work import remembered
 
 _INPUTS = sp.IndexedBase("#input", real=True)
 """Its entries stand for the sums, entries and symbols through which a scalar formula depends on the variable."""
 _KINKS = (sp.Max, sp.Min, sp.Abs)
-_MOST_SWITCHES, _HIGHEST_ORDER = 6, 8
+_MOST_SWITCHES, _MOST_SIGNS, _HIGHEST_ORDER = 6, 5, 8
 Correction = tuple[sp.Expr, sp.Expr]
 """A switch, and what to add where it is zero."""
 
@@ -46,20 +52,33 @@ class Sides:
     signs: tuple[int, ...]
 
     def __call__(self, expr: sp.Expr, variable: sp.Expr, d: Inner) -> Iterator[Correction]:
-        name = name_of(variable)
-        if not is_scalar_operation(expr) or _is_linear(expr, name) or not (found := switches(expr, name)):
-            return
-        is_simple = self == BOTH_SIDES and (_has_smooth_arguments(expr, name) or len(found) > _MOST_SWITCHES)
-        if self == BOTH_SIDES and isinstance(expr, sp.Max | sp.Min):
-            first, others = rivals(expr, name)
+        yield from self._halved(expr, variable, d)
+        yield from self.untangled(expr, variable, d)
+
+    def _halved(self, expr: sp.Expr, variable: sp.Expr, d: Inner) -> Iterator[Correction]:
+        """Where two arguments of a maximum or a minimum tie, each gives half of its slope."""
+        if len(self.signs) == 2 and isinstance(expr, sp.Max | sp.Min):
+            first, others = rivals(expr, name_of(variable))
             yield first - others, (d(first) - d(others)) / 2
-        if is_simple or len(found) > _MOST_SWITCHES or not (isinstance(expr, _KINKS) or _may_jump(expr, name)):
+
+    def untangled(self, expr: sp.Expr, variable: sp.Expr, d: Inner) -> Iterator[Correction]:
+        """What the rule for the outermost node still lacks, if that node has a jump or a second kink under it."""
+        name = name_of(variable)
+        found = switches(expr, name) if is_scalar_operation(expr) and not _is_linear(expr, name) else ()
+        if not 0 < len(found) <= _MOST_SWITCHES or not (isinstance(expr, _KINKS) or _may_jump(expr, name)):
             return
-        formula = _Scalar(name)
-        whole, forms = formula.of(expr), [formula.of(switch) for switch in found]
-        for part, entry in formula.inputs.items():
-            for place, correction in _corrections(whole, entry, tuple(forms), self):
-                yield found[place], formula.restored(correction) * d(part)
+        if len(self.signs) == 2 and _has_smooth_arguments(expr, name):
+            return
+        scalar = _Scalar(expr, name)
+        entries = list(scalar.inputs.values())
+        sides = [_beside(scalar.of(expr), entries, sign) for sign in self.signs]
+        for part, entry in scalar.inputs.items():
+            by_rule = scalar.of(one_rule(expr, variable, partial(scalar.slope, entry, self), self._halved))
+            lacking = sp.Add(*(derivative(side, entry) for side in sides)) / len(sides) - by_rule
+            for switch in found:
+                if (correction := _correction(lacking, form := scalar.of(switch))) != 0:
+                    lacking -= _where_zero(correction, form)
+                    yield switch, scalar.restored(correction) * d(part)
 
 
 BOTH_SIDES = Sides((1, -1))
@@ -68,6 +87,23 @@ BOTH_SIDES = Sides((1, -1))
 def worked_out(expr: sp.Basic) -> sp.Basic:
     """The expression with its derivatives carried out, and right on the seams too."""
     return carry_out(expr, BOTH_SIDES)
+
+
+def shown_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
+    """The kernel's rule for the outermost node, with a step for each argument of a maximum or a minimum."""
+    name = name_of(variable)
+    parts = walk(expr, into_definitions=True)
+    # A step multiplies, where a case guards, so the argument that loses must still have a slope.
+    if not isinstance(expr, sp.Max | sp.Min) or any(_may_be_singular(part) and quantities(part) for part in parts):
+        return one_rule(expr, variable, inner, BOTH_SIDES)
+
+    def d(part: sp.Expr) -> sp.Expr:
+        return inner(part) if name in free(part) else sp.S.Zero
+
+    first, others = rivals(expr, name)
+    lead = first - others if isinstance(expr, sp.Max) else others - first
+    corrections = (_where_zero(value, switch) for switch, value in BOTH_SIDES.untangled(expr, variable, d))
+    return sp.Add(half_step(lead) * d(first), half_step(-lead) * d(others), *corrections)
 
 
 def is_smooth_on_seams(expr: sp.Expr) -> bool:
@@ -101,16 +137,18 @@ def _may_jump(expr: sp.Basic, name: sp.Basic) -> bool:
 class _Scalar:
     """Restates scalar formulas with a plain name for each part that is not arithmetic, so that no binder is left."""
 
-    def __init__(self, name: sp.Basic) -> None:
+    def __init__(self, formula: sp.Expr, name: sp.Basic) -> None:
         self._name = name
-        self.inputs: dict[sp.Expr, sp.Expr] = {}
         self._constants: dict[sp.Expr, sp.Expr] = {}
+        # Every formula lists its inputs in one order, which gives the direction in which its sides lie.
+        parts = sorted(set(self._inputs_of(formula)), key=sp.default_sort_key)
+        self.inputs = {part: _INPUTS[place] for place, part in enumerate(parts)}
+
+    def slope(self, entry: sp.Expr, sides: Sides, part: sp.Expr) -> sp.Expr:
+        """The derivative of a part of the formula in one input, in the formula's own terms."""
+        return self.restored(derivative(self.of(part), entry, sides))
 
     def of(self, expr: sp.Basic) -> sp.Basic:
-        # Each formula must list the inputs in the same order, which is the direction in which its sides lie.
-        if not self.inputs:
-            parts = sorted(set(self._inputs_of(expr)), key=sp.default_sort_key)
-            self.inputs = {part: _INPUTS[place] for place, part in enumerate(parts)}
         if self._name not in free(expr):
             return self._constant(expr)
         if isinstance(expr, Use):
@@ -138,23 +176,30 @@ class _Scalar:
 
 
 @remembered
-def _corrections(
-    formula: sp.Expr, entry: sp.Expr, forms: tuple[sp.Expr, ...], sides: Sides
-) -> list[tuple[int, sp.Expr]]:
-    """For each switch in turn, what the rule for the outermost node still lacks of the mean slope in one input."""
-    inputs = sorted((part for part in walk(formula) if _is_input(part)), key=sp.default_sort_key)
-    slopes = [derivative(_beside(formula, inputs, sign), entry) for sign in sides.signs]
-    lacking = sp.Add(*slopes) / len(slopes) - one_rule(formula, entry, lambda part: derivative(part, entry, sides))
-    if sides == BOTH_SIDES and isinstance(formula, sp.Max | sp.Min):
-        first, others = rivals(formula, _INPUTS)
-        lacking -= _where_zero(derivative(first, entry, sides) - derivative(others, entry, sides), first - others) / 2
-    found = []
-    for place, form in enumerate(forms):
-        correction = _on_seam(lacking, form)
-        if correction is not None and not are_equal(_where_zero(correction, form), sp.S.Zero):
-            found.append((place, _shortened(correction, form, forms)))
-            lacking -= _where_zero(found[-1][1], form)
-    return found
+def _correction(lacking: sp.Expr, form: sp.Expr) -> sp.Expr:
+    """A short form of what is lacking where a switch is zero."""
+    value = _on_seam(lacking, form)
+    if value is None or are_equal(_where_zero(value, form), sp.S.Zero):
+        return sp.S.Zero
+    return min(value, _by_signs(value, relation(sp.Eq, form, 0)), key=cost)
+
+
+def _by_signs(value: sp.Expr, *known: sp.Basic) -> sp.Expr:
+    """The value as cases on the sign of each quantity that it compares with zero, where the known conditions hold."""
+    conditions = (part for part in walk(value) if isinstance(part, Relational) and not part.has(sp.Piecewise))
+    if len(known) > _MOST_SIGNS or (condition := next(conditions, None)) is None:
+        return value
+    factors = sp.Mul.make_args(factored(condition.lhs - condition.rhs))
+    form = max(factors, key=lambda factor: (not factor.is_number, not is_positive(factor)))
+    values = {}
+    for sign, kind in ((1, sp.Gt), (-1, sp.Lt), (0, sp.Eq)):
+        if not are_equal(guarded(sp.S.One, case := relation(kind, form, 0), *known), sp.S.Zero, thorough=False):
+            decided = _in_conditions(value, partial(_decided, form, sign))
+            on_seam = put(decided, dict([root])) if not sign and (root := _root(form)) else decided
+            values[case] = _by_signs(on_seam if _is_finite(on_seam) else decided, case, *known)
+    if len(set(values.values())) == 1:
+        return values.popitem()[1]
+    return sp.Add(*(guarded(each, case) for case, each in values.items()))
 
 
 def _is_input(part: sp.Basic) -> bool:
@@ -196,9 +241,9 @@ def _beside(formula: sp.Basic, inputs: Sequence[sp.Expr], sign: int) -> sp.Basic
 def _on_seam(value: sp.Expr, form: sp.Expr) -> sp.Expr | None:
     """The value where a switch is zero. None if a piece has no slope there: the author's own branch then stands."""
     if (solved := _root(form)) is None:
-        risky = (part.args[0] for part in walk(value) if isinstance(part, sp.log) or _is_root_or_pole(part))
+        risky = (part.args[0] for part in walk(value) if _may_be_singular(part))
         is_safe = all(_INPUTS not in free(base) or is_positive(base) for base in risky)
-        return _in_conditions(value, lambda condition: _decided(condition, form)) if is_safe else None
+        return _in_conditions(value, partial(_decided, form, 0)) if is_safe else None
     name, root = solved
     if _is_finite(direct := put(value, {name: root})):
         return direct
@@ -223,8 +268,11 @@ def _root(form: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
     return None
 
 
-def _is_root_or_pole(part: sp.Basic) -> bool:
-    return isinstance(part, sp.Pow) and not (part.exp.is_Integer and part.exp > 0)
+def _may_be_singular(part: sp.Basic) -> bool:
+    """Whether this is a root, a quotient or a function that lacks a slope at some real argument."""
+    if isinstance(part, sp.Pow):
+        return not (part.exp.is_Integer and part.exp > 0) and not part.base.is_positive
+    return part.func in FUNCTIONS and FUNCTIONS[part.func].smooth and not isinstance(part, ENTIRE)
 
 
 def _is_finite(expr: sp.Basic) -> bool:
@@ -236,16 +284,9 @@ def _in_conditions(expr: sp.Basic, change: Callable[[Relational], sp.Basic]) -> 
     return change(expr) if isinstance(expr, Relational) else expr
 
 
-def _decided(condition: Relational, form: sp.Expr) -> sp.Basic:
-    gap = condition.lhs - condition.rhs
-    return relation(type(condition), sp.S.Zero, sp.S.Zero) if gap in (form, -form) else condition
-
-
-def _shortened(correction: sp.Expr, seam: sp.Expr, forms: Sequence[sp.Expr]) -> sp.Expr:
-    """A correction that matters only where a second seam crosses this one, as its value there."""
-    for other in (put(form, dict(filter(None, [_root(seam)]))) for form in forms if form != seam):
-        if not other.is_number and (value := _on_seam(correction, other)) is not None:
-            short = _where_zero(value, other)
-            if are_equal(_where_zero(short - correction, seam), sp.S.Zero):
-                return short
-    return correction
+def _decided(form: sp.Expr, sign: int, condition: Relational) -> sp.Basic:
+    """A condition on a multiple of the form as one on the multiplier, given the sign of the form."""
+    ratio, below = factored((condition.lhs - condition.rhs) / form).as_numer_denom()
+    if not below.is_Rational:
+        return condition
+    return relation(type(condition), sign * ratio, sp.S.Zero)

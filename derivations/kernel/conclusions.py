@@ -18,7 +18,7 @@ from derivations.kernel.theorem import Needs, Proviso, Theorem
 from derivations.kernel.under_binders import facts_inside, indices_of
 from numeric.terms.binders import binds, free, heads, is_leaf, put, rebuild, relation, walk
 from numeric.terms.nodes import Call, Definition, Expectation, ForAll, Partial, Remainder, Use, parameter_name
-from numeric.terms.ranges import declared_range
+from numeric.terms.ranges import declared_range, integer_symbols, quantities
 from numeric.terms.substitution import replace, unfold, values_for
 from numeric.terms.work import remembered
 
@@ -37,12 +37,14 @@ def reversed_(theorem: Theorem) -> Theorem | None:
 def chained(steps: Sequence[Theorem]) -> Theorem | None:
     """a = b and b = c give a = c, wherever b is defined too."""
     left, right = steps[0].left, steps[-1].right
-    facts = (fact for step in steps for fact in step.assumptions if not small_variables(step.right))
-    if not all(is_lasting(fact, small) for fact in facts for small in small_variables(right)):
+    facts = [fact for step in steps for fact in step.assumptions]
+    exact = (fact for step in steps for fact in step.assumptions if not small_variables(step.right))
+    if is_ambiguous(left, right, facts) or not all(is_lasting(f, v) for f in exact for v in small_variables(right)):
         return None
-    if is_ambiguous(left, right, [fact for step in steps for fact in step.assumptions]):
-        return None
-    if not all(are_one_formula(first.right, second.left) for first, second in pairwise(steps)):
+    # A line between must not make a real symbol of the claim a whole number, by using it as one.
+    claimed, used = integer_symbols(left, right, *facts), integer_symbols(*(step.right for step in steps))
+    narrowed = used.sizes.union(used.subscripts).difference(*claimed) & quantities(sp.Tuple(left, right))
+    if narrowed or not all(are_one_formula(first.right, second.left) for first, second in pairwise(steps)):
         return None
     return minted(left, right, *steps, provisos=[Proviso(Needs.DEFINED, step.right) for step in steps[:-1]])
 

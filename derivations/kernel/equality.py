@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from derivations.kernel.algebraic import NO_ANSWER, have_one_normal_form, prepared
+from derivations.kernel.derivative import Ties, carry_out
 from derivations.kernel.integration.changes import in_standard_variables
 from derivations.kernel.integration.closed_forms import in_closed_form
 from derivations.kernel.normal.convert import factorial_ratio
@@ -20,11 +21,13 @@ _WORK_FOR_CHANGES = 2_000_000
 
 
 @working()
-def are_equal(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, thorough: bool = True) -> bool:
+def are_equal(
+    left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic] = (), *, thorough: bool = True, ties: Ties = None
+) -> bool:
     """True only if the sides are equal for all sizes, wherever both are defined and the facts hold."""
     # A symbol has the role that the claim gives it as written. A substitution may move it into a delta.
     integers = integer_symbols(left, right, *given)
-    sides, facts = prepared((left, right), given)
+    sides, facts = prepared([carry_out(side, ties) for side in (left, right)], given)
     facts = tuple(map(in_closed_form, facts))
     sides = tuple(in_closed_form(side, facts) for side in _with_factorials(sides))
     if have_one_normal_form(sides, facts, integers, thorough):

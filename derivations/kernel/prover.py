@@ -38,7 +38,7 @@ def proved(
         if is_ambiguous(left, right, given) or _spoils_the_series(left, right, given):
             return None
         facts = tuple(dict.fromkeys([*using, *_reaching_the_variable(left, right, given)]))
-        if _agree(carry_out(left, ties), carry_out(right, ties), facts, thorough):
+        if _agree(left, right, facts, thorough, ties):
             return minted(left, right, given=facts, provisos=provisos_of(left, right))
     spend(0)
     return None
@@ -64,17 +64,17 @@ def provisos_of(left: sp.Expr, right: sp.Expr) -> list[Proviso]:
     return found + [Proviso(Needs.BOUNDED_REMAINDER, term) for term in new if _random_variables(sp.Tuple(left, right))]
 
 
-def _agree(left: sp.Expr, right: sp.Expr, given: Facts, thorough: bool) -> bool:
+def _agree(left: sp.Expr, right: sp.Expr, given: Facts, thorough: bool, ties: Ties) -> bool:
     (left, lost), (right, kept) = _split_remainder(left), _split_remainder(right)
     if lost is not None and not _absorbs(kept, lost):
         return False
     if type(kept) is Remainder:
         given = [fact for fact in given if is_lasting(fact, kept.variable)]
     left, right = take_limits(left, given), take_limits(right, given)
-    if (kept is None or lost is not None) and are_equal(left, right, given, thorough=thorough):
+    if (kept is None or lost is not None) and are_equal(left, right, given, thorough=thorough, ties=ties):
         return True
     agree = _agree_in_moments if isinstance(kept, MomentRemainder) else _agree_near_zero
-    return kept is not None and agree(left, right, kept, given, thorough)
+    return kept is not None and agree(carry_out(left, ties), carry_out(right, ties), kept, given, thorough)
 
 
 def _agree_in_moments(left: sp.Expr, right: sp.Expr, up_to: Remainder, given: Facts, thorough: bool) -> bool:

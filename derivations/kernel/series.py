@@ -18,7 +18,7 @@ from numeric.terms.ranges import whole
 from numeric.terms.substitution import replace, unfold, unfold_all
 from numeric.terms.work import TooHard
 
-_ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.atan, sp.asinh, sp.erf, sp.erfc)
+ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.atan, sp.asinh, sp.erf, sp.erfc)
 """Smooth on the whole real line."""
 
 
@@ -66,7 +66,7 @@ def _is_uniform(integral: DefiniteIntegral, variable: sp.Symbol) -> bool:
     def is_regular(part: sp.Expr) -> bool:
         if isinstance(part, sp.Pow | sp.log):
             return is_positive(replace(part.args[0], {variable: 0}) ** 2)
-        return isinstance(part, (*_ENTIRE, DefiniteIntegral))
+        return isinstance(part, (*ENTIRE, DefiniteIntegral))
 
     mixed = (part for part in _risky_parts(integral.body, variable) if integral.variable in free(part))
     return all(not integral.is_improper and is_regular(part) for part in mixed)

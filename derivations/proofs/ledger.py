@@ -17,7 +17,18 @@ from derivations.kernel.prover import provisos_of
 from derivations.kernel.theorem import Needs, Proviso, Theorem
 from derivations.proofs.claims import judge
 from derivations.proofs.provisos import in_words
-from derivations.proofs.record import Assumption, Chain, Defined, Prose, Record, Result, Step, Verdict, weakest
+from derivations.proofs.record import (
+    Assumption,
+    Chain,
+    Defined,
+    Prose,
+    Record,
+    Result,
+    Step,
+    Verdict,
+    verdict_of,
+    weakest,
+)
 from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Definition
@@ -138,7 +149,9 @@ class Ledger:
             result,
             conclusion=result.conclusion if isinstance(result.standing, Theorem) or result.erratum else (),
             uses=tuple(item for item in self.record.items if isinstance(item, Assumption) and item in used),
-            message=next((message for standing, message in findings if standing is result.verdict and message), ""),
+            message=next(
+                (message for standing, message in findings if verdict_of(standing) is result.verdict and message), ""
+            ),
         )
         self.record.items.append(result)
         return result

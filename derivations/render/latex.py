@@ -48,7 +48,7 @@ from derivations.render.ordering import (
     ordered_terms,
 )
 from derivations.render.products import side_by_side
-from numeric.terms.binders import free, guard_of, parameter_name, peel, walk
+from numeric.terms.binders import free, guard_of, guarded, half_step, map_args, parameter_name, peel, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import (
@@ -81,6 +81,17 @@ def latex(expr: Any) -> str:
     return spell(Printer([expr] if isinstance(expr, sp.Basic) else []).formula(expr))
 
 
+def _with_guards(expr: sp.Basic) -> sp.Basic:
+    """A step as [u > 0] + ½ [u = 0], which takes one line where its cases would take three."""
+    if not expr.has(sp.Piecewise):
+        return expr
+    expr = map_args(_with_guards, expr)
+    first = expr.args[0].cond if isinstance(expr, sp.Piecewise) else None
+    if isinstance(first, sp.Gt) and expr == half_step(first.lhs):
+        return sp.Add(*(value * guarded(sp.S.One, condition) for value, condition in expr.args[:2]))
+    return expr
+
+
 class Printer:
     """Prints formulas that appear together, so that each index and each series is treated alike in all of them."""
 
@@ -89,7 +100,9 @@ class Printer:
         self._offsets = offsets(together)
         self._small = {part.variable for part in walk(sp.Tuple(*together)) if isinstance(part, Remainder)}
         self._printed: dict[sp.Basic, Box] = {}
-        self._matrices = MatrixPrinter(lambda expr: self._box(from_plain(expr)[0]), self._array, self._stand_in)
+        self._matrices = MatrixPrinter(
+            lambda expr: self._box(_with_guards(from_plain(expr)[0])), self._array, self._stand_in
+        )
 
     def formula(self, value: Any) -> Box:
         """An expression or a fact, or a definition with its body."""
@@ -104,11 +117,11 @@ class Printer:
         if isinstance(value, sp.Basic) and value.has(sp.MatrixExpr):
             return self._matrices.box(value)
         printed = isinstance(value, sp.Basic) and value in self._printed
-        return self._box(value if printed else from_plain(value)[0])
+        return self._box(value if printed else _with_guards(from_plain(value)[0]))
 
     def factor(self, value: sp.Basic) -> Box:
         """An expression that stays whole whatever is written beside it."""
-        return self._factor(from_plain(value)[0], last=False)
+        return self._factor(_with_guards(from_plain(value)[0]), last=False)
 
     def _stand_in(self, box: Box, **assumptions: bool) -> sp.Symbol:
         symbol = StandIn(f"{len(self._printed):06}", **assumptions)

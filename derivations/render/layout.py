@@ -260,7 +260,7 @@ class _Layout:
         if _only_a_step_is_refuted(result):
             return Words("A step is refuted", Style.BAD), Words(", so the statement is not proved.")
         if result.derived:
-            result = replace(result, verdict=result.derived, message="")
+            result = replace(result, expected=None, message="")
         meaning = _MEANINGS[result.verdict]
         text = f" {meaning}" if meaning else ""
         if result.uses:

@@ -86,8 +86,8 @@ class MatrixPrinter:
         return tuple(str(value)) if value.is_Rational else self.box(value)
 
     def _closed(self, matrix: sp.MatrixExpr) -> Box:
-        loose = isinstance(matrix, sp.MatAdd | sp.MatMul | sp.HadamardProduct | MatrixSum)
-        return bracketed(self.box(matrix)) if loose else self.box(matrix)
+        box, loose = self.box(matrix), isinstance(matrix, sp.MatAdd | sp.MatMul | sp.HadamardProduct | MatrixSum)
+        return bracketed(box) if loose or "+" in row(box) or "-" in row(box) else box
 
     def _factor(self, matrix: sp.MatrixExpr) -> Box:
         box = self.box(matrix)

@@ -118,6 +118,11 @@ def guarded(value: sp.Expr, *conditions: sp.Basic) -> sp.Expr:
     return cases((value, sp.And(*kept)), (0, True))
 
 
+def half_step(u: sp.Expr, at_zero: sp.Expr = sp.S.Half) -> sp.Expr:
+    """Heaviside's step: 1 where u is positive, and 0 where it is negative."""
+    return cases((1, relation(sp.Gt, u, 0)), (at_zero, relation(sp.Eq, u, 0)), (0, True))
+
+
 def guard_of(expr: sp.Expr) -> tuple[sp.Expr, tuple[sp.Basic, ...]] | None:
     """The inverse of `guarded`."""
     if isinstance(expr, sp.Piecewise) and len(expr.args) == 2 and expr.args[1].args == (0, sp.true):

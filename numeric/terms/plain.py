@@ -15,7 +15,17 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from numeric.terms.binders import REDUCTIONS, cases, free, fresh, is_leaf, map_args, peel, reduction, relation
+from numeric.terms.binders import (
+    REDUCTIONS,
+    free,
+    fresh,
+    half_step,
+    is_leaf,
+    map_args,
+    peel,
+    reduction,
+    relation,
+)
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
 from numeric.terms.matrix_entries import NUMBERS, Entries, as_element
@@ -77,8 +87,7 @@ def entries_in(values: Iterable[Any], origins: Mapping[sp.Expr, sp.Expr] | None 
         if isinstance(expr, sp.Order):
             return _order(expr)
         if isinstance(expr, sp.Heaviside):
-            u, at_zero = map(convert, expr.args)
-            return cases((1, relation(sp.Gt, u, 0)), (0, relation(sp.Lt, u, 0)), (at_zero, True))
+            return half_step(*map(convert, expr.args))
         _validate(expr)
         converted = map_args(convert, expr)
         return _without_false_assumptions(converted) if isinstance(converted, REDUCTIONS) else converted

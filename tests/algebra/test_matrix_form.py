@@ -104,7 +104,10 @@ def test_index_formulas(letters):
         r"\frac{1}{2} \|W x - t\|^2": (total((total(W[k, i] * x[i], i) - t[k]) ** 2, k) / 2, ()),
         r"a - \frac{1}{K} (1^{T} a) 1": (a[k] - total(a[other], other) / (k.upper - k.lower + 1), (k,)),
         r"t \oslash y": (t[k] / y[k], (k,)),
-        r"t \odot [a > 0]": (derivations.diff(total(sp.Max(0, a[k]) * t[k], k), a[k]), (k,)),
+        r"t \odot \left\{[a > 0] + \frac{1}{2} [a = 0]\right\}": (
+            derivations.diff(total(sp.Max(0, a[k]) * t[k], k), a[k]),
+            (k,),
+        ),
         r"\sum_k a_k S_k^{-1}": (total(a[k] * Inverse(square, i, j), k), (i, j)),
         "S_k^{-T}": (derivations.diff(sp.log(Determinant(square)), S[k, i, j]), (i, j)),
     }

@@ -25,14 +25,14 @@ COMMAND = [sys.executable, "-m", "derivations.cli"]
 BOOKLET = ["booklet.html", "booklet.tex"]
 SCRIPT = """\
 import sympy as sp
+from derivations.kernel.prover import rewritten_as
 from derivations.proofs.derivation import Derivation
 from derivations.proofs.record import Result, Verdict
 
 a = sp.Symbol("a", real=True)
 proof = Derivation({name!r}, "A square")
-proof.record.items.append(
-    Result(("Twice",), ("1.1",), a * a, a**2, Verdict({verdict!r}), (), erratum={erratum})
-)
+standing = rewritten_as(a * a, a**2) if {verdict!r} == "proved" else Verdict({verdict!r})
+proof.record.items.append(Result(("Twice",), ("1.1",), a * a, a**2, standing, (), erratum={erratum}))
 {extra}
 if __name__ == "__main__":
     raise SystemExit("run as the main program")

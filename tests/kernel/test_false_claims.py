@@ -4,7 +4,7 @@ import pytest
 import sympy as sp
 from sympy import Abs, Eq, Integral, KroneckerDelta, Ne, Product, Sum, cos, exp, floor, log, oo, pi, sign, sqrt
 
-from derivations.proofs.claims import follows, needed_facts
+from derivations.proofs.claims import follows, leanest_theorem
 from numeric.terms.binders import guarded, reduction
 from numeric.terms.nodes import At, AtInfinity, Definition, Expectation, ForAll, Inverse, Partial, Remainder, Unknown
 from numeric.terms.plain import from_plain
@@ -135,4 +135,4 @@ def test_no_proof(name):
 
 
 def test_dropping_a_fact_does_not_untie_a_small_variable():
-    assert needed_facts(v * u, Remainder(u, 1), [Eq(v * u, 1)]) is None
+    assert leanest_theorem(v * u, Remainder(u, 1), [Eq(v * u, 1)]) is None

@@ -6,6 +6,7 @@ from derivations import total
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Chain, Record, Result, Step, Verdict
 from tests.proofs.symbols import a, b, i, x
+from tests.render.models import THEOREM
 
 
 def shown(proof, capsys):
@@ -37,7 +38,7 @@ def test_one_slip_refutes_the_statement(proof, capsys):
 
 def test_the_message_is_that_of_the_weakest_step_and_nothing_is_concluded():
     steps = Step(b, (), Verdict.TESTED, message="no proof"), Step(-b, (), Verdict.REFUTED, message="at b = 1")
-    result = Result((), (), a, b, Verdict.PROVED, (Chain(a, steps),), conclusion=("So it holds.",))
+    result = Result((), (), a, b, THEOREM, (Chain(a, steps),), conclusion=("So it holds.",))
     result = Ledger(Record("name", "Title")).enter(result)
     assert (result.verdict, result.message, result.conclusion) == ("refuted", "at b = 1", ())
 

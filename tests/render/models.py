@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from derivations.kernel.prover import rewritten_as
 from derivations.proofs.record import (
     Assumption,
     Chain,
@@ -22,6 +23,8 @@ i, i2, j = sp.Idx("i", (1, D)), sp.Idx("i'", (1, D)), sp.Idx("j", (1, M))
 w, x, mu, pi, w1, bias = map(sp.IndexedBase, ["w", "x", "mu", "pi", "w^{(1)}", r"w^{(1)}_{\cdot 0}"])
 sigma = sp.IndexedBase("sigma", positive=True)
 a, b, m, t, u, v, xi = sp.symbols("a b m t u v xi", real=True)
+THEOREM = rewritten_as(a, a)
+"""What stands behind each proved step of a record that is made by hand."""
 
 
 def total(body, *indices):
@@ -46,24 +49,24 @@ def sample_record():
     slope = total(gamma(j, w[i]) * (w[i] - mu[j]) / sigma[j] ** 2, j)
     density = pi[j] * normal(w[i], mu[j], sigma[j] ** 2)
     steps = (
-        Step(-Partial(mixture(w[i]), w[i]) / mixture(w[i]), ("only the term with", i, "survives"), Verdict.PROVED),
+        Step(-Partial(mixture(w[i]), w[i]) / mixture(w[i]), ("only the term with", i, "survives"), THEOREM),
         Step(
             total(density * (w[i] - mu[j]) / sigma[j] ** 2, j) / mixture(w[i]),
             ("chain rule",),
-            Verdict.PROVED,
+            THEOREM,
             (positive,),
         ),
-        Step(slope, ("recognise", gamma), Verdict.PROVED),
+        Step(slope, ("recognise", gamma), THEOREM),
     )
     gradient = Result(
         ("The gradient in a weight",),
         ("5.141", "ex5.29"),
         Partial(omega(), w[i]),
         slope,
-        Verdict.PROVED,
+        THEOREM,
         (Chain(Partial(omega(), w[i]), steps, ("Differentiate through the sum.",)),),
         uses=(positive,),
-        expected=Step(-total(gamma(j, w[i]) * (mu[j] - w[i]) / sigma[j] ** 2, j), (), Verdict.PROVED),
+        expected=Step(-total(gamma(j, w[i]) * (mu[j] - w[i]) / sigma[j] ** 2, j), (), THEOREM),
         measurements=(Measurement("compiled gradient against finite differences", 12, 3.1e-15, True),),
     )
     slip = Step(a**2 + b**2, ("expand",), Verdict.REFUTED, message="at a = 1, b = 1 the sides are 4 and 2")

@@ -19,7 +19,7 @@ from derivations.render.layout import document
 from derivations.render.markdown import markdown
 from derivations.render.mathml import mathml
 from derivations.render.tex import tex
-from tests.render.models import a, b, i, j, mixture, normal, sample_record, total, w, x
+from tests.render.models import THEOREM, a, b, i, j, mixture, normal, sample_record, total, w, x
 from tests.render.test_tex import hostile_record, long_record, needs_tex
 
 MATHML = set(
@@ -123,12 +123,12 @@ def test_errata_close_the_booklet_with_their_typeset_counterexamples():
 
 
 def test_an_erratum_that_was_not_refuted_is_not_listed():
-    erratum = replace(sample_record().results[1], verdict=Verdict.SKIPPED)
+    erratum = replace(sample_record().results[1], standing=Verdict.SKIPPED)
     assert "Errata" not in html("Title", bound(Record("x", "X", [erratum])))
 
 
 def test_bare_definitions_are_introduced_once_and_an_empty_chain_is_not_shown():
-    same = Result(("Same",), (), a + b, a + b, Verdict.PROVED, (Chain(a + b, ()),))
+    same = Result(("Same",), (), a + b, a + b, THEOREM, (Chain(a + b, ()),))
     text = markdown(document(Record("x", "X", [Defined(normal), Defined(mixture), same])))
     assert text.count("We write:") == 1
     assert "*Proof.* The two sides are the same expression." in text

@@ -65,7 +65,7 @@ def test_the_terminal_shows_steps_reasons_assumptions_and_evidence(shown):
 def test_only_what_is_proved_looks_proved(verdict, shown):
     result = sample_record().results[0]
     chain = replace(result.chains[0], steps=(Step(a, ("a slip",), verdict, message="the cause"),))
-    record = Record("x", "X", [replace(result, verdict=verdict, chains=(chain,), expected=None)])
+    record = Record("x", "X", [replace(result, standing=verdict, chains=(chain,), expected=None)])
     for text in (shown(record), markdown(document(record)), tex(document(record))):
         assert "Proved" not in text
         assert "Proof." not in text

@@ -17,7 +17,7 @@ from derivations.render.tex import PREAMBLE, tex
 from derivations.render.widths import width
 from numeric.terms.nodes import Definition
 from tests.render.formulas import formula, hostile_text
-from tests.render.models import a, b, i, j, sample_record, u, v
+from tests.render.models import THEOREM, a, b, i, j, sample_record, u, v
 
 needs_tex = pytest.mark.skipif(
     shutil.which("pdflatex") is None and os.environ.get("CI") != "true", reason="pdflatex is not installed"
@@ -33,13 +33,9 @@ def long_record(seed, count=6):
     items = []
     for _ in range(count):
         start, *ends = (formula(rng, rng.choice([2, 8, 20, 60])) for _ in range(4))
-        steps = tuple(
-            Step(end, ("since", formula(rng, rng.choice([1, 3, 15])), "is so"), Verdict.PROVED) for end in ends
-        )
+        steps = tuple(Step(end, ("since", formula(rng, rng.choice([1, 3, 15])), "is so"), THEOREM) for end in ends)
         items.append(Remark(("Consider", formula(rng, 30), "closely.")))
-        items.append(
-            Result(("On", formula(rng, 8)), ("5.141",), start, ends[-1], Verdict.PROVED, (Chain(start, steps),))
-        )
+        items.append(Result(("On", formula(rng, 8)), ("5.141",), start, ends[-1], THEOREM, (Chain(start, steps),)))
     return Record("long", "Long formulas", items)
 
 
@@ -84,8 +80,8 @@ def test_no_name_or_prose_can_break_compilation():
 @needs_tex
 def test_what_cannot_be_broken_still_fits():
     name, number = sp.Symbol("W" * 150), sp.Integer(7**300)
-    step = Step(name + number, ("x" * 300, name), Verdict.PROVED)
-    result = Result(("M" * 100,), ("1" * 90,), name, number, Verdict.PROVED, (Chain(name, (step,)),))
+    step = Step(name + number, ("x" * 300, name), THEOREM)
+    result = Result(("M" * 100,), ("1" * 90,), name, number, THEOREM, (Chain(name, (step,)),))
     items = [Remark(("重み" * 80, name)), Defined(Definition("f", (u, v), number), label="9" * 200), result]
     assert overfull(tex(document(Record("wide", "W" * 120, items)))) == []
 

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 import sympy as sp
 
 from derivations.algebra.logarithms import split_logs
-from derivations.algebra.seams import worked_out
+from derivations.algebra.seams import BOTH_SIDES, worked_out
 from derivations.algebra.tidy.collect import Collector
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.fold import Folder, Pattern, pattern_of, patterns_of
@@ -94,10 +94,10 @@ class Tidier:
 
     def checked(self, short: sp.Expr, exact: sp.Expr) -> sp.Expr:
         """A proposal is returned only once it is proved; failing that, a more modest one, or the raw form."""
-        if are_equal(exact, worked_out(short), self.given):
+        if are_equal(exact, short, self.given, ties=BOTH_SIDES):
             return short
         modest = self.contract(exact)
-        return modest if are_equal(exact, worked_out(modest)) else as_written(exact)
+        return modest if are_equal(exact, modest, ties=BOTH_SIDES) else as_written(exact)
 
     def __call__(self, expr: sp.Expr, *, fold: bool = True, powers: bool = False) -> sp.Expr:
         """The shortest form found. With `powers`, squares and cubes of brackets may be multiplied out too."""
