@@ -125,6 +125,4 @@ def _streams(node: Node, index: Index) -> bool:
     """Whether a block of the node's arguments gives a block of the node, or one term of it."""
     if node.op == "call":
         return bool(node.data.slot.elementwise)
-    return node.op in ("apply", "sum", "contract") or (
-        node.op in ("max", "prod", "any", "gather") and index not in node.bound
-    )
+    return node.op in ("apply", "sum", "contract") or (node.op in ("max", "prod", "gather") and index not in node.bound)

@@ -7,10 +7,12 @@ from functools import partial
 
 import sympy as sp
 
-from numeric.compiler.graph import REDUCTIONS, Node, Value, count_uses, in_order, indices_of
+from numeric.compiler.absorbing import Trait, Traits
+from numeric.compiler.graph import LOWEST, REDUCTIONS, Node, Value, count_uses, in_order, indices_of
 from numeric.compiler.guards import Factors, Guards, Product
 from numeric.compiler.pairing import Pairing
 from numeric.compiler.spans import Axis, Index
+from numeric.compiler.stabilise import HIGH_POWER
 
 _MOST_FACTORS = 64
 
@@ -30,8 +32,9 @@ class _Ordering:
         self.graph, self._pairing, self._uses = pairing.graph, pairing, count_uses(roots)
         self._needed = {root.node for root in roots}
         """The nodes that are used other than as a factor."""
+        self._vanishing: set[Node] = set()
         self._results: dict[Node, Value] = {}
-        self._guards = Guards(self.graph, roots)
+        self._guards, self._traits = Guards(self.graph, roots), Traits()
         for node in in_order(roots):
             if node.op == "mul":
                 self._needed.update(arg.node for arg, power in zip(node.args, node.data, strict=True) if power != 1)
@@ -52,7 +55,10 @@ class _Ordering:
     def result(self, value: Value) -> Value:
         node = value.node
         if node not in self._results:
-            self._results[node] = self._order(node).named(node.name)
+            result = self._results[node] = self._order(node).named(node.name)
+            self._pairing.traits[result.node] = self._traits.of(node)
+        if node in self._guards.masks:
+            self._pairing.traits[self._results[node].node] |= Trait.MASK
         return self._results[node].at(value)
 
     def _order(self, node: Node) -> Value:
@@ -70,8 +76,8 @@ class _Ordering:
         for count in (graph.size(index.axis.length) for index in node.bound if index not in args[0].indices):
             if node.op == "prod":
                 value = graph.apply("power", value, count)
-            elif node.op == "any":
-                value = graph.apply("logical_and", value, graph.apply("greater", count, graph.zero))
+            else:
+                value = graph.apply("where", graph.apply("greater", count, graph.zero), value, graph.constant(LOWEST))
         return value
 
     def _running_total(self, node: Node) -> Value | None:
@@ -128,7 +134,7 @@ class _Ordering:
         number = sp.Mul(*(value.node.data**power for value, power in factors if _is_number(value, power)))
         # As two factors, a square under a sum can become a dot product.
         factors = [f for v, p in factors for f in ([(v, sp.S.One)] * 2 if p == 2 and v.uses(bound) else [(v, p)])]
-        powers = [(self._power(self.result(v), abs(p)), p < 0) for v, p in factors if not _is_number(v, p)]
+        powers = [(self._factor(v, p), p < 0) for v, p in factors if not _is_number(v, p)]
         present = indices_of(value for value, _ in powers)
         powers += [(graph.size(index.axis.length), False) for index in bound if index not in present]
         powers.sort(key=lambda pair: (len(pair[0].indices), pair[0].node.serial))
@@ -138,13 +144,13 @@ class _Ordering:
         above, divisors = groups.pop(frozenset(), ([], []))
         scalars = above if number == 1 else [graph.constant(number), *above]
         if divisors and (scalars or len(groups) > 1):
-            scalars, divisors = [graph.apply("divide", self._multiplied(scalars), self._multiplied(divisors))], []
+            scalars, divisors = [self._quotient(scalars, divisors)], []
         operands: list[Value] = []
         for indices, (above, below) in groups.items():
             if below and not above and indices.isdisjoint(bound):
                 above, scalars = scalars, []
             if below:
-                operands.append(graph.apply("divide", self._multiplied(above), self._multiplied(below)))
+                operands.append(self._quotient(above, below))
             elif not indices.isdisjoint(bound):
                 operands += above
             else:
@@ -153,6 +159,25 @@ class _Ordering:
             operands.append(self._multiplied(scalars))
         value = self._pairing.contracted(operands, frozenset(bound))
         return graph.apply("divide", value, self._multiplied(divisors)) if divisors else value
+
+    def _factor(self, base: Value, power: sp.Expr) -> Value:
+        """The base to the size of the power. A denominator that can be zero is noted in `_vanishing`."""
+        result = self.result(base)
+        value = self._pairing.derived(self._power(result, abs(power)), result)
+        if power < 0 and not self._traits.signs.is_positive(base.node):
+            self._vanishing.add(value.node)
+        if power > HIGH_POWER:
+            self._pairing.traits[value.node] |= Trait.OVERFLOW
+        return value
+
+    def _quotient(self, above: Sequence[Value], below: Sequence[Value]) -> Value:
+        numerator = self._multiplied(above)
+        value = self._pairing.derived(self.graph.apply("divide", numerator, self._multiplied(below)), numerator)
+        if any(part.node in self._vanishing for part in below):
+            self._pairing.traits[value.node] |= Trait.POLE
+        if any(Trait.OVERFLOW in self._pairing.traits[part.node] for part in below):
+            self._pairing.traits[value.node] |= Trait.UNDERFLOW
+        return value
 
     def _power(self, base: Value, power: sp.Expr) -> Value:
         graph = self.graph

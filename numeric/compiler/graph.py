@@ -7,11 +7,12 @@ All numbers are float64, and conditions are Boolean.
 | `constant`, `size`, `input`, `range` | A number, an expression in sizes, an argument, 0..length-1 along an axis |
 | `apply` | The NumPy function or the helper named by `data`, entry by entry |
 | `times`, `add`, `mul` | A multiple, a linear combination, a product of powers; `data` holds the numbers |
-| `sum`, `prod`, `max`, `any` | A reduction over the bound indices |
+| `sum`, `prod`, `max` | A reduction over the bound indices |
 | `slice`, `gather` | A read at evenly spaced or at computed positions along the bound indices |
 | `call` | A function that the user supplies |
-| `checked` | Its first argument, which is an error (`data`) where the second holds |
-| `contract` | The sum of a product of two, over the bound indices |
+| `checked` | Its first argument, which is an error (`data`) where the second is not `LOWEST` |
+| `label` | Data that are matched with an index; then that index's first value, and its count |
+| `contract` | The sum of a product of two, over the bound indices; `data` says what a zero absorbs in each |
 | `inverse`, `solve`, `slogdet` | NumPy's routines, on the matrix whose rows and columns are the bound indices |
 | `running` | For each cut of the bound axis, the total before it, or after it if `data` |
 """
@@ -19,7 +20,7 @@ All numbers are float64, and conditions are Boolean.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -27,8 +28,10 @@ import sympy as sp
 
 from numeric.compiler.spans import Index
 
-REDUCTIONS = ("sum", "prod", "max", "any")
+REDUCTIONS = ("sum", "prod", "max")
 SELECTIONS = ("slice", "gather")
+LOWEST = -sp.Float(1e300)
+"""The `max` of no numbers. It is finite, so that subtracting it from -inf gives no NaN."""
 
 
 @dataclass(eq=False, repr=False)
@@ -95,6 +98,17 @@ def factors_of(value: Value) -> list[tuple[Value, sp.Expr]]:
     return value.pairs() if value.node.op == "mul" and value.node.name is None else [(value, sp.S.One)]
 
 
+def source_of(node: Node) -> Node:
+    """The node whose entries this one only reads."""
+    return source_of(node.args[0].node) if node.op in (*SELECTIONS, "checked", "label") else node
+
+
+def is_indicator(node: Node) -> bool:
+    """Whether the node only chooses between constants, as a delta or the slope of a maximum does."""
+    parts = node.args[1:] if node.applies("where") else node.args if node.op in ("add", "times") else ()
+    return bool(parts) and all(part.node.op == "constant" or is_indicator(part.node) for part in parts)
+
+
 def merged(pairs: Pairs) -> dict[Value, sp.Expr]:
     """The total coefficient or power of each value, without zeros, in a fixed order."""
     totals: dict[Value, sp.Expr] = {}
@@ -118,6 +132,15 @@ def in_order(roots: Iterable[Value]) -> list[Node]:
 
 def count_uses(roots: Sequence[Value]) -> Counter[Node]:
     return Counter(value.node for value in [*roots, *(arg for node in in_order(roots) for arg in node.args)])
+
+
+def terms_of(value: Value, opens: Callable[[Node], bool]) -> list[tuple[Value, sp.Expr]]:
+    """The terms of a linear combination with their coefficients, also inside those brackets that `opens` accepts."""
+    node = value.node
+    if node.op not in ("add", "times") or not opens(node):
+        return [(value, sp.S.One)]
+    pairs = value.pairs() if node.op == "add" else [(node.args[0].at(value), node.data)]
+    return [(term, number * inner) for part, number in pairs for term, inner in terms_of(part, opens)]
 
 
 class Graph:

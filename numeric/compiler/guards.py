@@ -1,6 +1,6 @@
 """Takes factors out of a `Piecewise` where that saves axes, so that a guarded sum can become a matrix product.
 
-A factor stays under its guard unless zero times it is still zero.
+A factor stays under its guard unless it is finite for finite arguments. `absorbing.py` deals with the other arguments.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 
 from numeric.compiler import linear_algebra
+from numeric.compiler.absorbing import is_shifted
 from numeric.compiler.graph import Graph, Node, Value, in_order
 from numeric.compiler.spans import Index
 
@@ -22,6 +23,8 @@ Product = tuple[Factors, list[Index]]
 class Guards:
     def __init__(self, graph: Graph, roots: Sequence[Value]) -> None:
         self.graph = graph
+        self.masks: set[Node] = set()
+        """The parts that hold the zeros of a guard which was split."""
         self._finite: dict[Node, bool] = {}
         self._data_free: set[Node] = set()
         for node in in_order(roots):
@@ -82,35 +85,21 @@ class Guards:
         for factor, power in factors:
             crosses = not (guarded.issubset(factor.indices) or guarded.issuperset(factor.indices))
             plain = power.is_Integer and power > 0
-            if plain and factor.node.op == "constant" and factor.node.data.is_finite:
+            number = factor.node.op == "constant" and factor.node.data.is_finite
+            if plain and (number or (crosses and (not alone or self._is_finite(factor.node)))):
                 outside.append((factor, power))
-            elif plain and crosses and (not alone or self._is_finite(factor.node)):
-                outside.append((self._where_read(factor, condition), power))
             else:
                 groups.setdefault(guarded.union(factor.indices), []).append((factor, power))
-        masked = (graph.apply("where", condition, graph.mul(group), graph.zero) for group in groups.values() or [[]])
+        masked = [graph.apply("where", condition, graph.mul(group), graph.zero) for group in groups.values() or [[]]]
+        self.masks.update(part.node for part in masked)
         return [*((part, sp.S.One) for part in masked), *outside]
-
-    def _where_read(self, factor: Value, condition: Value) -> Value:
-        """Zero for the entries that a condition on data excludes altogether, since they may be missing values."""
-        if condition.node in self._data_free:
-            return factor
-        read = self.graph.reduce("any", condition, [i for i in condition.indices if i not in factor.indices])
-        return self.graph.apply("where", read, factor, self.graph.zero)
 
     def _is_finite(self, node: Node) -> bool:
         """Whether finite arguments of moderate size give the node finite values."""
         if node not in self._finite:
             parts = [arg.node for arg in (node.args[1:] if node.applies("where") else node.args)]
-            self._finite[node] = _is_shifted(node) or (_keeps_finite(node) and all(map(self._is_finite, parts)))
+            self._finite[node] = is_shifted(node) or (_keeps_finite(node) and all(map(self._is_finite, parts)))
         return self._finite[node]
-
-
-def _is_shifted(node: Node) -> bool:
-    """Whether the node is an exponential from whose argument a maximum has been taken, as in a softmax."""
-    if not node.applies("exp") or node.args[0].node.op != "add":
-        return False
-    return any(term.node.op == "max" and number < 0 for term, number in node.args[0].pairs())
 
 
 def _normalises(node: Node) -> bool:
@@ -118,7 +107,7 @@ def _normalises(node: Node) -> bool:
     if node.op != "sum":
         return False
     body = node.args[0].node
-    return any(_is_shifted(part) for part in (body, *(arg.node for arg in body.args if body.op == "mul")))
+    return any(is_shifted(part) for part in (body, *(arg.node for arg in body.args if body.op == "mul")))
 
 
 def _keeps_finite(node: Node) -> bool:

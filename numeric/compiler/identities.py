@@ -1,4 +1,4 @@
-"""Replaces a difference that cancels in the tails by an equal form that does not: 1 - tanh² and 1 - softmax."""
+"""Replaces a difference that cancels in the tails by an equal form that does not: 1 ± tanh, 1 ± erf, 1 - softmax."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from numeric.compiler.graph import Graph, Node, Value, in_order
+from numeric.compiler.graph import Graph, Node, Value, factors_of, in_order
 
 
 def apply_identities(graph: Graph, roots: Sequence[Value]) -> list[Value]:
     results: dict[Node, Value] = {}
     for node in in_order(roots):
         value = graph.rebuild(node, [results[arg.node].at(arg) for arg in node.args])
-        better = _difference(graph, value) or _of_exponential(graph, value)
+        better = _difference(graph, value) or _saturating(graph, value) or _of_exponential(graph, value)
         if node.applies("log"):
             better = _logarithm(graph, node.args[0], results)
         results[node] = (better or value).named(node.name)
@@ -41,12 +41,49 @@ def _difference(graph: Graph, value: Value) -> Value | None:
     return None
 
 
+def _saturating(graph: Graph, value: Value) -> Value | None:
+    """A sum with its terms r and ±r f(u) joined as r (1 ± f(u)), where f levels off at ±1."""
+    multiple, bracket = graph.split(value)
+    terms = dict(bracket.pairs()) if bracket.node.op == "add" else {}
+    for term, number in terms.items():
+        factors = term.pairs() if term.node.op == "mul" else [(term, sp.S.One)]
+        for factor, power in factors:
+            if power == 1 and factor.node.applies("tanh", "special.erf", "special.erfc"):
+                rest = graph.mul(pair for pair in factors if pair[0] != factor)
+                if rest in terms and (better := _one_plus(graph, number / terms[rest], factor)):
+                    joined = graph.mul([*factors_of(better), *factors_of(rest)])
+                    others = [pair for pair in terms.items() if pair[0] not in (term, rest)]
+                    result = graph.times(multiple, graph.add([*others, (joined, terms[rest])]))
+                    return _saturating(graph, result) or result
+    return None
+
+
+def _one_plus(graph: Graph, number: sp.Expr, function: Value) -> Value | None:
+    """1 + number × function, if that cancels somewhere."""
+    if not function.node.applies("tanh", "special.erf", "special.erfc"):
+        return None
+    u = function.opened()[0][0]
+    if function.node.data == "special.erfc":
+        reflected = graph.times(sp.S.Half, graph.apply("special.erfc", graph.times(-1, u)))
+        return graph.apply("special.erf", u) if number == -1 else reflected if number == -sp.S.Half else None
+    if abs(number) != 1:
+        return None
+    if function.node.data == "special.erf":
+        return graph.apply("special.erfc", graph.times(-number, u))
+    return graph.times(2, graph.mul([(graph.total(graph.one, graph.apply("exp", graph.times(-2 * number, u))), -1)]))
+
+
 def _logarithm(graph: Graph, argument: Value, results: dict[Node, Value]) -> Value | None:
     """ln(1 - p) must be accurate both where p is tiny and where 1 - p underflows."""
-    if argument.node.op != "add" or argument.node.data != (1, -1) or argument.node.args[0] != graph.one:
+    if argument.node.op != "add" or argument.node.data not in ((1, -1), (1, 1)) or argument.node.args[0] != graph.one:
         return None
-    written = argument.node.args[1].at(argument)
+    written, sign = argument.node.args[1].at(argument), argument.node.data[1]
     part = results[written.node].at(written)
+    if whole := _one_plus(graph, sign, part):
+        small = graph.apply("less", graph.apply("abs", part), graph.constant(sp.S.Half))
+        return graph.apply("where", small, graph.apply("log1p", graph.times(sign, part)), graph.apply("log", whole))
+    if sign == 1:
+        return None
     if slope := _tanh_slope(graph, part):
         tail = graph.times(-2, graph.apply("log", graph.apply("cosh", slope.opened()[0][0])))
     elif others := _other_shares(graph, part):

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import permutations
 from typing import NamedTuple, TypeAlias
 
 import sympy as sp
 
 from numeric.compiler.axes import declared_axis, show_axis
-from numeric.compiler.graph import Graph, Value
+from numeric.compiler.faults import Fault, checked
+from numeric.compiler.graph import Graph, Value, source_of, terms_of
 from numeric.compiler.linear_algebra import determinant
 from numeric.compiler.signature import Output, Signature
 from numeric.compiler.spans import Axis, Facts, Index, Size, facts_of, hull, position_of, proves, run_between
 from numeric.compiler.unknowns import Formula, Slot, Unknowns
+from numeric.compiler.whole_numbers import WholeNumbers
 from numeric.terms.binders import REDUCTIONS, Limit, free, parameter_name, peel, reduction, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
@@ -24,10 +27,14 @@ from numeric.terms.ranges import limit_of
 _NUMPY = {
     sp.Max: "maximum",
     sp.Min: "minimum",
-    sp.Mod: "mod",
     sp.polygamma: "special.polygamma",
     sp.And: "logical_and",
     sp.Or: "logical_or",
+}
+_OWN = {sp.gamma: "_gamma", sp.loggamma: "_log_gamma"}
+"""SciPy's versions of these give a number at some places where there is none."""
+_COMPARISONS = {
+    sp.KroneckerDelta: "equal",
     sp.Eq: "equal",
     sp.Ne: "not_equal",
     sp.Lt: "less",
@@ -69,6 +76,9 @@ class Scope:
 class Lowering:
     def __init__(self, graph: Graph, signature: Signature, unknowns: Unknowns) -> None:
         self.graph, self.signature, self.unknowns = graph, signature, unknowns
+        passed = {size: name for name, size in signature.sizes.items() if name in signature.arguments}
+        self.whole_numbers = WholeNumbers(graph, passed)
+        self._labels = {size for size, name in passed.items() if name not in {*signature.counts, *signature.ranges}}
         self._shared: dict[Hashable, tuple[Value, list[Index]]] = {}
         known: dict[sp.Basic, Meaning] = dict(signature.sizes)
         for argument in signature.arguments:
@@ -112,13 +122,8 @@ class Lowering:
             return self._of_matrix(expr, scope)
         if isinstance(expr, Call):
             return self._call(expr, scope)
-        if isinstance(expr, sp.Add | sp.Mul) and position_of(expr, scope.known) is not None:
-            # One division of integers is exact where it can be, whereas i/3 + 1/3 may fall just short.
-            numerator, denominator = expr.as_numer_denom()
-            if denominator.is_Integer and denominator != 1:
-                return graph.apply("divide", self.lower(numerator, scope), graph.constant(denominator))
-        if isinstance(expr, sp.Mod) and expr.is_integer and position_of(expr, scope.known) is not None:
-            return graph.apply("_wrap", *(self.lower(part, scope) for part in expr.args))
+        if expr.func in _COMPARISONS:
+            return self._comparison(expr, scope)
         if isinstance(expr, sp.Mul) or (isinstance(expr, sp.Pow) and expr.exp.is_Rational):
             powers = [f.args if f.is_Pow and f.exp.is_Rational else (f, 1) for f in sp.Mul.make_args(expr)]
             return graph.mul([(self.lower(base, scope), power) for base, power in powers])
@@ -131,18 +136,57 @@ class Lowering:
         if isinstance(expr, sp.Add):
             return graph.total(*args)
         if isinstance(expr, sp.Pow):
-            return graph.apply("power", *args)
-        if isinstance(expr, sp.KroneckerDelta):
-            return graph.apply("where", graph.apply("equal", *args), graph.one, graph.zero)
+            alternates = expr.base.is_negative  # The sign then jumps with the parity of the exponent.
+            return graph.apply("power", args[0], self.whole_numbers.operand(args[1], expr) if alternates else args[1])
+        if isinstance(expr, sp.Mod):
+            return self.whole_numbers.remainder(args[0], args[1], expr)
+        if isinstance(expr, sp.floor):
+            return graph.apply("floor", self.whole_numbers.operand(args[0], expr))
+        if isinstance(expr, sp.factorial):
+            return graph.apply("_gamma", graph.total(args[0], graph.one))
+        if isinstance(expr, sp.binomial):
+            return graph.apply("_binomial", *args, graph.add(terms_of(graph.minus(*args), lambda node: True)))
         if isinstance(expr, sp.Not):
             return graph.apply("logical_not", *args)
         if expr in (sp.true, sp.false):
             return graph.apply("equal", graph.one, graph.one if expr else graph.zero)
         if expr.func in FUNCTIONS:
-            return graph.apply(FUNCTIONS[expr.func].numpy, *args)
+            return graph.apply(_OWN.get(expr.func, FUNCTIONS[expr.func].numpy), *args)
         if expr.func in _NUMPY:
             return reduce(lambda left, right: graph.apply(_NUMPY[expr.func], left, right), args)
         raise ModelError(f"cannot compile {expr}")
+
+    def _comparison(self, expr: sp.Basic, scope: Scope) -> Value:
+        graph, function, is_delta = self.graph, _COMPARISONS[expr.func], isinstance(expr, sp.KroneckerDelta)
+        sides = [self.lower(side, scope) for side in expr.args]
+        holds = self.whole_numbers.compared(function, sides, expr, whole=is_delta)
+        if function in ("equal", "not_equal") and (matched := self._matched(expr, scope)):
+            holds = graph.apply(function, *matched)
+        return graph.apply("where", holds, graph.one, graph.zero) if is_delta else holds
+
+    def _matched(self, equation: sp.Basic, scope: Scope) -> tuple[Value, Value] | None:
+        """The sides of y = k + c, with y marked as a label, if it is data and k is an index."""
+        graph, (shift, rest) = self.graph, (equation.args[0] - equation.args[1]).as_coeff_Add()
+        terms = rest.as_coefficients_dict()
+        if sorted(terms.values()) != [-1, 1] or not shift.is_Integer:
+            return None
+        for data, index in permutations(terms):
+            running = scope.known.get(index)
+            if not isinstance(running, Index):
+                continue
+            label, shift = self.lower(data, scope), shift * terms[index]
+            source = source_of(label.node)
+            if (source.op == "input" or source.data in self._labels) and not label.uses([running]):
+                axis = declared_axis(index, scope.known) or running.axis
+                axis = Axis(axis.lower + shift, axis.upper + shift)
+                name = source.data.name
+                fault = Fault(
+                    f"{name} is matched with {index + shift}, which runs over {show_axis(axis)}, but holds", True
+                )
+                marked = graph.make("label", [label, graph.size(axis.lower), graph.size(axis.length)], fault)
+                return marked, self._value(running + shift)
+            break
+        return None
 
     def _meaning(self, expr: sp.Expr, scope: Scope) -> Meaning:
         if isinstance(expr, Array):
@@ -203,12 +247,13 @@ class Lowering:
                     value = view
                     continue
                 if axis.holds(subscript, scope.facts):
-                    offsets[index] = self._value(subscript - axis.lower)
+                    offsets[index] = self.whole_numbers.operand(self._value(subscript - axis.lower), entry)
                     continue
-            offset = graph.minus(self._value(subscript), graph.size(axis.lower))
-            message = f"{entry} reads outside the array: that axis holds the integers {show_axis(axis)}"
+            place = self.whole_numbers.operand(self._value(subscript), entry)
+            offset = graph.minus(place, graph.size(axis.lower))
+            fault = Fault(f"{entry} reads outside the array: that axis holds the integers {show_axis(axis)}, and not")
             outside = graph.apply("_outside", offset, graph.size(axis.length))
-            offsets[index] = graph.make("checked", [offset, outside], message)
+            offsets[index] = checked(graph, offset, fault, fails=outside, shown=place)
         return graph.gather(value, offsets)
 
     def _view(self, value: Value, index: Index, subscript: sp.Expr) -> Value | None:
@@ -238,7 +283,7 @@ class Lowering:
         index, facts = run_between(first, last, declared_axis(variable, scope.known))
         if not index.axis.finite:
             raise ModelError(f"cannot bound {variable} from {lower} to {upper}; declare it as an Idx with a range")
-        conditions = [self._satisfies(index, fact) for fact in facts]
+        conditions = [self._satisfies(index, fact, expr.args[-1]) for fact in facts]
         for position, limit, is_upper in ((first, lower, False), (last, upper, True)):
             if position is None or not hull(position).finite:
                 conditions.append(self._within_limit(index, variable, limit, scope, is_upper=is_upper))
@@ -254,17 +299,17 @@ class Lowering:
             return graph.apply("where", filled, value, graph.zero if adding else graph.one)
         return value
 
-    def _satisfies(self, index: Index, fact: sp.Expr) -> Value:
+    def _satisfies(self, index: Index, fact: sp.Expr, limit: sp.Basic) -> Value:
         sign = fact.coeff(index)
-        end = self._value(index - sign * fact - index.axis.lower)
+        end = self.whole_numbers.operand(self._value(index - sign * fact - index.axis.lower), limit)
         return self.graph.apply("greater_equal" if sign == 1 else "less_equal", self.graph.offset(index), end)
 
     def _within_limit(self, index: Index, variable: sp.Expr, limit: sp.Expr, scope: Scope, *, is_upper: bool) -> Value:
         """The condition for a limit that is found in the data, and must keep to the index's declared range."""
-        graph, axis, end = self.graph, index.axis, self.lower(limit, scope)
+        graph, axis, end = self.graph, index.axis, self.whole_numbers.operand(self.lower(limit, scope), limit)
         beyond = graph.apply("greater" if is_upper else "less", end, graph.size(axis[is_upper]))
-        message = f"the limit {limit} leaves the range of {variable}, {show_axis(axis)}"
-        offset = graph.make("checked", [graph.minus(end, graph.size(axis.lower)), beyond], message)
+        fault = Fault(f"the limit {limit} leaves the range of {variable}, {show_axis(axis)}: it is")
+        offset = checked(graph, graph.minus(end, graph.size(axis.lower)), fault, fails=beyond, shown=end)
         return graph.apply("less_equal" if is_upper else "greater_equal", graph.offset(index), offset)
 
     def _only_term(self, body: sp.Expr, variable: sp.Expr, index: Index, scope: Scope) -> Value | None:

@@ -12,10 +12,9 @@ import sympy as sp
 
 from numeric.compiler import linear_algebra
 from numeric.compiler.blocking import Blocks, plan_blocks
-from numeric.compiler.graph import REDUCTIONS, Node, Value, count_uses, in_order, indices_of
+from numeric.compiler.graph import LOWEST, REDUCTIONS, Node, Value, count_uses, in_order, indices_of
 from numeric.compiler.identifiers import Names, as_tuple
 from numeric.compiler.memory_order import Layout
-from numeric.compiler.scaled import LOWEST
 from numeric.compiler.spans import Index
 from numeric.compiler.unknowns import Slot
 
@@ -248,6 +247,17 @@ class Statements:
 
     def _contract(self, node: Node) -> Code:
         left, right = map(self.code, node.args)
+        if node.data is None:
+            return self._summed_product(node, left, right)
+        if node.bound:
+            plain = self._summed_product(node, Code("_a", left.order), Code("_b", right.order))
+            function, order = f"lambda _a, _b: {plain.text}", plain.order
+        else:
+            function, order = "np.multiply", self._order(node.args)
+            left, right = left.arranged(order), right.arranged(order)
+        return Code(f"_product({function}, {left.text}, {right.text}, absorbed={node.data})", order)
+
+    def _summed_product(self, node: Node, left: Code, right: Code) -> Code:
         own = self._layout.arranged([i for i in node.indices if (i in left.order) != (i in right.order)])
         # A vector goes on whichever side spares the matrix a transpose.
         if own and (own[-1] in left.order) != (len(own) == 1 and own[0] in (left.order[0], right.order[0])):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import combinations
@@ -11,7 +12,8 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from numeric.compiler import linear_algebra
-from numeric.compiler.graph import Graph, Value, indices_of
+from numeric.compiler.absorbing import NO_TRAIT, Trait, absorbed
+from numeric.compiler.graph import Graph, Node, Value, indices_of
 from numeric.compiler.spans import Axis, Index, Size
 
 _TYPICAL_LENGTH = 100
@@ -39,6 +41,7 @@ class Pairing:
         self.graph, self._sizes = graph, sizes
         self.decisive: dict[Size, None] = {}
         """The sizes on which the best order of some chain of sums may depend."""
+        self.traits: dict[Node, Trait] = defaultdict(lambda: NO_TRAIT)
         self._lengths: dict[Axis, int] = {}
         self._built: dict[Hashable, tuple[Value, tuple[Index, ...]]] = {}
 
@@ -136,12 +139,29 @@ class Pairing:
         for inverse, other in ((left, right), (right, left)):
             if linear_algebra.can_solve(inverse, other.indices, summed):
                 return self._summed(linear_algebra.solve(graph, inverse, other), summed)
-        if shared := [index for index in left.indices if index in summed]:
-            return graph.make("contract", [left, right], bound=shared)
-        if left == right:
-            return graph.apply("square", left)
-        return graph.apply("negative", right) if left == graph.constant(-1) else graph.apply("multiply", left, right)
+        first, second = self.traits[left.node], self.traits[right.node]
+        shared = [index for index in left.indices if index in summed]
+        rules = absorbed(first, second), absorbed(second, first)
+        if left == right or any(value.node.op == "constant" for value in (left, right)):
+            rules = "none", "none"
+        if rules != ("none", "none"):
+            return self.derived(graph.make("contract", [left, right], rules, shared), left, right)
+        if shared:
+            value = graph.make("contract", [left, right], bound=shared)
+        elif left == right:
+            value = graph.apply("square", left)
+        else:
+            value = (
+                graph.apply("negative", right) if left == graph.constant(-1) else graph.apply("multiply", left, right)
+            )
+        return self.derived(value, left, right)
 
     def _summed(self, value: Value, indices: frozenset[Index]) -> Value:
         bound = [index for index in value.indices if index in indices]
-        return self.graph.make("sum", [value], bound=bound) if bound else value
+        return self.derived(self.graph.make("sum", [value], bound=bound), value) if bound else value
+
+    def derived(self, value: Value, *factors: Value) -> Value:
+        """The value, which is noted to have the traits of these factors."""
+        for factor in factors:
+            self.traits[value.node] |= self.traits[factor.node]
+        return value

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 import sympy as sp
 
@@ -13,9 +13,20 @@ from numeric.compiler.spans import Size
 from numeric.terms.errors import ModelError
 from numeric.terms.matrix_entries import MatrixName, unit_axis
 
+_KINDS = (
+    ("zero", "positive", "negative", "nonnegative", "nonpositive", "nonzero"),
+    ("even", "odd", "integer", "noninteger"),
+)
+"""The assumptions that are checked, on sign and on wholeness. In each row the strongest come first."""
+_KNOWN_OF_SIZES = ("positive", "nonnegative", "integer")
+
 
 class Shapes:
-    def __init__(self, signature: Signature, names: Names, parameters: dict[sp.Basic, str]) -> None:
+    def __init__(
+        self, signature: Signature, names: Names, parameters: dict[sp.Basic, str], exact: Set[sp.Basic]
+    ) -> None:
+        """An integer that float64 would round is refused for the arguments and sizes in `exact`."""
+        self._exact = exact
         self._signature, self._names, self._parameters = signature, names, parameters
         self._vectors = [name for argument, name in parameters.items() if unit_axis(argument) is not None]
         self.flat = names.new("flat") if self._vectors else None
@@ -44,15 +55,23 @@ class Shapes:
 
     def _conversions(self) -> Iterator[str]:
         for argument, name in self._parameters.items():
-            if argument in self._signature.sizes:
-                yield f"{name} = _integer({name}, {str(argument)!r})"
-                yield from self._sign_check(self._signature.sizes[argument], f"{argument} must be")
+            size, kinds = self._signature.sizes.get(argument), _kinds(argument)
+            given = f"{name}, {str(argument)!r}"
+            exact = ", exact=True" if (argument if size is None else size) in self._exact else ""
+            if size is not None:
+                yield f"{name} = _integer({given}{exact})"
+                yield from self._sign_check(size, f"{argument} must be")
+                kinds = [kind for kind in kinds if kind not in _KNOWN_OF_SIZES]
             elif (unit := unit_axis(argument)) is not None:
-                yield f"{name} = _vector({name}, {str(argument)!r}, {unit})"
+                yield f"{name} = _vector({given}, {unit}{exact})"
             elif isinstance(argument, MatrixName):
-                yield f"{name} = _array(np.squeeze({name}), {str(argument)!r}, 0)"
+                yield f"{name} = _array({given}, None{exact}).squeeze()"
+                yield f"{name} = _array({given}, 0)"
             elif argument in self._signature.axes or isinstance(argument, sp.Symbol):
-                yield f"{name} = _array({name}, {str(argument)!r}, {len(self._signature.axes.get(argument, ()))})"
+                yield f"{name} = _array({given}, {len(self._signature.axes.get(argument, ()))}{exact})"
+            else:
+                continue
+            yield from (f"_require({given}, {kind!r})" for kind in kinds)
 
     def _flattening(self) -> Iterator[str]:
         if self.flat and any(output.unit is not None for output in self._signature.outputs):
@@ -63,7 +82,7 @@ class Shapes:
         if size.is_nonnegative:
             least = int(bool(size.is_positive))
             yield f"if {self._names.integer(size)} < {least}:"
-            yield f"    raise ArgumentError({f'{complaint} at least {least}'!r})"
+            yield f"    raise _refusal({f'{complaint} at least {least}, but it is'!r}, {self._names.integer(size)})"
 
     def _solutions(self) -> Iterator[str]:
         sources: dict[Size, tuple[sp.IndexedBase, int]] = {}
@@ -85,6 +104,9 @@ class Shapes:
             yield f"{self._names.integer(size)} = {printer.integer(solution)}"
             if size.is_positive or solution not in sources:
                 yield from self._sign_check(size, f"the shape of {self._known[size]} must make {size.name}")
+            for name in (name for name, own in self._signature.sizes.items() if own == size):
+                kinds = [kind for kind in _kinds(name) if kind not in _KNOWN_OF_SIZES]
+                yield from (f"_require({self._names.integer(size)}, {size.name!r}, {kind!r})" for kind in kinds)
 
     def _checks(self) -> Iterator[str]:
         for base, shape in self._shapes:
@@ -102,7 +124,15 @@ class Shapes:
             if sp.Tuple(*axis).atoms(Size) <= set(self._known):
                 lower, upper = map(self._names.integer, axis)
                 yield f"if not {lower} <= {self._parameters[index]} <= {upper}:"
-                yield f"    raise ArgumentError({f'{index} must lie in {show_axis(axis)}'!r})"
+                message = f"{index} must lie in {show_axis(axis)}, but it is"
+                yield f"    raise _refusal({message!r}, {self._parameters[index]})"
+
+
+def _kinds(name: sp.Basic) -> list[str]:
+    """What is declared of a symbol or of an array's entries. SymPy and the prover simplify on the strength of it."""
+    declared = {} if isinstance(name, sp.Idx) else name.assumptions0
+    declared = declared | {"nonzero": declared.get("zero") is False, "noninteger": declared.get("integer") is False}
+    return [kind for row in _KINDS for kind in [kind for kind in row if declared.get(kind)][:1]]
 
 
 def _solve_one(equations: list[sp.Expr], known: set[Size]) -> tuple[Size, sp.Expr] | None:

@@ -11,45 +11,105 @@ from concurrent import futures
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 
 class ArgumentError(ValueError):
     """An argument that does not fit the formula."""
 
 
-def _array(value: Any, name: str, rank: int) -> Any:
-    """The value as floats with this many axes."""
-    if type(value) is np.ndarray and value.dtype == float and value.ndim == rank > 0:
-        return value
+def _refusal(message: str, number: Any) -> ArgumentError:
+    """An error whose message ends with the offending number."""
+    return ArgumentError(f"{message} {str(float(number)).removesuffix('.0')}")
+
+
+def _refuse(offence: Any, none: float, message: str) -> None:
+    if offence != none:
+        raise _refusal(message, offence)
+
+
+def _is_masked(value: Any) -> bool:
+    """Whether a masked array hides an entry, also inside lists. NumPy's conversion would bring it back."""
+    if isinstance(value, list | tuple):
+        return not {int, float}.issuperset(map(type, value)) and any(map(_is_masked, value))
+    return isinstance(value, np.ndarray) and type(value) is not np.ndarray and bool(np.ma.is_masked(value))
+
+
+def _real(entry: Any, name: str) -> float:
+    if not isinstance(entry, str | bytes | complex | np.complexfloating | np.datetime64 | np.timedelta64):
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            return float(entry)
+    raise ArgumentError(f"{name} must hold real numbers that fit a float, but it holds {entry!r}")
+
+
+def _is_rounded(entry: Any) -> bool:
+    return hasattr(entry, "__index__") and int(entry) != int(float(entry))
+
+
+def _floats(value: Any, name: str, exact: bool) -> Any:
+    """The value as an array of floats. If it must be exact, an integer that would be rounded is refused."""
+    if _is_masked(value):
+        raise ArgumentError(f"{name} has masked entries; fill them in or leave them out")
     try:
         array = np.asarray(value)
-        if array.dtype.kind not in "fiubO" or value is None:
-            raise TypeError
-        array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError):
         raise ArgumentError(f"{name} must hold real numbers, in rows of equal length") from None
-    if array.ndim != rank:
+    if array.dtype.kind in "fiub":
+        floats = array.astype(np.float64, copy=False)
+    else:
+        entries = np.asarray(value, object) if array.dtype.kind in "SUc" else array
+        floats = np.reshape(list(map(_real, entries.flat, [name] * array.size)), array.shape)
+    if exact and np.count_nonzero(large := np.abs(floats) >= 2.0**53):
+        rounded = list(filter(_is_rounded, np.asarray(value, object)[large]))
+        if rounded:
+            raise ArgumentError(f"{name} holds {rounded[0]}, which is needed exactly, but float64 would round it")
+    return floats
+
+
+def _array(value: Any, name: str, rank: Any, exact: bool = False) -> Any:
+    """The value as floats with this many axes, or with any number if the rank is None."""
+    if type(value) is np.ndarray and value.dtype == float and value.ndim == rank > 0:
+        return value
+    array: Any = np.float64(value) if type(value) is float else _floats(value, name, exact)
+    if rank is not None and array.ndim != rank:
         wanted = f"have {rank} {'axis' if rank == 1 else 'axes'}" if rank else "be one number"
         raise ArgumentError(f"{name} must {wanted}, but its shape is {array.shape}")
     return array if rank else array[()]
 
 
-def _vector(value: Any, name: str, unit: int) -> Any:
+def _vector(value: Any, name: str, unit: int, exact: bool = False) -> Any:
     """A column (unit 1) or a row (unit 0) as floats, with or without its axis of length 1."""
-    try:
-        return _array(value, name, 1)
-    except ArgumentError:
-        array = _array(value, name, 2)
-    if array.shape[unit] != 1:
+    array = _array(value, name, None, exact)
+    if array.ndim != 1 and _array(array, name, 2).shape[unit] != 1:
         raise ArgumentError(f"{name} must be one {'column' if unit else 'row'}, but its shape is {array.shape}")
     return array
 
 
-def _integer(value: Any, name: str) -> int:
-    number = _array(value, name, 0)
+def _integer(value: Any, name: str, exact: bool = False) -> int:
+    if type(value) is int and abs(value) <= 2**53:
+        return value
+    number = _array(value, name, 0, exact)
     if not number.is_integer():
         raise ArgumentError(f"{name} must be an integer, but it is {value}")
     return int(number)
+
+
+def _require(value: Any, name: str, kind: str) -> None:
+    """Hold an argument to a declared assumption. NaN stands for a missing value, and passes."""
+    if kind in ("positive", "nonnegative"):
+        wrong = value <= 0 if kind == "positive" else value < 0
+    elif kind in ("negative", "nonpositive"):
+        wrong = value >= 0 if kind == "negative" else value > 0
+    elif kind in ("zero", "nonzero"):
+        wrong = value == 0 if kind == "nonzero" else abs(value) > 0
+    else:
+        half = value if kind.endswith("integer") else value / 2
+        fraction = np.where(np.isinf(half), 0.25, half - np.floor(half))
+        wrong = fraction == 0 if kind == "noninteger" else abs(fraction - (0.5 if kind == "odd" else 0)) > 0
+    if np.count_nonzero(wrong):
+        place = [int(index) for index in np.argwhere(wrong)[0]]
+        where = f"its entry at {place} is" if place else "it is"
+        raise _refusal(f"{name} is declared {kind}, but {where}", np.asarray(value)[tuple(place)])
 
 
 def _mismatch(array: Any, name: str, shape: tuple[int, ...], reason: str) -> ArgumentError:
@@ -73,6 +133,91 @@ def _tanh_slope(u: Any, tanh: Any) -> Any:
     if np.count_nonzero(tails):
         slope[tails] = np.square(1.0 / np.cosh(np.asarray(u)[tails]))
     return slope[()]
+
+
+def _gamma(u: Any) -> Any:
+    """Γ(u), which is NaN at every pole."""
+    return np.where(u == 0, np.nan, special.gamma(u))[()]
+
+
+def _gamma_sign(u: Any) -> Any:
+    """The sign of Γ(u), which is NaN at a pole."""
+    if not np.count_nonzero(u <= 0):
+        return np.sign(u)
+    return np.where((u <= 0) & (u == np.floor(u)), np.nan, special.gammasgn(u))[()]
+
+
+def _log_gamma(u: Any) -> Any:
+    return special.gammaln(u) + np.log(_gamma_sign(u))
+
+
+def _stirling_step(order: int, start: Any, step: Any) -> Any:
+    """G(start + step) - G(start), where G is this derivative of ln Γ and both places are above 30."""
+    growth = np.log1p(step / start)
+    series = {1: 1 / 12, 3: -1 / 360, 5: 1 / 1260, 7: -1 / 1680, 9: 1 / 1188}  # Coefficients of 1 / x**power.
+    for done in range(order):
+        series = {power + 1: -power * number for power, number in series.items()}
+        series |= {1: -0.5} if done == 0 else {1: 1.0} if done == 1 else {}
+    lead = (start - 0.5) * growth + step * (np.log(start + step) - 1) if order == 0 else growth if order == 1 else 0
+    return lead + sum(number * start**-power * np.expm1(-power * growth) for power, number in series.items())
+
+
+def _gamma_sum(order: Any, *triples: Any) -> Any:
+    """Σ c G(x + e) over the triples c, x, e. G is this derivative of ln |Γ|, and e is what rounding took from x.
+
+    Large values cancel. So they are sorted, and the total is made of the steps from each one to the next.
+    """
+
+    def plain(x: Any) -> Any:
+        return special.gammaln(x) if order == 0 else special.psi(x) if order == 1 else special.polygamma(order - 1, x)
+
+    numbers, places, errors = triples[::3], triples[1::3], triples[2::3]
+    total = np.array(sum(number * plain(x) for number, x in zip(numbers, places, strict=True)))
+    large = sum(np.greater(x, 100).astype(int) for x in places) > 1
+    if np.count_nonzero(large):
+        c, x, e = (
+            np.array([np.broadcast_to(a, total.shape)[large] for a in each]) for each in (numbers, places, errors)
+        )
+        ranks = np.lexsort((-e, -x), axis=0)
+        c, x, e = (np.take_along_axis(each, ranks, 0) for each in (c, x, e))
+        counts, values = np.cumsum(c, axis=0), plain(x)
+        steps = _stirling_step(int(order), x[1:], (x[:-1] - x[1:]) + (e[:-1] - e[1:]))
+        steps = np.where((x[1:] > 30) & (x[:-1] < np.inf), steps, values[:-1] - values[1:])
+        total[large] = (counts[:-1] * steps).sum(axis=0) + counts[-1] * values[-1]
+    return total[()]
+
+
+def _rounding(total: Any, *terms: Any) -> Any:
+    """What must be added to `total` to give the exact sum of the terms (Knuth's two-sum)."""
+    partial, lost = terms[0], 0.0
+    for term in terms[1:]:
+        before, partial = partial, partial + term
+        added = partial - before
+        lost = lost + (before - (partial - added)) + (term - added)
+    return (partial - total) + lost
+
+
+def _binomial(n: Any, k: Any, rest: Any) -> Any:
+    """C(n, k) for real n and k, given also n - k. It is exact where it is an integer below 2**53."""
+    n, k, rest = np.broadcast_arrays(n, k, rest)
+    whole = k == np.floor(k)
+    integers = whole & (n == np.floor(n)) & (rest == np.floor(rest))
+    flip = whole & (n < 0)  # C(n, k) = (-1)**k C(k - n - 1, k)
+    top, rest = np.where(flip, -rest - 1, n), np.where(flip, -n - 1, rest)
+    errors = _rounding(top + 1, k, rest, 1.0), _rounding(k + 1, k, 1.0), _rounding(rest + 1, rest, 1.0)
+    size = np.exp(_gamma_sum(0, 1.0, top + 1, errors[0], -1.0, k + 1, errors[1], -1.0, rest + 1, errors[2]))
+    result = size * _gamma_sign(top + 1) * _gamma_sign(k + 1) * _gamma_sign(rest + 1)
+    # A few factors are multiplied out. Each partial product is itself a coefficient, so it can be held exactly.
+    count = np.where(integers, np.minimum(k, rest), k)
+    few = whole & (count >= 0) & (count <= 30)
+    exact = few & integers & (size < 2.0**54)
+    product, exactly, first = np.ones(n.shape), np.ones(n.shape, np.int64), np.where(exact, top, 0).astype(np.int64)
+    for done in range(int(count.max(initial=0, where=few))):
+        product = np.where(done < count, product * ((top - done) / (done + 1)), product)
+        exactly = np.where(done < count, exactly * (first - done) // (done + 1), exactly)
+    result = np.where(exact, exactly, np.where(few, product, result))
+    vanishes = (whole & (k < 0)) | ((rest < 0) & (rest == np.floor(rest)) & (integers | ~whole & (n != np.floor(n))))
+    return np.where(vanishes, 0.0, np.where(flip & (k % 2 == 1), -result, result))[()]
 
 
 def _wrap(integers: Any, period: Any) -> Any:
@@ -126,6 +271,29 @@ def _matmul(left: Any, right: Any, batch: int, summed: int) -> Any:
     return (left @ right).reshape(stack + rows + columns)
 
 
+def _product(multiply: Any, left: Any, right: Any, *, absorbed: Any) -> Any:
+    """A product, or a sum of products, in which a zero absorbs "all", "inf" or "none" of what is not finite.
+
+    `absorbed` says which, for the entries of each operand. Nothing more is done unless the plain result holds a NaN.
+    """
+    result = multiply(left, right)
+    if not np.count_nonzero(result != result):
+        return result
+
+    def meet(own: Any, other: Any, side: int) -> Any:
+        """Where some term pairs one of these entries of an operand with one of those of the other."""
+        return np.any(own) and multiply(*(np.asarray(own, float), np.asarray(other, float))[:: 1 - 2 * side]) > 0
+
+    result = multiply(np.where(np.isfinite(left), left, 0.0), np.where(np.isfinite(right), right, 0.0))
+    for side, (own, other) in enumerate([(left, right), (right, left)]):
+        for infinity in (np.inf, -np.inf):
+            result = result + np.where(meet(own == infinity, other > 0, side), infinity, 0.0)
+            result = result + np.where(meet(own == infinity, other < 0, side), -infinity, 0.0)
+        spoils = {"all": False, "inf": np.isnan(own), "none": ~np.isfinite(own)}[absorbed[side]]
+        result = np.where(meet(np.isnan(own), other != 0, side) | meet(spoils, other == 0, side), np.nan, result)
+    return result[()]
+
+
 def _unless_singular(function: Any, matrices: Any, *others: Any) -> Any:
     """A singular matrix gives NaN, and leaves the rest of its batch alone."""
     try:
@@ -149,7 +317,7 @@ def _elementwise(function: Any, name: str, *arguments: Any) -> Any:
     shape = arguments[0].shape
     if np.shape(result) not in (shape, ()):
         raise ArgumentError(f"{name} must act entry by entry, but it turned shape {shape} into {np.shape(result)}")
-    return np.broadcast_to(_array(result, f"the result of {name}", np.ndim(result)), shape)
+    return np.broadcast_to(_array(result, f"the result of {name}", None), shape)
 
 
 def _each(function: Any, name: str, batch: tuple[int, ...], shape: tuple[int, ...], *arguments: Any) -> Any:
@@ -159,7 +327,7 @@ def _each(function: Any, name: str, batch: tuple[int, ...], shape: tuple[int, ..
         result = function(*(argument[entry].copy() for argument in arguments))
         if np.shape(result) != shape:
             raise ArgumentError(f"{name} must return shape {shape}, but it returned {np.shape(result)}")
-        results[entry] = result
+        results[entry] = _array(result, f"the result of {name}", None)
     return results
 
 

@@ -10,11 +10,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from numeric.compiler.graph import Graph, Node, Value, indices_of, merged
+from numeric.compiler.graph import LOWEST, Graph, Node, Value, indices_of, merged
 from numeric.compiler.spans import Index
-
-LOWEST = -sp.Float(1e300)
-"""The shift when every term is zero. It is finite, so that subtracting it from -inf gives no NaN."""
 
 
 @dataclass(frozen=True)

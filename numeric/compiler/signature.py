@@ -49,7 +49,8 @@ class Signature:
         _reject_unevaluated(parts)
         context = [*parts, *self.arguments, *(part for t in targets if t is not None for part in walk(t))]
         context += [part for head in parts if isinstance(head, Unknown) for part in head.parameters]
-        counts = _symbols_in_ranges(context)
+        self.counts = counts = _symbols_in_ranges(context)
+        """The symbols in ranges and shapes."""
         subscripts = {index for part in parts if isinstance(part, sp.Indexed) for index in part.indices} - counts
         self.outputs = [self._output(*pair, subscripts) for pair in zip(targets, formulas, strict=True)]
         self.outputs = [replace(o, unit=unit_axis(value)) for o, value in zip(self.outputs, values, strict=True)]

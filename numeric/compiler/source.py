@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import ast
-import inspect
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from importlib.resources import files
 from typing import Any, NamedTuple
 
 import sympy as sp
 
-from numeric.compiler import runtime
+from numeric.compiler.class_labels import check_labels
 from numeric.compiler.distribute import distribute
 from numeric.compiler.faults import separate_faults
-from numeric.compiler.graph import Graph, Value
+from numeric.compiler.gamma_sums import join_gammas
+from numeric.compiler.graph import LOWEST, Graph, Value
 from numeric.compiler.identifiers import STANDARD_MODULES, Names, as_tuple
 from numeric.compiler.identities import apply_identities
+from numeric.compiler.like_powers import join_powers
 from numeric.compiler.lowering import Lowering
 from numeric.compiler.numpy_lines import Statements
+from numeric.compiler.poles import remove_poles
 from numeric.compiler.prologue import Shapes
 from numeric.compiler.signature import Signature
 from numeric.compiler.spans import Axis, Index
@@ -44,9 +47,9 @@ def _function_text(name: str, signature: Signature, unknowns: Unknowns) -> Funct
     graph = Graph()
     lowering = Lowering(graph, signature, unknowns)
     tables = [lowering.output(output) for output in signature.outputs]
-    values, faults = separate_faults(graph, [table.value for table in tables])
+    values, faults = separate_faults(graph, check_labels(graph, [table.value for table in tables]))
     roots = [*faults.values(), *values]
-    for rewrite in (distribute, apply_identities, stabilise):
+    for rewrite in (join_powers, remove_poles, distribute, apply_identities, stabilise, join_gammas):
         roots = rewrite(graph, roots)
     variants = find_variants(graph, roots)
     labels = _labels(signature, variants[0].roots[len(faults) :])
@@ -54,7 +57,7 @@ def _function_text(name: str, signature: Signature, unknowns: Unknowns) -> Funct
     names = Names()
     parameters = {argument: names.new(argument.name) for argument in signature.arguments}
     names.sizes |= {size: parameters[symbol] for symbol, size in signature.sizes.items() if symbol in parameters}
-    shapes = Shapes(signature, names, parameters)
+    shapes = Shapes(signature, names, parameters, lowering.whole_numbers.exact_arguments())
     slots: dict[Slot, str] = {}
 
     def branch(roots: Sequence[Value]) -> list[str]:
@@ -63,8 +66,8 @@ def _function_text(name: str, signature: Signature, unknowns: Unknowns) -> Funct
             result.named(label)
         statements = Statements(roots, names, parameters, slots)
         lines = statements.lines
-        for message, check in zip(faults, checks, strict=True):
-            lines += [f"if {statements.code(check).text}:", f"    raise ArgumentError({message!r})"]
+        for fault, check in zip(faults, checks, strict=True):
+            lines.append(f"_refuse({statements.code(check).text}, {float(LOWEST)}, {fault.message!r})")
         returned = [
             _as_matrix(_returned(statements, results[:n], results[n], table.axes), output.unit, shapes.flat)
             for n, (table, output) in enumerate(zip(tables, signature.outputs, strict=True))
@@ -164,7 +167,7 @@ def _names_in(source: str) -> set[str]:
 @cache
 def _helpers() -> dict[str, tuple[str, set[str]]]:
     """The text of each helper without its `Any` annotations, and the names that it uses. It uses only earlier ones."""
-    source = inspect.getsource(runtime)
+    source = files(__package__).joinpath("runtime.py").read_text(encoding="utf-8")  # Importing it would load SciPy.
     lines = re.sub(r": (?:Any|list\[Any\]|dict\[int, Any\])| -> .*(?=:\n)", "", source).splitlines(keepends=True)
     parts = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     texts = {node.name: "".join(lines[node.lineno - 1 : node.end_lineno]) for node in parts}

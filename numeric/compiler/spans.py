@@ -174,7 +174,8 @@ def _is_implied(expr: sp.Expr, facts: Facts) -> bool:
     if claim is None:
         return False
     denial = {term: -number for term, number in claim.items()} | {sp.S.One: -claim.get(sp.S.One, 0) - 1}
-    rows, choices = [denial, *filter(None, map(_linear, facts))], []
+    rows = [denial, *filter(None, map(_linear, facts))]
+    choices: list[list[dict[sp.Expr, int]]] = []
     terms = list(dict.fromkeys(term for row in rows for term in row))
     for term in terms:
         bounds = [row for row in map(_linear, _bounds(term)) if row]

@@ -13,8 +13,8 @@ import sympy as sp
 from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, factors_of, in_order, merged
 from numeric.compiler.scaled import Arithmetic, Scaled
 
-_EXPONENTIALS = ("exp", "cosh", "sinh", "special.gamma", "special.factorial")
-_HIGH_POWER = 8
+_EXPONENTIALS = ("exp", "cosh", "sinh", "_gamma", "_binomial")
+HIGH_POWER = 8
 
 
 class Growth(IntEnum):
@@ -74,7 +74,7 @@ class _Stabiliser:
         if node.applies("log"):
             return self._logarithm(node.args[0]), Growth.NONE
         value = graph.rebuild(node, [self.plain(arg) for arg in node.args])
-        if node.applies("exp") and _decays(graph, node.args[0]):
+        if node.applies("special.erfc") or (node.applies("exp") and _decays(graph, node.args[0])):
             return value, Growth.BOUNDED
         if node.applies(*_EXPONENTIALS):
             return value, Growth.EXPONENTIAL
@@ -86,6 +86,8 @@ class _Stabiliser:
 
     def _logarithm(self, argument: Value) -> Value:
         graph, (number, inner) = self.graph, self.graph.split(argument)
+        if inner.node.applies("special.erfc") and number == sp.S.Half:  # The normal distribution, also near 1.
+            return graph.apply("special.log_ndtr", graph.times(-sp.sqrt(2), self.plain(inner.opened()[0][0])))
         terms = [(term, number * coefficient) for term, coefficient in inner.pairs()] if inner.node.op == "add" else []
         if terms[:1] == [(graph.one, 1)]:
             rest = graph.add(terms[1:])
@@ -105,7 +107,7 @@ class _Stabiliser:
             return graph.mul([(graph.total(graph.one, graph.mul([(self.plain(pairs[0][0]), -1)])), -1)]), Growth.BOUNDED
         growing = [(factor, power) for factor, power in pairs if self.growth(factor)]
         large = [(factor, power) for factor, power in growing if power < 0 or self.growth(factor) > Growth.BOUNDED]
-        high = Growth.POWER if max(map(abs, node.data)) > _HIGH_POWER else Growth.NONE
+        high = Growth.POWER if max(map(abs, node.data)) > HIGH_POWER else Growth.NONE
         growth = max(high, *map(self.growth, node.args))
         if all(power >= 1 for _, power in large) and (len(growing) < 2 or growth < Growth.EXPONENTIAL):
             return direct, growth
@@ -140,15 +142,15 @@ class _Stabiliser:
             return self.scaled(ratio, strict=strict)
         if exponent := self._exp_minus_one(node):
             return arithmetic.expm1(self.plain(exponent)) * Scaled(number=-node.data[0])
-        if node.applies(*_EXPONENTIALS):
-            return self._exponential(node.data, self.plain(node.args[0]))
+        if node.applies(*_EXPONENTIALS, "special.erfc"):
+            return self._exponential(node.data, *map(self.plain, node.args))
         if node.applies("power"):
             return self._power(self.scaled(node.args[0]), self.plain(node.args[1]))
         if node.op == "mul":
             product = Scaled()
             for factor, power in node.value.pairs():
                 base = self.scaled(factor, strict=strict or bool(power < 0))
-                high = abs(power) > _HIGH_POWER
+                high = abs(power) > HIGH_POWER
                 product *= self._power(base, graph.constant(power)) if high else arithmetic.power(base, power)
             return product
         parts = [self.scaled(arg, strict=strict) for arg in node.args]
@@ -174,7 +176,7 @@ class _Stabiliser:
         exponent = graph.apply("where", condition, *map(arithmetic.scale, branches))
         return arithmetic.plain(mantissa) * arithmetic.exp(exponent)
 
-    def _exponential(self, function: str, u: Value) -> Scaled:
+    def _exponential(self, function: str, u: Value, *others: Value) -> Scaled:
         graph, arithmetic = self.graph, self.arithmetic
         if function == "exp":
             return arithmetic.exp(u)
@@ -183,8 +185,27 @@ class _Stabiliser:
             return arithmetic.add([arithmetic.exp(u), arithmetic.exp(graph.times(-1, u))]) * half
         if function == "sinh":
             return arithmetic.expm1(graph.times(2, u)) * arithmetic.exp(graph.times(-1, u)) * half
-        u = graph.total(u, graph.one) if function == "special.factorial" else u
-        return arithmetic.plain(graph.apply("special.gammasgn", u)) * arithmetic.exp(graph.apply("special.gammaln", u))
+        if function == "special.erfc":
+            tail, positive = graph.apply("maximum", u, graph.zero), graph.apply("greater", u, graph.zero)
+            mantissa = graph.apply("where", positive, graph.apply("special.erfcx", tail), graph.apply(function, u))
+            return arithmetic.plain(mantissa) * arithmetic.exp(graph.times(-1, graph.mul([(tail, 2)])))
+        if function == "_binomial":
+            return self._binomial(u, *others)
+        return arithmetic.plain(graph.apply("_gamma_sign", u)) * arithmetic.exp(graph.apply("special.gammaln", u))
+
+    def _binomial(self, n: Value, k: Value, rest: Value) -> Scaled:
+        """A coefficient that can be exact is its own mantissa. The scale of a larger one is written in ln Γ."""
+        graph, arithmetic = self.graph, self.arithmetic
+        value = graph.apply("_binomial", n, k, rest)
+        large = graph.apply("greater", graph.apply("abs", value), graph.constant(2**53))
+        whole = graph.apply("equal", k, graph.apply("floor", k))
+        flip = graph.apply("logical_and", whole, graph.apply("less", n, graph.zero))
+        top = graph.apply("where", flip, graph.times(-1, rest), graph.total(n, graph.one))
+        rest = graph.apply("where", flip, graph.times(-1, n), graph.total(rest, graph.one))
+        places = [(top, 1), (graph.total(k, graph.one), -1), (rest, -1)]
+        scale = ((graph.apply("special.gammaln", graph.apply("where", large, x, graph.one)), n) for x, n in places)
+        mantissa = graph.apply("where", large, graph.apply("sign", value), value)
+        return arithmetic.plain(mantissa) * Scaled(scale=merged(scale))
 
     def _power(self, base: Scaled, exponent: Value) -> Scaled:
         sign, logarithm = self._sign_and_logarithm(base)

@@ -143,8 +143,8 @@ dot = total(x[i] * y[i], i)
     [
         ([x, y], dot, ([1, 2], [1]), "y has shape (1,), but must have shape (2,): that is (N,), with N from x"),
         ([x, y], dot, ([1], [[1]]), "y must have 1 axis, but its shape is (1, 1)"),
-        ([x, y], dot, ([1j], [1]), "x must hold real numbers, in rows of equal length"),
-        ([x, y], dot, ([], []), "the shape of x must make N at least 1"),
+        ([x, y], dot, ([1j], [1]), "x must hold real numbers that fit a float, but it holds 1j"),
+        ([x, y], dot, ([], []), "the shape of x must make N at least 1, but it is 0"),
         (
             [x, y, N],
             dot,
@@ -154,21 +154,31 @@ dot = total(x[i] * y[i], i)
         ([A], A[i, i], ([[1, 2]],), "A has shape (1, 2), but must have shape (1, 1): that is (N, N), with N from A"),
         ([c], c, ([1, 2],), "c must be one number, but its shape is (2,)"),
         ([N], N, (1.5,), "N must be an integer, but it is 1.5"),
-        ([x, i], x[i], ([1, 2], 2), "i must lie in 0..N - 1"),
-        ([x], x[i + 1] - x[i], ([1, 2],), "x[i + 1] reads outside the array: that axis holds the integers 0..N - 1"),
+        ([x, i], x[i], ([1, 2], 2), "i must lie in 0..N - 1, but it is 2"),
+        (
+            [x],
+            x[i + 1] - x[i],
+            ([1, 2],),
+            "x[i + 1] reads outside the array: that axis holds the integers 0..N - 1, and not 2",
+        ),
         (
             [x, label],
             x[label[i]] + x[i],
             ([1, 2], [0, -1]),
-            "x[label[i]] reads outside the array: that axis holds the integers 0..N - 1",
+            "x[label[i]] reads outside the array: that axis holds the integers 0..N - 1, and not -1",
         ),
         (
             [x, label],
             x[label[i]] + x[i],
             ([1, 2], [0, 0.5]),
-            "x[label[i]] reads outside the array: that axis holds the integers 0..N - 1",
+            "x[label[i]] reads outside the array: that axis holds the integers 0..N - 1, and not 0.5",
         ),
-        ([x, label], sp.Sum(x[j], (j, 0, label[i])), ([1], [1]), "the limit label[i] leaves the range of j, 0..N - 1"),
+        (
+            [x, label],
+            sp.Sum(x[j], (j, 0, label[i])),
+            ([1], [1]),
+            "the limit label[i] leaves the range of j, 0..N - 1: it is 1",
+        ),
     ],
 )
 def test_bad_values(arguments, formula, values, message):

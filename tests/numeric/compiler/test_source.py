@@ -1,6 +1,7 @@
 """The generated source: standalone, safe with any name, shared, and well ordered."""
 
 import ast
+import os
 import pickle
 import re
 import subprocess
@@ -260,3 +261,24 @@ def test_the_examples_in_the_manual_run():
     blocks = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     assert blocks
     exec("\n".join(blocks), {})
+
+
+PRINT_SOURCES = """
+import sys
+import sympy as sp
+from numeric import lambdify
+from tests.numeric.compiler.test_against_loops import ANCHOR, INDICES, REWRITTEN, A, B, c, g, label, x, y
+
+for formulas in list(REWRITTEN.values())[:: int(sys.argv[1])]:
+    outputs = [ANCHOR, *(sp.Eq(g[tuple(INDICES)], formula, evaluate=False) for formula in formulas)]
+    print(lambdify([c, x, y, A, B, label], outputs).source, end="\\0")
+"""
+
+
+def test_the_source_depends_on_neither_the_hash_seed_nor_what_came_before():
+    def sources(seed, step):
+        command, environment = [sys.executable, "-c", PRINT_SOURCES, str(step)], os.environ | {"PYTHONHASHSEED": seed}
+        run = subprocess.run(command, cwd=Path(__file__).parents[3], env=environment, capture_output=True, check=True)
+        return run.stdout.split(b"\0")[:-1][::step]
+
+    assert sources("1", 1) == sources("2", -1)

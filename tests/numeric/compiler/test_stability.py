@@ -234,3 +234,21 @@ def test_an_empty_sum_is_zero_even_where_its_terms_would_be_undefined():
     assert lambdify([x, M], sp.Sum(sp.sqrt(x), (j, 1, M - 1)))(-1, 1) == 0
     later = lambdify([x, a, w], sp.Sum(x * w[n] / a[i], (n, i + 1, N - 1)))
     assert later(2, [1, 4, 0], [1, 2, 3]).tolist() == [10, 1.5, 0]
+
+
+PHI = (1 + sp.erf(a[i] / sp.sqrt(2))) / 2
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        *(1 + sign * function(a[i]) for sign in (1, -1) for function in (sp.tanh, sp.erf)),
+        *(sp.log(1 + sign * function(a[i])) for sign in (1, -1) for function in (sp.tanh, sp.erf)),
+        *(1 - sp.erfc(a[i]), 2 - sp.erfc(a[i]), sp.log(sp.erfc(a[i] + 1)), sp.log((1 + sp.tanh(a[i])) / 2)),
+        *(sp.log(PHI), sp.log(1 - PHI), sp.exp(-(a[i] ** 2) / 2) / PHI, sp.expand(a[i] * PHI + sp.exp(-(a[i] ** 2)))),
+        *(sp.erfc(sp.Abs(a[i])) * sp.exp(a[i] ** 2), (1 + sp.tanh(a[i])) * (1 - sp.tanh(a[i]))),
+    ],
+    ids=str,
+)
+def test_functions_that_level_off(formula):
+    assert_accurate([(formula, (i,))], {a: [-30.0, -9.0, -1e-20, 0.0, 0.75, 6.0, 30.0]}, {N: 7}, digits=500)

@@ -1,0 +1,253 @@
+"""Takes a product to its limit where one factor has a pole and the others make that limit zero.
+
+Derivatives are full of these: p z^(p-1) at p = z = 0, and x_i x_j / ‖x‖ at x = 0. The power that has the pole is
+replaced by 0 at just those places, so the product keeps its form and can still become a matrix product. The places are
+those where the base is zero and one of these holds:
+
+- A coefficient that belongs to the exponent is zero, or a condition turns the product off.
+- The other factors vanish to a higher order than the pole.
+- They vanish to the same order, and one further factor is zero.
+
+Any other pole stays infinite, and 0/0 stays NaN.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import product
+
+import sympy as sp
+
+from numeric.compiler.graph import Graph, Node, Value, factors_of, is_indicator, merged
+from numeric.compiler.like_powers import is_coefficient
+from numeric.compiler.signs import Signs
+from numeric.compiler.spans import Index
+
+Factors = list[tuple[Value, sp.Expr]]
+
+_DEPTH = 12
+"""How many levels of brackets and sums may lie between a pole and the factors that remove it."""
+_ORDER_DEPTH = 6
+"""How many levels of a factor are searched for its order."""
+_LIKE_ARGUMENT = ("abs", "sin", "tan", "tanh", "sinh", "arcsin", "arctan", "arcsinh", "arctanh", "special.erf")
+"""Functions that vanish at zero as their argument does."""
+_JUMPS = ("where", "sign", "floor", "mod", "_wrap")
+
+
+def remove_poles(graph: Graph, roots: Sequence[Value]) -> list[Value]:
+    poles = _Poles(graph)
+    poles.visit_all(roots)
+    return [poles.result(root) for root in roots]
+
+
+class _Poles:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self._signs = graph, Signs()
+        self._results: dict[Node, Value] = {}
+        self._depths: dict[Node, int] = {}
+        """How many levels of sums and products lie above the deepest pole, for the nodes that have one."""
+        self._jumps: set[Node] = set()
+        self._singular: set[Node] = set()
+        """The nodes that have a pole anywhere below them."""
+        self._inputs: dict[Node, frozenset[Node]] = {}
+
+    def visit_all(self, values: Sequence[Value]) -> None:
+        for node in (value.node for value in values):
+            if node not in self._results:
+                self.visit_all(node.args)
+                self._visit(node)
+
+    def _visit(self, node: Node) -> None:
+        below = [self._depths[arg.node] + 1 for arg in _linear_parts(node) if arg.node in self._depths]
+        if self._signs.has_pole(node) or below:
+            self._depths[node] = max(below, default=0)
+        if node in self._depths or any(arg.node in self._singular for arg in node.args):
+            self._singular.add(node)
+        own = frozenset([node] if node.op == "input" else [])
+        self._inputs[node] = own.union(*(self._inputs[arg.node] for arg in node.args))
+        if node.applies(*_JUMPS) or any(arg.node in self._jumps for arg in node.args):
+            self._jumps.add(node)
+        if node.op == "mul" and node in self._depths:
+            value = self._product(node.value, [])
+        else:
+            value = self.graph.rebuild(node, list(map(self.result, node.args)))
+        self._results[node] = value.named(node.name)
+
+    def result(self, value: Value) -> Value:
+        return self._results[value.node].at(value)
+
+    def _among(self, value: Value, others: Factors) -> Value:
+        """The value, for use in a product with these other factors."""
+        graph, node = self.graph, value.node
+        if self._depths.get(node, _DEPTH) >= _DEPTH or not others:
+            return self.result(value)
+        if node.op == "mul":
+            return self._product(value, others)
+        if node.applies("power"):
+            return self._removed(self.result(value), value, sp.S.One, others)
+        args, bound = value.opened()
+        parts = [self._among(arg, others) for arg in args]
+        if parts == list(map(self.result, args)):
+            return self.result(value)
+        if node.op == "sum":
+            return graph.reduce("sum", parts[0], bound)
+        return graph.rebuild(node, parts)
+
+    def _product(self, value: Value, outside: Factors) -> Value:
+        graph, pairs, parts = self.graph, value.pairs(), []
+        for factor, power in pairs:
+            others = [*outside, *(pair for pair in pairs if pair[0] != factor)]
+            if power == 1:
+                parts.append((self._among(factor, others), power))
+                continue
+            whole = graph.mul([(self.result(factor), power)])
+            has_pole = power < 0 and not self._signs.is_positive(factor.node)
+            removed = self._removed(whole, factor, power, others) if has_pole else whole
+            parts.append((self.result(factor), power) if removed == whole else (removed, sp.S.One))
+        if value.node in self._results and parts == [(self.result(factor), power) for factor, power in pairs]:
+            return self.result(value)
+        return graph.mul(parts)
+
+    def _removed(self, whole: Value, factor: Value, power: sp.Expr, others: Factors) -> Value:
+        """`whole` is the factor to this power. It becomes 0 where the limit of its product with the others is."""
+        graph, root = self.graph, factor
+        while root.node.op == "times" or root.node.applies("abs", "power") or _is_lone_power(root.node):
+            root = root.opened()[0][0]
+        others = [pair for other in others for pair in self._flat(*other)]
+        near = [other for other, count in others if count > 0 and set(other.indices) <= set(factor.indices)]
+        reasons = [reason for other in near for reason in self._switched_off(other, factor)]
+        vanishing = self._total(others, root, _ORDER_DEPTH)
+        own = self._order(factor, root, _ORDER_DEPTH)
+        if vanishing and vanishing != graph.zero and own and set(vanishing.indices) <= set(factor.indices):
+            order = graph.add([(vanishing, 1), (own, power)])
+            zeros = [
+                graph.apply("equal", self.result(other), graph.zero)
+                for other in near
+                if other.node not in self._jumps and self._order(other, root, _ORDER_DEPTH) == graph.zero
+            ]
+            if order.node.op != "constant":
+                reasons.append(graph.apply("greater", order, graph.zero))
+            elif order.node.data > 0:
+                reasons = [graph.apply("equal", self.result(root), graph.zero)]
+            elif order.node.data == 0:
+                reasons += zeros
+        if not reasons:
+            return whole
+        removable = reduce(lambda left, right: graph.apply("logical_or", left, right), dict.fromkeys(reasons))
+        if removable != (at_zero := graph.apply("equal", self.result(root), graph.zero)):
+            removable = graph.apply("logical_and", at_zero, removable)
+        return graph.apply("where", removable, graph.zero, whole)
+
+    def _flat(self, factor: Value, power: sp.Expr, depth: int = 2) -> Factors:
+        """A factor that is itself a product, as its factors. So is a bracket such as a x - a y."""
+        if factor.node.op == "add" and power == 1 and len(factor.node.args) == 2:
+            terms = [(factors_of(term), number) for term, number in factor.pairs()]
+            if common := [pair for pair in terms[0][0] if pair in terms[1][0]]:
+                rests = [(self.graph.mul(p for p in pairs if p not in common), number) for pairs, number in terms]
+                bracket = self.graph.split(self.graph.add(rests))[1]
+                self.visit_all([bracket])
+                return [*common, (bracket, power)]
+        if not depth or factor.node.op not in ("mul", "times") or not power.is_Integer:
+            return [(factor, power)]
+        pairs = factor.pairs() if factor.node.op == "mul" else [(factor.opened()[0][0], sp.S.One)]
+        return [pair for inner, own in pairs for pair in self._flat(inner, own * power, depth - 1)]
+
+    def _switched_off(self, other: Value, factor: Value) -> Iterator[Value]:
+        """Conditions under which the other factor is zero, however the base of the pole moves."""
+        graph = self.graph
+        if is_indicator(other.node) or (factor.node.applies("power") and is_coefficient(other, factor)):
+            if not self._signs.is_positive(other.node):
+                yield graph.apply("equal", self.result(other), graph.zero)
+        elif other.node.applies("where"):
+            condition, chosen, otherwise = map(self.result, other.opened()[0])
+            if graph.zero in (chosen, otherwise):
+                yield condition if chosen == graph.zero else graph.apply("logical_not", condition)
+
+    def _total(self, factors: Factors, root: Value, depth: int) -> Value | None:
+        """The order of a product. A denominator that may vanish with the root needs an exact order."""
+        orders = []
+        for factor, power in factors:
+            if power > 0 or _is_power_of(factor, root):
+                if (order := self._order(factor, root, depth)) is None:
+                    return None
+                orders.append((order, power))
+            elif not self._signs.is_positive(factor.node) and self._are_related(factor, root):
+                return None
+        return self.graph.add(orders)
+
+    def _order(self, value: Value, root: Value, depth: int) -> Value | None:
+        """A k for which |value| is at most a multiple of |root|^k as the root tends to zero. None if none is known."""
+        graph, node = self.graph, value.node
+        if value == root:
+            return graph.one
+        if power := self._power_within(value, root):
+            return graph.constant(1 / power)
+        args, bound = value.opened()
+        if depth and node.op == "mul":
+            return self._total(value.pairs(), root, depth - 1)
+        if (
+            node.applies("power")
+            and _is_power_of(args[0], root)
+            and (inner := self._order(args[0], root, _ORDER_DEPTH))
+        ):
+            return graph.product(inner, self.result(args[1]))
+        if depth and (node.op in ("times", "add", "sum") or node.applies("where", *_LIKE_ARGUMENT)):
+            terms = [arg for arg in args[node.applies("where") :] if arg != graph.zero] or [graph.one]
+            orders = [self._order(term, root, depth - 1) for term in terms]
+            known = [order for order in orders if order and not order.uses(bound)]
+            if len(known) == len(orders) and all(order.node.op == "constant" for order in known):
+                return graph.constant(min(order.node.data for order in known))
+            if len(known) == len(orders):
+                return reduce(lambda left, right: graph.apply("minimum", left, right), dict.fromkeys(known))
+        return None if node in self._singular and self._are_related(value, root) else graph.zero
+
+    def _are_related(self, value: Value, root: Value) -> bool:
+        return not self._inputs[value.node].isdisjoint(self._inputs[root.node])
+
+    def _power_within(self, value: Value, total: Value) -> sp.Expr | None:
+        """The k for which |value|^k is one term of a total whose terms cannot be negative."""
+        if total.node.op not in ("add", "sum") or not self._signs.is_positive(total.node, strictly=False):
+            return None
+        terms, bound = total.opened()
+        while len(terms) == 1 and terms[0].node.op == "sum":
+            terms, more = terms[0].opened()
+            bound += more
+        for term in terms:
+            base, power = term.pairs()[0] if _is_lone_power(term.node) else (term, sp.S.One)
+            base = base.opened()[0][0] if base.node.applies("abs") else base
+            if power > 0 and _is_instance(value, base, bound):
+                return power
+            if not bound and (inner := self._power_within(value, term)):
+                return inner
+        return None
+
+
+def _is_lone_power(node: Node) -> bool:
+    return node.op == "mul" and len(node.args) == 1 and bool(node.data[0] > 0)
+
+
+def _is_instance(value: Value, term: Value, bound: Sequence[Index]) -> bool:
+    """Whether the value is plus or minus the term, for some choice of the bound indices."""
+    if value.node is not term.node:
+        return False
+    for choice in product(value.indices, repeat=len(bound)):
+        if all(old.axis == new.axis for old, new in zip(bound, choice, strict=True)):
+            renamed = term.renamed(dict(zip(bound, choice, strict=True)))
+            if renamed == value or (value.node.op == "add" and not merged([*renamed.pairs(), *value.pairs()])):
+                return True
+    return False
+
+
+def _is_power_of(value: Value, root: Value) -> bool:
+    if value == root:
+        return True
+    inner = value.node.op == "times" or value.node.applies("abs", "power") or _is_lone_power(value.node)
+    return inner and _is_power_of(value.opened()[0][0], root)
+
+
+def _linear_parts(node: Node) -> Sequence[Value]:
+    """The arguments that a factor of the whole node multiplies."""
+    if node.op == "mul":
+        return [arg for arg, power in zip(node.args, node.data, strict=True) if power == 1]
+    return node.args[1:] if node.applies("where") else node.args if node.op in ("times", "add", "sum") else ()
