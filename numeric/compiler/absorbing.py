@@ -60,13 +60,15 @@ class Traits:
     def _own(self, node: Node) -> Trait:
         found = Trait.UNDERFLOW if node.applies(*_DECAYING) else NO_TRAIT
         if self.signs.has_pole(node) or node.op in ("inverse", "call"):
-            return Trait.POLE
+            return Trait.POLE | Trait.UNDERFLOW
         if node.applies("log", "log1p") and not self.signs.is_positive(node.args[0].node):
             return Trait.LOGARITHM
         if node.applies("exp") and node.args[0].node.applies("_masked"):
             return found  # It is zero already where its weights are.
-        high = node.applies("power") or (node.op == "mul" and max(node.data) > HIGH_POWER)
-        return found | Trait.OVERFLOW if high or (node.applies(*_GROWING) and not is_shifted(node)) else found
+        high = node.applies("power", "_power1p") or (node.op == "mul" and max(map(abs, node.data)) > HIGH_POWER)
+        if high:
+            return Trait.OVERFLOW | Trait.UNDERFLOW
+        return found | Trait.OVERFLOW if node.applies(*_GROWING) and not is_shifted(node) else found
 
 
 def is_shifted(node: Node) -> bool:

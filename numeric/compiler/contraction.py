@@ -166,8 +166,8 @@ class _Ordering:
         value = self._pairing.derived(self._power(result, abs(power)), result)
         if power < 0 and not self._traits.signs.is_positive(base.node):
             self._vanishing.add(value.node)
-        if power > HIGH_POWER:
-            self._pairing.traits[value.node] |= Trait.OVERFLOW
+        if abs(power) > HIGH_POWER:
+            self._pairing.traits[value.node] |= Trait.OVERFLOW | Trait.UNDERFLOW
         return value
 
     def _quotient(self, above: Sequence[Value], below: Sequence[Value]) -> Value:

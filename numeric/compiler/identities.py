@@ -8,6 +8,9 @@ import sympy as sp
 
 from numeric.compiler.graph import Graph, Node, Value, factors_of, in_order
 
+_NEAR_ONE = ("tanh", "special.erf", "special.erfc", "cos", "cosh")
+"""Functions that come close to a constant, in a tail or at zero."""
+
 
 def apply_identities(graph: Graph, roots: Sequence[Value]) -> list[Value]:
     results: dict[Node, Value] = {}
@@ -28,7 +31,7 @@ def _of_exponential(graph: Graph, value: Value) -> Value | None:
 
 
 def _difference(graph: Graph, value: Value) -> Value | None:
-    """A multiple of 1 - p, or of δ - p as in the Jacobian of a softmax."""
+    """A multiple of 1 - p, of δ - p as in the Jacobian of a softmax, or of a difference of probabilities."""
     number, rest = graph.split(value)
     if rest.node.op != "add" or len(rest.node.args) != 2 or sum(rest.node.data) != 0:
         return None
@@ -38,17 +41,51 @@ def _difference(graph: Graph, value: Value) -> Value | None:
             return graph.times(number * sign, complement)
         if branches == [graph.one, graph.zero] and (complement := _other_shares(graph, part)):
             return graph.times(number * sign, graph.apply("where", condition, complement, graph.times(-1, part)))
+        if unit == graph.one and part.node.applies("power"):
+            return graph.times(-number * sign, _power_minus_one(graph, part))
+    (first, sign), (second, _) = rest.pairs()
+    between = _probability_between(graph, first, second) if set(first.indices) == set(second.indices) else None
+    return between and graph.times(number * sign, between)
+
+
+def _power_minus_one(graph: Graph, power: Value) -> Value:
+    base, exponent = power.opened()[0]
+    logarithm = graph.product(exponent, graph.apply("log", base))
+    small = graph.apply("less", graph.apply("abs", logarithm), graph.constant(sp.Rational(1, 16)))
+    return graph.apply("where", small, graph.apply("expm1", logarithm), graph.minus(power, graph.one))
+
+
+def _probability_between(graph: Graph, first: Value, second: Value) -> Value | None:
+    """first - second, for two values of the normal or of the logistic distribution that may lie in one tail."""
+    (number, left), (other, right) = graph.split(first), graph.split(second)
+    if number != other or left.node.op != right.node.op or left.node.data != right.node.data:
+        return None
+    if left.node.applies("special.erf", "special.erfc"):
+        u, v = left.opened()[0][0], right.opened()[0][0]
+        side = graph.apply("where", graph.apply("less", graph.total(u, v), graph.zero), graph.constant(-1), graph.one)
+        tails = graph.minus(*(graph.apply("special.erfc", graph.product(side, end)) for end in (u, v)))
+        if left.node.data == "special.erfc":
+            return graph.times(number, graph.product(side, tails))
+        central = graph.apply("less", graph.apply("abs", graph.total(u, v)), graph.one)
+        far = graph.times(-1, graph.product(side, tails))
+        return graph.times(number, graph.apply("where", central, graph.minus(left, right), far))
+    if left.node.op == "mul" and left.node.data == (-1,):
+        belows = left.opened()[0][0], right.opened()[0][0]
+        terms = [below.pairs() if below.node.op == "add" else [] for below in belows]
+        if all(len(pairs) == 2 and pairs[0] == (graph.one, 1) and pairs[1][0].node.applies("exp") for pairs in terms):
+            gap = graph.minus(graph.add(terms[1][1:]), graph.add(terms[0][1:]))
+            return graph.times(number, graph.mul([(gap, 1), (belows[0], -1), (belows[1], -1)]))
     return None
 
 
 def _saturating(graph: Graph, value: Value) -> Value | None:
-    """A sum with its terms r and ±r f(u) joined as r (1 ± f(u)), where f levels off at ±1."""
+    """A sum with its terms r and ±r f(u) joined as r (1 ± f(u)), where that bracket can cancel."""
     multiple, bracket = graph.split(value)
     terms = dict(bracket.pairs()) if bracket.node.op == "add" else {}
     for term, number in terms.items():
         factors = term.pairs() if term.node.op == "mul" else [(term, sp.S.One)]
         for factor, power in factors:
-            if power == 1 and factor.node.applies("tanh", "special.erf", "special.erfc"):
+            if power == 1 and factor.node.applies(*_NEAR_ONE):
                 rest = graph.mul(pair for pair in factors if pair[0] != factor)
                 if rest in terms and (better := _one_plus(graph, number / terms[rest], factor)):
                     joined = graph.mul([*factors_of(better), *factors_of(rest)])
@@ -60,12 +97,15 @@ def _saturating(graph: Graph, value: Value) -> Value | None:
 
 def _one_plus(graph: Graph, number: sp.Expr, function: Value) -> Value | None:
     """1 + number × function, if that cancels somewhere."""
-    if not function.node.applies("tanh", "special.erf", "special.erfc"):
+    if not function.node.applies(*_NEAR_ONE):
         return None
     u = function.opened()[0][0]
     if function.node.data == "special.erfc":
         reflected = graph.times(sp.S.Half, graph.apply("special.erfc", graph.times(-1, u)))
         return graph.apply("special.erf", u) if number == -1 else reflected if number == -sp.S.Half else None
+    if function.node.data in ("cos", "cosh"):
+        half = graph.apply("sin" if function.node.data == "cos" else "sinh", graph.times(sp.S.Half, u))
+        return graph.times(2 if function.node.data == "cos" else -2, graph.mul([(half, 2)])) if number == -1 else None
     if abs(number) != 1:
         return None
     if function.node.data == "special.erf":

@@ -109,7 +109,9 @@ def _require(value: Any, name: str, kind: str) -> None:
     if np.count_nonzero(wrong):
         place = [int(index) for index in np.argwhere(wrong)[0]]
         where = f"its entry at {place} is" if place else "it is"
-        raise _refusal(f"{name} is declared {kind}, but {where}", np.asarray(value)[tuple(place)])
+        raise _refusal(
+            f"{name} breaks its assumptions: it is declared {kind}, but {where}", np.asarray(value)[tuple(place)]
+        )
 
 
 def _mismatch(array: Any, name: str, shape: tuple[int, ...], reason: str) -> ArgumentError:
@@ -133,6 +135,14 @@ def _tanh_slope(u: Any, tanh: Any) -> Any:
     if np.count_nonzero(tails):
         slope[tails] = np.square(1.0 / np.cosh(np.asarray(u)[tails]))
     return slope[()]
+
+
+def _power1p(base: Any, exponent: Any, u: Any) -> Any:
+    """base**exponent, where the base is 1 + u. A large exponent would magnify what that sum has lost."""
+    plain = np.power(base, exponent)
+    if not np.count_nonzero(large := np.abs(exponent) > 1000):
+        return plain
+    return np.where(large & (np.abs(u) < 0.5), np.exp(exponent * np.log1p(u)), plain)[()]
 
 
 def _gamma(u: Any) -> Any:

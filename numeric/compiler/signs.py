@@ -33,7 +33,7 @@ class Signs:
 
     def has_pole(self, node: Node) -> bool:
         """Whether this very node can divide by zero."""
-        if node.applies("power"):
+        if node.applies("power", "_power1p"):
             return not self.is_positive(node.args[0].node) and not self.is_positive(node.args[1].node, strictly=False)
         pairs = zip(node.args, node.data, strict=True) if node.op == "mul" else ()
         return any(power < 0 and not self.is_positive(arg.node) for arg, power in pairs)

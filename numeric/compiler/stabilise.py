@@ -10,10 +10,12 @@ from enum import IntEnum
 
 import sympy as sp
 
-from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, factors_of, in_order, merged
+from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, factors_of, in_order, merged, terms_of
 from numeric.compiler.scaled import Arithmetic, Scaled
+from numeric.compiler.signs import Signs
 
 _EXPONENTIALS = ("exp", "cosh", "sinh", "_gamma", "_binomial")
+_ORDERINGS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
 HIGH_POWER = 8
 
 
@@ -36,7 +38,7 @@ def stabilise(graph: Graph, roots: Sequence[Value]) -> list[Value]:
 
 class _Stabiliser:
     def __init__(self, graph: Graph) -> None:
-        self.graph, self.arithmetic = graph, Arithmetic(graph)
+        self.graph, self.arithmetic, self._signs = graph, Arithmetic(graph), Signs()
         self._plain: dict[Node, tuple[Value, Growth]] = {}
         self._scaled: dict[tuple[Node, bool], Scaled] = {}
 
@@ -73,7 +75,15 @@ class _Stabiliser:
             return graph.times(-node.data[0], graph.apply("expm1", self.plain(exponent))), Growth.EXPONENTIAL
         if node.applies("log"):
             return self._logarithm(node.args[0]), Growth.NONE
+        if node.applies("sign") and self._is_exponential(node.args[0]):
+            return self._sign(node.args[0]), Growth.NONE
+        if node.applies(*_ORDERINGS) and all(
+            map(self._is_exponential, node.args)
+        ):  # Both may overflow, or both underflow.
+            return graph.apply(node.data, self._sign(graph.minus(*node.args)), graph.zero), Growth.NONE
         value = graph.rebuild(node, [self.plain(arg) for arg in node.args])
+        if node.applies("power") and (excess := self._excess(node.args[0])):
+            value = graph.apply("_power1p", *map(self.plain, node.args), excess)
         if node.applies("special.erfc") or (node.applies("exp") and _decays(graph, node.args[0])):
             return value, Growth.BOUNDED
         if node.applies(*_EXPONENTIALS):
@@ -84,13 +94,28 @@ class _Stabiliser:
         linear = node.op in ("times", "add", "sum", *SELECTIONS) or node.applies("where", "abs")
         return value, growth if linear else Growth.NONE
 
+    def _is_exponential(self, value: Value) -> bool:
+        """Whether the value is a sum of multiples of exp. Powers and factorials stay plain, to keep their ties."""
+        return all(term.node.applies("exp") for term, _ in terms_of(value, lambda node: True))
+
+    def _sign(self, value: Value) -> Value:
+        return self.graph.apply("sign", self.arithmetic.mantissa(self.scaled(value)))
+
+    def _excess(self, value: Value) -> Value | None:
+        """The u of a moderate 1 + u."""
+        terms = _beyond_one(self.graph, value)
+        return self.plain(self.graph.add(terms)) if terms and not self.growth(value) else None
+
     def _logarithm(self, argument: Value) -> Value:
         graph, (number, inner) = self.graph, self.graph.split(argument)
+        if inner.node.applies("maximum", "minimum") and number == 1:
+            sides = inner.opened()[0]
+            if any(map(self.growth, sides)) and all(self._signs.is_positive(side.node) for side in sides):
+                return graph.apply(inner.node.data, *map(self._logarithm, sides))
         if inner.node.applies("special.erfc") and number == sp.S.Half:  # The normal distribution, also near 1.
             return graph.apply("special.log_ndtr", graph.times(-sp.sqrt(2), self.plain(inner.opened()[0][0])))
-        terms = [(term, number * coefficient) for term, coefficient in inner.pairs()] if inner.node.op == "add" else []
-        if terms[:1] == [(graph.one, 1)]:
-            rest = graph.add(terms[1:])
+        if terms := _beyond_one(graph, argument):
+            rest = graph.add(terms)
             if not self.growth(rest) or (self.growth(rest) == Growth.BOUNDED and all(n > 0 for _, n in terms)):
                 return graph.apply("log1p", self.plain(rest))
         return self.arithmetic.log(self.scaled(argument))
@@ -145,7 +170,7 @@ class _Stabiliser:
         if node.applies(*_EXPONENTIALS, "special.erfc"):
             return self._exponential(node.data, *map(self.plain, node.args))
         if node.applies("power"):
-            return self._power(self.scaled(node.args[0]), self.plain(node.args[1]))
+            return self._power(self.scaled(node.args[0]), self.plain(node.args[1]), self._excess(node.args[0]))
         if node.op == "mul":
             product = Scaled()
             for factor, power in node.value.pairs():
@@ -207,8 +232,12 @@ class _Stabiliser:
         mantissa = graph.apply("where", large, graph.apply("sign", value), value)
         return arithmetic.plain(mantissa) * Scaled(scale=merged(scale))
 
-    def _power(self, base: Scaled, exponent: Value) -> Scaled:
+    def _power(self, base: Scaled, exponent: Value, excess: Value | None = None) -> Scaled:
+        """The excess is that of the base over 1, if it is known apart."""
         sign, logarithm = self._sign_and_logarithm(base)
+        if excess:
+            near = self.graph.apply("greater", excess, self.graph.constant(-sp.S.Half))
+            logarithm = self.graph.apply("where", near, self.graph.apply("log1p", excess), logarithm)
         scale = self.arithmetic.exp(self.graph.product(exponent, logarithm))
         return (
             scale
@@ -246,6 +275,13 @@ class _Stabiliser:
                 if len(merged(terms)) < len(denominator.node.args):
                     return graph.mul([(graph.add(terms), 1), (denominator, -1)])
         return None
+
+
+def _beyond_one(graph: Graph, value: Value) -> list[tuple[Value, sp.Expr]]:
+    """The terms of u, if the value is 1 + u."""
+    number, inner = graph.split(value)
+    terms = [(term, number * own) for term, own in inner.pairs()] if inner.node.op == "add" else []
+    return terms[1:] if terms[:1] == [(graph.one, 1)] else []
 
 
 def _is_guarded_share(graph: Graph, pairs: Sequence[tuple[Value, sp.Expr]]) -> bool:

@@ -79,7 +79,7 @@ def test_declarations_are_held_to_exactly(kinds, halves, as_array):
 def test_a_standalone_module_checks_signs_too():
     p, module = sp.IndexedBase("p", positive=True), {}
     exec(module_source([("size", [p], total(sp.Abs(p[n]), n))]), module)
-    with pytest.raises(module["ArgumentError"], match=r"p is declared positive, but its entry at \[1\] is -2$"):
+    with pytest.raises(module["ArgumentError"], match=r"^p .* is declared positive, but its entry at \[1\] is -2$"):
         module["size"]([1, -2])
 
 

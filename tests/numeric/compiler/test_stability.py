@@ -252,3 +252,40 @@ PHI = (1 + sp.erf(a[i] / sp.sqrt(2))) / 2
 )
 def test_functions_that_level_off(formula):
     assert_accurate([(formula, (i,))], {a: [-30.0, -9.0, -1e-20, 0.0, 0.75, 6.0, 30.0]}, {N: 7}, digits=500)
+
+
+def logistic(u):
+    return 1 / (1 + sp.exp(-u))
+
+
+NORMAL = Definition("Phi", (x,), (1 + sp.erf(x / sp.sqrt(2))) / 2)
+
+
+@pytest.mark.parametrize(
+    ("formula", "first", "second"),
+    [
+        (1 - sp.cos(a[i]), [1e-9, 2], [0, 0]),
+        (sp.cosh(a[i]) - 1, [1e-9, -30], [0, 0]),
+        ((1 + a[i]) ** t[i], [1e-20, -3], [1e20, 3]),
+        (sp.log((1 + a[i] / t[i]) ** -t[i]), [2, 3], [1e17, 5]),
+        (1 - (1 - a[i]) ** t[i], [1e-18, 1], [10, 0]),
+        ((a[i] ** t[i] - 1) / t[i], [2, -2], [1e-20, 3]),
+        (sp.log(a[i] ** t[i] - 1), [2, 2], [1e-20, 3000]),
+        (sp.erf(a[i]) - sp.erf(t[i]), [9, -8, 2e-20], [8, -9, 1e-20]),
+        (sp.log(NORMAL(a[i]) - NORMAL(t[i])), [51, -50, 1], [50, -51, -1]),
+        (sp.log(logistic(a[i]) - logistic(t[i])), [40, -900, 900], [39, -901, 899]),
+        (logistic(a[i]) - logistic(t[i]), [40, -40, 900], [39, 41, -900]),
+        (sp.log(sp.Min(1, sp.exp(a[i]))) + sp.log(sp.Max(sp.exp(a[i]), sp.exp(t[i]))), [-800, 800], [-801, 801]),
+        (sp.Piecewise((1, sp.exp(a[i]) > 2 * sp.exp(t[i])), (0, True)), [801, -800, 800], [800, -801, 800]),
+        (sp.sign(sp.exp(a[i]) - sp.exp(t[i])), [801, -801, 800], [800, -800, 800]),
+    ],
+    ids=str,
+)
+def test_differences_and_comparisons_that_rounding_would_decide(formula, first, second):
+    arrays = {a: np.array(first, float), t: np.array(second, float)}
+    assert_accurate([(formula, (i,))], arrays, {N: len(first)}, digits=800)
+
+
+@pytest.mark.parametrize("formula", [x**300 * m**300, x**v * m**v, sp.exp(8 * x) * (1 - sp.tanh(4 * x) ** 2)], ids=str)
+def test_a_zero_that_is_only_an_underflow_absorbs_nothing(formula):
+    assert lambdify([x, m, v], formula)(100, 0.01, 300) != 0
