@@ -96,7 +96,7 @@ def judge(
     theorem = (theorem and restated(theorem, left, right)) or leanest_theorem(left, right, given)
     if theorem is not None:
         options = {} if samples is None else {"samples": samples, "largest": _LARGEST_IN_A_STEP}
-        evidence = compare(left, right, given=theorem.assumptions, **options)
+        evidence = compare(left, right, given=theorem.assumptions, thorough=False, **options)
         if evidence.status == "agrees":
             return Outcome(theorem, theorem.assumptions, evidence)
     # Only a sample that satisfies every fact can refute.

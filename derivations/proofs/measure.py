@@ -34,7 +34,7 @@ _compiled = lru_cache(maxsize=8)(lambdify)
 def witnessed(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> Measurement:
     # Nested expectations multiply the cost of a sample by the number of outcomes of each.
     is_dear = any(isinstance(part, Expectation) for part in walk(sp.Tuple(left, right), into_definitions=True))
-    evidence = compare(left, right, given=given, **({"samples": 6, "largest": 4} if is_dear else {}))
+    evidence = compare(left, right, given=given, thorough=False, **({"samples": 6, "largest": 4} if is_dear else {}))
     agrees, decided = evidence.status == "agrees", evidence.status != "unknown"
     return Measurement("both sides in ball arithmetic", evidence.samples, evidence.max_error, agrees, decided)
 

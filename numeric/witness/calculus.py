@@ -24,8 +24,12 @@ from numeric.witness.numbers import (
     Varying,
     bounded,
     centre,
+    coefficient,
     integer,
+    is_flat,
     is_whole,
+    leading_zeros,
+    over_power,
     sign,
 )
 from numeric.witness.precision import spend_on_digits
@@ -45,6 +49,8 @@ def _smooth(plain: Unary, slope: Slope, price: int = 0) -> Unary:
         kind = type(u)
         if kind is Series:
             terms = u.terms
+            if len(terms) == 1:
+                return Series(u.tag, [function(terms[0])])
             if len(terms) == 2:
                 value = function(terms[0])
                 return Series(u.tag, [value, slope(terms[0], value) * terms[1]])
@@ -52,7 +58,7 @@ def _smooth(plain: Unary, slope: Slope, price: int = 0) -> Unary:
             shorter = Series(u.tag, terms[:-1])
             lower = function(shorter)
             rate = slope(shorter, lower) * Series(u.tag, [n * terms[n] for n in range(1, len(terms))])
-            return Series(u.tag, [*lower.terms, rate.terms[-1] * fmpq(1, len(terms) - 1)])
+            return Series(u.tag, [*lower.terms, coefficient(rate, u.tag, len(terms) - 2) * fmpq(1, len(terms) - 1)])
         if kind is Linear:
             return NONLINEAR
         if isinstance(u, Varying):
@@ -67,7 +73,12 @@ def _smooth(plain: Unary, slope: Slope, price: int = 0) -> Unary:
 
 
 def _on_ball(method: Unary, slope: Slope, price: int = 3) -> Unary:
-    return _smooth(lambda u: method(arb(u)), slope, price)
+    def plain(u: Number) -> Number:
+        # exp(0) stays exact, so that zeros can cancel in the series around it.
+        value = method(arb(u))
+        return integer(value) if type(u) is not arb and is_whole(value) else value
+
+    return _smooth(plain, slope, price)
 
 
 def _reciprocal(u: Number) -> Number:
@@ -111,7 +122,11 @@ _gamma_function = _smooth(_gamma, lambda u, value: value * polygamma(0, u), _SPE
 
 def whole_power(base: Number, exponent: int) -> Number:
     if exponent < 0:
-        base, exponent = reciprocal(base), -exponent
+        zeros = leading_zeros(base)
+        base, exponent = (
+            over_power(reciprocal(over_power(base, zeros)), zeros) if zeros else reciprocal(base),
+            -exponent,
+        )
     if exponent <= 2:
         return base * base if exponent == 2 else base if exponent else 1
     spend_on_digits(exponent.bit_length())
@@ -133,11 +148,20 @@ def power(base: Number, exponent: Number) -> Number:
     """A negative base has only whole powers, as SymPy takes the others to be complex. 0 ** 0 is 1."""
     if type(exponent) in (int, fmpq):
         exact = fmpq(exponent)
+        if exact.q > 1 and exact > 0 and type(base) is Series and centre(base) == 0:
+            return _root_at_zero(base, exact)
         if exact.q <= 2:
             return whole_power(base if exact.q == 1 else square_root(base), int(exact.p))
     if base == 0 and sign(exponent) > 0:
         return 0
     return exp(exponent * log(base))
+
+
+def _root_at_zero(base: Series, exponent: fmpq) -> Number:
+    """A power such as |x| ** (3/2) has no Taylor series at zero, but on one side its first terms vanish."""
+    if sign(base) < 0 or not (zeros := leading_zeros(base)):
+        raise Undefined
+    return Series(base.tag, [0] * min(int((zeros * exponent).ceil()), len(base.terms)))
 
 
 def binomial(n: Number, k: Number) -> Number:
@@ -171,7 +195,7 @@ def _over_gamma(u: Number) -> Number:
 
 
 def _absolute(u: Number) -> Number:
-    return abs(u) if type(u) in (int, fmpz, fmpq, arb) else u * sign(u)
+    return abs(u) if type(u) in (int, fmpz, fmpq, arb) else u if is_flat(u) else u * sign(u)
 
 
 def _floor(u: Number) -> int:
@@ -181,9 +205,9 @@ def _floor(u: Number) -> int:
     if isinstance(plain, Varying):
         return integer(plain.through(_floor))
     below = integer(plain.mid().floor()) if type(plain) is arb else int(fmpq(plain).floor())
-    if sign(u - below) < 0 or sign(below + 1 - u) <= 0:
+    if sign(below + 1 - u) <= 0:
         raise Imprecise
-    return below
+    return below - (sign(u - below) < 0)
 
 
 def modulo(u: Number, period: Number) -> Number:
@@ -196,10 +220,11 @@ def maximum(*values: Number) -> Number:
     if any(isinstance(centre(value), Varying) for value in values):
         return reduce(lambda best, value: value if sign(value - best) > 0 else best, values)
     if any(type(value) in (Series, Linear) for value in values):
-        # Only a tie for the first place is a kink.
+        # Only a tie for the first place is a seam.
         *rest, best = sorted(values, key=_rank)
-        if any(sign(best - other) < 0 for other in rest):
-            raise Imprecise
+        for other in rest:
+            if not is_flat(lead := best - other) and sign(lead) < 0:
+                best = other
         return best
     best = values[0]
     for value in values[1:]:

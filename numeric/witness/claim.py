@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -16,6 +17,7 @@ from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Expectation, Momen
 from numeric.terms.work import attempt, spend
 from numeric.witness.evaluate import SIGNS, cost, evaluator
 from numeric.witness.integrals.quadrature import Unsettled
+from numeric.witness.magnitudes import Hidden, Magnitudes
 from numeric.witness.mentions import free_in, in_order, notable, random_variables
 from numeric.witness.numbers import (
     Imprecise,
@@ -32,9 +34,14 @@ from numeric.witness.precision import USUAL, precision
 from numeric.witness.problem import Given, Problem, Unsatisfied
 from numeric.witness.sample import Recipe, Sample
 from numeric.witness.satisfy import satisfy
-from numeric.witness.scope import MEMO, TRUNCATION, Scope, Table, bind
+from numeric.witness.scope import MAGNITUDES, MEMO, TRUNCATION, Scope, Table, bind
+from numeric.witness.steering import steer
 
-PRECISIONS = (USUAL, 2048)
+_HIGH = 2048
+"""The precision to which a sample rises if its balls are too wide."""
+_DEEPEST, _MARGIN = 16384, 128
+"""The precision to which a strict sample may go to show a small term, and the bits of that term that must show."""
+_ESTIMATED_DEPTH = 24
 _ENCLOSURE_WORK = 120_000
 _FINEST = 1 << 15
 _AGREEMENT = arb(2) ** -80
@@ -58,10 +65,15 @@ class Outcome:
     """The values that the givens and the two sides read."""
     doubt: str
     """Why a difference here would not be a refutation."""
+    scope: Scope
+    is_partial: bool = False
+    """Whether `left` and `right` leave out the terms that the sides share, since those would hide the difference."""
 
 
 class Claim:
-    def __init__(self, left: sp.Expr, right: sp.Expr, given: list[sp.Basic]) -> None:
+    def __init__(self, left: sp.Expr, right: sp.Expr, given: list[sp.Basic], *, is_strict: bool = False) -> None:
+        """If `is_strict`, a sample is informative only if it is precise enough to show even the smallest term."""
+        self.is_strict = is_strict
         self.orders: dict[sp.Basic, int] = {}
         self.moment_orders: dict[sp.Basic, int] = {}
         self.sides = [self._without_remainders(side) for side in (left, right)]
@@ -69,6 +81,10 @@ class Claim:
         self.problem = Problem([*self.sides, *self.orders], given)
         self.givens = list(self.problem.givens)
         both = sp.Tuple(*self.sides)
+        terms = [sp.Add.make_args(side) for side in self.sides]
+        shared = [term for term in terms[0] if term in terms[1]] if left != right else []
+        self._shared = sp.Add(*shared)
+        self._rests = [sp.Add(*(t for t in each if t not in shared)) for each in terms] if shared else self.sides
         self.has_inner_remainder = any(isinstance(part, Remainder) for part in notable(both))
         self._relevant = self._connected_givens(both) if self.orders else []
         self._doubt = self._standing_doubt(sp.Tuple(both, *given))
@@ -122,10 +138,15 @@ class Claim:
 
     def test(self, recipe: Recipe) -> Outcome:
         """Raises `Undefined` or `Unsatisfied` where the sample says nothing."""
-        for bits in PRECISIONS[:-1]:
-            with suppress(Imprecise):
+        bits = USUAL
+        while True:
+            try:
                 return self._confirmed(self._test(recipe, bits), bits)
-        return self._confirmed(self._test(recipe, PRECISIONS[-1]), PRECISIONS[-1])
+            except Imprecise as error:
+                needed = error.bits if isinstance(error, Hidden) else _HIGH
+                if not bits < needed <= _DEEPEST:
+                    raise
+                bits = _HIGH * math.ceil(needed / _HIGH)
 
     def _confirmed(self, outcome: Outcome, bits: int) -> Outcome:
         """A difference that rests on an estimated integral counts only if enclosures show it too."""
@@ -151,7 +172,13 @@ class Claim:
         with precision(bits):
             sample = Sample(self.problem, recipe)
             sample.integrator.certain = certain
-            read = satisfy(sample, self.givens)
+            steer(sample, [aim for aim in recipe.aims if not aim.indices], self.givens)
+            read = satisfy(
+                sample,
+                sorted([*recipe.aims, *self.givens], key=lambda given: given.is_equation)
+                if recipe.aims
+                else self.givens,
+            )
             endless = [
                 (given, name) for given in self.givens if given.is_endless for name in read if name in given.names
             ]
@@ -160,12 +187,27 @@ class Claim:
             tags = self._approach_zero(scope, read)
             scope[MEMO], scope[TRUNCATION] = {}, self.moment_orders
             spend(sum(map(cost, self.sides)))
-            sides = [evaluator(side)(scope) for side in self.sides]
+            magnitudes = Magnitudes() if self.is_strict else None
+            rests = [evaluator(rest)(scope | {MAGNITUDES: magnitudes}) for rest in self._rests]
+            shared = evaluator(self._shared)(scope)
             doubt = self._doubt
             for (given, name), before in zip(endless, constrained, strict=True):
                 if len(read[name]) > before:
                     doubt = f"the sides differ, but they read {name} beyond where {given.condition} was imposed"
-            return self._judge(sample, sides, tags, read, doubt)
+            outcome = self._judge(Outcome(sample, rests[0], rests[1], 0.0, False, sp.S.One, read, doubt, scope), tags)
+            if outcome.differs and self._shared != 0:
+                return self._with_shared_terms(outcome, [rest + shared for rest in rests], tags)
+            if magnitudes and not outcome.differs:
+                _require_depth(magnitudes.depth, outcome, bits)
+            return outcome
+
+    def _with_shared_terms(self, outcome: Outcome, sides: list[Number], tags: dict[sp.Basic, int]) -> Outcome:
+        """A difference in terms of the whole sides, if it still shows there."""
+        with suppress(Undefined):
+            whole = self._judge(replace(outcome, left=sides[0], right=sides[1], differs=False), tags)
+            if whole.differs and whole.error > _AGREEMENT:
+                return whole
+        return replace(outcome, is_partial=True)
 
     def _approach_zero(self, scope: Scope, read: dict[sp.Basic, Table]) -> dict[sp.Basic, int]:
         """Make each remainder's variable a series at zero, and check that the givens follow it there."""
@@ -187,9 +229,8 @@ class Claim:
                 raise Unsatisfied(f"{given.condition} as {', '.join(map(str, tags))} tends to zero")
         return tags
 
-    def _judge(
-        self, sample: Sample, sides: list[Number], tags: dict[sp.Basic, int], read: dict[sp.Basic, Table], doubt: str
-    ) -> Outcome:
+    def _judge(self, values: Outcome, tags: dict[sp.Basic, int]) -> Outcome:
+        """Compare the values of the two sides: under a remainder, each coefficient that it does not absorb."""
         lengths = [range(self.orders[variable] + self.poles[variable]) for variable in reversed(tags)]
         errors = []
         left = right = 0
@@ -198,14 +239,23 @@ class Claim:
             shares = [Fraction(p - self.poles[v], self.orders[v]) for v, p in zip(reversed(tags), powers, strict=True)]
             if sum(shares) >= 1:
                 continue
-            left, right = sides
+            left, right = values.left, values.right
             for tag, power in zip(reversed(tags.values()), powers, strict=True):
                 left, right = coefficient(left, tag, power), coefficient(right, tag, power)
-            errors.append(_relative_error(left, right, sample.integrator.tolerance))
+            errors.append(_relative_error(left, right, values.sample.integrator.tolerance))
             if is_nonzero(left - right):
                 term = sp.Mul(*(v ** (power - self.poles[v]) for v, power in zip(reversed(tags), powers, strict=True)))
-                return Outcome(sample, left, right, errors[-1], True, term, read, doubt)
-        return Outcome(sample, left, right, max(errors, default=0.0), False, sp.S.One, read, doubt)
+                return replace(values, left=left, right=right, error=errors[-1], differs=True, term=term)
+        return replace(values, left=left, right=right, error=max(errors, default=0.0))
+
+
+def _require_depth(depth: int, outcome: Outcome, bits: int) -> None:
+    """Raises unless agreement at this precision would have shown a term that is `depth` bits below the largest."""
+    if outcome.sample.integrator.tolerance is not None:
+        if depth > _ESTIMATED_DEPTH:
+            raise Hidden(_DEEPEST + 1)  # More digits would not sharpen an estimate.
+    elif outcome.error and depth + _MARGIN > bits:
+        raise Hidden(depth + _MARGIN)
 
 
 def _lacks_a_joint_law(expr: sp.Basic) -> sp.Basic | None:
@@ -240,4 +290,4 @@ def _relative_error(left: Number, right: Number, tolerance: arb | None) -> float
     error = gap / scale if scale > 0 else gap
     if not is_nonzero(difference) and not error < (tolerance or (_AGREEMENT if scale > 0 else _ZERO)):
         raise Imprecise if tolerance is None else Unsettled  # More digits would not sharpen an estimate.
-    return float(error.upper())
+    return max(float(error.upper()), math.ulp(0))

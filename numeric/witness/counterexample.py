@@ -35,6 +35,8 @@ class Counterexample:
     """Under a remainder, `left` and `right` are the coefficients of this power of its variable."""
     random: tuple[sp.Basic, ...] = ()
     """The unspecified functions and random variables, for which random stand-ins were used."""
+    is_partial: bool = False
+    """Whether `left` and `right` leave out the terms that the sides share, since those would hide the difference."""
 
     def __str__(self) -> str:
         digits = next((n for n in range(6, 80, 3) if _decimal(self.left, n) != _decimal(self.right, n)), 80)
@@ -46,6 +48,7 @@ class Counterexample:
             settings.append(f"a random choice of {' and '.join(map(str, self.random))}")
         where = f"with {', '.join(settings)}: " if settings else ""
         what = "the left side" if self.term == 1 else f"the coefficient of {self.term} on the left"
+        where += "apart from the terms that they share, " if self.is_partial else ""
         return f"{where}{what} is {_text(self.left, digits)} and the right is {_text(self.right, digits)}"
 
 
@@ -84,6 +87,7 @@ def describe(outcome: Outcome) -> Counterexample:
         right=_to_sympy(outcome.right),
         term=outcome.term,
         random=(*problem.unknowns, *problem.random_variables),
+        is_partial=outcome.is_partial,
     )
 
 
@@ -101,6 +105,15 @@ def shrink(claim: Claim, found: Outcome, price: int) -> Outcome:
         return outcome if outcome.differs and not outcome.doubt else None
 
     with attempt(_WORK + 4 * price):
+        recipe = found.sample.recipe
+        if recipe.aims:  # The values are on the branch already, and simpler ones need not be.
+            own = {
+                name: recipe.integers[name]
+                for name in (*claim.problem.sizes, *claim.problem.other_integers, *claim.problem.indices)
+            }
+            if (free := differing(replace(recipe, integers=own, chosen=_values(found), aims=()))) is None:
+                return found
+            found = free
         while smaller := next(filter(None, map(differing, _smaller(claim.problem, found))), None):
             found = smaller
         for name, entry in [(name, entry) for name, table in found.read.items() for entry in sorted(table)]:

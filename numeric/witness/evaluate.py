@@ -6,9 +6,8 @@ each value of its free names.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import product
 from typing import Any
 
@@ -18,6 +17,7 @@ from sympy.core.relational import Relational
 
 from numeric.terms.binders import REDUCTIONS, free, is_leaf, parameter_name, peel
 from numeric.terms.errors import ModelError
+from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import (
     Array,
     At,
@@ -35,6 +35,7 @@ from numeric.terms.ranges import integer_symbols
 from numeric.terms.work import spend
 from numeric.witness import elimination
 from numeric.witness.calculus import OPERATIONS, whole_power
+from numeric.witness.derivatives import Derivative
 from numeric.witness.mentions import notable
 from numeric.witness.numbers import (
     EXACT_BITS,
@@ -49,6 +50,7 @@ from numeric.witness.numbers import (
     sign,
 )
 from numeric.witness.scope import (
+    MAGNITUDES,
     MEMO,
     SAMPLE,
     TRUNCATION,
@@ -65,6 +67,8 @@ from numeric.witness.scope import (
 
 SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 """The signs of left - right for which each comparison holds."""
+_UNWATCHED = {MAGNITUDES: None}
+"""Limits and integrals go far out on purpose, where terms are meant to be negligible."""
 _NODES_PER_OPERATION = 4
 """An operation takes a few microseconds, as it does in the prover."""
 
@@ -119,6 +123,9 @@ def _add(expr: sp.Add) -> Evaluator:
     first, *rest = map(evaluator, expr.args)
 
     def add(scope: Scope) -> Number:
+        if magnitudes := scope.get(MAGNITUDES):
+            magnitudes.added(values := [first(scope), *[term(scope) for term in rest]])
+            return sum(values[1:], values[0])
         total = first(scope)
         for term in rest:
             total = total + term(scope)
@@ -143,10 +150,15 @@ def _operation(expr: sp.Expr) -> Evaluator:
     operation, arguments = OPERATIONS[type(expr)], [evaluator(arg) for arg in expr.args]
     if isinstance(expr, sp.Pow) and expr.exp.is_Integer:
         operation = whole_power
+    kind = type(expr)
+    is_smooth = kind is sp.Pow or (kind in FUNCTIONS and FUNCTIONS[kind].smooth)
 
     def apply(scope: Scope) -> Number:
         try:
-            return operation(*[argument(scope) for argument in arguments])
+            values = [argument(scope) for argument in arguments]
+            if is_smooth and (magnitudes := scope.get(MAGNITUDES)):
+                magnitudes.applied(kind, values[-1])
+            return operation(*values)
         except Undefined as error:
             error.culprits = error.culprits or (expr,)
             raise
@@ -209,11 +221,18 @@ def _reduction(expr: sp.Expr) -> Evaluator:
         lower, upper = ends(scope)
         spend(max(upper - lower + 1, 0) * price)
         inner = scope.copy()
-        total: Number = 0 if adding else 1
+        values = []
         for value in range(lower, upper + 1):
             inner[place] = inner[-place] = value
-            total = total + body(inner) if adding else bounded(total * body(inner))
-        return bounded(total)
+            values.append(body(inner))
+        if not adding:
+            return reduce(lambda product, factor: bounded(product * factor), values, 1)
+        if magnitudes := scope.get(MAGNITUDES):
+            magnitudes.added(values)
+        # Exact digits are cut back after each block, since a long sum of fractions would grow without limit.
+        return reduce(
+            lambda total, start: bounded(sum(values[start : start + 16], total)), range(0, len(values), 16), 0
+        )
 
     return memoised(loop, expr)
 
@@ -362,22 +381,9 @@ def _partial(expr: Partial) -> Evaluator:
     variable, inside, order = expr.variable, expr.body, 1
     while isinstance(inside, Partial) and inside.variable == variable:
         inside, order = inside.body, order + 1
-    body, current, price = evaluator(inside), evaluator(variable), cost(inside) * (order + 1) ** 2
-    subscripts = _integers(variable.indices) if isinstance(variable, sp.Indexed) else None
-
-    def differentiate(scope: Scope) -> Number:
-        spend(price)
-        tag, inner = new_tag(), scope.copy()
-        moving = perturbed(current(scope), tag, order)
-        if subscripts is None:
-            bind(inner, variable, moving)
-        else:
-            overlay = Table(scope[slot(variable.base)].__getitem__)
-            overlay[subscripts(scope)] = moving
-            bind(inner, variable.base, overlay)
-        return coefficient(body(inner), tag, order) * math.factorial(order)
-
-    return memoised(differentiate, expr)
+    name, subscripts = (variable.base, variable.indices) if isinstance(variable, sp.Indexed) else (variable, ())
+    derivative = Derivative(inside, evaluator(inside), cost(inside), name, _integers(subscripts), order)
+    return memoised(derivative, expr)
 
 
 def _with(scope: Scope, name: sp.Basic, value: Any) -> Scope:
@@ -397,7 +403,7 @@ def _at_infinity(expr: AtInfinity) -> Evaluator:
     stops = (300, 601) if expr.variable in integer_symbols(expr.body).sizes else (2**200, 2**220 + 1)
 
     def estimate(scope: Scope) -> Number:
-        near, far = (body(_with(scope, expr.variable, stop)) for stop in stops)
+        near, far = (body(_with(scope | _UNWATCHED, expr.variable, stop)) for stop in stops)
         return far + (far - near) * arb(0, 1)
 
     return memoised(estimate, expr)
@@ -437,9 +443,11 @@ def _integral(expr: DefiniteIntegral) -> Evaluator:
     nested = any(isinstance(part, DefiniteIntegral) for part in notable(expr.body))
 
     def integrate(scope: Scope) -> Number:
+        unwatched = scope | _UNWATCHED
+
         def at(value: Number) -> Number:
             spend(price)
-            return body(_with(scope, expr.variable, value))
+            return body(_with(unwatched, expr.variable, value))
 
         try:
             return scope[SAMPLE].integrator(at, *(end and end(scope) for end in ends), nested=nested)

@@ -11,7 +11,7 @@ from numeric.terms.binders import free, is_leaf
 from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Definition, Expectation, Remainder, Unknown
 
 Names = frozenset[sp.Basic]
-_KINKS = (sp.Abs, sp.sign, sp.floor, sp.Mod, sp.Max, sp.Min, sp.Piecewise, sp.KroneckerDelta)
+IN_PIECES = (sp.Abs, sp.sign, sp.floor, sp.Mod, sp.Max, sp.Min, sp.Piecewise, sp.KroneckerDelta, sp.binomial)
 
 
 def free_in(exprs: Iterable[sp.Basic]) -> Names:
@@ -35,7 +35,7 @@ def notable(expr: sp.Basic) -> Names:
         return notable(expr.body)
     if is_leaf(expr):
         return frozenset([expr] if isinstance(expr, sp.Rational | Unknown) else [])
-    own = [expr] if isinstance(expr, (*_KINKS, Expectation, AtInfinity, DefiniteIntegral, Remainder)) else []
+    own = [expr] if isinstance(expr, (*IN_PIECES, Expectation, AtInfinity, DefiniteIntegral, Remainder)) else []
     return frozenset(own).union(*map(notable, expr.args))
 
 
@@ -53,7 +53,7 @@ def random_variables(expr: sp.Basic) -> Names:
 
 def has_kinks(expr: sp.Basic) -> bool:
     """Whether a real quantity meets a function that treats some values specially."""
-    kinks = (part for part in notable(expr) if isinstance(part, _KINKS))
+    kinks = (part for part in notable(expr) if isinstance(part, IN_PIECES))
     return any(not (isinstance(name, sp.Idx) or name.is_integer) for kink in kinks for name in free(kink))
 
 

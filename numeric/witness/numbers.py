@@ -29,6 +29,13 @@ class Imprecise(Undefined):
     """A ball is too wide to settle a comparison."""
 
 
+class Seam(Undefined):
+    """A perturbation straddles a point where a formula changes. One that nothing settles is a real kink."""
+
+    def __init__(self, tag: int) -> None:
+        self.tag = tag
+
+
 class _Subtracts:
     """Negation and subtraction, for a kind of number that can add and multiply."""
 
@@ -53,22 +60,28 @@ class Series(_Subtracts):
         self.tag = tag
         self.terms = terms
 
-    def __add__(self, other: Number) -> Series:
+    def __add__(self, other: Number) -> Number:
         if type(other) is Series:
             if other.tag == self.tag:
                 return Series(self.tag, [a + b for a, b in zip(self.terms, other.terms, strict=False)])
             if other.tag > self.tag:
                 self, other = other, self
+        elif type(other) is Pole and other.series.tag >= self.tag:
+            return other + self
         terms = self.terms.copy()
         terms[0] = terms[0] + other
         return Series(self.tag, terms)
 
-    def __mul__(self, other: Number) -> Series:
+    def __mul__(self, other: Number) -> Number:
         if type(other) is Series:
             if other.tag == self.tag:
                 return Series(self.tag, _convolve(self.terms, other.terms))
             if other.tag > self.tag:
                 self, other = other, self
+        elif type(other) is Pole and other.series.tag >= self.tag:
+            return other * self
+        elif type(other) is not arb and other == 0:
+            return 0  # To every order, which no series could say.
         return Series(self.tag, [term * other for term in self.terms])
 
     def __neg__(self) -> Series:
@@ -90,9 +103,24 @@ def _convolve(a: list[Number], b: list[Number]) -> list[Number]:
     return terms
 
 
-def new_tag() -> int:
-    """A perturbation that is newer than all others, so that nested derivatives never confuse theirs."""
-    return next(_tags)
+def new_tag(*, one_sided: bool = False) -> int:
+    """A perturbation that is newer than all others, so that nested derivatives never confuse theirs.
+
+    A one-sided perturbation, which has an odd tag, is positive, and far smaller than all older ones.
+    """
+    return 2 * next(_tags) + one_sided
+
+
+def leading_zeros(value: Number) -> int:
+    """How many terms at the start of a one-sided series are exactly zero. Any other number has none."""
+    if type(value) is not Series or not value.tag % 2:
+        return 0
+    return next((order for order, term in enumerate(value.terms) if not term == 0), len(value.terms))  # noqa: SIM201
+
+
+def is_flat(value: Number) -> bool:
+    """Whether this is a one-sided series that is zero as far as it is known."""
+    return type(value) is Series and leading_zeros(value) == len(value.terms)
 
 
 def perturbed(value: Number, tag: int, order: int, slope: Number = 1) -> Series:
@@ -103,7 +131,11 @@ def perturbed(value: Number, tag: int, order: int, slope: Number = 1) -> Series:
 def coefficient(value: Number, tag: int, order: int) -> Number:
     """The coefficient of one power of the newest perturbation."""
     if type(value) is Series and value.tag == tag:
+        if order >= len(value.terms):
+            raise Undefined
         return value.terms[order]
+    if type(value) is Pole:
+        raise Undefined
     return 0 if order else value
 
 
@@ -146,7 +178,10 @@ NONLINEAR = Linear(0, {})
 
 
 class Varying(_Subtracts):
-    """A number that still depends on the variable of an integral. It may stand inside a `Series` or a `Linear`."""
+    """A number with no one value: it depends on the variable of an integral, or grows without bound at a seam.
+
+    It may stand inside a `Series` or a `Linear`.
+    """
 
     __slots__ = ()
 
@@ -157,6 +192,62 @@ class Varying(_Subtracts):
     def sign(self, *, moving: bool) -> int:
         """The sign over the whole range, apart from single points. `moving` says that a perturbation is added."""
         raise NotImplementedError
+
+
+class Pole(Varying):
+    """A one-sided series over a power of its perturbation: 1/x near zero, until it meets the e^x - 1 above it."""
+
+    __slots__ = ("depth", "series")
+
+    def __init__(self, series: Series, depth: int) -> None:
+        self.series, self.depth = series, depth
+
+    def _is_older_than(self, other: Number) -> bool:
+        inner = other.series if type(other) is Pole else other
+        return type(inner) is Series and inner.tag > self.series.tag
+
+    def _parts(self, other: Number) -> tuple[Number, int]:
+        is_alike = type(other) is Pole and other.series.tag == self.series.tag
+        return (other.series, other.depth) if is_alike else (other, 0)
+
+    def _raised(self, value: Number, orders: int) -> Series:
+        """The value times a power of the perturbation."""
+        tag, padding = self.series.tag, [0] * len(self.series.terms)
+        terms = value.terms if type(value) is Series and value.tag == tag else [value, *padding]
+        return Series(tag, [*[0] * orders, *terms])
+
+    def __add__(self, other: Number) -> Number:
+        if self._is_older_than(other):
+            return other + self
+        series, depth = self._parts(other)
+        common = max(self.depth, depth)
+        return over_power(self._raised(self.series, common - self.depth) + self._raised(series, common - depth), common)
+
+    def __mul__(self, other: Number) -> Number:
+        if self._is_older_than(other):
+            return other * self
+        series, depth = self._parts(other)
+        return over_power(self.series * series, self.depth + depth)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def through(self, function: Callable[[Number], Number]) -> Number:
+        raise Undefined
+
+    def sign(self, *, moving: bool) -> int:
+        return sign(self.series)
+
+
+def over_power(series: Number, depth: int) -> Number:
+    """A one-sided series, or zero, divided by a power of its perturbation."""
+    if type(series) is not Series:
+        return series
+    shift = min(leading_zeros(series), depth)
+    if shift == len(series.terms):
+        raise Undefined
+    shifted = Series(series.tag, series.terms[shift:])
+    return shifted if shift == depth else Pole(shifted, depth - shift)
 
 
 def key(value: Number) -> Hashable:
@@ -180,7 +271,7 @@ def centre(value: Number) -> Number:
 
 
 def sign(value: Number) -> int:
-    """-1, 0 or 1, for certain. A perturbed zero is a kink, and has no sign."""
+    """-1, 0 or 1, for certain. A perturbed zero is a seam, and has a sign only on one side."""
     plain = centre(value)
     if type(plain) is Linear:
         raise Undefined
@@ -192,9 +283,14 @@ def sign(value: Number) -> int:
         return -1
     if type(plain) is arb and not plain.is_zero():
         raise Imprecise
-    if plain is not value:
-        raise Undefined
-    return 0
+    if plain is value:
+        return 0
+    for term in value.terms:
+        if side := sign(term):
+            return side
+        if not value.tag % 2:
+            raise Seam(value.tag)
+    raise Undefined
 
 
 def is_whole(value: Number) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
@@ -56,11 +56,11 @@ def finite_range(index: sp.Idx, window: int) -> tuple[sp.Expr, sp.Expr]:
 
 
 class Given:
-    """A condition on values, which holds for every value of each of its free indices."""
+    """A condition on values, which holds for every value of each free index that is not `pinned`."""
 
-    def __init__(self, condition: sp.Basic, names: Names) -> None:
+    def __init__(self, condition: sp.Basic, names: Names, pinned: Collection[sp.Basic] = ()) -> None:
         self.condition, self.names = condition, names
-        self.indices = in_order(name for name in free(condition) if isinstance(name, sp.Idx))
+        self.indices = in_order(name for name in free(condition) if isinstance(name, sp.Idx) and name not in pinned)
         self.limits = [(index, *finite_range(index, WINDOW)) for index in self.indices]
         self.is_endless = any(limit[1:] != declared_range(limit[0]) for limit in self.limits)
         self.is_equation = isinstance(condition, sp.Eq)

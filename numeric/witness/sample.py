@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from random import Random
@@ -16,7 +16,7 @@ from numeric.witness.distributions import Distribution, Outcomes, Scale
 from numeric.witness.integrals.bumps import DecayingFunction
 from numeric.witness.integrals.value import Integrator
 from numeric.witness.numbers import Number
-from numeric.witness.problem import Problem
+from numeric.witness.problem import Given, Problem
 from numeric.witness.random_functions import RandomFunction
 from numeric.witness.scope import MEMO, ROOT, SAMPLE, TRUNCATION, Entry, Scope, Table, bind, slot
 from numeric.witness.values import Domain, Spread, domain_of
@@ -34,6 +34,10 @@ class Recipe:
     """The names that are drawn from another spread."""
     chosen: Mapping[tuple[Block, Entry], Number] = field(default_factory=dict)
     """Values to start from instead of random ones. Givens may still change them."""
+    aims: Sequence[Given] = ()
+    """Conditions that this sample is steered to meet, besides the givens."""
+    is_lasting: bool = False
+    """Whether the unspecified functions under integrals have limits other than zero."""
 
 
 class Sample:
@@ -49,7 +53,7 @@ class Sample:
             facts = [fact for fact in problem.facts if fact.unknown == unknown]
             tilted = any(given.is_equation and unknown in given.names for given in problem.givens)
             function = (
-                DecayingFunction(unknown, facts, shapes, self._spread(unknown))
+                DecayingFunction(unknown, facts, shapes, self._spread(unknown), recipe.is_lasting)
                 if unknown in problem.decaying
                 else RandomFunction(unknown, facts, shapes, self._spread(unknown), tilted)
             )

@@ -19,11 +19,11 @@ Scope = dict[int, Any]
 """Values by slot, since hashing a SymPy object is slow. A binder works on a copy."""
 Evaluator = Callable[[Scope], Any]
 
-MEMO, SAMPLE, ROOT, TRUNCATION = range(4)
-"""Slots for the finished parts, the `Sample`, the outermost scope, and the order at which the body of an
-expectation over each variable is cut."""
+MEMO, SAMPLE, ROOT, TRUNCATION, MAGNITUDES = range(5)
+"""Slots for the finished parts, the `Sample`, the outermost scope, the order at which the body of an expectation over
+each variable is cut, and the `Magnitudes` that watch the evaluation, if any do."""
 
-_numbers = count(4)
+_numbers = count(5)
 _slots: dict[Hashable, int] = {}
 _computations: WeakValueDictionary[Hashable, Evaluator] = WeakValueDictionary()
 _registering = Lock()

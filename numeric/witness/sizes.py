@@ -61,11 +61,18 @@ def violation(problem: Problem, integers: Mapping[sp.Basic, int]) -> Any:
     return None
 
 
-def draw_integers(problem: Problem, number: int, random: Random, ceiling: int) -> Integers:
-    """The integers for the sample with this number. Sizes stay under the ceiling, unless givens want more."""
+def draw_integers(problem: Problem, number: int, random: Random, ceiling: int | None) -> Integers:
+    """The integers for the sample with this number.
+
+    Sizes follow a plan, under the ceiling unless givens want more. With no ceiling, they are any small ones.
+    """
     failure: object = None
     for attempt in range(400):
-        integers = _sizes(problem, number, random, ceiling) if attempt < 8 else _any_sizes(problem, random, attempt)
+        integers = (
+            _sizes(problem, number, random, ceiling)
+            if ceiling is not None and attempt < 8
+            else _any_sizes(problem, random, attempt)
+        )
         top = max(integers.values(), default=8 if number % 2 else 2)
         # Rejection would rarely hit i = j, so one sample in three aims for it, and one aims to avoid it.
         closeness = ("apart", "together", "any")[number % 3] if attempt < 4 else "any"

@@ -176,7 +176,7 @@ def test_the_witness_finds_many_positive_determinants_at_once():
     c = sp.Idx("c", K)
     volume = Determinant(array_of(Z[c, p, q], p, q))
     sides = derivations.total(sp.log(volume), c), 2 * derivations.total(sp.log(sp.sqrt(volume)), c)
-    assert compare(*sides, given=[sp.Eq(Z[c, i, j], Z[c, j, i])]).samples == 12
+    assert compare(*sides, given=[sp.Eq(Z[c, i, j], Z[c, j, i])], thorough=False).samples == 12
 
 
 def test_a_singular_matrix_has_no_inverse():

@@ -58,7 +58,7 @@ def test_a_symbol_a_kink_and_a_stationary_point():
         (w[m], {w: [1, 2]}, w[n], "m is free"),
         (w[n] * total(c[k], k), {w: [1, 2]}, w[n], "c appears"),
         (w[n], {w: [1, np.nan]}, w[n], "must be finite"),
-        (w[n] * sp.Symbol("s", positive=True), {w: [1], sp.Symbol("s", positive=True): -1}, w[n], "its assumptions"),
+        (w[n] * sp.Symbol("s", positive=True), {w: [1], sp.Symbol("s", positive=True): -1}, w[n], "declared positive"),
         (w[n], {w: [[1, 2]]}, w[n], "1 axis"),
     ],
 )

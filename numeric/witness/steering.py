@@ -1,0 +1,124 @@
+"""Move a sample's values until some comparisons hold, however far away or narrow the place where they do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+
+from flint import arb, fmpq
+
+from numeric.witness.distributions import Outcomes
+from numeric.witness.mentions import in_order
+from numeric.witness.numbers import Number, Undefined
+from numeric.witness.problem import Given
+from numeric.witness.sample import Block, Sample, block_domain
+from numeric.witness.scope import Entry, Table
+
+Cell = tuple[Block, Entry]
+Move = Callable[[Number], dict[Cell, Number]]
+"""The new values at one point of a line."""
+_POWERS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 27, 35, 45, 60, 80, 110, 150, 200, 270, 350, 500, 700, 1000)
+_HALVINGS, _MOST_CELLS, _PASSES = 90, 4, 2
+
+
+def towards_zero(gap: Callable[[Number], Number], ladder: Sequence[Number], *, whole: bool) -> Iterator[Number]:
+    """The ladder, and then points ever nearer to where `gap` is least in size, from both sides. The best is last."""
+
+    def distance(point: Number) -> Number:
+        try:
+            return abs(arb(gap(point))).mid()
+        except Undefined:
+            return arb.pos_inf()
+
+    yield from ladder
+    rungs = sorted(set(ladder))
+    least, best = min((distance(point), abs(point), point) for point in rungs)[::2]
+    place = rungs.index(best)
+    step = max(abs(point - best) for point in rungs[max(place - 1, 0) : place + 2])
+    for _ in range(_HALVINGS):
+        step = -(-step // 2) if whole else step / fmpq(2)
+        for point in (best - step, best + step):
+            yield point
+            if (size := distance(point)) < least:
+                least, best = size, point
+        if whole and step == 1:
+            break
+    if not whole:
+        # A tie is seen only at an exact value, and that is usually a simple fraction.
+        exact = Fraction(int(best.numerator), int(best.denominator))
+        for simple in (exact.limit_denominator(2**bits) for bits in (20, 40)):
+            if (size := distance(point := fmpq(simple.numerator, simple.denominator))) <= least:
+                least, best = size, point
+    yield best
+
+
+def ladder_of(unit: Number, constants: Sequence[Number], *, whole: bool) -> list[Number]:
+    """Values of every sign and scale, the moderate ones first, and then those beside the formula's constants."""
+    sizes = [unit * fmpq(2) ** (side * power) for power in _POWERS for side in ((1,) if whole else (1, -1))]
+    near = [abs(constant) * (1 + side * unit / 64) for constant in constants for side in (0, 1, -1)]
+    sizes = [*sizes[: len(sizes) // 4], *near, *sizes[len(sizes) // 4 :]]
+    values = (side * size for size in (*sizes, fmpq(0)) for side in (1, -1))
+    return list(dict.fromkeys(int(value.floor()) if whole else value for value in values))
+
+
+def steer(sample: Sample, aims: Sequence[Given], givens: Sequence[Given]) -> None:
+    """Meet each aim in turn, where possible without breaking an earlier one or a given inequality. It may fail."""
+    kept = [given for given in givens if not given.is_equation]
+    for aim in aims:
+        for _ in range(_PASSES):
+            if aim.holds(sample.scope()) or any(_follow(sample, aim, kept, *line) for line in _lines(sample, aim)):
+                break
+        kept.append(aim)
+
+
+def _lines(sample: Sample, aim: Given) -> Iterator[tuple[Move, bool]]:
+    """Ways to change what an aim reads, and whether by whole steps: one value at a time, and then all by one factor."""
+    blocks = [Outcomes(name) if name in sample.distributions else name for name in in_order(aim.names)]
+    read = {block: Table(sample.tables[block].__getitem__) for block in blocks if block in sample.tables}
+    with suppress(Undefined):
+        aim.residual(sample.scope(read), ())
+    cells = [(block, entry) for block, table in read.items() for entry in table]
+    for cell in sample.random.sample(cells, min(len(cells), _MOST_CELLS)):
+        yield partial(lambda cell, value: {cell: value}, cell), block_domain(cell[0]).whole
+    for group in [[cell for cell in cells if cell[0] == block] for block in read] + [cells] * (len(read) > 1):
+        if len(group) > 1:
+            start = {(block, entry): sample.tables[block][entry] for block, entry in group}
+            yield partial(_scaled, start), any(block_domain(block).whole for block, _ in group)
+
+
+def _scaled(start: dict[Cell, Number], factor: Number) -> dict[Cell, Number]:
+    return {cell: value * factor for cell, value in start.items()}
+
+
+def _follow(sample: Sample, aim: Given, kept: Sequence[Given], move: Move, whole: bool) -> bool:
+    """Go along one line to where the aim holds. Failing that, stay at the nearest miss for the next line."""
+
+    def put(values: dict[Cell, Number]) -> bool:
+        if admitted := all(block_domain(block).admits(value) for (block, _), value in values.items()):
+            for (block, entry), value in values.items():
+                sample.tables[block][entry] = value
+        return admitted
+
+    def gap(point: Number) -> Number:
+        if not put(move(point)):
+            raise Undefined
+        return aim.residual(sample.scope(), ())
+
+    start = {(block, entry): sample.tables[block][entry] for block, entry in move(1)}
+    scope = sample.scope()
+    kept = [given for given in kept if given.names & aim.names and given.holds(scope)]
+    unit = 1 + fmpq(sample.random.randrange(1, 64, 2), 64)
+    breaking, point = None, None
+    for point in towards_zero(gap, ladder_of(unit, sample.problem.constants, whole=whole), whole=whole):
+        if put(move(point)) and aim.holds(scope := sample.scope()):
+            if all(given.holds(scope) for given in kept):
+                return True
+            breaking = point if breaking is None else breaking
+    if breaking is not None:
+        return put(move(breaking))  # Another value may yet be changed to mend what this breaks.
+    # At zero, a factor would leave the other lines nothing to work with.
+    if not (point and put(move(point))):
+        put(start)
+    return False
