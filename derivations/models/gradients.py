@@ -23,8 +23,11 @@ from derivations.render.function_arguments import as_whole
 from numeric.terms.binders import free, walk
 from numeric.terms.matrix_entries import Whole
 from numeric.terms.nodes import Call, Head, Partial, Use
+from numeric.terms.ranges import quantities
+from numeric.terms.work import working
 
 
+@working()
 def derive(name: str, blocks: Sequence[Block], variables: Sequence[str], of: str | None) -> Record:
     # Not through `Derivation`, which holds a letter to one range. Here the j of w_ji may count each layer's units.
     model, ledger = Model(blocks, variables), Ledger(record := Record(name, "The gradients of the model"))
@@ -78,4 +81,4 @@ def _capitals(form: sp.Expr, model: sp.Expr) -> dict[Whole, sp.MatrixSymbol]:
 
 
 def _is_about(fact: sp.Basic, objective: sp.Expr) -> bool:
-    return all(isinstance(name, sp.Idx) or name.is_integer or name in free(objective) for name in free(fact))
+    return quantities(fact) <= free(objective)

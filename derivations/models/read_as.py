@@ -8,13 +8,13 @@ import sympy as sp
 
 from derivations.kernel.derivative import name_of
 from derivations.proofs.record import Quantity
-from numeric.terms.binders import free, walk
-from numeric.terms.ranges import declared_range
+from numeric.terms.binders import walk
+from numeric.terms.ranges import declared_range, quantities
 
 
 def quantities_in(objective: sp.Expr) -> tuple[Quantity, ...]:
-    """The numbers and arrays that it depends on, in the order in which they appear."""
-    names = {name for name in free(objective) if not name.is_integer}
+    """The numbers and arrays that the objective depends on, in the order in which they appear."""
+    names = quantities(objective)
     reads: dict[sp.Basic, list[Sequence[sp.Expr]]] = {}
     for part in walk(objective, into_definitions=True):
         if (name := name_of(part)) in names:
@@ -23,7 +23,7 @@ def quantities_in(objective: sp.Expr) -> tuple[Quantity, ...]:
 
 
 def _length(subscripts: Sequence[sp.Expr]) -> sp.Expr | None:
-    """A w_0 beside the sum over w_1 to w_D makes it D + 1."""
+    """The length of the axis that these subscripts read. A w_0 beside a sum over w_1 to w_D makes it D + 1."""
     bounds = next(filter(None, map(declared_range, subscripts)), None)
     if bounds is None:
         return None

@@ -14,7 +14,6 @@ import sympy as sp
 
 from derivations.notes import charity, diagnosis, wording
 from derivations.notes.advice import Advice, Verb
-from derivations.notes.deadline import bounded
 from derivations.notes.doubts import doubt_about, fact_about_a_function, may_be_cleared, other_explanation
 from derivations.notes.findings import Finding
 from derivations.notes.meaning import cues
@@ -32,11 +31,11 @@ from derivations.notes.trial import Success, evidence_against, holds, is_trivial
 from derivations.notes.views import Views
 from derivations.verdict import Verdict
 from numeric.terms.errors import ModelError
-from numeric.terms.work import TooHard
+from numeric.terms.work import TooHard, afresh, limited
 
-_SEARCH, _CONFIRMATION, _CHARITY = (600_000, 2.0), (200_000, 0.7), (400_000, 1.5)
-_EVIDENCE, _DIAGNOSIS, _DIFFERENCE = (600_000, 1.5), (900_000, 1.5), (60_000, 0.6)
-"""Operations and seconds for each stage."""
+_SEARCH, _CONFIRMATION, _CHARITY = 600_000, 200_000, 400_000
+_EVIDENCE, _DIAGNOSIS, _DIFFERENCE = 600_000, 900_000, 60_000
+"""The operations allowed for each stage."""
 _LIKELIEST = 4
 """So many readings are tried with the author's equations, and before one with a condition is accepted."""
 _TOO_HARD = "it is past the work limit for one step"
@@ -69,7 +68,8 @@ def _within_limits(decider: _Decider) -> _Decider:
         if context.is_skimming:
             return step.skipped("it is in another part of the document")
         try:
-            return decider(step, context)
+            with afresh():
+                return decider(step, context)
         except (TooHard, RecursionError):
             return step.skipped(_TOO_HARD)
 
@@ -80,7 +80,7 @@ def _within_limits(decider: _Decider) -> _Decider:
 @_within_limits
 def confirm(step: Step, context: Context) -> Finding:
     """The verdict if the step holds as it stands, and otherwise `skipped`."""
-    with bounded(*_CONFIRMATION):
+    with limited(_CONFIRMATION):
         return _first_success(step, Views(context, step.left, step.right), thorough=False) or step.skipped(
             "it does not hold"
         )
@@ -101,14 +101,14 @@ def decide(step: Step, context: Context) -> Finding:
 @_within_limits
 def _decide(step: Step, context: Context) -> Finding:
     views, is_searched = Views(context, step.left, step.right), False
-    with suppress(TooHard), bounded(*_SEARCH):
+    with suppress(TooHard), limited(_SEARCH):
         if (success := _first_success(step, views, thorough=True)) is not None:
             return success
         is_searched = True
     if (meant := views.most_likely_meant()) is None:
         return unreadable(step, views.opened[0]) if is_searched else step.skipped(_TOO_HARD)
     claim, readings = meant
-    with bounded(*_CHARITY):
+    with limited(_CHARITY):
         if charity.is_rounded(claim, step.left, step.right):
             return step.finding(Verdict.CONDITIONAL, "holds only when rounded to the printed digits")
         doubtful = standing(step, claim, context)
@@ -128,7 +128,7 @@ def _decide(step: Step, context: Context) -> Finding:
 def decide_echo(step: Step, context: Context) -> Finding:
     """The verdict on a step from a wrong line to a right one. It is refuted only by a counterexample of its own."""
     views = Views(context, step.left, step.right)
-    with bounded(*_SEARCH):
+    with limited(_SEARCH):
         if (success := _first_success(step, views, thorough=False)) is not None:
             return success
         meant = views.most_likely_meant()
@@ -230,7 +230,7 @@ def _refutation(
     """Refute the step, or say why not. That takes a counterexample and, if anything is in doubt, a mending edit."""
     if doubt := fact_about_a_function(claim, readings.context):
         return _withheld(doubt)
-    with bounded(*_EVIDENCE):
+    with limited(_EVIDENCE):
         if (doubt := doubt_about(claim, readings)) and (doubtful or not may_be_cleared(claim, readings)):
             return _withheld(doubt)
         evidence = evidence_against(claim)
@@ -238,7 +238,7 @@ def _refutation(
         reason = evidence.message or "it held at every sample under the stated facts, but no proof was found"
         return Doubt(f"undecided: {reason}")
     cause = None
-    with suppress(TooHard), bounded(*_DIAGNOSIS):
+    with suppress(TooHard), limited(_DIAGNOSIS):
         search = diagnosis.Diagnosis(claim, readings, evidence.counterexample)
         cause = search.slip(doubtful.rank, step.role) if doubtful and doubtful.rank is not None else search.cause()
     if doubt and not (cause and cause.clears_doubts):
@@ -247,7 +247,7 @@ def _refutation(
         return Doubt("it may not be a claim")
     if cause is None and (doubt := other_explanation(step, claim, readings, is_searched=is_searched)):
         return _withheld(doubt)
-    with suppress(TooHard, ModelError), bounded(*_DIFFERENCE):
+    with suppress(TooHard, ModelError), limited(_DIFFERENCE):
         cause = cause or diagnosis.difference(claim, step.right)
     cause = cause or diagnosis.Cause(diagnosis.UNEQUAL, span_of(step.right))
     example = wording.counterexample(evidence.counterexample, claim.axes)

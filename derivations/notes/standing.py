@@ -77,9 +77,8 @@ def _against_a_number(step: Step, claim: Claim, context: Context) -> Doubtful | 
     is_worked_out = claim.knows("derivative") or (step.continues and _has_values(claim))
     if is_worked_out and claim.right != 0 and not is_introduced:
         return None
-    is_constant = any(
-        sides_agree(claim, claim.left, value, with_equations=False) for value in {sp.S.Zero, sp.S.One} - {claim.right}
-    )
+    others = (value for value in (sp.S.Zero, sp.S.One) if value != claim.right)
+    is_constant = any(sides_agree(claim, claim.left, value, with_equations=False) for value in others)
     return None if is_constant and step.display else Doubtful(condition)
 
 

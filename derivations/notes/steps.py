@@ -19,6 +19,7 @@ from derivations.notes.step import Step
 from derivations.notes.syntax import Block, Directive, Formula, Heading, Prose, Row, Statement, Unreadable
 from derivations.notes.wording import plain
 from derivations.verdict import Verdict
+from numeric.terms.work import working
 
 _NEAR, _CLOSE, _REMEMBERED = 200, 40, 2000
 """Amounts of prose, in characters."""
@@ -29,6 +30,7 @@ def check_blocks(blocks: Sequence[Block]) -> list[Finding]:
     return [finding for part in parts_of(blocks) for finding in check_part(blocks, part)]
 
 
+@working()
 def check_part(blocks: Sequence[Block], part: range) -> list[Finding]:
     """The findings in one of `parts_of(blocks)`, which need no verdict from any other."""
     return [

@@ -5,18 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from derivations.notes import decision
 from derivations.notes.parsing.documents import read_text
 from derivations.notes.steps import check_blocks
-from numeric.terms.work import limited
 
 CASES = tomllib.loads(Path(__file__).with_name("cases.toml").read_text(encoding="utf-8"))["case"]
-
-
-@pytest.fixture(autouse=True)
-def _only_operations_count(monkeypatch):
-    """So that no verdict here depends on the speed of the machine."""
-    monkeypatch.setattr(decision, "bounded", lambda operations, seconds: limited(operations))
 
 
 def verdicts(case, side):

@@ -7,10 +7,8 @@ from pathlib import Path
 import pytest
 
 from derivations.notes import decision
-from derivations.notes.deadline import bounded
 from derivations.notes.parsing.documents import read_file, read_text
 from derivations.notes.steps import check_blocks
-from numeric.terms.work import TooHard
 
 ROOT = Path(__file__).parents[2]
 SOFTMAX = r"$$ y_k = \frac{e^{a_k}}{\sum_l e^{a_l}} $$"
@@ -190,15 +188,6 @@ def test_a_fault_in_one_step_costs_only_that_step(monkeypatch):
     findings = check(r"$$ (a + b)^2 = a^2 + b^2 $$ $$ 1 + 1 = 2 $$")
     assert [finding.verdict for finding in findings] == ["skipped", "proved"]
     assert "ZeroDivisionError" in findings[0].message
-
-
-def test_the_deadline_stops_work_that_is_not_counted():
-    def spin():
-        while True:
-            pass
-
-    with pytest.raises(TooHard), bounded(1, 0.01):
-        spin()
 
 
 def test_an_indicator_after_a_name_is_a_factor():

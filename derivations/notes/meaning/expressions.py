@@ -173,7 +173,7 @@ class RowInterpreter(Interpreter):
             return self.raised(self.value(node.row, scope), Tensor(1 / degree))
         if isinstance(node, Binomial):
             n, k = self.number(node.top, scope), self.number(node.bottom, scope)
-            return Tensor(apply(sp.factorial, n) / (apply(sp.factorial, k) * apply(sp.factorial, n - k)))
+            return Tensor(apply(sp.binomial, n, k))
         if isinstance(node, Bracket):
             return self._bracket(node, scope)
         if isinstance(node, Table) and node.kind == "cases":

@@ -26,10 +26,11 @@ from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.rows import index_letter, span_of, text_of
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Row
+from numeric.terms import ranges
 from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Unknown
-from numeric.terms.work import spend, working
+from numeric.terms.work import spend
 
 _MOST_PASSES, _MOST_READINGS, _MOST_CLAIMS, _MOST_FACTS = 5, 40, 12, 40
 _MOST_USED = 8
@@ -70,9 +71,9 @@ class Claim:
 @lru_cache(maxsize=1 << 12)
 def quantities(side: sp.Basic) -> frozenset[sp.Basic]:
     """The real names and unspecified functions of the author's that a side depends on."""
-    names = {name for name in free(side) if not isinstance(name, sp.Idx) and not name.is_integer}
+    names = ranges.quantities(side) - {CONSTANT}
     unknowns = {head for head in heads(side) if isinstance(head, Unknown)}
-    return frozenset(name for name in names - {CONSTANT} if not is_chance(name) and not is_sample(name)) | unknowns
+    return frozenset(name for name in names if not is_chance(name) and not is_sample(name)) | unknowns
 
 
 @dataclass
@@ -159,8 +160,7 @@ def read_claim(context: Context, left: Row, right: Row, reading: Reading) -> tup
 
 
 def _outcome(context: Context, left: Row, right: Row, reading: Reading) -> Callable[[], Claim] | Unread:
-    # Each definition inside another takes some fifty frames.
-    with working(), closing(RowInterpreter(context, reading)) as read:
+    with closing(RowInterpreter(context, reading)) as read:
         try:
             return _one_pass(read, left, right)
         except Unread as problem:

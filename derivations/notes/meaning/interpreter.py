@@ -160,7 +160,7 @@ class Interpreter(ABC):
             if letter.isupper() and letter not in scope.bound:
                 self.reading.learn(("whole", letter))  # Before it is read, lest it be taken for a matrix.
         value = self.number(row, replace(scope, is_random=False), "a subscript or a limit")
-        for name in free(value):
+        for name in sp.ordered(free(value)):
             if isinstance(name, sp.Symbol):
                 self.reading.learn(("whole", name.name))
         return value

@@ -33,7 +33,7 @@ from numeric.terms.nodes import At, Partial, Remainder, Use
 CONSTANT = sp.Symbol(r"\mathrm{const}", real=True)
 """Stands for "+ const"."""
 
-_PRIMED = sp.Dummy("u", real=True)
+_PRIMED = sp.Dummy("u", dummy_index=-1, real=True)
 _SYMPY = {
     **{name: getattr(sp, name) for name in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "erfc")},
     **{"ln": sp.log, "arcsin": sp.asin, "arccos": sp.acos, "arctan": sp.atan, "sgn": sp.sign, "sign": sp.sign},

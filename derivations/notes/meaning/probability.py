@@ -116,7 +116,7 @@ def _note_measure(read: Interpreter, node: Node, row: Row) -> None:
         raise Unsupported("expectations over different distributions are not supported in one step", node.span)
     if measure and not is_whole:
         read.reading.doubt("it may depend on the distribution that the expectation is taken over")
-    for letter in listed:
+    for letter in sorted(listed):
         read.reading.learn(("alone", Name(letter)))
 
 

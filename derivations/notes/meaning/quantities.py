@@ -256,7 +256,7 @@ class Quantities:
         value = read.value(found.body, scope)
         if pattern.bold and not value.axes and len(pattern.subscripts) < 2:
             raise Misfit(f"${pattern.name.latex}$ is bold, but equals a number", pattern.span)
-        for letter in scope.free.keys() - letters_in(sum(found.parameters or (), ())):
+        for letter in sorted(scope.free.keys() - letters_in(sum(found.parameters or (), ()))):
             if scope.free[letter] in free(unfold_all(value.entry)):
                 self._note_loose(letter, pattern)
         body = sp.sqrt(value.entry) if found.is_square else value.entry

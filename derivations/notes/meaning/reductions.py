@@ -125,7 +125,7 @@ def _limits(
     if lower is None and upper is not None and not upper.has(sp.Idx):
         lower = sp.S.One
     for letter, index in indices.items():
-        for other in sp.Tuple(*(end for end in (lower, upper) if end is not None)).atoms(sp.Idx):
+        for other in sp.ordered(sp.Tuple(*(end for end in (lower, upper) if end is not None)).atoms(sp.Idx)):
             read.ranges.join(index, other)
         if lower is not None and upper is not None:
             read.ranges.state(index, letter, (lower, upper))
