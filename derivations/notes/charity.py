@@ -21,10 +21,11 @@ from derivations.notes.syntax import Number, Row
 from derivations.notes.trial import holds, is_trivial, sides_agree
 from derivations.proofs.claims import follows
 from derivations.render.latex import latex
-from numeric.terms.binders import binds, free, reduction, relation, renamed, walk
+from numeric.terms.binders import binds, free, heads, put, reduction, relation, renamed, walk
 from numeric.terms.nodes import Call, Partial
 from numeric.terms.ranges import declared_range, limit_of
 from numeric.terms.substitution import unfold_all
+from numeric.witness.compare import compare
 
 _DISTRIBUTIONS = {"t", "y", "p", "q", r"\pi", r"\alpha", r"\gamma", "r", "z", "P", "T", "Y"}
 _TARGETS = {"t", "y", "z"}
@@ -223,14 +224,15 @@ def is_rounded(claim: Claim, left: Row, right: Row) -> bool:
         for n in all_nodes(left + right)
         if isinstance(n, Number) and "." in n.text
     ]
-    values = {condition.lhs: condition.rhs for _, condition in claim.facts if isinstance(condition, sp.Eq)}
-    gap = unfold_all(claim.left - claim.right).xreplace(values)
-    if not places or not gap.is_number:
+    if not places:
         return False
+    values = {condition.lhs: condition.rhs for _, condition in claim.facts if isinstance(condition, sp.Eq)}
+    gap = put(unfold_all(claim.left - claim.right), values)
+    # The witness evaluates it, since its work is counted and SymPy's is not.
+    example = None if free(gap) or heads(gap) else compare(gap, 0, samples=1).counterexample
     printed = [n for n in all_nodes(right) if isinstance(n, Number)]
     digits = max(places[-1:] if len(printed) == 1 else [min(places) - 1])
-    size = gap.evalf(30)
-    return bool(size.is_real and abs(size) <= sp.Rational(1, 10) ** digits)
+    return example is not None and bool(abs(example.left) <= sp.Rational(1, 10) ** digits)
 
 
 def constant_in(claim: Claim) -> tuple[list[sp.Basic], list[sp.Basic]]:

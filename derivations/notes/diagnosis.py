@@ -37,7 +37,7 @@ from numeric.terms.nodes import Remainder
 from numeric.witness.counterexample import Counterexample
 
 UNEQUAL = "the two sides are not equal"
-_MOST_EDITS, _LARGEST_FACTOR = 150, 16
+_MOST_EDITS, _LARGEST_FACTOR, _LARGEST_RATIO = 150, 16, 1e20
 _LONGEST_MISSING_TERM, _LONGEST_TO_TIDY = 30, 160
 
 
@@ -57,7 +57,7 @@ class Diagnosis:
     example: Counterexample
 
     def cause(self) -> Cause | None:
-        """For a step that is surely a claim."""
+        """Find the cause of the difference, in a step that is surely a claim."""
         left, right = self.readings.left, self.readings.right
         return (
             self._wrong_factor()
@@ -77,7 +77,10 @@ class Diagnosis:
         claim, example, span = self.claim, self.example, span_of(self.readings.right)
         if example.right == 0 or claim.sides.has(Remainder):
             return None
-        ratio = sp.nsimplify(sp.N(example.left / example.right, 30), rational=True, tolerance=1e-20)
+        quotient = sp.N(example.left / example.right, 30)
+        if not 1 / _LARGEST_RATIO < abs(quotient) < _LARGEST_RATIO:
+            return None
+        ratio = sp.nsimplify(quotient, rational=True, tolerance=1e-20)
         values = {name: sp.S(v) for name, v in {**example.sizes, **example.values}.items() if name.is_Symbol}
         factors = [name**power for name, value in values.items() for power in (1, -1, 2, -2) if value**power == ratio]
         if max(abs(ratio.p), ratio.q) <= _LARGEST_FACTOR and ratio != 0:

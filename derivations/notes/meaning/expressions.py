@@ -13,6 +13,7 @@ from derivations.notes.meaning.choices import Reading
 from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.decorated_letters import mention_of
 from derivations.notes.meaning.interpreter import Interpreter, Parsed
+from derivations.notes.meaning.magnitudes import apply, modest, size_of
 from derivations.notes.meaning.problems import Misfit, Unread, Unsupported
 from derivations.notes.meaning.quantities import Quantities
 from derivations.notes.meaning.rows import (
@@ -46,9 +47,6 @@ from derivations.notes.syntax import (
     Unreadable,
     Word,
 )
-from numeric.terms.binders import apply
-
-_LARGEST_EXPONENT = 200
 
 
 class RowInterpreter(Interpreter):
@@ -123,7 +121,7 @@ class RowInterpreter(Interpreter):
         return self.algebra.product(factors)
 
     def _divisor(self, row: Row, scope: Scope) -> Parsed:
-        """x / 2σ² divides by both factors, and 1/2 (a + b) by one."""
+        """Read what follows a slash. x / 2σ² divides by both factors, and 1/2 (a + b) by one."""
         start = row
         divisor, row = self.factor(row, scope)
         while row and not isinstance(row[0], Mark | Big | Word | Fraction):
@@ -151,7 +149,8 @@ class RowInterpreter(Interpreter):
             parsed = self._named(row, scope) or (self._atom(row[0], scope), row[1:])
         value, rest = parsed
         while rest and is_mark(rest[0], "!"):
-            value, rest = Tensor(sp.factorial(value.number("a factorial"), evaluate=False)), rest[1:]
+            value, rest = Tensor(sp.factorial(modest(value.number("a factorial")), evaluate=False)), rest[1:]
+        self.journal.spend(size_of(value.entry))
         return value, rest
 
     def _named(self, row: Row, scope: Scope) -> Parsed | None:
@@ -170,7 +169,7 @@ class RowInterpreter(Interpreter):
             return self._divided(self.value(node.top, scope), self.value(node.bottom, scope))
         if isinstance(node, Root):
             degree = self.number(node.degree, scope) if node.degree else sp.Integer(2)
-            return self.raised(self.value(node.row, scope), Tensor(1 / degree))
+            return self.algebra.power(self.value(node.row, scope), Tensor(1 / degree))
         if isinstance(node, Binomial):
             n, k = self.number(node.top, scope), self.number(node.bottom, scope)
             return Tensor(apply(sp.binomial, n, k))
@@ -249,25 +248,7 @@ class RowInterpreter(Interpreter):
             return value.transposed()
         if len(above) == 2 and is_mark(above[0], "-") and is_transpose(above[1:]) and value.axes:
             return self.algebra.inverse(value).transposed()
-        return self.raised(value, self.value(above, scope))
-
-    def raised(self, base: Tensor, exponent: Tensor) -> Tensor:
-        size = abs(exponent.entry) if exponent.entry.is_Rational else 0
-        digits = max(abs(base.entry.p), base.entry.q).bit_length() if base.entry.is_Rational else 1
-        if size > _LARGEST_EXPONENT or size * digits > 20 * _LARGEST_EXPONENT:
-            raise Unread(f"a power above {_LARGEST_EXPONENT}, or a number that large, is not checked")
-        if base.entry == 0 and exponent.entry.is_negative:
-            raise Unread("it divides by zero")
-        if base.entry == sp.E and len(exponent.axes) < 2:
-            return exponent.map(lambda entry: apply(sp.exp, entry))
-        if (
-            exponent.entry.is_number
-            and not exponent.entry.is_Rational
-            and exponent.entry.has(sp.Pow, sp.exp)
-            and base.entry.is_number
-        ):
-            raise Unread("a tower of powers is not checked")
-        return self.algebra.power(base, exponent)
+        return self.algebra.power(value, self.value(above, scope))
 
 
 def _why_unread(node: Node) -> str:

@@ -21,7 +21,7 @@ from numeric.terms.work import spend
 T = TypeVar("T")
 Method = TypeVar("Method", bound=Callable[..., Hashable])
 _Branches = dict[Hashable, tuple[Any, ...]]
-"""What follows each answer: the next call with its own branches, or the outcome alone."""
+"""What follows each answer: the next call with its own branches, or else the outcome and its cost."""
 _WORK_PER_CALL = 10
 _MOST_CALLS = 200_000
 
@@ -44,20 +44,20 @@ class Memory:
         return self._numbers.setdefault(key, len(self._numbers))
 
     def identity(self, row: Row) -> Hashable:
-        """Equal rows in two places are read apart. The row is kept, so that no other can take its addresses."""
+        """A key that tells equal rows in two places apart. The row is kept, so that no other takes its addresses."""
         addresses = tuple(map(id, row))
         self._rows[addresses] = row
         return addresses
 
 
 class _Part:
-    __slots__ = ("answer", "answered", "branches", "calls", "number", "serials")
+    __slots__ = ("answer", "answered", "branches", "calls", "cost", "number", "serials")
 
     def __init__(self, number: int, branches: _Branches, answer: Hashable, answered: list[Hashable]) -> None:
         self.number, self.branches, self.answer = number, branches, answer
         self.answered = answered[::-1]
         """The answers to the calls that have been made already, the first last."""
-        self.calls, self.serials = len(answered), 0
+        self.calls, self.serials, self.cost = len(answered), 0, 0
 
 
 class Journal:
@@ -78,19 +78,27 @@ class Journal:
         part.serials += 1
         return self.memory.number((part.number, part.serials))
 
+    def spend(self, operations: int) -> None:
+        """Count the work of building a value. It is counted again whenever the present part is replayed."""
+        spend(operations)
+        if self.part is not None:
+            self.part.cost += operations
+
     def once(self, key: Hashable, read: Callable[..., T], *arguments: Any) -> T:
-        """Called from a recorded method, so that the part around this one has just one call to keep."""
+        """Return `read(*arguments)`, replayed if it is known. Call it only from a recorded method."""
         number = self.memory.number(key)
         branches, answer, owners = self.memory.parts, cast(Hashable, number), self.owners
         answers: list[Hashable] = []
-        while len(call := branches.get(answer, ())) > 1:
+        while len(call := branches.get(answer, ())) > 2:
             method, kind, given, branches = call
             answers.append(answer := _outcome(method, owners[kind], *given))
         calls = len(answers)
-        if not call:
+        if call:
+            spend(call[1])
+        else:
             self.part = part = _Part(number, branches, answer, answers)
             try:
-                call = (_outcome(read, *arguments),)
+                call = _outcome(read, *arguments), part.cost
             finally:
                 self.part = None
             part.branches[part.answer], calls = call, part.calls
@@ -101,7 +109,7 @@ class Journal:
 
 
 def recorded(method: Method) -> Method:
-    """For a method of an object with a `journal`. Its arguments and its result must never change."""
+    """Record calls of this method in its owner's `journal`. Its arguments and its result must be immutable."""
 
     @wraps(method)
     def call(owner: Any, *arguments: Any) -> Hashable:

@@ -13,6 +13,7 @@ from derivations.notes.meaning.bindings import Scope
 from derivations.notes.meaning.context import Context, Defined
 from derivations.notes.meaning.interpreter import Interpreter, Parsed
 from derivations.notes.meaning.letter_names import Name
+from derivations.notes.meaning.magnitudes import apply
 from derivations.notes.meaning.problems import Misfit, Unread
 from derivations.notes.meaning.rows import (
     base_of,
@@ -27,7 +28,7 @@ from derivations.notes.meaning.rows import (
 )
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Big, Bracket, Fraction, Letter, Mark, Node, Number, Row, Scripted, Word
-from numeric.terms.binders import apply, free
+from numeric.terms.binders import free
 from numeric.terms.nodes import At, Partial, Remainder, Use
 
 CONSTANT = sp.Symbol(r"\mathrm{const}", real=True)

@@ -13,6 +13,7 @@ from derivations.notes.meaning.context import Context
 from derivations.notes.meaning.decorated_letters import mention_of
 from derivations.notes.meaning.interpreter import Interpreter, Parsed
 from derivations.notes.meaning.letter_names import Name
+from derivations.notes.meaning.magnitudes import apply
 from derivations.notes.meaning.problems import Misfit, Unsupported
 from derivations.notes.meaning.rows import (
     base_of,
@@ -28,7 +29,7 @@ from derivations.notes.meaning.rows import (
 )
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Letter, Node, Row, Word
-from numeric.terms.binders import apply, free
+from numeric.terms.binders import free
 from numeric.terms.nodes import DefiniteIntegral, Expectation, Use
 
 _USUALLY_CONSTANT = {*"abcdkmtwABC", "mu", "sigma", "theta", "lambda", "alpha", "beta"}

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import sympy as sp
 
 from derivations.notes.meaning.index_ranges import Ranges
+from derivations.notes.meaning.magnitudes import apply, power, size_of
 from derivations.notes.meaning.problems import Misfit, Unread
-from numeric.terms.binders import apply
 from numeric.terms.matrix_entries import Matrix, MatrixAlgebra
 from numeric.terms.ranges import array_of
 from numeric.terms.substitution import replace
@@ -87,10 +87,13 @@ class Algebra(MatrixAlgebra):
     def entrywise(self, left: Tensor, right: Tensor, join: Callable[[sp.Expr, sp.Expr], sp.Expr]) -> Tensor:
         """Combine two tensors entry by entry. A number goes with every entry, as in 1 − z."""
         if not left.axes or not right.axes:
-            return (left if left.axes else right).with_entry(join(left.entry, right.entry))
-        if left.kind != right.kind:
+            result = (left if left.axes else right).with_entry(join(left.entry, right.entry))
+        elif left.kind is right.kind:
+            result = left.with_entry(join(left.entry, self.at(right, left.axes)))
+        else:
             raise Misfit(f"{left.kind} and {right.kind} cannot be combined entry by entry")
-        return left.with_entry(join(left.entry, self.at(right, left.axes)))
+        self.ranges.journal.spend(size_of(result.entry))
+        return result
 
     def times(self, left: Tensor, right: Tensor) -> Tensor:
         if not left.axes or not right.axes:
@@ -133,11 +136,11 @@ class Algebra(MatrixAlgebra):
 
     def norm(self, tensor: Tensor, order: sp.Expr) -> Tensor:
         size = tensor.entry if order == 2 and tensor.axes else apply(sp.Abs, tensor.entry)
-        return Tensor(self.total(size**order, *tensor.axes) ** (1 / order)) if tensor.axes else Tensor(size)
+        return Tensor(self.total(power(size, order), *tensor.axes) ** (1 / order)) if tensor.axes else Tensor(size)
 
     def power(self, base: Tensor, exponent: Tensor) -> Tensor:
         if len(base.axes) < 2:
-            return self.entrywise(base, exponent, sp.Pow)
+            return self.entrywise(base, exponent, power)
         count = exponent.number("the power of a matrix")
         if not count.is_Integer or not 0 < abs(count) <= 6:
             raise Unread(f"the power {count} of a matrix is not supported")
@@ -160,4 +163,6 @@ class Algebra(MatrixAlgebra):
     def _tensor(self, matrix: Matrix) -> Tensor:
         place = matrix.rows, self.index(matrix.columns, matrix.rows)
         axes = tuple(index for index in place if isinstance(index, sp.Idx))
-        return Tensor(matrix.at(*place), axes, len(axes) == 1 and matrix.rows == 1)
+        entry = matrix.at(*place)
+        self.ranges.journal.spend(size_of(entry))
+        return Tensor(entry, axes, len(axes) == 1 and matrix.rows == 1)
