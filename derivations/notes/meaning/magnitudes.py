@@ -14,7 +14,7 @@ from numeric.terms import binders
 from numeric.terms.binders import is_leaf, walk
 from numeric.terms.nodes import Node
 
-_LARGEST_EXPONENT, _MOST_PARTS = 200, 30_000
+_LARGEST_EXPONENT, _MOST_PARTS = 200, 10_000
 _MOST_DIGITS = 4000
 """Python refuses to print a whole number that is much longer."""
 _MOST_BITS_ON_THE_WAY = 1_000_000
