@@ -20,7 +20,7 @@ from rich.console import Console
 
 from derivations.commands.failure import CommandError, complain
 from derivations.commands.files import marked, write
-from derivations.commands.workers import in_order
+from derivations.commands.workers import in_order, stop_if_stuck
 from derivations.notes.findings import Finding
 from derivations.notes.parsing.document_error import DocumentError
 from derivations.notes.parsing.documents import files_in, read_bytes, read_file
@@ -125,24 +125,20 @@ def _outcomes(documents: Mapping[str, Sequence[Block] | str]) -> Generator[Check
     readable = {name: blocks for name, blocks in documents.items() if not isinstance(blocks, str)}
     parts = {name: [_Job(name, blocks, part) for part in parts_of(blocks)] for name, blocks in readable.items()}
     jobs = [job for own in parts.values() for job in own]
-    with closing(_results(jobs)) as results:
+    with closing(in_order(_findings, jobs, size=_size, noun="parts", fresh=False)) as results:
         for name, blocks in documents.items():
             if isinstance(blocks, str):
                 yield blocks
                 continue
             own = list(islice(results, len(parts[name])))
             if failures := [result for result in own if not isinstance(result, list)]:
-                yield failures[0] or f"{name}: the process that checked it ended without a result"
+                yield (
+                    failures[0]
+                    or f"{name}: the process that checked it ended without a result: it crashed or was stuck"
+                )
             else:
                 findings = [finding for result in own if isinstance(result, list) for finding in result]
                 yield CheckReport([block for block in blocks if isinstance(block, Formula)], findings)
-
-
-def _results(jobs: Sequence[_Job]) -> Generator[list[Finding] | str | None]:
-    if len(jobs) == 1:
-        yield _findings(jobs[0])
-    else:
-        yield from in_order(_findings, jobs, size=_size, noun="parts", fresh=False)
 
 
 def _size(job: _Job) -> int:
@@ -151,7 +147,7 @@ def _size(job: _Job) -> int:
 
 def _findings(job: _Job) -> list[Finding] | str:
     try:
-        return check_part(job.blocks, job.part)
+        return check_part(job.blocks, job.part, before_step=stop_if_stuck)
     except Exception as error:
         return _complaint(job.name, error)
 

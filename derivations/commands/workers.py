@@ -19,7 +19,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
-_SECONDS_TO_CLEAN_UP = 2
+_SECONDS_TO_CLEAN_UP, _SECONDS_IF_STUCK = 2, 120
 # A forked worker starts with SymPy imported. Python deems forking unsafe on macOS, and Windows cannot.
 _CONTEXT = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
 
@@ -97,6 +97,15 @@ def in_order(
         _end([process for process in processes if process.is_alive()])
         progress.stop()
         gc.unfreeze()
+
+
+def stop_if_stuck() -> None:
+    """Have the system end this worker unless it calls again within `_SECONDS_IF_STUCK` of processor time.
+
+    This is a last resort against work that nothing counts. Call it only in a worker. It does nothing on Windows.
+    """
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_IF_STUCK)
 
 
 def _hold_signals(held: bool) -> None:

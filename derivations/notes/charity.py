@@ -14,6 +14,7 @@ from derivations.notes.meaning import cues
 from derivations.notes.meaning.context import Context, Defined
 from derivations.notes.meaning.integral_signs import is_weight
 from derivations.notes.meaning.interpretations import Claim, Readings, quantities
+from derivations.notes.meaning.magnitudes import written_out
 from derivations.notes.meaning.named_functions import CONSTANT
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.rows import all_nodes
@@ -22,15 +23,17 @@ from derivations.notes.trial import holds, is_trivial, sides_agree
 from derivations.proofs.claims import follows
 from derivations.render.latex import latex
 from numeric.terms.binders import binds, free, heads, put, reduction, relation, renamed, walk
+from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Call, Partial
 from numeric.terms.ranges import declared_range, limit_of
-from numeric.terms.substitution import unfold_all
+from numeric.terms.work import attempt
 from numeric.witness.compare import compare
 
 _DISTRIBUTIONS = {"t", "y", "p", "q", r"\pi", r"\alpha", r"\gamma", "r", "z", "P", "T", "Y"}
 _TARGETS = {"t", "y", "z"}
 _SELDOM_SQUARE = {"x", "X", "w", "W", r"\Phi", r"\phi"}
 _MOST_ARRAYS, _MOST_PAIRS = 4, 3
+_ROUNDING_WORK = 200_000
 
 
 @dataclass(frozen=True)
@@ -224,12 +227,14 @@ def is_rounded(claim: Claim, left: Row, right: Row) -> bool:
         for n in all_nodes(left + right)
         if isinstance(n, Number) and "." in n.text
     ]
-    if not places:
-        return False
     values = {condition.lhs: condition.rhs for _, condition in claim.facts if isinstance(condition, sp.Eq)}
-    gap = put(unfold_all(claim.left - claim.right), values)
-    # The witness evaluates it, since its work is counted and SymPy's is not.
-    example = None if free(gap) or heads(gap) else compare(gap, 0, samples=1).counterexample
+    if not places or not quantities(claim.sides) <= quantities(sp.Tuple(*values)):
+        return False
+    example = None
+    with attempt(_ROUNDING_WORK, ModelError):
+        gap = put(written_out(claim.left - claim.right), values)
+        # The witness evaluates it, since its work is counted and SymPy's is not.
+        example = None if free(gap) or heads(gap) else compare(gap, 0, samples=1).counterexample
     printed = [n for n in all_nodes(right) if isinstance(n, Number)]
     digits = max(places[-1:] if len(printed) == 1 else [min(places) - 1])
     return example is not None and bool(abs(example.left) <= sp.Rational(1, 10) ** digits)
@@ -241,7 +246,7 @@ def constant_in(claim: Claim) -> tuple[list[sp.Basic], list[sp.Basic]]:
     explicit = left if claim.left.has(CONSTANT) else right
     reads = {
         part.base: part
-        for part in walk(unfold_all(explicit))
+        for part in walk(explicit, into_definitions=True)
         if isinstance(part, sp.Indexed) and all(map(declared_range, part.indices))
     }
     variables = [

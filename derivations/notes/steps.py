@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -31,17 +31,17 @@ def check_blocks(blocks: Sequence[Block]) -> list[Finding]:
 
 
 @working()
-def check_part(blocks: Sequence[Block], part: range) -> list[Finding]:
+def check_part(blocks: Sequence[Block], part: range, before_step: Callable[[], None] = lambda: None) -> list[Finding]:
     """The findings in one of `parts_of(blocks)`, which need no verdict from any other."""
     return [
         replace(found, message=plain(found.message), details=tuple(map(plain, found.details)), help=plain(found.help))
-        for found in Checker(blocks).findings(part)
+        for found in Checker(blocks, before_step).findings(part)
     ]
 
 
 class Checker:
-    def __init__(self, blocks: Sequence[Block]) -> None:
-        self.blocks, self.context = blocks, Context()
+    def __init__(self, blocks: Sequence[Block], before_step: Callable[[], None]) -> None:
+        self.blocks, self.context, self._before_step = blocks, Context(), before_step
         self._last_side: Row = ()
         """What a formula that opens with an equals sign goes on from."""
         self._after_words = False
@@ -183,6 +183,7 @@ class Checker:
             if not left or not right:
                 findings.append(Finding(relation.span, Verdict.SKIPPED, "one side is missing", relation.span))
                 continue
+            self._before_step()
             step = Step(left, right, relation.span, display, continues=bool(place) or not statement.sides[0])
             finding = self._recovery(step, sound) if sound else None
             if finding is None:

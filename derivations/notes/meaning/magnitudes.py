@@ -12,9 +12,12 @@ import sympy as sp
 from derivations.notes.meaning.problems import Unread
 from numeric.terms import binders
 from numeric.terms.binders import is_leaf, walk
-from numeric.terms.nodes import Node
+from numeric.terms.nodes import Node, Use
+from numeric.terms.substitution import unfold_all
+from numeric.terms.work import spend
 
 _LARGEST_EXPONENT, _MOST_PARTS = 200, 10_000
+_WORK_PER_PART = 10
 _MOST_DIGITS = 4000
 """Python refuses to print a whole number that is much longer."""
 _MOST_BITS_ON_THE_WAY = 1_000_000
@@ -54,6 +57,18 @@ def size_of(expr: sp.Basic) -> int:
     if size > _MOST_PARTS:
         raise Unread(f"written out, it has more than {_MOST_PARTS:,} parts")
     return size
+
+
+def written_out(expr: sp.Expr) -> sp.Expr:
+    """Unfold every definition, and charge beforehand for the size that this can reach."""
+    spend(_WORK_PER_PART * _size_written_out(expr))
+    return unfold_all(expr)
+
+
+@lru_cache(maxsize=1 << 12)
+def _size_written_out(expr: sp.Basic) -> int:
+    sizes = [] if is_leaf(expr) else list(map(_size_written_out, expr.args))
+    return _size_written_out(expr.definition.body) * max(sizes) if isinstance(expr, Use) else 1 + sum(sizes)
 
 
 def _bits_in_power(base: sp.Expr, exponent: sp.Expr) -> int:

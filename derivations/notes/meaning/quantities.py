@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import permutations
 
 import sympy as sp
@@ -27,9 +28,8 @@ from derivations.notes.meaning.rows import (
 )
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Number, Row
-from numeric.terms.binders import free
+from numeric.terms.binders import free, is_leaf, parameter_name
 from numeric.terms.nodes import Definition, Use
-from numeric.terms.substitution import unfold_all
 
 _DEEPEST = 40
 
@@ -130,7 +130,7 @@ class Quantities:
     def lookup(
         self, name: Name, indices: Sequence[sp.Expr], bold: bool, scope: Scope, axes: int | None = None
     ) -> Tensor:
-        """`axes` says how many axes the value must have, where the caller knows."""
+        """The value of a name at these subscripts. `axes` says how many axes it must have, where the caller knows."""
         name = self._array_of_entries(name, len(indices), bold)
         self.touch(name)
         if bold:
@@ -156,7 +156,7 @@ class Quantities:
         return value
 
     def _array_of_entries(self, name: Name, subscripts: int, bold: bool) -> Name:
-        """A, for the a_ij that are its entries."""
+        """The name of the array whose entries these are, such as A for a_ij; or else the name itself."""
         if bold or not subscripts or name.is_capital or self.is_defined(name, subscripts):
             return name
         is_entry = subscripts in self.reading.recall(("array", name.letter))
@@ -257,7 +257,7 @@ class Quantities:
         if pattern.bold and not value.axes and len(pattern.subscripts) < 2:
             raise Misfit(f"${pattern.name.latex}$ is bold, but equals a number", pattern.span)
         for letter in sorted(scope.free.keys() - letters_in(sum(found.parameters or (), ()))):
-            if scope.free[letter] in free(unfold_all(value.entry)):
+            if _reaches(scope.free[letter], value.entry):
                 self._note_loose(letter, pattern)
         body = sp.sqrt(value.entry) if found.is_square else value.entry
         carried = tuple(sorted((name for name in free(body) & outer.carried if isinstance(name, sp.Idx)), key=str))
@@ -294,7 +294,7 @@ class Quantities:
         return sp.Symbol(text, positive=True) if self.reading.recall(("positive", text)) else sp.Symbol(text, real=True)
 
     def _spelling(self, name: Name, indices: Sequence[sp.Expr]) -> str:
-        """w_ji and w_kj may be two arrays, one for each layer."""
+        """The array's name in LaTeX. w_ji and w_kj may be two arrays, one for each layer, which get a superscript."""
         letters = tuple(index.name.rstrip("'") if isinstance(index, sp.Idx) else "" for index in indices)
         if len(letters) != 2 or not letters[0] or name.above:
             return name.latex
@@ -330,7 +330,7 @@ class Quantities:
         return [values[variable] for variable in direct]
 
     def _argument(self, name: Name, variable: Variable, scope: Scope) -> sp.Expr:
-        """All of the variable; or only the written entry, for a chain rule through an undefined quantity."""
+        """What an undefined name is a function of: all of the variable, or for a chain rule only the written entry."""
         entries: tuple[Mention, ...] = self.reading.recall(("entry", variable.name))
         is_between = self.reading.recall(("depends", variable.name)) and not self.is_defined(
             variable.name, variable.subscripts
@@ -342,7 +342,7 @@ class Quantities:
         return self.whole(variable, scope)
 
     def whole(self, variable: Variable, scope: Scope) -> sp.Expr:
-        """It binds its own indices, so one expression serves every use, unless a definition has a loose index."""
+        """All of a variable, as one array. It is read once for all uses, unless a definition has a loose index."""
         apart = Scope({}, {}, scope.bindings, scope.inside, scope.is_random)
         whole, loose = self.read.part(_whole, variable, variable, apart.key)
         return _whole(self.read, variable, scope) if loose else whole
@@ -352,6 +352,19 @@ def _whole(read: Interpreter, variable: Variable, scope: Scope) -> sp.Expr:
     indices = [read.ranges.unnamed() for _ in range(variable.subscripts)]
     value = read.quantities.lookup(variable.name, indices, variable.bold, scope, variable.axes)
     return Tensor(value.entry, (*indices, *value.axes)).whole()
+
+
+@lru_cache(maxsize=1 << 14)
+def _reaches(name: sp.Basic, expr: sp.Basic) -> bool:
+    """Whether the name would still be free with the definitions written out, which could take very long to do."""
+    if name not in free(expr) or is_leaf(expr):
+        return name in free(expr)
+    if not isinstance(expr, Use):
+        return any(_reaches(name, part) for part in expr.args)
+    definition = expr.definition
+    passed = (p for p, argument in zip(definition.parameters, expr.arguments, strict=True) if _reaches(name, argument))
+    inside = [*map(parameter_name, passed), *({name} & free(definition))]
+    return any(_reaches(each, definition.body) for each in inside)
 
 
 def array_or_symbol(value: sp.Basic) -> sp.Basic:
@@ -382,7 +395,7 @@ def _misfit(pattern: Mention, indices: Sequence[sp.Expr]) -> int:
 
 
 def _same_role(found: Defined, inside: Sequence[object]) -> bool:
-    """An earlier definition of the quantity that is being defined. It must not be mixed into the later one."""
+    """Whether this is an earlier definition of a quantity that is being defined, and so must not be used in it."""
     return any(
         isinstance(other, Defined)
         and other.mention.name == found.mention.name
