@@ -125,7 +125,7 @@ def _outcomes(documents: Mapping[str, Sequence[Block] | str]) -> Generator[Check
     readable = {name: blocks for name, blocks in documents.items() if not isinstance(blocks, str)}
     parts = {name: [_Job(name, blocks, part) for part in parts_of(blocks)] for name, blocks in readable.items()}
     jobs = [job for own in parts.values() for job in own]
-    with closing(in_order(_findings, jobs, size=_size, noun="parts", fresh=False)) as results:
+    with closing(_results(jobs)) as results:
         for name, blocks in documents.items():
             if isinstance(blocks, str):
                 yield blocks
@@ -139,6 +139,13 @@ def _outcomes(documents: Mapping[str, Sequence[Block] | str]) -> Generator[Check
             else:
                 findings = [finding for result in own if isinstance(result, list) for finding in result]
                 yield CheckReport([block for block in blocks if isinstance(block, Formula)], findings)
+
+
+def _results(jobs: Sequence[_Job]) -> Generator[list[Finding] | str | None]:
+    if len(jobs) == 1:
+        yield _findings(jobs[0])
+    else:
+        yield from in_order(_findings, jobs, size=_size, noun="parts", fresh=False)
 
 
 def _size(job: _Job) -> int:

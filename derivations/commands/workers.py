@@ -20,6 +20,7 @@ Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
 _SECONDS_TO_CLEAN_UP, _SECONDS_IF_STUCK = 2, 120
+_is_worker = False
 # A forked worker starts with SymPy imported. Python deems forking unsafe on macOS, and Windows cannot.
 _CONTEXT = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
 
@@ -102,9 +103,9 @@ def in_order(
 def stop_if_stuck() -> None:
     """Have the system end this worker unless it calls again within `_SECONDS_IF_STUCK` of processor time.
 
-    This is a last resort against work that nothing counts. Call it only in a worker. It does nothing on Windows.
+    This is a last resort against work that nothing counts. It does nothing outside a worker, or on Windows.
     """
-    if sys.platform != "win32":
+    if sys.platform != "win32" and _is_worker:
         signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_IF_STUCK)
 
 
@@ -115,6 +116,8 @@ def _hold_signals(held: bool) -> None:
 
 
 def _serve(work: Callable[[Job], Outcome], pipe: Connection, parents_end: Connection, fresh: bool) -> None:
+    global _is_worker
+    _is_worker = True
     parents_end.close()  # So that the pipe closes if the parent is killed.
     # Ctrl-C is for the parent, which then asks once; a second interruption could cut the cleaning up short.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -19,13 +19,14 @@ from derivations.notes.meaning.named_functions import CONSTANT
 from derivations.notes.meaning.quantities import array_or_symbol
 from derivations.notes.meaning.rows import all_nodes
 from derivations.notes.syntax import Number, Row
-from derivations.notes.trial import holds, is_trivial, sides_agree
+from derivations.notes.trial import Success, holds, is_trivial, sides_agree
 from derivations.proofs.claims import follows
 from derivations.render.latex import latex
-from numeric.terms.binders import binds, free, heads, put, reduction, relation, renamed, walk
+from numeric.terms.binders import binds, free, fresh, heads, names_in, put, reduction, relation, renamed, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Call, Partial
 from numeric.terms.ranges import declared_range, limit_of
+from numeric.terms.substitution import replace
 from numeric.terms.work import attempt
 from numeric.witness.compare import compare
 
@@ -60,7 +61,7 @@ def _together(some: Sequence[Unstated]) -> Unstated:
 
 
 def unstated_fact(claim: Claim, readings: Readings) -> Unstated | None:
-    """Each kind of fact is tried only where it is plausible, and never of a variable of differentiation."""
+    """Find a fact that would make the step hold. Each kind is tried only where it is plausible."""
     parts = list(walk(claim.sides, into_definitions=True))
     reads = {p.base: _generic(p) for p in parts if isinstance(p, sp.Indexed) and all(map(declared_range, p.indices))}
     varied = {array_or_symbol(part.variable) for part in parts if isinstance(part, Partial)}
@@ -139,7 +140,7 @@ def _totals(entries: list[sp.Indexed], parts: list[sp.Basic], context: Context) 
 
 
 def _is_density(body: sp.Expr) -> bool:
-    """A probability by itself, under a sum or an integral."""
+    """Whether the body of a sum or an integral is a probability by itself."""
     factors = [factor for factor in sp.Mul.make_args(body) if not is_weight(factor)]
     return len(factors) == 1 and isinstance(factors[0], sp.exp) and isinstance(factors[0].args[0], Call)
 
@@ -185,7 +186,7 @@ def _positivity(claim: Claim, parts: list[sp.Basic], entries: list[sp.Indexed]) 
 
 
 def _interior(claim: Claim, parts: list[sp.Basic]) -> Iterator[Unstated]:
-    """A derivative of a formula with shifted subscripts is often meant only away from the ends."""
+    """Facts that keep an index from the ends of its range, as a derivative with shifted subscripts often assumes."""
     ranges = list(
         dict.fromkeys(tuple(limit[1:]) for part in parts if isinstance(part, sp.Sum) for limit in part.limits)
     )
@@ -199,7 +200,7 @@ def _interior(claim: Claim, parts: list[sp.Basic]) -> Iterator[Unstated]:
 
 
 def held_fixed(claim: Claim, readings: Readings) -> str | None:
-    """A derivative that treats defined quantities as constants: all that stand in the formula, or a set of weights."""
+    """Say which defined quantities a derivative must treat as constants for the step to hold, if there are such."""
     if not claim.knows("derivative"):
         return None
     outermost = min(claim.definitions.values(), default=0)
@@ -241,8 +242,8 @@ def is_rounded(claim: Claim, left: Row, right: Row) -> bool:
 
 
 def constant_in(claim: Claim) -> tuple[list[sp.Basic], list[sp.Basic]]:
-    """For "+ const": the names on the shorter side that the difference is proved free of, and the others."""
-    left, right = (side.xreplace({CONSTANT: 0}) for side in (claim.left, claim.right))
+    """Sort the names on the side without "+ const": those in which both sides have the same slope, and the rest."""
+    left, right = (replace(side, {CONSTANT: 0}) for side in (claim.left, claim.right))
     explicit = left if claim.left.has(CONSTANT) else right
     reads = {
         part.base: part
@@ -255,3 +256,17 @@ def constant_in(claim: Claim) -> tuple[list[sp.Basic], list[sp.Basic]]:
     variables += [base[tuple(renamed(i, f"c_{n}") for n, i in enumerate(read.indices))] for base, read in reads.items()]
     free_of = [v for v in variables if sides_agree(claim, Partial(left, v), Partial(right, v))]
     return [array_or_symbol(v) for v in free_of], [array_or_symbol(v) for v in variables if v not in free_of]
+
+
+def same_gap_everywhere(claim: Claim, names: Sequence[sp.Basic]) -> Success | None:
+    """Decide whether the difference of the sides stays the same when these symbols and arrays take other values."""
+    gap = replace(claim.left - claim.right, {CONSTANT: 0})
+    taken = names_in(claim.sides, *(fact for _, fact in claim.facts))
+    others: dict[sp.Basic, sp.Basic] = {}
+    for name in names:
+        label = fresh(name.label if isinstance(name, sp.IndexedBase) else name, [*taken, *others.values()])
+        others[name] = sp.IndexedBase(label, **name.assumptions0) if isinstance(name, sp.IndexedBase) else label
+    try:
+        return sides_agree(claim, gap, replace(gap, others))
+    except ModelError:  # Nothing can be put for the variable of a remainder, or of a derivative in an entry.
+        return None

@@ -162,7 +162,7 @@ def _first_success(step: Step, views: Views, *, thorough: bool) -> Finding | Non
 
 def _attempt(step: Step, claim: Claim, tried: list[Claim], context: Context) -> Finding | None:
     if claim.sides.has(CONSTANT):
-        return _up_to_a_constant(step, claim)
+        return _up_to_a_constant(step, claim, context)
     if claim.knows("vacuous") and (claim.right == 0 or is_trivial(claim)):
         return None  # ∂E/∂w = 0, for an E that is not written in terms of w.
     success = holds(claim, with_equations=len(tried) <= _LIKELIEST)
@@ -180,7 +180,9 @@ def _doubt_capital_vectors(claim: Claim, usual: Claim) -> None:
             claim.reading.assume(f"${name.latex}$ is a vector")
 
 
-def _success(step: Step, claim: Claim, success: Success, context: Context) -> Finding:
+def _success(
+    step: Step, claim: Claim, success: Success, context: Context, proved: str = "holds for all sizes and values"
+) -> Finding:
     for fact in success.facts:
         if {fact.left, fact.right} == {step.left, step.right}:
             restates = "it restates an earlier equation"
@@ -196,16 +198,19 @@ def _success(step: Step, claim: Claim, success: Success, context: Context) -> Fi
     if conditions := claim.reading.conditions + unsure:
         return step.finding(Verdict.CONDITIONAL, f"holds only if {' and '.join(conditions)}")
     given = f", given {' and '.join(dict.fromkeys(written.values()))}" if written else ""
-    if success.outcome.verdict is Verdict.TESTED:
-        return step.finding(Verdict.TESTED, success.outcome.message + given)
-    return step.finding(Verdict.PROVED, f"holds for all sizes and values{given}")
+    outcome = success.outcome
+    return step.holding(outcome, (proved if outcome.theorem else outcome.message) + given)
 
 
-def _up_to_a_constant(step: Step, claim: Claim) -> Finding | None:
-    free_of, others = map(wording.names, charity.constant_in(claim))
-    if free_of and not others and claim.sides.has(CONSTANT) and not claim.reading.conditions:
-        return step.finding(Verdict.PROVED, f"the sides differ by a constant in {free_of}")
-    if free_of:
+def _up_to_a_constant(step: Step, claim: Claim, context: Context) -> Finding | None:
+    """The finding on a step whose sides have the same slope in some of its variables."""
+    steady, moving = charity.constant_in(claim)
+    free_of, others = wording.names(steady), wording.names(moving)
+    is_written = claim.sides.has(CONSTANT) and not claim.reading.conditions
+    # Equal slopes are not enough: the gap could jump, as ⌊x⌋ does, or differ between the pieces of its domain.
+    if steady and not moving and is_written and (success := charity.same_gap_everywhere(claim, steady)):
+        return _success(step, claim, success, context, f"the sides differ by a constant in {free_of}")
+    if steady:
         rest = f"; the constant depends on {others}" if others else ""
         return step.finding(Verdict.CONDITIONAL, f"holds up to a constant, as a function of {free_of}{rest}")
     return None
@@ -215,7 +220,7 @@ def _excused(step: Step, claim: Claim, readings: Readings) -> Finding | None:
     context = readings.context
     if claim.sides.has(CONSTANT):
         return step.skipped("the constant would depend on every variable")
-    if cues.CONSTANT_DROPPED.search(context.lead) and (dropped := _up_to_a_constant(step, claim)):
+    if cues.CONSTANT_DROPPED.search(context.lead) and (dropped := _up_to_a_constant(step, claim, context)):
         return dropped
     if held := charity.held_fixed(claim, readings):
         return step.finding(Verdict.CONDITIONAL, f"holds only if {held}")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from derivations.kernel.theorem import Theorem
 from derivations.notes.syntax import Span
 from derivations.verdict import Verdict
 
@@ -24,3 +25,13 @@ class Finding:
     """An edit that makes the step provable, or a directive that would settle it."""
     echo: bool = False
     """The step fails only through the wrong line that an earlier finding reports, so it needs no message of its own."""
+    theorem: Theorem | None = field(default=None, compare=False, repr=False)
+    """What the kernel proved. No finding is made `proved` without one."""
+
+    def __post_init__(self) -> None:
+        if (self.verdict is Verdict.PROVED) != isinstance(self.theorem, Theorem):
+            raise TypeError("a finding is proved exactly if it has a theorem")
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the theorem in the process that proved it. SymPy would evaluate its formulas on arrival."""
+        return vars(self) | {"theorem": None}

@@ -9,6 +9,7 @@ from derivations.notes.advice import SKIP, Advice
 from derivations.notes.findings import Finding
 from derivations.notes.meaning.rows import span_of
 from derivations.notes.syntax import Row, Span
+from derivations.proofs.claims import Outcome
 from derivations.verdict import Verdict
 
 
@@ -33,6 +34,11 @@ class Step:
     def finding(self, verdict: Verdict, message: str, advice: Advice | None = None) -> Finding:
         help = advice.written_for(self.sign) if advice else ""
         return Finding(self.sign, verdict, message, span_of(self.right), help=help)
+
+    def holding(self, outcome: Outcome, message: str) -> Finding:
+        """The finding on a step that was proved or tested, with whatever its proof takes for granted."""
+        message = ", ".join([message, *outcome.caveats])
+        return Finding(self.sign, outcome.verdict, message, span_of(self.right), theorem=outcome.theorem)
 
     def given(self, what: str) -> Finding:
         return self.finding(Verdict.GIVEN, what)

@@ -182,3 +182,24 @@ def test_an_included_file_that_is_missing_is_named():
     assert "warning: book.tex: absent was not read" in invoke("book.tex").stdout
     result = invoke("book.tex", "--format", "json")
     assert (result.exit_code, len(json.loads(result.stdout)["warnings"])) == (0, 1)
+
+
+@forks
+def test_a_stuck_worker_is_an_error_for_its_file_and_no_verdict(monkeypatch):
+    def spin(*_):
+        signal.setitimer(signal.ITIMER_VIRTUAL, signal.getitimer(signal.ITIMER_VIRTUAL)[0] / 10_000)  # Skip the wait.
+        while signal.getitimer(signal.ITIMER_VIRTUAL)[0]:
+            pass
+
+    monkeypatch.setattr("derivations.notes.decision.standing", spin)
+    run = invoke("wrong.md", "right.md", "--format", "json")
+    assert (run.exit_code, steps(run, "verdict")) == (2, [("proved",)])
+    assert [error.partition(":")[0] for error in json.loads(run.stdout)["errors"]] == ["wrong.md"]
+
+
+def test_an_error_names_the_document_once_and_also_the_included_file_at_fault():
+    Path("book.tex").write_text(r"\input{part}")
+    for name in ("part.tex", "alone.tex"):
+        Path(name).write_bytes(b"a\0b")
+    errors = json.loads(invoke("book.tex", "alone.tex", "--format", "json").stdout)["errors"]
+    assert [error.split(": ")[:-1] for error in errors] == [["book.tex", "part.tex"], ["alone.tex"]]

@@ -1,6 +1,7 @@
 """What the checker says about a step, and what it must never say."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -188,6 +189,41 @@ def test_a_fault_in_one_step_costs_only_that_step(monkeypatch):
     findings = check(r"$$ (a + b)^2 = a^2 + b^2 $$ $$ 1 + 1 = 2 $$")
     assert [finding.verdict for finding in findings] == ["skipped", "proved"]
     assert "ZeroDivisionError" in findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("gap", "verdict"),
+    [
+        (r"\ln (2 x) - \ln x", "proved"),
+        (r"\lfloor x \rfloor", "conditional"),
+        (r"\text{sgn}(x)", "conditional"),
+        (r"\arctan x + \arctan (1/x)", "conditional"),
+    ],
+)
+def test_a_gap_with_no_slope_is_a_constant_only_if_it_never_jumps(gap, verdict):
+    assert last(rf"$$ x^2 + {gap} = x^2 + \text{{const}} $$").verdict == verdict
+
+
+def test_a_ratio_that_is_said_to_be_constant_is_no_fault():
+    assert last(r"$$ \frac{f(u)}{g(u)} = \text{const} $$").verdict == "given"
+
+
+def test_a_proved_finding_needs_a_theorem():
+    proved, refuted = check("$$ (a + b)^2 = a^2 + 2ab + b^2 $$ $$ (a + b)^2 = a^2 + b^2 $$")
+    assert (proved.theorem.left - proved.theorem.right).expand() == 0
+    with pytest.raises(TypeError, match="theorem"):
+        replace(refuted, verdict=proved.verdict)
+
+
+def test_a_proof_says_what_it_takes_for_granted():
+    assert last(r"$$ \frac{d}{dx} |x| = \text{sgn}(x) $$").message.endswith("away from kinks")
+
+
+def test_a_bug_is_not_passed_off_as_a_condition(monkeypatch):
+    chain = r"$$ E = (a + b)^2 + c = q + c $$"
+    assert last(chain).verdict == "conditional"
+    monkeypatch.setattr(decision, "standing", lambda *_: 1 / 0)
+    assert last(chain).message.startswith(decision.FAILURE)
 
 
 def test_an_indicator_after_a_name_is_a_factor():
