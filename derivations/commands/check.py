@@ -154,7 +154,7 @@ def _size(job: _Job) -> int:
 
 def _findings(job: _Job) -> list[Finding] | str:
     try:
-        return check_part(job.blocks, job.part, before_step=stop_if_stuck)
+        return check_part(job.blocks, job.part, stop_if_stuck)
     except Exception as error:
         return _complaint(job.name, error)
 

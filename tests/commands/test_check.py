@@ -105,7 +105,7 @@ def test_unreadable_input_costs_only_itself(bad):
 @pytest.mark.parametrize(("fault", "message"), [(lambda: 1 / 0, "ZeroDivisionError"), (lambda: os._exit(1), "ended")])
 def test_a_crash_costs_only_its_file(fault, message, monkeypatch):
     check, odd = command.check_part, command.read_file("odd.md")
-    monkeypatch.setattr(command, "check_part", lambda blocks, part: fault() if blocks == odd else check(blocks, part))
+    monkeypatch.setattr(command, "check_part", lambda blocks, *rest: fault() if blocks == odd else check(blocks, *rest))
     run = invoke(".", "--format", "json")
     assert (run.exit_code, steps(run, "file")) == (2, [("right.md",), ("wrong.md",)])
     assert re.fullmatch(f"error: odd.md: .*{message}.*\n", run.stderr)

@@ -63,9 +63,10 @@ def test_a_part_that_is_replayed_costs_what_it_did_at_first(monkeypatch):
 
 
 def test_a_check_can_be_cancelled():
-    with pytest.raises(Cancelled), Work() as work:
+    with Work() as work:
         work.cancel()
-        check(RIDGE)
+        with pytest.raises(Cancelled):
+            check(RIDGE)
 
 
 @pytest.mark.parametrize(

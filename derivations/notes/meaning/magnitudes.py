@@ -1,6 +1,6 @@
-"""Build powers and functions only where SymPy can finish at once.
+"""Limits on the size of numbers and formulas, and ways to build powers and functions that keep to them.
 
-It works out any number that it is given, however many digits that takes, and no count of operations could stop it.
+SymPy works out any number that it is given, however many digits that takes, and no count of operations could stop it.
 """
 
 from __future__ import annotations
@@ -12,11 +12,11 @@ import sympy as sp
 from derivations.notes.meaning.problems import Unread
 from numeric.terms import binders
 from numeric.terms.binders import is_leaf, walk
-from numeric.terms.nodes import Node, Use
+from numeric.terms.nodes import Definition, Node, Partial, Use
 from numeric.terms.substitution import unfold_all
 from numeric.terms.work import spend
 
-_LARGEST_EXPONENT, _MOST_PARTS = 200, 10_000
+_LARGEST_EXPONENT, _MOST_PARTS, _MOST_DERIVATIVES = 200, 10_000, 8
 _WORK_PER_PART = 10
 _MOST_DIGITS = 4000
 """Python refuses to print a whole number that is much longer."""
@@ -56,7 +56,16 @@ def size_of(expr: sp.Basic) -> int:
     size = 1 if is_leaf(expr) else 1 + sum(map(size_of, expr.args))
     if size > _MOST_PARTS:
         raise Unread(f"written out, it has more than {_MOST_PARTS:,} parts")
+    if isinstance(expr, Partial) and _order(expr) > _MOST_DERIVATIVES:
+        raise Unread(f"it nests more than {_MOST_DERIVATIVES} derivatives")
     return size
+
+
+@lru_cache(maxsize=1 << 14)
+def _order(expr: sp.Basic) -> int:
+    """How deeply derivatives nest, also through definitions. Each one multiplies the cost of a value."""
+    parts = [expr.body] if isinstance(expr, Definition) else () if is_leaf(expr) else expr.args
+    return isinstance(expr, Partial) + max(map(_order, parts), default=0)
 
 
 def written_out(expr: sp.Expr) -> sp.Expr:
