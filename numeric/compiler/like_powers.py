@@ -1,6 +1,7 @@
 """Brings together what belongs to one power with a symbolic exponent, so that its limit at zero can be seen.
 
 p z^p / z becomes p z^(p-1), also across a bracket or a sum, and p² z^(p-2) - p z^(p-2) becomes (p² - p) z^(p-2).
+A shifted read of a table of powers, as in p φ(p - 1), becomes a power again.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from numeric.compiler.graph import Graph, Node, Value, in_order, merged
+from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, in_order, merged
 from numeric.compiler.spans import Axis, Index
 
 Factors = dict[Value, sp.Expr]
@@ -22,8 +23,11 @@ def join_powers(graph: Graph, roots: Sequence[Value]) -> list[Value]:
         return list(roots)
     results: dict[Node, Value] = {}
     for node in nodes:
-        value = graph.rebuild(node, [results[arg.node].at(arg) for arg in node.args])
+        args = [results[arg.node].at(arg) for arg in node.args]
+        value = graph.rebuild(node, args)
         better = _joined(graph, value) if node.op == "mul" else _collected(graph, value) if node.op == "add" else None
+        if node.op in SELECTIONS and _holds_power(args[0].node):
+            better = _read_inside(graph, node, args[0], args[1:])
         results[node] = (better or value).named(node.name)
     return [results[root.node].at(root) for root in roots]
 
@@ -33,11 +37,24 @@ def is_coefficient(factor: Value, power: Value) -> bool:
     if not set(factor.indices) <= set(power.indices):
         return False
     own, base, exponent = (_letters(value) for value in (factor, *power.node.args))
+    if factor.indices:  # Its indices are the power's, however the ranges are written.
+        own = {node for node in own if node.op not in ("range", "size")}
     return own <= exponent and not any(node.op == "input" for node in own & base)
 
 
 def _letters(value: Value) -> set[Node]:
     return {node for node in in_order([value]) if node.op in ("input", "size", "range", "call")}
+
+
+def _holds_power(node: Node) -> bool:
+    return node.applies("power") or (node.op in ("mul", "times") and any(_holds_power(arg.node) for arg in node.args))
+
+
+def _read_inside(graph: Graph, read: Node, table: Value, offsets: Sequence[Value]) -> Value:
+    """The read of a product of powers, made on each base, exponent and other factor."""
+    if not _holds_power(table.node):
+        return graph.rebuild(read, [table, *offsets])
+    return graph.rebuild(table.node, [_read_inside(graph, read, part, offsets) for part in table.opened()[0]])
 
 
 def _flat(graph: Graph, value: Value, depth: int = 3) -> Factors:

@@ -6,7 +6,7 @@ those where the base is zero and one of these holds:
 
 - A coefficient that belongs to the exponent is zero, or a condition turns the product off.
 - The other factors vanish to a higher order than the pole.
-- They vanish to the same order, and one further factor is zero.
+- They vanish to the same order, and one further factor is zero, or they give the direction from a point to itself.
 
 Any other pole stays infinite, and 0/0 stays NaN.
 """
@@ -19,7 +19,7 @@ from itertools import product
 
 import sympy as sp
 
-from numeric.compiler.graph import Graph, Node, Value, factors_of, is_indicator, merged
+from numeric.compiler.graph import Graph, Node, Value, factors_of, is_indicator, merged, source_of
 from numeric.compiler.like_powers import is_coefficient
 from numeric.compiler.signs import Signs
 from numeric.compiler.spans import Index
@@ -60,15 +60,15 @@ class _Poles:
 
     def _visit(self, node: Node) -> None:
         below = [self._depths[arg.node] + 1 for arg in _linear_parts(node) if arg.node in self._depths]
-        if self._signs.has_pole(node) or below:
+        if self._signs.has_pole(node) or self._is_logarithm(node) or below:
             self._depths[node] = max(below, default=0)
-        if node in self._depths or any(arg.node in self._singular for arg in node.args):
+        if self._signs.has_pole(node) or any(arg.node in self._singular for arg in node.args):
             self._singular.add(node)
         own = frozenset([node] if node.op == "input" else [])
         self._inputs[node] = own.union(*(self._inputs[arg.node] for arg in node.args))
         if node.applies(*_JUMPS) or any(arg.node in self._jumps for arg in node.args):
             self._jumps.add(node)
-        if node.op == "mul" and node in self._depths:
+        if node.op == "mul" and node in self._singular:
             value = self._product(node.value, [])
         else:
             value = self.graph.rebuild(node, list(map(self.result, node.args)))
@@ -84,7 +84,7 @@ class _Poles:
             return self.result(value)
         if node.op == "mul":
             return self._product(value, others)
-        if node.applies("power"):
+        if node.applies("power", "log"):
             return self._removed(self.result(value), value, sp.S.One, others)
         args, bound = value.opened()
         parts = [self._among(arg, others) for arg in args]
@@ -102,42 +102,68 @@ class _Poles:
                 parts.append((self._among(factor, others), power))
                 continue
             whole = graph.mul([(self.result(factor), power)])
-            has_pole = power < 0 and not self._signs.is_positive(factor.node)
+            has_pole = not self._signs.is_positive(factor.node) if power < 0 else self._is_logarithm(factor.node)
             removed = self._removed(whole, factor, power, others) if has_pole else whole
             parts.append((self.result(factor), power) if removed == whole else (removed, sp.S.One))
         if value.node in self._results and parts == [(self.result(factor), power) for factor, power in pairs]:
             return self.result(value)
         return graph.mul(parts)
 
+    def _is_logarithm(self, node: Node) -> bool:
+        return node.applies("log") and not self._signs.is_positive(node.args[0].node)
+
     def _removed(self, whole: Value, factor: Value, power: sp.Expr, others: Factors) -> Value:
         """`whole` is the factor to this power. It becomes 0 where the limit of its product with the others is."""
-        graph, root = self.graph, factor
-        while root.node.op == "times" or root.node.applies("abs", "power") or _is_lone_power(root.node):
-            root = root.opened()[0][0]
+        graph, logarithm = self.graph, power > 0 and factor.node.applies("log")
+        root = _root_of(factor.opened()[0][0] if logarithm else factor)
         others = [pair for other in others for pair in self._flat(*other)]
         near = [other for other, count in others if count > 0 and set(other.indices) <= set(factor.indices)]
-        reasons = [reason for other in near for reason in self._switched_off(other, factor)]
-        vanishing = self._total(others, root, _ORDER_DEPTH)
-        own = self._order(factor, root, _ORDER_DEPTH)
-        if vanishing and vanishing != graph.zero and own and set(vanishing.indices) <= set(factor.indices):
-            order = graph.add([(vanishing, 1), (own, power)])
-            zeros = [
-                graph.apply("equal", self.result(other), graph.zero)
-                for other in near
-                if other.node not in self._jumps and self._order(other, root, _ORDER_DEPTH) == graph.zero
-            ]
-            if order.node.op != "constant":
-                reasons.append(graph.apply("greater", order, graph.zero))
-            elif order.node.data > 0:
-                reasons = [graph.apply("equal", self.result(root), graph.zero)]
-            elif order.node.data == 0:
-                reasons += zeros
+        if logarithm:  # Without a pole beside it, `absorbing.py` sees to it, and more cheaply.
+            beside = any(o.node in self._singular or (n < 0 and not self._signs.is_positive(o.node)) for o, n in others)
+            reasons = [self._is_zero(other) for other in near if beside and not self._signs.is_positive(other.node)]
+        else:
+            reasons = [reason for other in near for reason in self._switched_off(other, factor)]
+            reasons += self._outweighed(factor, power, root, others, near)
+            causes = [part for part, count in root.pairs() if count > 0] if root.node.op == "mul" else []
+            for cause in causes:  # A base such as z / b is zero where just one of its factors is.
+                alone = [
+                    graph.apply("not_equal", self.result(rest), graph.zero) for rest, _ in root.pairs() if rest != cause
+                ]
+                for reason in self._outweighed(factor, power, _root_of(cause), others, near):
+                    reasons.append(self._joined("logical_and", [reason, *alone]))
         if not reasons:
             return whole
-        removable = reduce(lambda left, right: graph.apply("logical_or", left, right), dict.fromkeys(reasons))
-        if removable != (at_zero := graph.apply("equal", self.result(root), graph.zero)):
-            removable = graph.apply("logical_and", at_zero, removable)
-        return graph.apply("where", removable, graph.zero, whole)
+        at_zero = self._is_zero(root)
+        removable = [] if at_zero in reasons else [self._joined("logical_or", reasons)]
+        return graph.apply("where", self._joined("logical_and", [at_zero, *removable]), graph.zero, whole)
+
+    def _is_zero(self, value: Value) -> Value:
+        return self.graph.apply("equal", self.result(value), self.graph.zero)
+
+    def _joined(self, function: str, values: Sequence[Value]) -> Value:
+        return reduce(lambda left, right: self.graph.apply(function, left, right), dict.fromkeys(values))
+
+    def _outweighed(
+        self, factor: Value, power: sp.Expr, root: Value, others: Factors, near: list[Value]
+    ) -> list[Value]:
+        """Conditions under which the others vanish with the root, and fast enough to remove the pole."""
+        graph, vanishing = self.graph, self._total(others, root, _ORDER_DEPTH)
+        if not vanishing or vanishing == graph.zero or not set(vanishing.indices) <= set(factor.indices):
+            return []
+        if not _is_power_of(factor, root) or not (own := self._order(factor, root, _ORDER_DEPTH)):
+            return []
+        order = graph.add([(vanishing, 1), (own, power)])
+        if order.node.op != "constant":
+            return [graph.apply("greater", order, graph.zero)]
+        if order.node.data != 0:
+            return [self._is_zero(root)] if order.node.data > 0 else []
+        steady = [other for other in near if self._order(other, root, _ORDER_DEPTH) == graph.zero]
+        reasons = [self._is_zero(other) for other in steady if other.node not in self._jumps]
+        for other, count in others:
+            # The direction from a point to itself is zero, and stays so wherever the point goes.
+            if count > 0 and (pair := _swapped_indices(other)) and self._power_within(other, root):
+                reasons.append(graph.apply("equal", *map(graph.offset, pair)))
+        return reasons
 
     def _flat(self, factor: Value, power: sp.Expr, depth: int = 2) -> Factors:
         """A factor that is itself a product, as its factors. So is a bracket such as a x - a y."""
@@ -158,7 +184,7 @@ class _Poles:
         graph = self.graph
         if is_indicator(other.node) or (factor.node.applies("power") and is_coefficient(other, factor)):
             if not self._signs.is_positive(other.node):
-                yield graph.apply("equal", self.result(other), graph.zero)
+                yield self._is_zero(other)
         elif other.node.applies("where"):
             condition, chosen, otherwise = map(self.result, other.opened()[0])
             if graph.zero in (chosen, otherwise):
@@ -199,8 +225,10 @@ class _Poles:
             if len(known) == len(orders) and all(order.node.op == "constant" for order in known):
                 return graph.constant(min(order.node.data for order in known))
             if len(known) == len(orders):
-                return reduce(lambda left, right: graph.apply("minimum", left, right), dict.fromkeys(known))
-        return None if node in self._singular and self._are_related(value, root) else graph.zero
+                return self._joined("minimum", known)
+        # Another pole that this product may remove must not count on the same zeros. Any other stays infinite.
+        removable = node in self._depths and node in self._singular and not node.applies("log")
+        return None if removable and self._are_related(value, root) else graph.zero
 
     def _are_related(self, value: Value, root: Value) -> bool:
         return not self._inputs[value.node].isdisjoint(self._inputs[root.node])
@@ -239,11 +267,31 @@ def _is_instance(value: Value, term: Value, bound: Sequence[Index]) -> bool:
     return False
 
 
+def _root_of(value: Value) -> Value:
+    """The value without the multiples, powers and absolute values around it."""
+    wrapped = value.node.op == "times" or value.node.applies("abs", "power") or _is_lone_power(value.node)
+    return _root_of(value.opened()[0][0]) if wrapped else value
+
+
 def _is_power_of(value: Value, root: Value) -> bool:
-    if value == root:
-        return True
-    inner = value.node.op == "times" or value.node.applies("abs", "power") or _is_lone_power(value.node)
-    return inner and _is_power_of(value.opened()[0][0], root)
+    """Whether the value is a power of the root, perhaps times single arguments, so that its order is exact."""
+    own = _root_of(value)
+    if own == root or own.node.op != "mul":
+        return own == root
+    rest = [part for part, _ in own.pairs() if _root_of(part) != root]
+    return len(rest) < len(own.node.args) and all(
+        source_of(_root_of(part).node).op in ("input", "size") for part in rest
+    )
+
+
+def _swapped_indices(value: Value) -> tuple[Index, Index] | None:
+    """The n and m of f[n] - f[m]."""
+    if value.node.op != "add" or len(value.node.args) != 2 or sum(value.node.data) != 0:
+        return None
+    first, second = value.opened()[0]
+    places = zip(first.indices, second.indices, strict=True) if first.node is second.node else ()
+    differing = [(one, other) for one, other in places if one != other]
+    return differing[0] if len(differing) == 1 else None
 
 
 def _linear_parts(node: Node) -> Sequence[Value]:

@@ -65,6 +65,7 @@ def assert_right(function, variables, point):
 SERIES = {M: 4, N: 3, c: [2, 3, 5, 7], z: 0, b: 2, x: [0, 1, 0], t: [1, 2, -1]}
 FIT = total((total(c[p] * x[n] ** p, p) - t[n]) ** 2, n)
 BASIS = Definition("phi", (p, z), z**p)
+TABLE = Definition("phi", (n, p), x[n] ** p)
 BERNSTEIN = total(c[p] * z**p * (1 - z) ** (M - 1 - p), p)
 SQUARE = total(x[i] ** 2, i)
 NORM, NAMED_NORM = sp.sqrt(SQUARE), Definition("r", (), sp.sqrt(SQUARE))()
@@ -124,6 +125,11 @@ CASES = [
             (NORM + b) ** 2 - NORM,
         )
     ),
+    *((sp.tanh(total(c[p] * TABLE[n, p], p, n)), variables, SERIES) for variables in ([x[n]], [x[n], x[m]])),
+    *((1 - (1 - z**u) ** b, variables, {z: 0, u: 2, b: 3}) for variables in ([u], [u, u], [u, b])),
+    *((sp.exp(-((z / b) ** u)), variables, {z: 0, u: 0.5, b: 3}) for variables in ([b], [u, b])),
+    (sp.sqrt(z * b), [z], {z: 1, b: 0}),
+    (total(sp.exp(-DISTANCE), n, m), [X[n, i]], {N: 2, D: 2, X: [[1, 1], [1, 2]]}),
     (NORM**u, [x[i]], ORIGIN | {u: 1.5}),
     (NORM**u, [x[i], x[j]], ORIGIN | {u: 3}),
     (NORM**u, [x[i], x[j]], ORIGIN | {u: 2}),
@@ -190,6 +196,9 @@ def test_other_spellings_of_a_derivative(formula, expected):
         (z**u * sp.log(z), {z: 0, u: 0}),
         (b * sp.log(z), {b: 0, z: -1}),
         (z * sp.exp(1 / z), {z: 0}),
+        (b / sp.sqrt(b * z), {b: 0, z: 0}),
+        (b * sp.log(z) / z, {b: 0, z: 0}),
+        ((t[n] - t[m]) / (x[n] - x[m]), {t: [1], x: [2]}),
         (x[i] / NORM, ORIGIN),
         (x[i] ** 2 / SQUARE, ORIGIN),
         (total(guarded(X[n, i], d[n, m] > 0), n) / total(guarded(1, d[n, m] > 0), n), {X: [[1, 2]], d: [[0]]}),
