@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from numeric.gradients.differences import Floats
 from numeric.terms.errors import ModelError
 
+_COARSE = (np.float16, np.float32)
+
 
 def _real_array(value: Any, what: str) -> NDArray[Any]:
     try:
@@ -23,8 +25,12 @@ def _real_array(value: Any, what: str) -> NDArray[Any]:
     return array
 
 
-def _epsilon(array: NDArray[Any]) -> float:
-    return float(max(np.finfo(array.dtype if array.dtype.kind == "f" else float).eps, np.finfo(float).eps))
+def _type_of(array: NDArray[Any]) -> np.finfo[Any]:
+    return np.finfo(array.dtype if array.dtype in _COARSE else np.float64)
+
+
+def _epsilon(kind: np.finfo[Any]) -> float:
+    return float(kind.eps)
 
 
 class Callables:
@@ -34,7 +40,8 @@ class Callables:
         for name, user in (("function", function), ("gradient", gradient)):
             if not callable(user):
                 raise ModelError(f"the {name} must be callable, or a formula with wrt=, but it is {user!r}")
-        start = _real_array(point, "the point").astype(float)
+        given = _real_array(point, "the point")
+        start = given.astype(float)
         if not start.size or not np.isfinite(start).all():
             raise ModelError(f"the point must hold at least one number, and all finite, but it is {point!r}")
         self._function, self._gradient = function, gradient
@@ -50,8 +57,22 @@ class Callables:
         if not value.size:
             raise ModelError("the function's value is an empty array")
         self.jacobian = jacobian.astype(float).reshape(value.size, start.size)
-        self.value_epsilon, self.gradient_epsilon = _epsilon(value), _epsilon(jacobian)
         self._takes_complex = True
+        of_value = max(_type_of(given), self._type_behind(value, self.value_at), key=_epsilon)
+        self.precision = max(of_value, self._type_behind(jacobian, self.jacobian_at), key=_epsilon)
+        """The coarsest type among the point, the function and the gradient."""
+        self.value_epsilon, self.gradient_epsilon = _epsilon(of_value), _epsilon(self.precision)
+
+    def _type_behind(self, result: NDArray[Any], at: Callable[[Floats], Floats]) -> np.finfo[Any]:
+        """The type that a callable computes in. `float(loss)` hides it, but its results still fit that type."""
+        if result.dtype in _COARSE or not (result.astype(np.float32) == result).all():
+            return _type_of(result)
+        shift = (abs(self.point) + 0.1) * np.cos(1.0 + np.arange(self.point.size)) / 300
+        nearby = np.array([at(self.point + shift * step) for step in (1, -np.e, np.pi)])
+        # A constant or a step fits any type.
+        is_smooth = (nearby != np.roll(nearby, 1, axis=0)).all(axis=0).any()
+        fitting = (kind for kind in _COARSE if is_smooth and (nearby.astype(kind) == nearby).all())
+        return np.finfo(next(fitting, np.float64))
 
     def _argument(self, flat: NDArray[Any]) -> Any:
         return flat.reshape(self.input_shape).copy()[()]

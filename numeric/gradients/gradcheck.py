@@ -1,25 +1,27 @@
 """Check the gradient of any NumPy callable, with a tolerance that is measured at the point.
 
 "failed" means that real differences contradict the gradient by more than all the noise that was seen. "passed" means
-that they agree, and closely enough to have shown a relative error of one in a million. The rest is "inconclusive".
+that they agree, and closely enough to have shown a relative error of one in a million; and that each entry,
+however small, was seen by itself. The rest is "inconclusive".
 """
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from numeric.gradients.callables import Callables
-from numeric.gradients.probes import RESOLUTION, ROUNDING, Finding, Probe, Site
+from numeric.gradients.cancellation import persists
+from numeric.gradients.narrowing import bands, by_slope, hidden_entry, locate
+from numeric.gradients.probes import Finding, Probe, Site, largest
 from numeric.gradients.result import GradientCheck, Status
 
 _EVERY_ENTRY = 64
 """Larger points are screened along random directions."""
-_DIRECTIONS = 4
+_DIRECTIONS = 3
 
 
 def gradcheck(function: Any, gradient: Any, point: Any, *, wrt: Any = None, seed: int = 0) -> GradientCheck:
@@ -38,7 +40,8 @@ def gradcheck(function: Any, gradient: Any, point: Any, *, wrt: Any = None, seed
         warnings.simplefilter("ignore")
         callables = Callables(function, gradient, point)
         if not np.isfinite(callables.value).all():
-            return GradientCheck("inconclusive", np.nan, (), np.nan, np.nan, np.inf, "the function is not finite here")
+            reason, precision = "the function is not finite here", callables.precision.dtype.name
+            return GradientCheck("inconclusive", np.nan, (), np.nan, np.nan, np.inf, reason, precision)
         return _check(
             Site(callables, callables.point, callables.value, callables.jacobian), np.random.default_rng(seed)
         )
@@ -54,7 +57,7 @@ def _check(site: Site, random: np.random.Generator) -> GradientCheck:
         own = np.maximum(site.lengths, site.typical / 1000)
         probes = [Probe(site, row * (np.minimum(own, site.typical) if n % 2 else own)) for n, row in enumerate(weights)]
     findings = [probe.quick() for probe in probes]
-    scale = _largest([finding.claimed for finding in findings])
+    scale = largest([finding.claimed for finding in findings])
     excused = None
     for number in sorted(range(len(probes)), key=lambda n: -np.nan_to_num(findings[n].gap).max()):
         if _is_cleared(findings[number], scale):
@@ -62,22 +65,29 @@ def _check(site: Site, random: np.random.Generator) -> GradientCheck:
         finding = findings[number] = probes[number].thorough()
         if finding.wrong.any():
             output = int(np.where(finding.wrong, finding.gap, 0).argmax())
-            if _persists(finding, output, random):
-                return _report("failed", _locate(finding, output), output, findings)
+            if persists(finding, output, random):
+                return _report("failed", locate(finding, output), output, findings)
             excused = excused or (finding, output)
     if excused:
         return _report("inconclusive", *excused, findings, "the difference may be cancellation in the gradient")
-    return _verdict(findings, scale)
-
-
-def _largest(slopes: Sequence[NDArray[np.float64]]) -> float:
-    return float(np.nan_to_num(np.abs(slopes), posinf=0).max())
+    check = _verdict(findings, scale)
+    if check.ok and (hidden := hidden_entry(findings if size <= _EVERY_ENTRY else bands(site, random), random)):
+        finding, output = hidden
+        if finding.wrong[output] and persists(finding, output, random):
+            return _report("failed", locate(finding, output), output, findings)
+        if finding.probe.coordinate is None:
+            finding = Probe.along(site, int(by_slope(finding.probe)[0])).thorough()
+        if np.isfinite(finding.exact[output]) and finding.exact[output] != 0:
+            finding = replace(finding, measured=finding.exact)
+        return _report("inconclusive", finding, output, findings, "a large value or larger slopes hide this slope")
+    return check
 
 
 def _is_cleared(finding: Finding, scale: float) -> bool:
     """Whether a closer look could show nothing more."""
-    sharp = finding.tolerance <= RESOLUTION * abs(finding.claimed)
-    confirmed = finding.confirmed & ((finding.tolerance <= RESOLUTION * scale) | (finding.secant == 0) & (scale > 0))
+    resolution = finding.probe.site.resolution
+    sharp = finding.tolerance <= resolution * abs(finding.claimed)
+    confirmed = finding.confirmed & ((finding.tolerance <= resolution * scale) | (finding.secant == 0) & (scale > 0))
     return bool(((finding.gap <= finding.tolerance) & (sharp | confirmed)).all())
 
 
@@ -89,7 +99,8 @@ def _verdict(findings: list[Finding], scale: float) -> GradientCheck:
     )
     # At a stationary point the slopes nearby set the scale.
     stationary = bool((abs(claimed) <= tolerance).all())
-    resolved = (tolerance <= RESOLUTION * (_largest([secant]) if stationary else scale)) & (gap <= tolerance)
+    resolution = findings[0].probe.site.resolution
+    resolved = (tolerance <= resolution * (largest([secant]) if stationary else scale)) & (gap <= tolerance)
     # The largest slope must be resolved by real differences, for only they could have failed it.
     unsettled = ~(resolved | (confirmed & ((abs(claimed) < scale) | (claimed == 0))))
     if not unsettled.any():
@@ -106,42 +117,6 @@ def _verdict(findings: list[Finding], scale: float) -> GradientCheck:
     return _report("inconclusive", finding, int(output), findings, reason)
 
 
-def _persists(finding: Finding, output: int, random: np.random.Generator) -> bool:
-    """Whether a difference is more than cancellation, as in sigmoid(x) - 1 far out, which no local test can see.
-
-    The gradient at points nearer the origin shows how large its terms are. A difference below their rounding counts
-    only if there is also one at the point where the gradient is largest.
-    """
-    probe, callables = finding.probe, finding.probe.site.callables
-    points = probe.site.point * 10 ** random.uniform(-3, 0, (6, probe.site.point.size))
-    points[:2] = probe.site.point * np.array([[1 / 30], [1 / 3000]])
-    sizes = [_largest([probe.project(callables.jacobian_at(point))[output]]) for point in points]
-    if finding.gap[output] > ROUNDING * callables.gradient_epsilon * max(sizes):
-        return True
-    point = points[np.argmax(sizes)]
-    site = Site(callables, point, callables.value_at(point), callables.jacobian_at(point))
-    return bool(Probe(site, probe.direction, probe.coordinate).thorough().wrong[output])
-
-
-def _locate(finding: Finding, output: int) -> Finding:
-    """Narrow a difference along a random direction to one entry, by halving the entries that move."""
-    site, direction = finding.probe.site, finding.probe.direction
-    if finding.probe.coordinate is not None:
-        return finding
-    moving = np.arange(direction.size)
-    while moving.size > 1:
-        halves = np.array_split(moving, 2)
-        excess = []
-        for half in halves:
-            part = np.zeros_like(direction)
-            part[half] = direction[half]
-            quick = Probe(site, part).quick()
-            excess.append(np.nan_to_num(quick.gap[output] - quick.tolerance[output]))
-        moving = halves[int(np.argmax(excess))]
-    single = Probe.along(site, int(moving[0])).thorough()
-    return single if single.wrong[output] else finding
-
-
 def _report(status: Status, worst: Finding, output: int, findings: list[Finding], reason: str = "") -> GradientCheck:
     callables, coordinate = worst.probe.site.callables, worst.probe.coordinate
     entry = None
@@ -150,11 +125,11 @@ def _report(status: Status, worst: Finding, output: int, findings: list[Finding]
             output * callables.point.size + coordinate, callables.output_shape + callables.input_shape
         )
         entry = tuple(map(int, place))
-    scale = _largest([finding.claimed for finding in findings] + [worst.measured])
+    scale = largest([finding.claimed for finding in findings] + [worst.measured])
     if (abs(worst.claimed) <= worst.tolerance).all() and scale <= worst.tolerance.max():
-        scale = max(scale, _largest([finding.secant for finding in findings]))
+        scale = max(scale, largest([finding.secant for finding in findings]))
     if status == "failed":
-        scale = _largest([worst.claimed[output], worst.measured[output]])
+        scale = largest([worst.claimed[output], worst.measured[output]])
     error = float(np.divide(worst.gap[output], scale)) if worst.gap[output] else 0.0
     claimed, measured, tolerance = (float(field[output]) for field in (worst.claimed, worst.measured, worst.tolerance))
-    return GradientCheck(status, error, entry, claimed, measured, tolerance, reason)
+    return GradientCheck(status, error, entry, claimed, measured, tolerance, reason, callables.precision.dtype.name)

@@ -21,6 +21,8 @@ class GradientCheck:
     tolerance: float
     reason: str = ""
     """Why the check is inconclusive."""
+    precision: str = "float64"
+    """The coarsest type among the point, the function and the gradient. The verdict is at that precision."""
 
     @property
     def ok(self) -> bool:
@@ -31,7 +33,8 @@ class GradientCheck:
 
     def __str__(self) -> str:
         where = "along a random direction " if self.entry is None else f"at {list(self.entry)} " if self.entry else ""
+        status = self.status if self.precision == "float64" else f"{self.status} in {self.precision}"
         return (
-            f"{self.status}: {self.reason + '; ' if self.reason else ''}{where}the gradient is {self.claimed:.12g} and "
+            f"{status}: {self.reason + '; ' if self.reason else ''}{where}the gradient is {self.claimed:.12g} and "
             f"the function's slope is {self.measured:.12g} ± {self.tolerance:.1g} (relative error {self.max_error:.1e})"
         )

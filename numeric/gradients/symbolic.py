@@ -1,6 +1,6 @@
 """Check a gradient that is a formula, at one point. The slope comes from Taylor series in balls, so no step is taken.
 
-"failed" is certain. "passed" means that every entry agrees to twelve digits of the largest.
+"failed" is certain. "passed" means that every entry agrees to 80 bits of its own size, or else is zero.
 """
 
 from __future__ import annotations
@@ -23,12 +23,11 @@ from numeric.terms.plain import from_plain
 from numeric.terms.ranges import declared_range
 from numeric.terms.work import attempt, working
 from numeric.witness.claim import Claim, Outcome
-from numeric.witness.numbers import Undefined
+from numeric.witness.numbers import Imprecise, Undefined, is_nonzero
 from numeric.witness.precision import precision
 from numeric.witness.sample import Recipe
 from numeric.witness.values import domain_of
 
-_RESOLUTION = 1e-12
 _WORK = 4_000_000
 
 
@@ -42,21 +41,28 @@ def check_formula(function: Any, gradient: Any, point: Any, wrt: Any) -> Gradien
         raise ModelError(f"wrt must be a symbol of the point, or an array of it at distinct indices, but it is {wrt}")
     if loose := sorted(str(i) for i in free(function) | (free(gradient) - set(axes)) if isinstance(i, sp.Idx)):
         raise ModelError(f"the function must be one number and the gradient one for each {wrt}, but {loose[0]} is free")
-    claim = Claim(Partial(function, wrt), gradient, [])
+    claim, strict = (Claim(Partial(function, wrt), gradient, [], is_strict=flag) for flag in (False, True))
     outputs = [function, gradient if len(axes) < 2 else sp.Eq(sp.IndexedBase("g")[axes], gradient, evaluate=False)]
     recipe = _recipe(point, [*outputs, *claim.problem.sizes], claim.problem.sizes)
     ranges = [[int(sp.S(end).xreplace(recipe.integers)) for end in (index.lower, index.upper)] for index in axes]
     outcomes: dict[tuple[int, ...], Outcome] = {}
-    reason = ""
+    undecided: dict[tuple[int, ...], str] = {}
+    entry: tuple[int, ...] = ()
     with attempt(_WORK):
         for entry in np.ndindex(*(last - first + 1 for first, last in ranges)):
             indices = {index: first + offset for index, (first, _), offset in zip(axes, ranges, entry, strict=True)}
+            at_entry = replace(recipe, integers={**recipe.integers, **indices})
             try:
-                outcomes[entry] = claim.test(replace(recipe, integers={**recipe.integers, **indices}))
+                outcome = claim.test(at_entry)
+                # Two balls around zero agree only if no small slope can have been lost in large terms that cancel.
+                may_hide = outcome.error and not outcome.differs and not is_nonzero(outcome.left)
+                outcomes[entry] = strict.test(at_entry) if may_hide else outcome
+            except Imprecise:
+                undecided[entry] = "larger terms hide this slope, or the point is too near a kink to tell"
             except Undefined:
-                reason = "the point is at a kink, outside the domain, or too far out for 2,048 bits"
-        return _verdict(outcomes, reason)
-    return _verdict(outcomes, "the formulas take too much work to evaluate")
+                undecided[entry] = "the point is at a kink, or outside the domain"
+        return _verdict(outcomes, undecided)
+    return _verdict(outcomes, undecided | {entry: "the formulas take too much work to evaluate"})
 
 
 def _recipe(point: Mapping[sp.Basic, Any], outputs: list[Any], sizes: list[sp.Basic]) -> Recipe:
@@ -77,16 +83,12 @@ def _recipe(point: Mapping[sp.Basic, Any], outputs: list[Any], sizes: list[sp.Ba
 
 
 @precision()
-def _verdict(outcomes: Mapping[tuple[int, ...], Outcome], reason: str) -> GradientCheck:
-    if not outcomes:
-        return GradientCheck("inconclusive", np.nan, (), np.nan, np.nan, np.inf, reason or "the gradient is empty")
+def _verdict(outcomes: Mapping[tuple[int, ...], Outcome], undecided: Mapping[tuple[int, ...], str]) -> GradientCheck:
+    if (undecided or not outcomes) and not any(each.differs for each in outcomes.values()):
+        entry, reason = next(iter(undecided.items()), ((), "the gradient is empty"))
+        return GradientCheck("inconclusive", np.nan, entry, np.nan, np.nan, np.inf, reason)
     gaps = {entry: arb(each.left - each.right).abs_upper() for entry, each in outcomes.items()}
     entry = max(outcomes, key=lambda entry: (outcomes[entry].differs, gaps[entry]))
-    worst, scale = outcomes[entry], max(arb(each.left).abs_lower() for each in outcomes.values())
+    worst = outcomes[entry]
     slopes = float(arb(worst.right)), float(arb(worst.left)), float(arb(worst.left).rad())
-    if worst.differs:
-        return GradientCheck("failed", worst.error, entry, *slopes)
-    error = float(gaps[entry] / scale) if gaps[entry] != 0 else 0.0
-    if reason or not error <= _RESOLUTION:
-        return GradientCheck("inconclusive", error, entry, *slopes, reason or "the slopes are too near zero to resolve")
-    return GradientCheck("passed", error, entry, *slopes)
+    return GradientCheck("failed" if worst.differs else "passed", worst.error, entry, *slopes)

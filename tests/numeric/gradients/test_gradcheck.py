@@ -6,6 +6,8 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from numeric import ModelError, gradcheck
 
@@ -108,7 +110,7 @@ def test_harsh_draws():
         if right.ok and gradient(point).any():
             wrong = gradcheck(function, lambda w, gradient=gradient: gradient(w) * (1 + 1e-6), point)
             assert wrong.status == "failed", (seed, str(wrong))
-    assert inconclusive <= 20
+    assert inconclusive <= 3
 
 
 def square(x):
@@ -184,7 +186,6 @@ def test_right_passes_and_wrong_fails(name):
         (lambda x: np.log1p(np.exp(-x)), lambda x: 1 / (1 + np.exp(-x)) - 1, 30),
         (lambda x: np.log1p(np.exp(-x)), lambda x: 1 / (1 + np.exp(-x)) - 1, 50),
         (lambda x: (1e14 + np.sin(x)) - 1e14, np.cos, 1),
-        (lambda x: float(np.sin(np.float32(x.real))), np.cos, 1),
         (lambda x: x**1.5, lambda x: 1.5 * x**0.5, 0),
         (np.log, lambda x: 1 / x, 0),
         (np.linalg.norm, lambda x: x / np.linalg.norm(x), [0, 0]),
@@ -237,3 +238,110 @@ def test_sympy_is_not_imported():
         [sys.executable, "-c", "import sys; from numeric import gradcheck; assert 'sympy' not in sys.modules"],
         check=True,
     )
+
+
+def exponentials(x):
+    return np.exp(x).sum()
+
+
+def real_only(function):
+    return lambda x: function(np.asarray(x, dtype=float))
+
+
+def with_entry(gradient, entry, factor):
+    return lambda x: gradient(x) * np.where(np.arange(x.size) == entry, factor, 1)
+
+
+@pytest.mark.parametrize("size", [2, 200])
+def test_a_slope_beside_a_vast_one_is_checked_by_itself(size):
+    point = np.append(35.0, np.zeros(size - 1))
+    assert gradcheck(exponentials, np.exp, point).ok
+    check = gradcheck(exponentials, with_entry(np.exp, 1, -1), point)
+    assert (check.ok, check.entry, check.claimed) == (False, (1,), -1)
+    assert check.measured == pytest.approx(1, abs=check.tolerance)
+
+
+def test_a_hidden_slope_is_named_where_no_complex_step_can_see_it():
+    check = gradcheck(real_only(exponentials), np.exp, [50, 0])
+    assert (check.status, check.entry) == ("inconclusive", (1,))
+    assert "hide this slope" in str(check)
+
+
+@settings(max_examples=150, deadline=None)
+@given(
+    st.lists(st.integers(-200, 200), min_size=2, max_size=4),
+    st.sampled_from([0, 100]),
+    st.sampled_from([0, 1e12, 1e30]),
+    st.sampled_from([-1, 2, 0.9]),
+    st.booleans(),
+    st.data(),
+)
+def test_no_wrong_entry_passes_and_no_right_gradient_fails(values, padding, offset, factor, is_real, data):
+    point, entry = np.append(values, np.linspace(-1, 1, padding)), data.draw(st.integers(0, len(values) - 1))
+    function = (real_only if is_real else lambda f: f)(lambda x: offset + exponentials(x))
+    assert gradcheck(function, np.exp, point).status != "failed"
+    assert not gradcheck(function, with_entry(np.exp, entry, factor), point).ok
+
+
+@pytest.mark.parametrize("wrap", [real_only, lambda f: f])
+@pytest.mark.parametrize("point", [[35, 0], [60, 1], [35, *[0] * 100]])
+def test_a_hidden_slope_that_is_left_out_does_not_pass(wrap, point):
+    assert not gradcheck(wrap(exponentials), with_entry(np.exp, 1, 0), point).ok
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_slope_below_the_rounding_of_the_function_is_never_failed(seed):
+    random = np.random.default_rng(seed)
+    weights = random.uniform(0.3, 0.5, 40)
+
+    def forward(x):
+        slope = np.ones_like(x)
+        for weight in weights:
+            x = np.tanh(weight * x)
+            slope = slope * weight * (1 - x**2)
+        return 0.3 + x.sum(), slope
+
+    assert (
+        gradcheck(real_only(lambda x: forward(x)[0]), lambda x: forward(x)[1], random.normal(size=3)).status != "failed"
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_gradient_that_cancels_to_rounding_is_never_failed(seed):
+    def gradient(x):
+        return 2 * x / (1 + x**2) - 2 * x * (1 + x**2) ** -2 / (1 + x**2) ** -1
+
+    assert gradcheck(lambda x: 0.0, gradient, np.random.default_rng(seed).normal(size=4)).status != "failed"
+
+
+def in_type(kind, function, *, hidden=False):
+    def converted(x):
+        result = function(x.real.astype(kind))
+        return result.astype(float) if hidden else result
+
+    return converted
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+@pytest.mark.parametrize("where", ["function", "gradient", "both", "point"])
+def test_float32_gets_a_verdict_at_its_precision(where, hidden):
+    function, gradient, point = (
+        (lambda x: (x * np.sin(x)).sum()),
+        (lambda x: np.sin(x) + x * np.cos(x)),
+        [0.3, 1.1, -2.7],
+    )
+    function = in_type(np.float32, function, hidden=hidden) if where in ("function", "both") else function
+    gradient = in_type(np.float32, gradient, hidden=hidden) if where in ("gradient", "both") else gradient
+    point = np.array(point, np.float32 if where == "point" else float)
+    check = gradcheck(function, gradient, point)
+    assert (check.status, check.precision) == ("passed", "float32"), check
+    assert str(check).startswith("passed in float32: ")
+    assert gradcheck(function, with_entry(gradient, 1, np.float32(1.0078125)), point).status == "failed"
+
+
+def test_float16_is_named():
+    function, gradient = in_type(np.float16, square), in_type(np.float16, lambda x: 2 * x)
+    check = gradcheck(function, gradient, [0.3, 1.1])
+    assert check.status != "failed"
+    assert "float16" in str(check)
+    assert gradcheck(function, lambda x: -gradient(x), [0.3, 1.1]).status == "failed"

@@ -33,7 +33,7 @@ def test_harsh_draws():
         inconclusive += not right.ok
         if right.ok:
             assert gradcheck(loss, slope * (1 + 1e-9), point, wrt=w[n]).status == "failed", seed
-    assert inconclusive <= 20
+    assert inconclusive == 0
 
 
 def test_a_wrong_entry_is_named_by_its_place_in_the_array():
@@ -65,3 +65,19 @@ def test_a_symbol_a_kink_and_a_stationary_point():
 def test_bad_input(gradient, point, wrt, cause):
     with pytest.raises(ModelError, match=cause):
         gradcheck(total(w[n] ** 2, n), gradient, point, wrt=wrt)
+
+
+@pytest.mark.parametrize("far", [35, 1000, 10**6])
+def test_a_slope_beside_a_vast_one_is_checked_by_itself(far):
+    flipped = sp.exp(w[n]) * (1 - 2 * sp.KroneckerDelta(n, 2))
+    check = gradcheck(total(sp.exp(w[n]), n), flipped, {w: [far, 0]}, wrt=w[n])
+    assert (check.status, check.entry) == ("failed", (1,))
+
+
+@pytest.mark.parametrize(("far", "status"), [(300, "failed"), (5000, "failed"), (10**6, "inconclusive")])
+def test_a_slope_that_is_lost_in_terms_that_cancel_does_not_pass(far, status):
+    normaliser, first = total(sp.exp(w[m]), m), sp.KroneckerDelta(n, 1)
+    loss = sp.log(normaliser) - w[1] + 5 * w[2]
+    flipped = (sp.exp(w[n]) / normaliser - first) * (1 - 2 * first) + 5 * sp.KroneckerDelta(n, 2)
+    check = gradcheck(loss, flipped, {w: [far, 0]}, wrt=w[n])
+    assert (check.status, check.entry) == (status, (0,))
