@@ -15,11 +15,17 @@ from random import Random
 
 from tests.campaign.families import FAMILIES
 from tests.campaign.tally import Tally
-from tests.campaign.trial import FAULTS, claims, trial
+from tests.campaign.trial import FAULTS, claims, crashed, trial
 
 _PROGRESS = 1000
 _CHUNK, _CHUNKS_PER_WORKER = 10, 60
 """A worker collects no garbage, and is replaced now and then to give back its memory."""
+_PATIENCE = 60
+"""Seconds of processor time after which a draw counts as a crash, so that it cannot hold up the whole run."""
+
+
+class _Stuck(BaseException):
+    """Not an `Exception`, which the code under test might catch."""
 
 
 def names(count, seed, families):
@@ -29,14 +35,29 @@ def names(count, seed, families):
     return [f"{family}/{seed}/{number}" for number, family in enumerate(chosen)]
 
 
+def _give_up(*_):
+    raise _Stuck
+
+
+def _watched_trial(name):
+    signal.setitimer(signal.ITIMER_VIRTUAL, _PATIENCE)
+    try:
+        return trial(name)
+    except _Stuck:
+        return [crashed(name, f"no answer in {_PATIENCE} s")], _PATIENCE
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
 def _set_up_worker():
+    signal.signal(signal.SIGVTALRM, _give_up)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
 
 
 def run(tally, draws, count, processes):
     with get_context("fork").Pool(processes, _set_up_worker, maxtasksperchild=_CHUNKS_PER_WORKER) as pool:
-        for results, seconds in pool.imap(trial, draws, _CHUNK):
+        for results, seconds in pool.imap(_watched_trial, draws, _CHUNK):
             before = tally.cases
             for result in tally.add(results, seconds):
                 for fault in (fault for fault in FAULTS if fault in result.tallies):

@@ -50,13 +50,17 @@ def claims(name):
     return identity, replace(identity, right=changed(identity.right - remainder, SLIPS, random) + remainder)
 
 
+def crashed(name, reason):
+    return Result(name, crc32(name.encode()), (CRASH,), reason)
+
+
 def trial(name):
     """The results for the claims whose truth the interpreter could settle, and the processor time that it all took."""
     start, results = time.process_time(), []
     try:
         pair = claims(name)
     except Exception as error:  # One crash must not lose the other counts.
-        return [Result(name, crc32(name.encode()), (CRASH,), f"while drawing: {error!r}")], 0.0
+        return [crashed(name, f"while drawing: {error!r}")], 0.0
     for claim, test in zip(pair, (_test_identity, _test_mutant), strict=True):
         everything = sp.Tuple(claim.left, claim.right, *claim.given)
         if claim.left == claim.right or everything.has(sp.nan, sp.zoo, sp.I):

@@ -34,7 +34,7 @@ FAMILIES = {
     "expectations": Family(chance.expectations, 8),
     "matrices": Family(matrices.matrices, 6),
     "integrals": Family(integrals.integrals, 4),
-    "kinks": Family(kinks.kinks, 8),
+    "kinks": Family(kinks.kinks, 4),
     "zeros": Family(zeros.zeros, 5),
     "integers": Family(integers.integers, 8),
     "branches": Family(branches.branches, 8),

@@ -174,7 +174,9 @@ def _claims(random, formula, place, order, slopes, **details):
 def _on_a_seam(random):
     function = _seamed(random)
     smoothness, (alone, shared) = function.smoothness(), _places(random)
-    order = 2 if smoothness > 0 and random.random() < 0.25 else 1
+    # The second derivative of many kinks takes seconds.
+    is_small = len(function.formula.atoms(sp.Max, sp.Min, sp.Abs, sp.sign, sp.Piecewise)) <= 2
+    order = 2 if smoothness > 0 and is_small and random.random() < 0.3 else 1
     below, above = _derivative(function.below, order), _derivative(function.above, order)
     middle = (_at_seam(function.below, order) + _at_seam(function.above, order)) / 2
 
