@@ -25,7 +25,7 @@ from numeric.terms.work import attempt, remembered
 Given = tuple[sp.Basic, ...]
 _QUICK_WORK, _THOROUGH_WORK = 60_000, 400_000
 _EXPANDABLE = (sp.tanh, sp.sinh, sp.cosh, sp.sin, sp.cos, sp.tan, sp.asinh, sp.atanh, sp.binomial)
-NO_ANSWER = (Undefined, Contradiction, ModelError)
+NO_ANSWER = (Undefined, Contradiction, ModelError, RecursionError)
 """Like `TooHard`, each means only that there is no proof. A `ModelError` here is a step that we cannot make."""
 
 

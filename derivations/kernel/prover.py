@@ -22,7 +22,7 @@ from derivations.kernel.series import (
 )
 from derivations.kernel.theorem import Needs, Proviso, Theorem
 from numeric.terms.binders import free, heads, holds_integral, walk
-from numeric.terms.nodes import Expectation, ForAll, MomentRemainder, Partial, Remainder, Unknown
+from numeric.terms.nodes import DefiniteIntegral, Expectation, ForAll, MomentRemainder, Partial, Remainder, Unknown
 from numeric.terms.ranges import quantities
 from numeric.terms.work import TooHard, spend, working
 
@@ -55,11 +55,13 @@ def with_derivatives(expr: sp.Expr, ties: Ties) -> Theorem:
 
 
 def provisos_of(left: sp.Expr, right: sp.Expr) -> list[Proviso]:
-    """What the derivatives and the remainders of a claim take for granted."""
+    """What the derivatives, the integrals and the remainders of a claim take for granted."""
     parts = list(walk(sp.Tuple(left, right), into_definitions=True))
     slopes = [part for part in parts if isinstance(part, Partial)]
     found = [Proviso(Needs.NO_SEAM, s.variable) for s in slopes if is_in_pieces(s.body, name_of(s.variable))]
     found += [Proviso(Needs.DOMINATION, slope.variable) for slope in slopes if holds_integral(slope.body)]
+    nested = (part for part in parts if isinstance(part, DefiniteIntegral) and holds_integral(part.body))
+    found += [Proviso(Needs.JOINT_CONVERGENCE, integral.variable) for integral in nested]
     new = (term for term in sp.Add.make_args(right) if isinstance(term, Remainder) and not left.has(term))
     return found + [Proviso(Needs.BOUNDED_REMAINDER, term) for term in new if _random_variables(sp.Tuple(left, right))]
 

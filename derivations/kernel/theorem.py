@@ -16,6 +16,8 @@ class Needs(Enum):
     """A formula in pieces is differentiated in this variable, at a point that is not where two pieces meet."""
     DOMINATION = auto()
     """The derivative of each integrand in this variable has an integrable bound."""
+    JOINT_CONVERGENCE = auto()
+    """The integrals nested in that over this variable converge absolutely as one, so that their order is free."""
     BOUNDED_REMAINDER = auto()
     """This remainder has a bound of finite mean, so that it may pass through an expectation."""
     DEFINED = auto()

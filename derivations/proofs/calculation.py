@@ -65,6 +65,7 @@ class Calculation:
             self._add(move.expression, *move.reason)
         return self
 
+    @afresh()
     def equals(self, expr: Any, reason: str = "") -> Self:
         """A step of your own."""
         self._working.moves.append(Move(formulas(expr, self.value)[0], prose(reason)))
@@ -197,6 +198,7 @@ class Calculation:
             slope = derivative(slope, variable)
         raise ModelError(f"{self.value} is not a polynomial in {variable}")
 
+    @afresh()
     def name_coefficient(self, factor: sp.Expr, name: str, *, words: str = "") -> sp.Expr:
         """Define a name for what multiplies this factor in the last line, and return it."""
         terms = [term for term in sp.Add.make_args(self.value) if factor in sp.Mul.make_args(term)]

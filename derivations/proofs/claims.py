@@ -31,6 +31,7 @@ _LARGEST_IN_A_STEP = 4
 _CAVEATS = {
     Needs.NO_SEAM: "away from kinks",
     Needs.DOMINATION: "if the derivative of each integrand has an integrable bound",
+    Needs.JOINT_CONVERGENCE: "if the nested integrals converge absolutely as one",
     Needs.BOUNDED_REMAINDER: "if the remainder has a bound of finite mean",
 }
 

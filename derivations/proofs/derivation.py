@@ -62,6 +62,7 @@ class Derivation:
         """A remark for the reader, with LaTeX between dollar signs. It is not part of any proof."""
         self.record.items.append(Remark(prose(words)))
 
+    @afresh()
     def define(self, name: str, parameters: Any, body: Any, *, words: str = "", label: str = "") -> Any:
         """As `derivations.define`. Later results are written in terms of the name wherever that is shorter."""
         named = notation.define(name, parameters, body)
@@ -70,10 +71,12 @@ class Derivation:
         self._ledger.define(definition, prose(words), label_of(label))
         return named
 
+    @afresh()
     def use(self, *definitions: Any) -> None:
         """Write later results in terms of these too, which were made elsewhere."""
         self._ledger.introduce(*map(mention, definitions_in(definitions)))
 
+    @afresh()
     def assume(self, fact: Any, words: str = "") -> Assumption:
         """Take a comparison or a `for_all` as given from here on; or a hypothesis that only words can state."""
         if isinstance(fact, str) and fact.strip():
@@ -83,6 +86,7 @@ class Derivation:
             raise ModelError(f"assume one fact at a time, which SymPy has not already decided; this one is {fact}")
         return self._ledger.assume(prose(words), facts[0])
 
+    @afresh()
     def calculate(self, start: Any) -> Calculation:
         """Begin a chain of equal expressions."""
         return Calculation(self._ledger, *formulas(start))
@@ -108,10 +112,12 @@ class Derivation:
             .conclude(title, label=label, expected=expected)
         )
 
+    @afresh()
     def claim(self, left: Any, right: Any, *, title: str = "", label: str = "", reason: str = "") -> Result:
         """Prove an identity in one step."""
         return self.calculate(left).equals(right, reason or "compare the two sides").conclude(title, label=label)
 
+    @afresh()
     def refute(self, left: Any, right: Any, *, where: Any = (), title: str = "", label: str = "") -> Result:
         """Find a certified counterexample to an identity. `where` holds comparisons that steer it to a telling case."""
         left, right = formulas(left, right)
@@ -128,6 +134,7 @@ class Derivation:
             self._ledger, Heading(title, label, expected), assumed(expr, sp.S.Zero), unknown, ("We set this to zero:",)
         )
 
+    @afresh()
     def match(self, left: Any, right: Any, *, every: Any) -> Matching:
         """Require two sides to agree for all values of some symbols or arrays, so as to match their coefficients."""
         left, right, *every = formulas(left, right, *(every if isinstance(every, tuple | list) else [every]))
@@ -156,6 +163,7 @@ class Derivation:
             raise ModelError(f"find must be an unspecified function of one random variable, but it is {call}")
         return inference.minimiser(self._ledger, Heading(title, label, expected), objective, call, small, expansion)
 
+    @afresh()
     def show(self) -> None:
         """Print the derivation in the terminal."""
         if _collected.get() is None:
@@ -163,6 +171,7 @@ class Derivation:
 
             show(self.record)
 
+    @afresh()
     def _repr_markdown_(self) -> str:
         from derivations.render.jupyter import as_markdown
 

@@ -17,6 +17,7 @@ from numeric.terms.binders import free, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Partial
 from numeric.terms.ranges import integer_symbols
+from numeric.terms.work import working
 
 
 class Program(NamedTuple):
@@ -26,6 +27,7 @@ class Program(NamedTuple):
     """What `numeric.lambdify` takes: an expression, or an `Eq` that names the axes."""
 
 
+@working()
 def module_of(record: Record) -> str | None:
     """The NumPy of what was proved, if there is any. A formula that failed is not handed out as code."""
     programs = list(filter(None, map(program_of, record.results)))

@@ -70,12 +70,14 @@ from numeric.terms.nodes import (
 )
 from numeric.terms.plain import from_plain
 from numeric.terms.ranges import declared_range
+from numeric.terms.work import working
 
 _COMPARISONS = {"==": "=", "!=": r"\neq", "<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq"}
 _POWER_ON_NAME = (sp.sin, sp.cos, sp.tan, sp.sinh, sp.cosh, sp.tanh)
 _MEAN = Macro(r"\mathbb", ("E",))
 
 
+@working()
 def latex(expr: Any) -> str:
     """The LaTeX of an expression, a comparison or a definition."""
     return spell(Printer([expr] if isinstance(expr, sp.Basic) else []).formula(expr))

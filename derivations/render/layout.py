@@ -34,6 +34,7 @@ from derivations.render.prose import cited, sentence, words
 from derivations.render.symbols import QUESTIONED
 from numeric.terms.binders import free, heads
 from numeric.terms.nodes import Definition
+from numeric.terms.work import working
 
 _KINDS = {0: ("a number", "numbers"), 1: ("a vector", "vectors"), 2: ("a matrix", "matrices")}
 _MEANINGS = {
@@ -46,12 +47,14 @@ _MEANINGS = {
 }
 
 
+@working()
 def document(record: Record) -> list[ProofBlock]:
     layout = _Layout(record.items)
     read = layout.shapes(quantity for result in record.results for quantity in result.quantities)
     return [Heading(layout.prose((record.title,)), 1), *read, *layout.ranges(), *layout.items(record.items)]
 
 
+@working()
 def excerpt(part: Result | Chain) -> list[ProofBlock]:
     """One result or chain alone, after the assumptions that it cites."""
     layout = _Layout(part)

@@ -7,7 +7,7 @@ Inside the boundary an expression holds only rationals, `pi` and `E`, symbols, i
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import sympy as sp
@@ -29,12 +29,26 @@ from numeric.terms.binders import (
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
 from numeric.terms.matrix_entries import NUMBERS, Entries, as_element
-from numeric.terms.nodes import Array, Call, DefiniteIntegral, ForAll, Head, Node, Partial, Remainder, Unknown
+from numeric.terms.nodes import (
+    Array,
+    Call,
+    DefiniteIntegral,
+    Definition,
+    ForAll,
+    Head,
+    Node,
+    Partial,
+    Remainder,
+    Unknown,
+)
 from numeric.terms.ranges import whole
 from numeric.terms.substitution import replace
+from numeric.terms.work import working
 
 _STRUCTURE = (sp.Add, sp.Mul, sp.Pow, sp.Tuple, ExprCondPair, Relational, sp.And, sp.Or, sp.Not, sp.Indexed)
 _KEPT = (*_STRUCTURE, *REDUCTIONS, *SPECIAL_FORMS, *FUNCTIONS, Node, ForAll)
+_DEEPEST = 1000
+"""No walk through a formula this deep can use up the stack that a `Work` provides."""
 _WHOLE = frozenset(sp.Dummy(integer=True).assumptions0.items())
 
 
@@ -55,6 +69,7 @@ class _PlainUnknown(Unknown):
         return *super()._hashable_content(), str(sorted(self.function._kwargs.items()))
 
 
+@working()
 def from_plain(*values: Any) -> list[sp.Basic]:
     """Validate what a user passed, and restate it in our vocabulary. Pass together all that belongs to one problem."""
     entries = entries_in(values)
@@ -64,6 +79,8 @@ def from_plain(*values: Any) -> list[sp.Basic]:
 def entries_in(values: Iterable[Any], origins: Mapping[sp.Expr, sp.Expr] | None = None) -> Entries:
     """What restates the parts of one problem: its `scalar` a number or a fact, and its `at` an entry of a matrix."""
     context = [_expression(value) for value in values]
+    if any(_nesting(expr) > _DEEPEST for expr in context):
+        raise ModelError(f"the formula is nested more than {_DEEPEST:,} operations deep, counting its definitions")
 
     @cache
     def convert(expr: sp.Basic) -> sp.Basic:
@@ -94,6 +111,12 @@ def entries_in(values: Iterable[Any], origins: Mapping[sp.Expr, sp.Expr] | None 
 
     entries = Entries(context, convert, origins)
     return entries
+
+
+@lru_cache(maxsize=1 << 15)
+def _nesting(expr: sp.Basic) -> int:
+    parts = [expr.body] if isinstance(expr, Definition) else () if is_leaf(expr) else expr.args
+    return max(map(_nesting, parts), default=0) + (not isinstance(expr, Definition | sp.Tuple))
 
 
 def _without_false_assumptions(expr: sp.Expr) -> sp.Expr:
