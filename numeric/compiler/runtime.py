@@ -151,10 +151,10 @@ def _gamma(u: Any) -> Any:
 
 
 def _gamma_sign(u: Any) -> Any:
-    """The sign of Γ(u), which is NaN at a pole."""
+    """The sign of Γ(u), which is NaN at a pole. SciPy's own is wrong below -2**31."""
     if not np.count_nonzero(u <= 0):
         return np.sign(u)
-    return np.where((u <= 0) & (u == np.floor(u)), np.nan, special.gammasgn(u))[()]
+    return np.where(u > 0, 1.0, np.where(u == np.floor(u), np.nan, 1 - 2 * (np.floor(u) % 2)))[()]
 
 
 def _log_gamma(u: Any) -> Any:
@@ -172,6 +172,16 @@ def _stirling_step(order: int, start: Any, step: Any) -> Any:
     return lead + sum(number * start**-power * np.expm1(-power * growth) for power, number in series.items())
 
 
+def _rounding(total: Any, *terms: Any) -> Any:
+    """What must be added to `total` to give the exact sum of the terms (Knuth's two-sum)."""
+    partial, lost = terms[0], 0.0
+    for term in terms[1:]:
+        before, partial = partial, partial + term
+        added = partial - before
+        lost = lost + (before - (partial - added)) + (term - added)
+    return (partial - total) + lost
+
+
 def _gamma_sum(order: Any, *triples: Any) -> Any:
     """Σ c G(x + e) over the triples c, x, e. G is this derivative of ln |Γ|, and e is what rounding took from x.
 
@@ -183,28 +193,22 @@ def _gamma_sum(order: Any, *triples: Any) -> Any:
 
     numbers, places, errors = triples[::3], triples[1::3], triples[2::3]
     total = np.array(sum(number * plain(x) for number, x in zip(numbers, places, strict=True)))
-    large = sum(np.greater(x, 100).astype(int) for x in places) > 1
+    large = sum(np.greater(np.abs(x), 100).astype(int) for x in places) > 1
     if np.count_nonzero(large):
         c, x, e = (
             np.array([np.broadcast_to(a, total.shape)[large] for a in each]) for each in (numbers, places, errors)
         )
+        # By reflection, G(x) is sign * G(1 - x) plus a part of period 1.
+        mirrored, sign, fraction = x < -30, -((-1) ** order), x - np.floor(x) + e
+        periodic = np.where(mirrored, c * (plain(fraction) - sign * plain(1 - fraction)), 0.0).sum(axis=0)
+        c, x, e = np.where(mirrored, [sign * c, 1 - x, _rounding(1 - x, 1.0, -x) - e], [c, x, e])
         ranks = np.lexsort((-e, -x), axis=0)
         c, x, e = (np.take_along_axis(each, ranks, 0) for each in (c, x, e))
         counts, values = np.cumsum(c, axis=0), plain(x)
         steps = _stirling_step(int(order), x[1:], (x[:-1] - x[1:]) + (e[:-1] - e[1:]))
         steps = np.where((x[1:] > 30) & (x[:-1] < np.inf), steps, values[:-1] - values[1:])
-        total[large] = (counts[:-1] * steps).sum(axis=0) + counts[-1] * values[-1]
+        total[large] = (counts[:-1] * steps).sum(axis=0) + counts[-1] * values[-1] + periodic
     return total[()]
-
-
-def _rounding(total: Any, *terms: Any) -> Any:
-    """What must be added to `total` to give the exact sum of the terms (Knuth's two-sum)."""
-    partial, lost = terms[0], 0.0
-    for term in terms[1:]:
-        before, partial = partial, partial + term
-        added = partial - before
-        lost = lost + (before - (partial - added)) + (term - added)
-    return (partial - total) + lost
 
 
 def _binomial(n: Any, k: Any, rest: Any) -> Any:

@@ -51,8 +51,12 @@ class WholeNumbers:
         return checked(self.graph, value, _inexact(expr), fails=self._too_large(reach), shown=reach)
 
     def remainder(self, dividend: Value, modulus: Value, expr: sp.Basic) -> Value:
+        graph, (a, b), (c, d) = self.graph, self._fraction(dividend), self._fraction(modulus)
+        if (b, d) != (graph.one, graph.one) and all(self._is_whole(part.node) for part in (a, b, c, d)):
+            whole = self.remainder(graph.product(a, d), graph.product(c, b), expr)
+            return graph.apply("divide", whole, graph.product(b, d))
         quick = all(self._is_moderate(part.node) and self._is_whole(part.node) for part in (dividend, modulus))
-        return self.graph.apply("_wrap" if quick else "mod", self.operand(dividend, expr), self.operand(modulus, expr))
+        return graph.apply("_wrap" if quick else "mod", self.operand(dividend, expr), self.operand(modulus, expr))
 
     def compared(self, function: str, sides: Sequence[Value], expr: sp.Basic, *, whole: bool) -> Value:
         """A comparison. Real numbers are compared as they were rounded, unless they are said to be `whole`."""

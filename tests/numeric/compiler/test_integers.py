@@ -176,3 +176,17 @@ def test_a_whole_quotient_is_not_rounded_down():
     assert_array_equal(lambdify([x, y], sp.floor(x[i] / y[i]))(3 * divisors, divisors), 3)
     assert_array_equal(lambdify([x], sp.floor(x[i] / 49))(49 * divisors), divisors)
     assert lambdify([q, r], sp.floor(F(q) / (F(r) * F(q - r))))(5, 2) == 10
+
+
+def test_a_remainder_of_fractions_is_rounded_once():
+    assert lambdify([q, r], sp.Mod(q / r, 1))(1000000007, 3) == 2 / 3
+    assert lambdify([q], sp.Mod(q, sp.Rational(1, 10)))(3) == 0
+
+
+@pytest.mark.parametrize("formula", [F(3 - s) / F(-s), G(a - s) / G(-s), sp.polygamma(0, 1 - s) - sp.polygamma(0, -s)])
+@pytest.mark.parametrize("size", [150.25, 1e6 + 0.5, 1e12 + 0.25])
+def test_gamma_functions_of_nearby_negative_arguments(formula, size):
+    with mpmath.workdps(60):  # The last formula is -1 / s, which mpmath would reach a step at a time.
+        exact = -1 / s if formula.has(sp.polygamma) else formula
+        expected = float(sp.lambdify([s, a], exact, "mpmath")(mpmath.mpf(size), mpmath.mpf(0.125)))
+    assert lambdify([s, a], formula)(size, 0.125) == pytest.approx(expected, rel=1e-12, abs=0)
