@@ -33,6 +33,12 @@ def _epsilon(kind: np.finfo[Any]) -> float:
     return float(kind.eps)
 
 
+def _fills(values: Floats, kind: type[np.floating[Any]]) -> bool:
+    """Whether values fit a type, and need nearly all of its digits. What is left after cancellation needs few."""
+    digits = np.frexp(values)[0] * 2.0 ** (np.finfo(kind).nmant - 1)
+    return bool((values.astype(kind) == values).all() and (digits % 1 != 0).any())
+
+
 class Callables:
     """An error at the point itself is the user's to see. Anywhere else it only marks the edge of the domain."""
 
@@ -71,7 +77,7 @@ class Callables:
         nearby = np.array([at(self.point + shift * step) for step in (1, -np.e, np.pi)])
         # A constant or a step fits any type.
         is_smooth = (nearby != np.roll(nearby, 1, axis=0)).all(axis=0).any()
-        fitting = (kind for kind in _COARSE if is_smooth and (nearby.astype(kind) == nearby).all())
+        fitting = (kind for kind in _COARSE if is_smooth and _fills(nearby, kind))
         return np.finfo(next(fitting, np.float64))
 
     def _argument(self, flat: NDArray[Any]) -> Any:

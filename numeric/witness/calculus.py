@@ -146,22 +146,23 @@ def whole_power(base: Number, exponent: int) -> Number:
 
 def power(base: Number, exponent: Number) -> Number:
     """A negative base has only whole powers, as SymPy takes the others to be complex. 0 ** 0 is 1."""
+    is_at_zero = type(base) is Series and centre(base) == 0
     if type(exponent) in (int, fmpq):
         exact = fmpq(exponent)
-        if exact.q > 1 and exact > 0 and type(base) is Series and centre(base) == 0:
-            return _root_at_zero(base, exact)
-        if exact.q <= 2:
+        if exact.q == 1 or (exact.q == 2 and not is_at_zero):
             return whole_power(base if exact.q == 1 else square_root(base), int(exact.p))
     if base == 0 and sign(exponent) > 0:
         return 0
+    if is_at_zero and sign(exponent) > 0:
+        return _root_at_zero(base, centre(exponent))
     return exp(exponent * log(base))
 
 
-def _root_at_zero(base: Series, exponent: fmpq) -> Number:
+def _root_at_zero(base: Series, exponent: Number) -> Number:
     """A power such as |x| ** (3/2) has no Taylor series at zero, but on one side its first terms vanish."""
-    if sign(base) < 0 or not (zeros := leading_zeros(base)):
+    if sign(base) < 0 or isinstance(exponent, Varying) or not (zeros := leading_zeros(base)):
         raise Undefined
-    return Series(base.tag, [0] * min(int((zeros * exponent).ceil()), len(base.terms)))
+    return Series(base.tag, [0] * sum(order < zeros * exponent for order in range(len(base.terms))))
 
 
 def binomial(n: Number, k: Number) -> Number:

@@ -130,6 +130,8 @@ class Survey:
         elif isinstance(expr, DefiniteIntegral | AtInfinity):
             for end in expr.args[2:]:
                 self.visit(end, context)
+            for conditions in _special_points(expr):
+                self._add(context, conditions, is_required=False)
             inside = substitution.replace(_underived(expr.body), {expr.variable: _typical_point(expr)})
             self.visit(inside, replace(context, is_exact=False))
         elif isinstance(expr, Expectation):
@@ -218,6 +220,9 @@ def _special_points(expr: sp.Basic) -> list[list[Condition]]:
         period = expr.args[1] if isinstance(expr, sp.Mod) else 1
         ties = [[_that(u, "==", n * period)] for n in (0, 1, -1)]
         return [*ties, [_that(u, ">", 2 * period)], [_that(u, ">", _FAR * period)], [_that(u, "<", -_FAR * period)]]
+    if isinstance(expr, DefiniteIntegral) and expr.is_improper:  # The integral of b exp(-b x) is 1, but 0 at b = 0.
+        names = (part for part in walk(u) if isinstance(part, sp.Symbol | sp.Indexed) and free(part) <= free(expr))
+        return [[_that(name, "==")] for name in names if not name.is_integer and not name.is_positive]
     if isinstance(expr, sp.binomial):
         return [[_that(u, "<")], [_that(expr.args[1], "==")], [_that(expr.args[1], "==", u)]]
     if isinstance(expr, sp.Pow) and not expr.exp.is_Rational:

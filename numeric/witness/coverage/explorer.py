@@ -35,7 +35,7 @@ _SURVEY_WORK, _REQUIRED_WORK, _OPTIONAL_WORK, _EXTRA_WORK = 150_000, 600_000, 10
 """Operations for listing the branches, for each class of them, and for each kind of sample that is aimed at none."""
 _AIM_WORK = 60_000
 """Operations for one steered sample."""
-_MOST_CASES, _COINCIDENCES = 3, 40
+_MOST_CASES, _MOST_TRIES, _COINCIDENCES = 3, 8, 40
 _LARGE = 36
 """Beyond the sizes of ordinary samples."""
 _HAIR = sp.Rational(1, 10**15)
@@ -129,8 +129,9 @@ class Explorer:
         large = [comparison(size, ">", far) for size in problem.sizes if size in free_in(real)]
         # In turn: general sizes; the same, kept inside the domain; the least sizes; and large ones, for a long sum.
         plans = [(starts[turn % len(starts)], []), (starts[-1], []), (least, []), (least, large)]
+        plans = plans[: (4 if large else 3) if branch.is_required else 2]
         undefined = 0
-        for number, (start, more) in enumerate(plans[: (4 if large else 3) if branch.is_required else 2]):
+        for number, (start, more) in enumerate(plans):
             with attempt(_AIM_WORK, Unsatisfied):
                 integers = integers_for(problem, [*whole, *more], branch.limits, start.integers, self.random)
                 aims = [Given(each, problem.depends_on(each) - discrete, pinned=discrete) for each in real]
@@ -141,8 +142,9 @@ class Explorer:
                 except Undefined as error:
                     is_tie = any(each.rel_op == "==" for each in case) and not isinstance(error, Imprecise)
                     undefined += is_tie or isinstance(error, Seam)
-            if undefined == 2:
-                break
+                    # |u| ** p has a kink at zero only for some p, so other values get their turn.
+                    if branch.is_required and undefined == number + 1 and len(plans) < _MOST_TRIES:
+                        plans.append((starts[undefined % len(starts)], []))
         if undefined:
             raise _OutsideDomain
         return None

@@ -72,6 +72,8 @@ FALSE = {
     "an unspecified function": (Min(f(x), HUGE), f(x)),
     "an outcome": (Expectation(Min(u, HUGE), u), Expectation(u, u)),
     "a derivative": (Partial(Min(x, HUGE), x), 1),
+    "a rate of zero": (integral(c**2 * exp(-x * c**2), x, 0, oo), 1),
+    "a coincidence of sizes": (Partial(total(a[k], k), a[N - 1]), total(delta(N, k) * where(k > 1), k)),
     "a vast shared term": (exp(10**7 + x) + y, exp(10**7 + x) + 2 * y),
     "a vast term in two forms": (exp(5000) * (1 + x) + y, exp(5000) + x * exp(5000)),
     "a negligible term": (x * (1 + exp(-1000)), x),

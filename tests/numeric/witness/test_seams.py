@@ -134,6 +134,9 @@ def test_two_pieces_have_a_derivative_just_where_they_join_smoothly(seam, jump, 
 
 
 def test_powers_at_zero():
+    slope = guarded(width * Abs(x) ** width / x, Ne(x, 0))
+    assert compare(Partial(Abs(x) ** width, x), slope).status == "agrees"
+    assert compare(Partial(Abs(x) ** width, x), slope + guarded(sp.S.One, Eq(x, 0))).status == "differs"
     series = sp.Sum(w[m] * x**m, (m, 0, N))
     assert compare(At(Partial(series, x), x, 0), w[1]).status == "agrees"
     assert compare(At(Partial(series, x), x, 0), 0).status == "differs"
