@@ -38,11 +38,14 @@ def is_rounded_away(finding: Finding, output: int, random: np.random.Generator) 
 
 
 def _noise(probe: Probe, output: int, random: np.random.Generator) -> float:
-    """How far the claimed slope strays when the point moves in its last places."""
-    site = probe.site
-    nudges = site.callables.gradient_epsilon * random.uniform(-8, 8, (16, site.point.size))
-    slopes = [probe.project(site.callables.jacobian_at(site.point * (1 + nudge)) - site.jacobian) for nudge in nudges]
-    return 2 * largest([slope[output] for slope in slopes])
+    """How far the claimed slope strays from a straight line, over steps so short that only rounding can bend it."""
+    site, callables = probe.site, probe.site.callables
+    nudges = callables.gradient_epsilon**0.6 * site.point * random.uniform(-1, 1, (8, site.point.size))
+    bends = (
+        callables.jacobian_at(site.point + h) + callables.jacobian_at(site.point - h) - 2 * site.jacobian
+        for h in nudges
+    )
+    return 2 * largest([probe.project(bend)[output] for bend in bends])
 
 
 def _where_largest(probe: Probe, output: int, random: np.random.Generator) -> tuple[Probe, float]:

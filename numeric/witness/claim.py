@@ -15,9 +15,9 @@ from sympy.core.relational import Relational
 from numeric.terms.binders import free
 from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Expectation, MomentRemainder, Remainder
 from numeric.terms.work import attempt, spend
-from numeric.witness.evaluate import SIGNS, cost, evaluator
+from numeric.witness.costs import cost
+from numeric.witness.evaluate import SIGNS, evaluator
 from numeric.witness.integrals.quadrature import Unsettled
-from numeric.witness.magnitudes import Hidden, Magnitudes
 from numeric.witness.mentions import free_in, in_order, notable, random_variables
 from numeric.witness.numbers import (
     Imprecise,
@@ -35,6 +35,7 @@ from numeric.witness.problem import Given, Problem, Unsatisfied
 from numeric.witness.sample import Recipe, Sample
 from numeric.witness.satisfy import satisfy
 from numeric.witness.scope import MAGNITUDES, MEMO, TRUNCATION, Scope, Table, bind
+from numeric.witness.small_terms import Hidden, Magnitudes
 from numeric.witness.steering import steer
 
 _HIGH = 2048

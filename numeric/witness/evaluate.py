@@ -15,7 +15,7 @@ import sympy as sp
 from flint import arb, fmpq
 from sympy.core.relational import Relational
 
-from numeric.terms.binders import REDUCTIONS, free, is_leaf, parameter_name, peel
+from numeric.terms.binders import REDUCTIONS, free, parameter_name, peel
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import (
@@ -35,7 +35,7 @@ from numeric.terms.ranges import integer_symbols
 from numeric.terms.work import spend
 from numeric.witness import elimination
 from numeric.witness.calculus import OPERATIONS, whole_power
-from numeric.witness.derivatives import Derivative
+from numeric.witness.costs import bits_of, cost
 from numeric.witness.mentions import notable
 from numeric.witness.numbers import (
     EXACT_BITS,
@@ -64,13 +64,12 @@ from numeric.witness.scope import (
     point_at,
     slot,
 )
+from numeric.witness.taylor_slopes import Derivative
 
 SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 """The signs of left - right for which each comparison holds."""
 _UNWATCHED = {MAGNITUDES: None}
 """Limits and integrals go far out on purpose, where terms are meant to be negligible."""
-_NODES_PER_OPERATION = 4
-"""An operation takes a few microseconds, as it does in the prover."""
 
 
 @lru_cache(maxsize=1 << 15)
@@ -78,7 +77,7 @@ def evaluator(expr: sp.Basic) -> Evaluator:
     """A function from a scope to the expression's number, or to a condition's truth."""
     if isinstance(expr, sp.Rational):
         constant = int(expr) if expr.q == 1 else fmpq(expr.p, expr.q)
-        return (lambda _: constant) if _bits(expr) <= EXACT_BITS else lambda _: arb(constant)
+        return (lambda _: constant) if bits_of(expr) <= EXACT_BITS else lambda _: arb(constant)
     if isinstance(expr, sp.Symbol | sp.Idx):
         place = slot(expr)
         return lambda scope: scope[place]
@@ -88,22 +87,6 @@ def evaluator(expr: sp.Basic) -> Evaluator:
         if isinstance(expr, kind):
             return compile_node(expr)
     raise ModelError(f"{expr} cannot be evaluated as a number")
-
-
-def cost(expr: sp.Basic) -> int:
-    """About how many operations one evaluation takes, apart from the loops and definitions that count their own."""
-    return 1 + _size(expr) // _NODES_PER_OPERATION
-
-
-@lru_cache(maxsize=1 << 15)
-def _size(expr: sp.Basic) -> int:
-    if isinstance(expr, sp.Rational):
-        return 1 + _NODES_PER_OPERATION * (_bits(expr) // EXACT_BITS)
-    return 1 if is_leaf(expr) or isinstance(expr, REDUCTIONS) else 1 + sum(map(_size, expr.args))
-
-
-def _bits(number: sp.Rational) -> int:
-    return int(max(number.p.bit_length(), number.q.bit_length()))
 
 
 def _integers(exprs: Sequence[sp.Expr]) -> Callable[[Scope], Entry]:

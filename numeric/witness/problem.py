@@ -17,7 +17,8 @@ from numeric.terms.matrix_entries import uninverted
 from numeric.terms.nodes import ForAll
 from numeric.terms.ranges import declared_range, integer_symbols
 from numeric.terms.work import spend
-from numeric.witness.evaluate import cost, entries, evaluator
+from numeric.witness.costs import cost
+from numeric.witness.evaluate import entries, evaluator
 from numeric.witness.mentions import (
     Names,
     free_in,

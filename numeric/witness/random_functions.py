@@ -18,7 +18,8 @@ from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, Call, ForAll, Unknown
 from numeric.terms.work import spend
 from numeric.witness.calculus import cos, reciprocal, sin, whole_power
-from numeric.witness.evaluate import cost, evaluator, locator, split_arguments
+from numeric.witness.costs import cost
+from numeric.witness.evaluate import evaluator, locator, split_arguments
 from numeric.witness.mentions import unknowns
 from numeric.witness.numbers import Linear, Number, Undefined, centre, coefficient, integer, new_tag, perturbed, sign
 from numeric.witness.scope import MEMO, ROOT, Entry, Point, Scope, Table, bind, point_at, slot

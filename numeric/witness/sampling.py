@@ -12,12 +12,12 @@ from numeric.terms.ranges import declared_range
 from numeric.terms.work import OutOfWork, current, limited, spend
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.integrals.quadrature import Unsettled
-from numeric.witness.magnitudes import Hidden
 from numeric.witness.mentions import in_order, mentioned
 from numeric.witness.numbers import Imprecise, Undefined
 from numeric.witness.problem import Given, Unsatisfied
 from numeric.witness.sample import Recipe
 from numeric.witness.sizes import draw_integers
+from numeric.witness.small_terms import Hidden
 from numeric.witness.values import Spread
 
 _SPREADS = (Spread.SIGNED, Spread.POSITIVE, Spread.NEGATIVE, Spread.TIES, Spread.WIDE, Spread.SIGNED, Spread.TIES)

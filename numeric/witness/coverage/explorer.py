@@ -18,10 +18,11 @@ from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Expectation
 from numeric.terms.work import attempt, current, spend
 from numeric.witness.claim import Claim, Outcome
+from numeric.witness.costs import cost
 from numeric.witness.coverage.branches import Branch, Case, Context, Survey, comparison, has_branches
 from numeric.witness.coverage.integer_aims import integers_for
 from numeric.witness.coverage.reachability import Reachability
-from numeric.witness.evaluate import cost, entries, evaluator
+from numeric.witness.evaluate import entries, evaluator
 from numeric.witness.mentions import free_in, mentioned
 from numeric.witness.numbers import Imprecise, Seam, Undefined
 from numeric.witness.precision import precision

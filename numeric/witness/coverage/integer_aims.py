@@ -13,8 +13,9 @@ from sympy.core.relational import Relational
 from numeric.terms.binders import Limit, free
 from numeric.terms.ranges import declared_range
 from numeric.terms.work import spend
+from numeric.witness.costs import cost
 from numeric.witness.coverage.branches import comparison
-from numeric.witness.evaluate import cost, evaluator
+from numeric.witness.evaluate import evaluator
 from numeric.witness.mentions import in_order
 from numeric.witness.numbers import Number, Undefined
 from numeric.witness.precision import precision
