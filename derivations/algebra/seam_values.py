@@ -7,6 +7,7 @@ from functools import partial
 
 import sympy as sp
 from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
 
 from derivations.kernel.algebraic import is_positive
 from derivations.kernel.derivative import (
@@ -17,7 +18,7 @@ from derivations.kernel.integration.table import factored
 from derivations.kernel.series import ENTIRE
 from numeric.terms.binders import free, guarded, map_args, put, relation, walk
 from numeric.terms.functions import FUNCTIONS
-from numeric.terms.work import remembered
+from numeric.terms.work import remembered, spend
 
 INPUTS = sp.IndexedBase("#input", real=True)
 """Its entries stand for the sums, entries and symbols through which a scalar formula depends on the variable."""
@@ -27,6 +28,7 @@ _MOST_SIGNS, _HIGHEST_ORDER = 5, 8
 @remembered
 def on_seam(lacking: sp.Expr, form: sp.Expr) -> sp.Expr:
     """A short form of what is lacking where a switch is zero."""
+    spend(charge(lacking))
     value = _value_at(lacking, form)
     if value is None or are_equal(where_zero(value, form), sp.S.Zero):
         return sp.S.Zero
@@ -38,6 +40,7 @@ def _by_signs(value: sp.Expr, *known: sp.Basic) -> sp.Expr:
     conditions = (part for part in walk(value) if isinstance(part, Relational) and not part.has(sp.Piecewise))
     if len(known) > _MOST_SIGNS or (condition := next(conditions, None)) is None:
         return value
+    spend(3 * charge(value))
     factors = sp.Mul.make_args(factored(condition.lhs - condition.rhs))
     form = max(factors, key=lambda factor: (not factor.is_number, not is_positive(factor)))
     values = {}
@@ -49,6 +52,11 @@ def _by_signs(value: sp.Expr, *known: sp.Basic) -> sp.Expr:
     if len(set(values.values())) == 1:
         return values.popitem()[1]
     return sp.Add(*(guarded(each, case) for case, each in values.items()))
+
+
+def charge(expr: sp.Basic) -> int:
+    """The operations that it takes SymPy to rebuild an expression, whose conditions are slow to make."""
+    return sum(100 if isinstance(part, Boolean) and part.args else 5 for part in walk(expr))
 
 
 def is_input(part: sp.Basic) -> bool:

@@ -15,7 +15,7 @@ from itertools import combinations
 import sympy as sp
 from sympy.core.relational import Relational
 
-from derivations.algebra.seam_values import INPUTS, is_input, may_be_singular, on_seam, where_zero
+from derivations.algebra.seam_values import INPUTS, charge, is_input, may_be_singular, on_seam, where_zero
 from derivations.kernel.algebraic import is_positive
 from derivations.kernel.derivative import (
     Inner,
@@ -28,14 +28,15 @@ from derivations.kernel.derivative import (
     switches,
 )
 from derivations.kernel.equality import are_equal
+from derivations.kernel.integration.table import factored
 from numeric.terms.binders import cases, free, half_step, is_leaf, map_args, put, rebuild, relation, walk
 from numeric.terms.nodes import Use
 from numeric.terms.ranges import quantities
 from numeric.terms.substitution import unfold
-from numeric.terms.work import remembered
+from numeric.terms.work import attempt, question, remembered, spend
 
 _KINKS = (sp.Max, sp.Min, sp.Abs)
-_MOST_SWITCHES = 6
+_WORK = 300_000
 Correction = tuple[sp.Expr, sp.Expr]
 """A switch, and what to add where it is zero."""
 
@@ -47,10 +48,10 @@ class Sides:
     signs: tuple[int, ...]
 
     def __call__(self, expr: sp.Expr, variable: sp.Expr, d: Inner) -> Iterator[Correction]:
-        yield from self._halved(expr, variable, d)
+        yield from self.halved(expr, variable, d)
         yield from self.untangled(expr, variable, d)
 
-    def _halved(self, expr: sp.Expr, variable: sp.Expr, d: Inner) -> Iterator[Correction]:
+    def halved(self, expr: sp.Expr, variable: sp.Expr, d: Inner) -> Iterator[Correction]:
         """Where two arguments of a maximum or a minimum tie, each gives half of its slope."""
         if len(self.signs) == 2 and isinstance(expr, sp.Max | sp.Min):
             first, others = rivals(expr, name_of(variable))
@@ -60,23 +61,31 @@ class Sides:
         """What the rule for the outermost node still lacks, if that node has a jump or a second kink under it."""
         name = name_of(variable)
         found = switches(expr, name) if is_scalar_operation(expr) and not _is_linear(expr, name) else ()
-        if not 0 < len(found) <= _MOST_SWITCHES or not (isinstance(expr, _KINKS) or _may_jump(expr, name)):
-            return
-        if len(self.signs) == 2 and _has_smooth_arguments(expr, name):
-            return
-        scalar = _Scalar(expr, name)
-        entries = list(scalar.inputs.values())
-        sides = [_beside(scalar.of(expr), entries, sign) for sign in self.signs]
-        for part, entry in scalar.inputs.items():
-            by_rule = scalar.of(one_rule(expr, variable, partial(scalar.slope, entry, self), self._halved))
-            lacking = sp.Add(*(derivative(side, entry) for side in sides)) / len(sides) - by_rule
-            for switch in found:
-                if (correction := on_seam(lacking, form := scalar.of(switch))) != 0:
-                    lacking -= where_zero(correction, form)
-                    yield switch, scalar.restored(correction) * d(part)
+        is_tangled = _may_jump(expr, name) or (isinstance(expr, _KINKS) and not _is_one_kink(expr, name, self))
+        if found and is_tangled:
+            for switch, value, part in _lacking(expr, variable, self):
+                yield switch, value * d(part)
 
 
 BOTH_SIDES = Sides((1, -1))
+
+
+@question
+def _lacking(expr: sp.Expr, variable: sp.Expr, sides: Sides) -> list[tuple[sp.Expr, sp.Expr, sp.Expr]]:
+    """Each switch, what the slope lacks where that is zero, and the input in which. Nothing, past the work limit."""
+    name, found = name_of(variable), []
+    with attempt(_WORK):
+        scalar = _Scalar(expr, name)
+        pieces = [_beside(scalar.of(expr), list(scalar.inputs.values()), sign) for sign in sides.signs]
+        for part, entry in scalar.inputs.items():
+            by_rule = scalar.of(one_rule(expr, variable, partial(scalar.slope, entry, sides), sides.halved))
+            lacking = sp.Add(*(derivative(piece, entry) for piece in pieces)) / len(pieces) - by_rule
+            for switch in switches(expr, name):
+                if (value := on_seam(lacking, form := scalar.of(switch))) != 0:
+                    lacking -= where_zero(value, form)
+                    found.append((switch, scalar.restored(value), part))
+        return found
+    return []
 
 
 def worked_out(expr: sp.Basic) -> sp.Basic:
@@ -110,15 +119,11 @@ def _is_linear(expr: sp.Expr, name: sp.Basic) -> bool:
     return bool(expr.is_Add or (expr.is_Mul and sum(name in free(factor) for factor in expr.args) == 1))
 
 
-def _has_smooth_arguments(expr: sp.Expr, name: sp.Basic) -> bool:
-    """Whether this is one kink between smooth formulas, or the largest or least of several that share no input."""
-    if not isinstance(expr, _KINKS) or any(switches(part, name) for part in expr.args):
+def _is_one_kink(expr: sp.Expr, name: sp.Basic, sides: Sides) -> bool:
+    """Whether halving will do: the arguments are smooth, and no three of them tie all along one seam."""
+    if sides != BOTH_SIDES or any(switches(part, name) for part in expr.args):
         return False
-    inputs = [
-        {part for part in walk(arg) if isinstance(part, sp.Indexed | sp.Symbol) and name in free(part)}
-        for arg in expr.args
-    ]
-    return len(inputs) < 3 or all(first.isdisjoint(second) for first, second in combinations(inputs, 2))
+    return not any(factored((a - b) / (a - c)).is_Rational for a, b, c in combinations(expr.args, 3))
 
 
 @remembered
@@ -175,6 +180,7 @@ def _beside(formula: sp.Basic, inputs: Sequence[sp.Expr], sign: int) -> sp.Basic
 
     def is_above(gap: sp.Expr) -> sp.Basic:
         above = sp.false
+        spend(charge(gap) * len(inputs))
         for value in reversed([gap, *(sign * derivative(gap, entry) for entry in inputs)]):
             above = relation(sp.Gt, value, 0) | (relation(sp.Eq, value, 0) & above)
         return above

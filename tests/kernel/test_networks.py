@@ -68,15 +68,16 @@ def test_a_layer_has_a_sign_only_if_its_formula_has():
 
 
 def test_two_layers_are_one_only_once_that_is_proved_and_only_within_their_range():
-    def sides(shift):
-        network = Network(sp.Tuple(sp.Abs(j + shift) * x[j], (j + shift) * x[j]))
+    def equation(at):
+        network = Network(sp.Tuple(sp.Abs(at, evaluate=False), at))
         first, second = (network.stand_in(Definition("z", [i], body)) for body in (sp.Abs(i, evaluate=False), i))
         assert not network.identify(first, -second[i], [second], ())
         assert network.identify(first, second[i], [second], ())
-        return network.equation(sp.Tuple(first[j + shift] * x[j], second[j + shift] * x[j]), [first], (), True)
+        return network.equation(sp.Tuple(first[at], second[at]), [first], (), True)
 
+    assert equation(j).right == j
     with pytest.raises(TooHard):
-        sides(-5)
+        equation(j - 5)
 
 
 @pytest.mark.parametrize(

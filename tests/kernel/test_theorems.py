@@ -69,12 +69,13 @@ def test_a_theorem_cannot_be_made_or_changed_from_outside():
 
 
 def test_one_function_gives_out_the_verdict_proved():
-    """Elsewhere the name may only be compared with, or be a key of a table."""
+    """Elsewhere the name may only be compared with, or be listed in a table."""
     givers = []
     for path in Path(derivations.__file__).parent.rglob("*.py"):
         tree = ast.parse(path.read_text(encoding="utf-8"))
         idle = [node for node in ast.walk(tree) if isinstance(node, ast.Compare)]
         idle += [key for node in ast.walk(tree) if isinstance(node, ast.Dict) for key in node.keys if key]
+        idle += [node.value for node in tree.body if isinstance(node, ast.Assign) and isinstance(node.value, ast.Tuple)]
         excused = {id(part) for node in idle for part in ast.walk(node)}
         uses = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute) and node.attr == "PROVED")
         givers += [path.name for node in uses if id(node) not in excused]

@@ -36,7 +36,7 @@ N, M = sizes("N M")
 n = indices("n", N)
 i, j, k = indices("i j k", M)
 x, t, g = arrays("x t g")
-W, B = ([arrays(f"{letter}_{layer}") for layer in range(17)] for letter in "wb")
+W, B = ([arrays(f"{letter}_{layer}") for layer in range(65)] for letter in "wb")
 ACTIVATIONS = {
     "tanh": tanh,
     "sigmoid": sigmoid,
@@ -284,3 +284,9 @@ def test_a_script_takes_a_second_derivative_and_an_expected_formula():
     proof, error = Derivation("deep"), squares(units(4))
     assert proof.differentiate(error, W[1][j, i], expected=by_hand(4)).verdict == "proved"
     assert proof.differentiate(error, B[4][j], B[3][k]).verdict == "proved"
+
+
+@pytest.mark.parametrize("depth", [40, 64])
+def test_the_first_weights_of_a_very_deep_network(depth):
+    result = Derivation("deep").differentiate(squares(units(depth)), W[1][j, i])
+    assert result.verdict == "proved", result.message
