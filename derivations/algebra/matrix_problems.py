@@ -8,10 +8,11 @@ from typing import Any
 import sympy as sp
 
 from derivations.algebra.matrix_form import matrix_form
+from derivations.algebra.plain_results import to_plain
 from numeric.terms.binders import free, is_leaf, map_args, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.matrix_entries import MatrixName, MatrixSum, Whole, shape_of
-from numeric.terms.plain import entries_in, to_plain
+from numeric.terms.plain import entries_in
 from numeric.terms.ranges import integer_symbols
 from numeric.terms.substitution import replace
 

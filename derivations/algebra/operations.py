@@ -12,17 +12,18 @@ from derivations.algebra.deep.backward import backpropagated
 from derivations.algebra.deep.depth import is_deep
 from derivations.algebra.deep.layer_names import has_names, written_out
 from derivations.algebra.matrix_problems import MatrixProblem
+from derivations.algebra.plain_results import to_plain
 from derivations.algebra.rules import Differentiator
 from derivations.algebra.seams import worked_out
 from derivations.algebra.tidy.letters import indices_used, with_clear_letters
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.kernel.derivative import check_variable
-from derivations.kernel.function_facts import apply_facts, check_fact, facts_of
+from derivations.kernel.function_facts import apply_facts, check_fact
 from derivations.kernel.integration.closed_forms import in_closed_form
 from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, Call, Definition, ForAll, Head, Partial, Unknown, Use, check_number
-from numeric.terms.plain import from_plain, to_plain
+from numeric.terms.plain import from_plain
 from numeric.terms.substitution import replace, values_for
 from numeric.terms.work import afresh
 
@@ -70,6 +71,18 @@ def _repeated(variables: Sequence[Any]) -> list[Any]:
     if not variables:
         raise ModelError("name a symbol or an array entry to differentiate in")
     return listed
+
+
+def facts_of(given: Any) -> list[sp.Basic]:
+    """Validate given facts, and split conjunctions."""
+    facts: list[sp.Basic] = []
+    for fact in given if isinstance(given, Iterable) and not isinstance(given, str | sp.Expr) else [given]:
+        if isinstance(fact, ForAll):
+            check_fact(fact)
+        elif not isinstance(fact, sp.logic.boolalg.Boolean | bool) or isinstance(fact, sp.Symbol):
+            raise ModelError(f"a given fact must be a comparison such as Eq(x, 1) or x > 0, not {fact!r}")
+        facts.extend(fact.args if isinstance(fact, sp.And) else [sp.sympify(fact)])
+    return [fact for fact in facts if fact != sp.true]
 
 
 def definitions_in(using: Any) -> list[Definition]:

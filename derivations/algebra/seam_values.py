@@ -78,7 +78,7 @@ def _value_at(value: sp.Expr, form: sp.Expr) -> sp.Expr | None:
         return direct
     # The piece may have a removable singularity, as sin(u) / u has. This is l'Hôpital's rule.
     pieces = _in_conditions(value, lambda condition: put(condition, {name: root}))
-    fraction = sp.Tuple(*pieces.as_numer_denom())
+    fraction = sp.Tuple(*sp.fraction(factored(pieces)))
     for _ in range(_HIGHEST_ORDER):
         above, below = at_root = put(fraction, {name: root})
         if not _is_finite(at_root) or at_root != (0, 0):
@@ -115,7 +115,7 @@ def _in_conditions(expr: sp.Basic, change: Callable[[Relational], sp.Basic]) -> 
 
 def _decided(form: sp.Expr, sign: int, condition: Relational) -> sp.Basic:
     """A condition on a multiple of the form as one on the multiplier, given the sign of the form."""
-    ratio, below = factored((condition.lhs - condition.rhs) / form).as_numer_denom()
+    ratio, below = sp.fraction(factored((condition.lhs - condition.rhs) / form))
     if not below.is_Rational:
         return condition
     return relation(type(condition), sign * ratio, sp.S.Zero)

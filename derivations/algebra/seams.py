@@ -36,7 +36,7 @@ from numeric.terms.substitution import unfold
 from numeric.terms.work import attempt, question, remembered, spend
 
 _KINKS = (sp.Max, sp.Min, sp.Abs)
-_WORK = 300_000
+_WORK, _HIGHEST_ORDER = 300_000, 3
 Correction = tuple[sp.Expr, sp.Expr]
 """A switch, and what to add where it is zero."""
 
@@ -175,13 +175,28 @@ class _Scalar:
         return put(expr, {new: old for old, new in (self.inputs | self._constants).items()})
 
 
+def _taylor_terms(gap: sp.Expr, entry: sp.Expr, sign: int) -> Iterator[sp.Expr]:
+    """The first derivatives along one input. The first that is not zero tells which way the gap opens."""
+    for _ in range(_HIGHEST_ORDER):
+        if _is_zero(gap := sign * derivative(gap, entry)):
+            return
+        yield gap
+
+
+def _is_zero(expr: sp.Expr) -> bool:
+    if isinstance(expr, sp.Piecewise | sp.Add | sp.Mul):
+        parts = [pair.expr for pair in expr.args] if isinstance(expr, sp.Piecewise) else expr.args
+        return (any if expr.is_Mul else all)(map(_is_zero, parts))
+    return bool(expr == 0)
+
+
 def _beside(formula: sp.Basic, inputs: Sequence[sp.Expr], sign: int) -> sp.Basic:
     """The formula with the branches that it takes just beside the point: along the first input, then the next."""
 
     def is_above(gap: sp.Expr) -> sp.Basic:
         above = sp.false
         spend(charge(gap) * len(inputs))
-        for value in reversed([gap, *(sign * derivative(gap, entry) for entry in inputs)]):
+        for value in reversed([gap, *(term for entry in inputs for term in _taylor_terms(gap, entry, sign))]):
             above = relation(sp.Gt, value, 0) | (relation(sp.Eq, value, 0) & above)
         return above
 

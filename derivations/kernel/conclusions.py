@@ -16,11 +16,10 @@ from derivations.kernel.prover import Facts, is_ambiguous, is_lasting, small_var
 from derivations.kernel.same_formula import are_one_formula
 from derivations.kernel.theorem import Needs, Proviso, Theorem
 from derivations.kernel.under_binders import facts_inside, indices_of
-from numeric.terms.binders import binds, free, heads, is_leaf, put, rebuild, relation, walk
-from numeric.terms.nodes import Call, Definition, Expectation, ForAll, Partial, Remainder, Use, parameter_name
+from numeric.terms.binders import binds, free, heads, holds, put, rebuild, relation, walk
+from numeric.terms.nodes import Call, Expectation, ForAll, Partial, Remainder, Use, parameter_name
 from numeric.terms.ranges import declared_range, integer_symbols, quantities
 from numeric.terms.substitution import replace, unfold, values_for
-from numeric.terms.work import remembered
 
 
 def assumed(left: sp.Expr, right: sp.Expr) -> Theorem:
@@ -57,9 +56,9 @@ def restated(theorem: Theorem, left: sp.Expr, right: sp.Expr) -> Theorem | None:
 
 def with_slopes(expr: sp.Basic, slope: Callable[[Partial], Theorem | None]) -> Theorem:
     """Put its value for each derivative that has a theorem, inner ones first, wherever that theorem holds."""
-    if not holds_slope(expr):
+    if not holds(expr, Partial):
         return minted(expr, expr)
-    if isinstance(expr, Use) and holds_slope(expr.definition):
+    if isinstance(expr, Use) and holds(expr.definition, Partial):
         inside = with_slopes(unfold(expr), slope)
         return minted(expr, expr if inside.right == inside.left else inside.right, inside)
     # Under any other sum, an index might leave the range for which a theorem about it holds.
@@ -77,13 +76,6 @@ def with_slopes(expr: sp.Basic, slope: Callable[[Partial], Theorem | None]) -> T
     if last is None or last.left != new or last.right.has(Remainder):
         return minted(expr, new, *lemmas)
     return minted(expr, last.right, *lemmas, last)
-
-
-@remembered
-def holds_slope(expr: sp.Basic) -> bool:
-    """Whether there is a derivative still to be taken, also inside definitions."""
-    parts = [expr.body] if isinstance(expr, Definition) else () if is_leaf(expr) else expr.args
-    return isinstance(expr, Partial) or any(map(holds_slope, parts))
 
 
 def solved(

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
@@ -15,18 +14,6 @@ from numeric.terms.nodes import Array, Call, ForAll, Use
 from numeric.terms.substitution import instantiate, unfold
 
 _ASSUMPTIONS = ("nonnegative", "nonpositive", "nonzero", "integer", "rational", "even", "odd")
-
-
-def facts_of(given: Any) -> list[sp.Basic]:
-    """Validate given facts, and split conjunctions."""
-    facts: list[sp.Basic] = []
-    for fact in given if isinstance(given, Iterable) and not isinstance(given, str | sp.Expr) else [given]:
-        if isinstance(fact, ForAll):
-            check_fact(fact)
-        elif not isinstance(fact, sp.logic.boolalg.Boolean | bool) or isinstance(fact, sp.Symbol):
-            raise ModelError(f"a given fact must be a comparison such as Eq(x, 1) or x > 0, not {fact!r}")
-        facts.extend(fact.args if isinstance(fact, sp.And) else [sp.sympify(fact)])
-    return [fact for fact in facts if fact != sp.true]
 
 
 def check_fact(fact: ForAll) -> None:

@@ -18,7 +18,7 @@ from derivations.kernel.prover import Facts, is_ambiguous, provisos_of
 from derivations.kernel.same_formula import are_one_formula
 from derivations.kernel.theorem import Theorem
 from derivations.kernel.under_binders import facts_for_all_indices, indices_of
-from numeric.terms.binders import REDUCTIONS, free, fresh, is_leaf, reduction, relation, walk
+from numeric.terms.binders import REDUCTIONS, free, fresh, holds, is_leaf, reduction, relation
 from numeric.terms.nodes import Array, Definition, Operator, Partial, Remainder, Use
 from numeric.terms.ranges import declared_range, limit_of
 from numeric.terms.substitution import replace, unfold
@@ -34,7 +34,7 @@ class _StandIn(sp.Dummy):  # type: ignore[misc]
 
 def holds_operator(expr: sp.Basic) -> bool:
     """Whether there is a derivative, a mean, an integral or a limit, from which a cut would hide what it acts on."""
-    return any(isinstance(part, Operator | Remainder) for part in walk(expr, into_definitions=True))
+    return holds(expr, Operator | Remainder)
 
 
 def entry_of(array: sp.Basic, indices: Sequence[sp.Expr]) -> sp.Expr:

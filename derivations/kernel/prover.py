@@ -21,7 +21,7 @@ from derivations.kernel.series import (
     truncate_expectations,
 )
 from derivations.kernel.theorem import Needs, Proviso, Theorem
-from numeric.terms.binders import free, heads, holds_integral, walk
+from numeric.terms.binders import free, heads, holds, holds_integral, walk
 from numeric.terms.nodes import DefiniteIntegral, Expectation, ForAll, MomentRemainder, Partial, Remainder, Unknown
 from numeric.terms.ranges import quantities
 from numeric.terms.work import TooHard, spend, working
@@ -63,7 +63,7 @@ def provisos_of(left: sp.Expr, right: sp.Expr) -> list[Proviso]:
     nested = (part for part in parts if isinstance(part, DefiniteIntegral) and holds_integral(part.body))
     found += [Proviso(Needs.JOINT_CONVERGENCE, integral.variable) for integral in nested]
     new = (term for term in sp.Add.make_args(right) if isinstance(term, Remainder) and not left.has(term))
-    return found + [Proviso(Needs.BOUNDED_REMAINDER, term) for term in new if _random_variables(sp.Tuple(left, right))]
+    return found + [Proviso(Needs.BOUNDED_REMAINDER, term) for term in new if holds(sp.Tuple(left, right), Expectation)]
 
 
 def _agree(left: sp.Expr, right: sp.Expr, given: Facts, thorough: bool, ties: Ties) -> bool:
@@ -156,7 +156,7 @@ def _inputs(expr: sp.Basic) -> set[sp.Basic]:
 def _split_remainder(side: sp.Expr) -> tuple[sp.Expr, Remainder | None]:
     remainders = [term for term in sp.Add.make_args(side) if isinstance(term, Remainder)]
     rest = side - sp.Add(*remainders)
-    if len(remainders) > 1 or any(isinstance(part, Remainder) for part in walk(rest, into_definitions=True)):
+    if len(remainders) > 1 or holds(rest, Remainder):
         raise TooHard("a remainder must be one term of a whole side")
     return rest, next(iter(remainders), None)
 

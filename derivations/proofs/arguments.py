@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from derivations.proofs.record import Prose
+from numeric.terms.binders import walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import check_number
+from numeric.terms.nodes import check_number, clash
 from numeric.terms.plain import from_plain
-from numeric.terms.ranges import check_ranges
+from numeric.terms.ranges import declared_range, with_its_range
 
 T = TypeVar("T")
 
@@ -22,6 +23,21 @@ def formulas(*values: Any) -> list[sp.Expr]:
         check_number(value)
     check_ranges(sp.Tuple(*converted))
     return converted
+
+
+def check_ranges(expr: sp.Basic) -> None:
+    """Refuse a model in which one letter has two ranges, or one axis of an array has two unrelated lengths."""
+    seen: dict[object, sp.Basic] = {}
+    for part in walk(expr, into_definitions=True):
+        if isinstance(part, sp.Idx) and (other := seen.setdefault(part.name, part)) != part and clash(part, other):
+            raise ModelError(f"clashing ranges: {with_its_range(other)}, and {with_its_range(part)}")
+        if isinstance(part, sp.Indexed):
+            if seen.setdefault(part.base, part).rank != part.rank:
+                raise ModelError(f"{seen[part.base]} and {part} read {part.base} with different numbers of indices")
+            for axis, index in enumerate(part.indices):
+                if declared_range(index) and clash(index, other := seen.setdefault((part.base, axis), index)):
+                    readers = f"{with_its_range(other)}, and by {with_its_range(index)}"
+                    raise ModelError(f"clashing ranges: one axis of {part.base} is read by {readers}")
 
 
 def of_kind(value: object, kind: type[T], what: str) -> T:

@@ -12,13 +12,12 @@ from typing import Any
 import sympy as sp
 
 from derivations import notation
-from derivations.algebra.operations import definitions_in
+from derivations.algebra.operations import definitions_in, facts_of
 from derivations.algebra.rules import mention
 from derivations.kernel.conclusions import assumed
 from derivations.kernel.derivative import check_variable, name_of
-from derivations.kernel.function_facts import facts_of
 from derivations.proofs import inference, results
-from derivations.proofs.arguments import formulas, label_of, of_kind, prose
+from derivations.proofs.arguments import check_ranges, formulas, label_of, of_kind, prose
 from derivations.proofs.calculation import Calculation
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.matching import Matching
@@ -28,7 +27,6 @@ from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Call, Partial, Use
 from numeric.terms.plain import from_plain
-from numeric.terms.ranges import check_ranges
 from numeric.terms.work import afresh
 
 _collected: ContextVar[list[Record] | None] = ContextVar("collected", default=None)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from types import UnionType
 
 import sympy as sp
 from sympy.core.relational import Relational, is_ge
@@ -206,11 +207,15 @@ def walk(expr: sp.Basic, *, into_definitions: bool = False) -> Iterator[sp.Basic
                 stack.extend(reversed(part.args))
 
 
-@lru_cache(maxsize=1 << 15)
-def holds_integral(expr: sp.Basic) -> bool:
-    """Whether there is an integral in the expression, or in a definition that it uses."""
+@lru_cache(maxsize=1 << 16)
+def holds(expr: sp.Basic, kind: type | UnionType) -> bool:
+    """Whether there is a node of this kind in the expression, or in a definition that it uses."""
     parts = [expr.body] if isinstance(expr, Definition) else () if is_leaf(expr) else expr.args
-    return isinstance(expr, DefiniteIntegral) or any(map(holds_integral, parts))
+    return isinstance(expr, kind) or any(holds(part, kind) for part in parts)
+
+
+def holds_integral(expr: sp.Basic) -> bool:
+    return holds(expr, DefiniteIntegral)
 
 
 def names_in(*expressions: sp.Basic) -> frozenset[sp.Basic]:

@@ -79,15 +79,6 @@ def array_for(matrix: sp.MatrixSymbol) -> sp.Basic:
     return sp.IndexedBase(MatrixName(matrix), shape=shape) if shape else MatrixName(matrix)
 
 
-def as_element(expr: sp.Basic) -> sp.Basic:
-    """SymPy's own spelling for an entry of a `MatrixSymbol`. Anything else is left as it is."""
-    name, subscripts = (expr.base.label, list(expr.indices)) if isinstance(expr, sp.Indexed) else (expr, [])
-    if not isinstance(name, MatrixName):
-        return expr
-    place = [sp.S.Zero if size == 1 else subscripts.pop(0) for size in name.matrix.shape]
-    return sp.Expr.__new__(MatrixElement, name.matrix, *place)
-
-
 def uninverted(fact: sp.Basic) -> sp.Basic:
     """A fact that says what the inverse of a named matrix is, as the same fact about that matrix."""
     for inverse, value in (fact.args, fact.args[::-1]) if isinstance(fact, sp.Eq) else ():

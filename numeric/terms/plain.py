@@ -1,4 +1,4 @@
-"""The boundary with plain SymPy: what users write comes in here, and what we return goes out here.
+"""The boundary with plain SymPy: what users write is validated here, and restated in our vocabulary.
 
 Inside the boundary an expression holds only rationals, `pi` and `E`, symbols, indices, array entries, `Add`, `Mul`,
 `Pow`, `Sum`, `Product`, the functions in `functions.py`, comparisons under `And`, `Or` and `Not`, and our own nodes.
@@ -28,7 +28,7 @@ from numeric.terms.binders import (
 )
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
-from numeric.terms.matrix_entries import NUMBERS, Entries, as_element
+from numeric.terms.matrix_entries import NUMBERS, Entries
 from numeric.terms.nodes import (
     Array,
     Call,
@@ -52,7 +52,7 @@ _DEEPEST = 1000
 _WHOLE = frozenset(sp.Dummy(integer=True).assumptions0.items())
 
 
-class _PlainUnknown(Unknown):
+class PlainUnknown(Unknown):
     """An unspecified function that arrived as a SymPy `Function`, and leaves as one."""
 
     function: Any
@@ -187,7 +187,7 @@ def _plain_unknown(function: Any, arguments: Sequence[sp.Expr]) -> Unknown:
     scalars = sp.symbols(f"u_1:{len(arguments) + 1}", real=True)
     parameters = [given if isinstance(given, Array) else u for given, u in zip(arguments, scalars, strict=True)]
     # One function may be applied to several arrays, so its identity must not depend on their names.
-    unknown: _PlainUnknown = _PlainUnknown(function, [_anonymous(p, n) for n, p in enumerate(parameters)])
+    unknown: PlainUnknown = PlainUnknown(function, [_anonymous(p, n) for n, p in enumerate(parameters)])
     return unknown
 
 
@@ -230,38 +230,3 @@ def _order(expr: sp.Order) -> sp.Expr:
     if expr.variables != (variable,) or expr.point != (0,) or not (power.is_Integer and power > 0):
         raise ModelError(f"{expr} is not supported: a remainder must be O(x**n) as one symbol tends to zero")
     return Remainder(variable, power)
-
-
-def to_plain(expr: sp.Basic) -> sp.Basic:
-    """Give SymPy's own spelling back to each function and matrix entry that arrived in it."""
-    expr = as_element(map_args(to_plain, expr))
-    if isinstance(expr, Call) and isinstance(expr.unknown, _PlainUnknown):
-        return _plain_call(expr, expr.unknown.function)
-    if isinstance(expr, DefiniteIntegral):
-        # SymPy's constructor is bypassed for the reason given in `reduction`.
-        inner = expr.body.args if isinstance(expr.body, sp.Integral) else (expr.body,)
-        expr = sp.Expr.__new__(sp.Integral, *inner, sp.Tuple(*expr.args[1:]))
-        expr.is_commutative = True
-    return expr
-
-
-def _plain_call(call: Call, function: Any) -> sp.Expr:
-    arguments = [a.base if isinstance(a, Array) else a for a in call.arguments]
-    if None in arguments:
-        return call
-    variables = []
-    points: dict[sp.Symbol, sp.Expr] = {}
-    for position, *entry in call.partials:
-        argument = arguments[position]
-        shared = sum(bool(free(argument) & free(other)) for other in arguments) > 1
-        if entry and shared:
-            return call
-        if not entry and (shared or not isinstance(argument, sp.Symbol)):
-            # SymPy's Derivative in an array entry would also reach the other entries that an argument reads.
-            arguments[position] = fresh(sp.Symbol("u", real=True), {*free(call), *points})
-            points[arguments[position]] = argument
-        variables.append(arguments[position][tuple(entry)] if entry else arguments[position])
-    result = function(*arguments)
-    if variables:
-        result = sp.Derivative(result, *variables, evaluate=False)
-    return sp.Subs(result, tuple(points), tuple(points.values())) if points else result

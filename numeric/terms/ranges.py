@@ -10,7 +10,7 @@ import sympy as sp
 
 from numeric.terms.binders import REDUCTIONS, Limit, binds, free, fresh, is_leaf, parameter_name, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, At, Call, Definition, OfMatrix, Use, clash
+from numeric.terms.nodes import Array, At, Call, Definition, OfMatrix, Use
 
 
 def declared_range(index: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
@@ -46,7 +46,7 @@ def whole(base: sp.IndexedBase, context: Iterable[sp.Basic]) -> sp.Expr:
     for axis in range(rank):
         readers = {declared_range(read[axis]): read[axis] for read in reads if declared_range(read[axis])}
         if len(readers) > 1:
-            ranges = " and ".join(_described(index) for index in readers.values())
+            ranges = " and ".join(with_its_range(index) for index in readers.values())
             raise ModelError(f"clashing ranges: one axis of {base} is read by {ranges}")
         if not readers and base.shape is None:
             raise ModelError(f"cannot tell the range of axis {axis} of {base}; read it with an Idx that has a range")
@@ -54,22 +54,7 @@ def whole(base: sp.IndexedBase, context: Iterable[sp.Basic]) -> sp.Expr:
     return array_of(base[tuple(indices)], *indices)
 
 
-def check_ranges(expr: sp.Basic) -> None:
-    """Refuse a model in which one letter has two ranges, or one axis of an array has two unrelated lengths."""
-    seen: dict[object, sp.Basic] = {}
-    for part in walk(expr, into_definitions=True):
-        if isinstance(part, sp.Idx) and (other := seen.setdefault(part.name, part)) != part and clash(part, other):
-            raise ModelError(f"clashing ranges: {_described(other)}, and {_described(part)}")
-        if isinstance(part, sp.Indexed):
-            if seen.setdefault(part.base, part).rank != part.rank:
-                raise ModelError(f"{seen[part.base]} and {part} read {part.base} with different numbers of indices")
-            for axis, index in enumerate(part.indices):
-                if declared_range(index) and clash(index, other := seen.setdefault((part.base, axis), index)):
-                    readers = f"{_described(other)}, and by {_described(index)}"
-                    raise ModelError(f"clashing ranges: one axis of {part.base} is read by {readers}")
-
-
-def _described(index: sp.Idx) -> str:
+def with_its_range(index: sp.Idx) -> str:
     return f"{index} from {index.lower} to {index.upper}"
 
 

@@ -52,6 +52,10 @@ def test_the_slope_on_a_smooth_seam(formula, slope):
     assert prove(partial(formula, u), derived).verdict == "proved"
 
 
+def test_a_second_derivative_where_two_pieces_touch():
+    assert numeric.lambdify([u], diff(Max(u, u + u**2, evaluate=False), u, u))(0.0) == 2
+
+
 def test_a_real_kink_gets_the_mean_and_a_guard_is_respected():
     assert numeric.lambdify([u], [diff(Max(u, 0), u), diff(Abs(u), u)])(0.0) == (0.5, 0)
     assert numeric.lambdify([u], diff(Piecewise((u * log(u), u > 0), (0, True)), u))(0.0) == 0

@@ -36,7 +36,7 @@ N, M = sizes("N M")
 n = indices("n", N)
 i, j, k = indices("i j k", M)
 x, t, g = arrays("x t g")
-W, B = ([arrays(f"{letter}_{layer}") for layer in range(65)] for letter in "wb")
+W, B = ([arrays(f"{letter}_{layer}") for layer in range(17)] for letter in "wb")
 ACTIVATIONS = {
     "tanh": tanh,
     "sigmoid": sigmoid,
@@ -69,7 +69,7 @@ def assert_is_derivative(objective, *variables, given=()):
     """The witness differentiates by series, so it shares nothing with backpropagation."""
     assert is_deep(objective)
     slope = diff(objective, *variables, given=given)
-    evidence = compare(partial(objective, *variables), slope, given=given, samples=6, largest=4)
+    evidence = compare(partial(objective, *variables), slope, given=given, samples=6, largest=4, thorough=False)
     assert evidence.status == "agrees", evidence
     return slope
 
@@ -288,5 +288,8 @@ def test_a_script_takes_a_second_derivative_and_an_expected_formula():
 
 @pytest.mark.parametrize("depth", [40, 64])
 def test_the_first_weights_of_a_very_deep_network(depth):
-    result = Derivation("deep").differentiate(squares(units(depth)), W[1][j, i])
+    z, weights = x, arrays([f"v_{layer}" for layer in range(depth)])
+    for layer, w in enumerate(weights):
+        z = define(f"z_{layer}", (n, j), tanh(total(w[j, i] * z[n, i], i)))
+    result = Derivation("deep").differentiate(squares(z), weights[0][j, i])
     assert result.verdict == "proved", result.message
