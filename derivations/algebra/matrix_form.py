@@ -13,9 +13,10 @@ import sympy as sp
 from derivations.algebra import matrix_building as build
 from derivations.algebra.plain_results import as_element
 from derivations.algebra.proof_search import theorem_for
+from derivations.algebra.tidy.terms import guard_of
 from derivations.kernel.equality import are_equal
 from numeric.terms import substitution
-from numeric.terms.binders import Limit, free, fresh, guard_of, guarded, is_leaf, map_args, peel, put, reduction, walk
+from numeric.terms.binders import Limit, free, fresh, guarded, is_leaf, map_args, peel, put, reduction, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.matrix_entries import Entries, MatrixName, MatrixSum, Whole, array_for
 from numeric.terms.nodes import Array, Call, Determinant, Inverse, Node, Partial, Use

@@ -54,7 +54,7 @@ def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[
 
 
 def _through_layers(expr: sp.Expr, using: Sequence[Definition], facts: Sequence[sp.Basic]) -> sp.Expr:
-    """A formula in plain SymPy gets an answer in plain SymPy, whose parts are shared and not named."""
+    """Carry out the deep derivatives. A formula with no names gets an answer with none, whose parts are shared."""
     result = backpropagated(expr, using, facts).right
     return result if using or has_names(expr) else written_out(result)
 

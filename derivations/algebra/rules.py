@@ -13,10 +13,10 @@ import sympy as sp
 from derivations.algebra.logarithms import split_logs
 from derivations.algebra.seams import shown_rule, worked_out
 from derivations.algebra.tidy.cost import cost
-from derivations.algebra.tidy.letters import anonymous
+from derivations.algebra.tidy.letters import anonymous, as_written
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.kernel.algebraic import is_positive
-from derivations.kernel.derivative import apart_from, as_written, derivative, name_of
+from derivations.kernel.derivative import apart_from, derivative, name_of
 from derivations.kernel.theorem import Theorem
 from numeric.terms.binders import REDUCTIONS, free, heads, is_leaf, peel, put, reduction, relation, walk
 from numeric.terms.nodes import (

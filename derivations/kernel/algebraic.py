@@ -61,7 +61,7 @@ def have_one_normal_form(sides: tuple[sp.Expr, ...], given: Given, integers: Int
 
 
 def _may_feign_a_pole(part: sp.Basic) -> bool:
-    """The normal form writes u^(n - 1) as u^n / u, and likewise a product less one factor, and a cofactor."""
+    """Whether the normal form of this part may divide where the part does not, as u^n / u does for u^(n - 1)."""
     return isinstance(part, sp.Product | Determinant) or (isinstance(part, sp.Pow) and not part.exp.is_Rational)
 
 

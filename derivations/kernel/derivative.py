@@ -7,7 +7,6 @@ to add on a seam is proposed from outside, as `Ties`, and no theorem speaks of t
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -64,16 +63,10 @@ def check_variable(variable: sp.Basic) -> None:
         raise ModelError(f"cannot differentiate in {variable}, which is a whole number")
 
 
-class _CarriedOut(Definition):
+class CarriedOut(Definition):
     """A definition with the derivatives in its body carried out."""
 
     original: Definition
-
-
-@lru_cache(maxsize=1 << 14)
-def as_written(expr: sp.Basic) -> sp.Basic:
-    """Give back the author's own definitions, where `carry_out` put equivalent ones."""
-    return expr.original if isinstance(expr, _CarriedOut) else map_args(as_written, expr)
 
 
 def carry_out(expr: sp.Basic, ties: Ties = None) -> sp.Basic:
@@ -87,7 +80,7 @@ def _carried_out(expr: sp.Basic, ties: Ties) -> sp.Basic:
         body = _carried_out(expr.body, ties)
         if body == expr.body:
             return expr
-        carried_out = _CarriedOut(expr.name, expr.parameters, body)
+        carried_out = CarriedOut(expr.name, expr.parameters, body)
         carried_out.original = expr
         return carried_out
     if isinstance(expr, Partial):
@@ -213,7 +206,7 @@ def _passes_inside(mean: Expectation, variable: sp.Expr) -> bool:
 
 
 def _leibniz_rule(integral: DefiniteIntegral, variable: sp.Expr, d: Inner) -> sp.Expr:
-    """The derivative of the integrand is taken to have an integrable bound. At a jump that moves, it has none."""
+    """The derivative of an integral, with terms for its moving ends. A jump that moves is refused."""
     body, x = apart_from(variable, integral.body, integral.variable)
     ends = ((integral.upper, 1), (integral.lower, -1))
     moving = [(end, side) for end, side in ends if name_of(variable) in free(end)]
@@ -233,7 +226,7 @@ def _power_rule(expr: sp.Pow, d: Inner) -> sp.Expr:
 
 
 def _binomial_rule(expr: sp.binomial, variable: sp.Expr, d: Inner) -> sp.Expr:
-    """For a whole k it is a polynomial in n, whose slope also exists where the digamma function has a pole."""
+    """The derivative of C(n, k). For a whole k it is that of a polynomial, which also exists at the poles of ψ."""
     n, k = expr.args
     if k.is_integer and not (n - k + 1).is_positive:
         j = fresh(sp.Idx("j"), free(expr) | free(variable))

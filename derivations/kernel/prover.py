@@ -35,7 +35,7 @@ def proved(
 ) -> Theorem | None:
     """left = right where the `given` facts hold, from those in `using` and those that may not be set aside."""
     with suppress(TooHard, *NO_ANSWER):
-        if is_ambiguous(left, right, given) or _spoils_the_series(left, right, given):
+        if is_ambiguous(left, right, given := [*given, *using]) or _spoils_the_series(left, right, given):
             return None
         facts = tuple(dict.fromkeys([*using, *_reaching_the_variable(left, right, given)]))
         if _agree(left, right, facts, thorough, ties):

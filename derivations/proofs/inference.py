@@ -165,7 +165,7 @@ def minimiser(
 
 
 def _expansion(ledger: Ledger, objective: sp.Expr, call: Call, small: sp.Symbol) -> ForAll:
-    """The assumed expansion. Nothing else may constrain its functions, or the competitor would not be admissible."""
+    """The assumed expansion of the function. Nothing else may constrain it, or the rival might not be allowed."""
     for fact in (fact for fact in ledger.facts if isinstance(fact, ForAll)):
         function, series = fact.equation.args
         if function.arguments == call.arguments and not call.partials and replace(series, {small: 0}) == call:

@@ -45,6 +45,8 @@ class Known:
 
 
 class Ledger:
+    """What one derivation has defined, assumed and shown so far."""
+
     def __init__(self, record: Record) -> None:
         self.record = record
         self.definitions: list[Definition] = []
@@ -67,7 +69,7 @@ class Ledger:
                 self.record.items.append(Defined(head))
 
     def define(self, definition: Definition, words: Prose, label: str = "") -> None:
-        """A name that the script gives. Two of them that print alike would make the proof unreadable."""
+        """Enter a name that the script gives. Two that print alike are refused, as the proof would be unreadable."""
         signature = definition.name, len(definition.parameters)
         if any((other.name, len(other.parameters)) == signature for other in self.definitions):
             raise ModelError(f"{definition.name} is defined already")
@@ -135,7 +137,7 @@ class Ledger:
         )
 
     def enter(self, result: Result) -> Result:
-        """File a result. It is only as strong as its weakest step, and rests on all that its steps rest on."""
+        """File a result, which is only as strong as its weakest step, and rests on all that its steps rest on."""
         steps = [step for chain in result.chains for step in chain.steps]
         findings = [(result.standing, result.message), *((step.standing, step.message) for step in steps)]
         if failed := [f"{check.method} ({check.outcome})" for check in result.measurements if not check.passed]:

@@ -14,6 +14,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from derivations.algebra.matrix_form import form_of_array
+from derivations.algebra.tidy.terms import guard_of
 from derivations.render import spelling
 from derivations.render.boxes import (
     APPLY,
@@ -48,7 +49,7 @@ from derivations.render.ordering import (
     ordered_terms,
 )
 from derivations.render.products import side_by_side
-from numeric.terms.binders import free, guard_of, guarded, half_step, map_args, parameter_name, peel, walk
+from numeric.terms.binders import free, guarded, half_step, map_args, parameter_name, peel, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import (

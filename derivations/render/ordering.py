@@ -9,9 +9,10 @@ from functools import lru_cache
 
 import sympy as sp
 
+from derivations.algebra.tidy.terms import guard_of
 from derivations.render.function_arguments import as_derivative
 from derivations.render.spelling import is_template
-from numeric.terms.binders import REDUCTIONS, guard_of, guarded, walk
+from numeric.terms.binders import REDUCTIONS, guarded, walk
 from numeric.terms.nodes import At, AtInfinity, Call, Expectation, OfMatrix, Partial, Remainder, Use
 
 

@@ -66,7 +66,7 @@ def _leaves_its_range(index: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> bool:
 
 
 def _over_unranged_indices(kind: type[sp.Expr], body: sp.Expr, limits: Sequence[Sequence[sp.Expr]]) -> sp.Expr:
-    """An index that is summed beyond its declared range loses that range, or SymPy fails on any later arithmetic."""
+    """A sum or product in which an index that leaves its declared range loses it, or SymPy would fail later."""
     for index, lower, upper in limits:
         if _leaves_its_range(index, lower, upper):
             unranged = fresh(sp.Idx(index.name), names_in(body) - {index})
@@ -122,13 +122,6 @@ def guarded(value: sp.Expr, *conditions: sp.Basic) -> sp.Expr:
 def half_step(u: sp.Expr, at_zero: sp.Expr = sp.S.Half) -> sp.Expr:
     """Heaviside's step: 1 where u is positive, and 0 where it is negative."""
     return cases((1, relation(sp.Gt, u, 0)), (at_zero, relation(sp.Eq, u, 0)), (0, True))
-
-
-def guard_of(expr: sp.Expr) -> tuple[sp.Expr, tuple[sp.Basic, ...]] | None:
-    """The inverse of `guarded`."""
-    if isinstance(expr, sp.Piecewise) and len(expr.args) == 2 and expr.args[1].args == (0, sp.true):
-        return expr.args[0].expr, tuple(sp.ordered(sp.And.make_args(expr.args[0].cond)))
-    return None
 
 
 def relation(kind: type[Relational], left: sp.Expr, right: sp.Expr) -> sp.Basic:

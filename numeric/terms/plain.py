@@ -120,7 +120,7 @@ def _nesting(expr: sp.Basic) -> int:
 
 
 def _without_false_assumptions(expr: sp.Expr) -> sp.Expr:
-    """A letter that is declared positive may be summed from 0, and SymPy would then take δ(k, 0) for zero."""
+    """The sum with a plain letter for one that is, say, declared positive and yet summed from 0."""
     body, (index, lower, upper) = peel(expr)
     if len(expr.args) > 2:
         body = _without_false_assumptions(body)
@@ -133,7 +133,7 @@ def _without_false_assumptions(expr: sp.Expr) -> sp.Expr:
 
 
 def _integral(expr: sp.Expr, convert: Callable[[sp.Basic], sp.Basic]) -> sp.Expr:
-    """A bound letter keeps only the assumptions that its range bears out: one declared positive may run from -oo."""
+    """An integral, whose letter keeps only the assumptions that its range bears out."""
     body = convert(expr.args[0])
     if isinstance(body, sp.IndexedBase | Array):
         raise ModelError(f"{body} is a whole array, and needs its indices in {expr}")

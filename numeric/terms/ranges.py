@@ -119,12 +119,12 @@ def _joined(parts: Iterable[Integers]) -> Integers:
 
 
 def _as_limits(ends: Sequence[sp.Expr]) -> Integers:
-    """In Max(0, n), n need not be positive."""
+    """The roles of the symbols in some limits. The n of Max(0, n) is whole, and need not be positive."""
     return Integers(_symbols(ends, (sp.Add, sp.Mul, sp.Pow)), _as_subscripts(ends).subscripts)
 
 
 def _as_subscripts(subscripts: Sequence[sp.Expr]) -> Integers:
-    """In a[floor(x)], x need not be whole."""
+    """The roles of the symbols in some subscripts. The x of a[floor(x)] need not be whole."""
     return Integers(subscripts=_symbols(subscripts, (sp.Add, sp.Mul, sp.Pow, sp.Mod, sp.Max, sp.Min, sp.Abs)))
 
 

@@ -108,7 +108,7 @@ def _under_expectation(expr: Expectation, replacements: Replacements) -> sp.Expr
 
 
 def _under_derivative(expr: Partial, replacements: Replacements) -> sp.Expr:
-    """The derivative is taken first and the substitution made afterwards, so its variable acts as a bound name."""
+    """Substitute into a derivative. That is taken first, so its variable acts as a bound name."""
     variable = expr.variable
     name = variable.base if isinstance(variable, sp.Indexed) else variable
     incoming = frozenset().union(*map(free, replacements.values()))
@@ -171,7 +171,7 @@ def values_for(pairs: Sequence[tuple[sp.Basic, sp.Basic]]) -> dict[sp.Basic, sp.
 
 
 def _array_with(old: sp.Indexed, new: sp.Expr, otherwise: sp.Basic | None) -> sp.Expr:
-    """A plain index stands for every value; any other subscript, such as the 0 of w[j, 0], picks out entries."""
+    """The array with a new value for some entries. A plain index stands for all, and the 0 of w[j, 0] for one."""
     check_number(new)
     indices: list[sp.Expr] = []
     conditions = []
@@ -190,7 +190,7 @@ def _array_with(old: sp.Indexed, new: sp.Expr, otherwise: sp.Basic | None) -> sp
 
 
 def _is_size(subscript: sp.Expr) -> bool:
-    """x[N] is one entry, whereas x[i] with a plain symbol i is all of them. Capitals are the convention for sizes."""
+    """Whether a subscript is a size, by the convention of capitals: x[N] is one entry, and x[i] is all of them."""
     return isinstance(subscript, sp.Symbol) and subscript.name[:1].isupper()
 
 

@@ -103,7 +103,7 @@ class Layers:
         return self._parts(expr)
 
     def _parts(self, expr: sp.Basic) -> sp.Basic:
-        """Opened, but not cut as a whole."""
+        """An expression with its parts opened, but not itself cut."""
         if isinstance(expr, REDUCTIONS):
             body, limit = peel(expr)
             body, (limit,) = self._truly_ranged(body, [limit])
@@ -124,7 +124,7 @@ class Layers:
         return self._unnamed(opened) if is_number and not is_leaf(opened) and not _is_pointwise(opened) else opened
 
     def _truly_ranged(self, body: sp.Expr, limits: Sequence[Sequence[sp.Expr]]) -> tuple[sp.Expr, list[sp.Tuple]]:
-        """Bind only indices that stay within any range that they declare, so that a range can be trusted anywhere."""
+        """The body and limits with indices that stay within any range that they declare, so that it can be trusted."""
         new_limits = []
         renaming: dict[sp.Basic, sp.Basic] = {}
         for index, *ends in limits:

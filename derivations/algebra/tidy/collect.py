@@ -11,8 +11,8 @@ import sympy as sp
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.tidy.rational import rational_forms
-from derivations.algebra.tidy.terms import Factors, Splitter, Term, is_condition, linear_part, raised
-from numeric.terms.binders import Limit, apply, free, guard_of, guarded, reduction, relation
+from derivations.algebra.tidy.terms import Factors, Splitter, Term, guard_of, is_condition, linear_part, raised
+from numeric.terms.binders import Limit, apply, free, guarded, reduction, relation
 from numeric.terms.work import spend
 
 _BRANCHES = 3

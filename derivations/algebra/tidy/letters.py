@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import sympy as sp
 
+from derivations.kernel.derivative import CarriedOut
 from numeric.terms.binders import REDUCTIONS, free, fresh, is_leaf, map_args, peel, rebuild, reduction, renamed, walk
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import Array, Definition
@@ -26,6 +27,12 @@ def anonymous(expr: sp.Basic) -> sp.Basic:
     body, limits = _opened(expr)
     labels = [sp.Symbol(f"#{_height(expr)}.{place}", integer=True) for place in range(len(limits))]
     return _closed(expr, anonymous(_relettered(body, limits, labels)), limits, labels)
+
+
+@lru_cache(maxsize=1 << 14)
+def as_written(expr: sp.Basic) -> sp.Basic:
+    """Give back the author's own definitions, where `carry_out` put equivalent ones."""
+    return expr.original if isinstance(expr, CarriedOut) else map_args(as_written, expr)
 
 
 def is_even(expr: sp.Basic) -> bool:

@@ -12,9 +12,8 @@ from derivations.algebra.seams import BOTH_SIDES, worked_out
 from derivations.algebra.tidy.collect import Collector
 from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.fold import Folder, Pattern, pattern_of, patterns_of
-from derivations.algebra.tidy.letters import anonymous, with_clear_letters
+from derivations.algebra.tidy.letters import anonymous, as_written, with_clear_letters
 from derivations.algebra.tidy.terms import Opens, Splitter, Term, holds_delta, sums_and_deltas
-from derivations.kernel.derivative import as_written
 from derivations.kernel.equality import are_equal
 from derivations.kernel.function_facts import apply_facts
 from numeric.terms.binders import free, heads, holds_integral, is_leaf, map_args, walk

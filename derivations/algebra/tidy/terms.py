@@ -14,7 +14,7 @@ from derivations.algebra.tidy.cost import cost, exponent_cost
 from derivations.algebra.tidy.letters import anonymous, best_letter, indices_used
 from derivations.algebra.tidy.short_inverses import cancellation, plainer
 from derivations.kernel.algebraic import is_positive, must_hold
-from numeric.terms.binders import Limit, apply, free, fresh, guard_of, is_leaf, peel, relation
+from numeric.terms.binders import Limit, apply, free, fresh, is_leaf, peel, relation
 from numeric.terms.nodes import OfMatrix
 from numeric.terms.substitution import replace
 from numeric.terms.work import spend
@@ -75,6 +75,13 @@ ONE = Term(sp.S.One)
 
 def is_condition(base: sp.Basic) -> bool:
     return isinstance(base, Boolean) and not isinstance(base, sp.Expr)
+
+
+def guard_of(expr: sp.Expr) -> tuple[sp.Expr, tuple[sp.Basic, ...]] | None:
+    """The value and the conditions of what `guarded` made; None for anything else."""
+    if isinstance(expr, sp.Piecewise) and len(expr.args) == 2 and expr.args[1].args == (0, sp.true):
+        return expr.args[0].expr, tuple(sp.ordered(sp.And.make_args(expr.args[0].cond)))
+    return None
 
 
 def raised(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:

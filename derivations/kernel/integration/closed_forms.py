@@ -11,7 +11,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derivations.kernel.algebraic import NO_ANSWER, Given, are_algebraically_equal, is_positive
-from derivations.kernel.integration.integrands import Expander, Kernel, collected, is_natural
+from derivations.kernel.integration.integrands import Expander, Integrand, collected, is_natural
 from derivations.kernel.integration.table import Convergence, Table, factored
 from derivations.kernel.under_binders import facts_inside, opened
 from numeric.terms import substitution
@@ -77,7 +77,7 @@ def _term_by_term(integral: DefiniteIntegral, given: Given, *, centre: bool) -> 
     left = [term.written(x) for term, value in zip(terms, values, strict=True) if value is None]
     if len(left) == len(terms):
         return integral
-    found: dict[object, tuple[Kernel, sp.Expr]] = {}
+    found: dict[object, tuple[Integrand, sp.Expr]] = {}
     for term, value in zip(terms, values, strict=True):
         if value is not None:
             found[term.limits] = term, found.get(term.limits, (term, 0))[1] + term.scale * value
@@ -86,22 +86,22 @@ def _term_by_term(integral: DefiniteIntegral, given: Given, *, centre: bool) -> 
     return sp.Add(*(term.summed(value) for term, value in found.values())) + rest
 
 
-def _common_mean(terms: Sequence[Kernel]) -> sp.Expr | None:
+def _common_mean(terms: Sequence[Integrand]) -> sp.Expr | None:
     """The mean, if the terms are a polynomial times one Gaussian that is not centred at zero."""
     rates = terms[0].exponent
     alike = len(terms) > 1 and all(term.exponent == rates and not term.limits for term in terms)
     return factored(-rates[1] / (2 * rates[2])) if alike and 1 in rates else None
 
 
-def _without_zero_rates(term: Kernel) -> Kernel:
+def _without_zero_rates(term: Integrand) -> Integrand:
     rates = {degree: factored(rate) if rate.is_Add else rate for degree, rate in term.exponent.items()}
     return replace(
         term, exponent={n: rate for n, rate in rates.items() if not are_algebraically_equal(rate, sp.S.Zero)}
     )
 
 
-def _convergence(terms: Sequence[Kernel], given: Given, ends: Sequence[sp.Expr]) -> Convergence:
-    """Different kernels grow at different rates at infinity. At zero they may cancel, as in (1 - exp(-x)) / x^s."""
+def _convergence(terms: Sequence[Integrand], given: Given, ends: Sequence[sp.Expr]) -> Convergence:
+    """What the convergence of an integral implies for its terms. At zero they may cancel, as in (1 - e^-x) / x^s."""
     first = terms[0]
     natural = all(is_natural(term.power) and term.rest == 1 and not term.logs for term in terms)
     if all(

@@ -20,7 +20,9 @@ _HIGHEST_POWER = 40
 
 
 @dataclass(frozen=True)
-class Kernel:
+class Integrand:
+    """One term of an integrand: scale × x^power × (ln x)^logs × exp(polynomial) × rest."""
+
     scale: sp.Expr = sp.S.One
     power: sp.Expr = sp.S.Zero
     logs: int = 0
@@ -30,10 +32,10 @@ class Kernel:
     limits: tuple[Limit, ...] = ()
     """The sums around the term, innermost first."""
 
-    def __mul__(self, other: Kernel) -> Kernel:
+    def __mul__(self, other: Integrand) -> Integrand:
         spend(10)
         degrees = sorted({*self.exponent, *other.exponent})
-        return Kernel(
+        return Integrand(
             self.scale * other.scale,
             self.power + other.power,
             self.logs + other.logs,
@@ -60,14 +62,14 @@ class Expander:
     def __init__(self, x: sp.Symbol, taken: Iterable[sp.Basic]) -> None:
         self.x, self.taken = x, set(taken)
 
-    def __call__(self, expr: sp.Expr) -> list[Kernel]:
+    def __call__(self, expr: sp.Expr) -> list[Integrand]:
         if self.x not in free(expr):
-            return [Kernel(expr)]
-        return self._expanded(expr) or [Kernel(rest=expr)]
+            return [Integrand(expr)]
+        return self._expanded(expr) or [Integrand(rest=expr)]
 
-    def _expanded(self, expr: sp.Expr) -> list[Kernel] | None:
+    def _expanded(self, expr: sp.Expr) -> list[Integrand] | None:
         if expr == self.x:
-            return [Kernel(power=sp.S.One)]
+            return [Integrand(power=sp.S.One)]
         if isinstance(expr, Use):
             return self(substitution.unfold(expr))
         if isinstance(expr, sp.Add):
@@ -90,45 +92,45 @@ class Expander:
                 rates = {n: reduction(sp.Sum, rate, limit) for n, rate in factor.exponent.items()}
                 power = reduction(sp.Sum, factor.power, limit)
                 if power == 0 or self.x.is_positive:
-                    return [Kernel(reduction(sp.Product, factor.scale, limit), power, 0, rates)]
+                    return [Integrand(reduction(sp.Product, factor.scale, limit), power, 0, rates)]
         return None
 
-    def _product(self, factors: Iterable[sp.Expr]) -> list[Kernel]:
-        terms = [Kernel()]
+    def _product(self, factors: Iterable[sp.Expr]) -> list[Integrand]:
+        terms = [Integrand()]
         for factor in factors:
             expanded = self(factor)
             terms = collected(a * b for a in terms for b in expanded)
         return terms
 
-    def _single(self, expr: sp.Expr) -> Kernel | None:
+    def _single(self, expr: sp.Expr) -> Integrand | None:
         """The expression as c x^s exp(polynomial), which has the sign of c."""
         term, *others = self(expr)
         plain = not (others or term.logs or term.limits) and term.rest == 1
         return term if plain and (term.power == 0 or self.x.is_positive) else None
 
-    def _exp(self, terms: list[Kernel]) -> list[Kernel] | None:
-        result = Kernel()
+    def _exp(self, terms: list[Integrand]) -> list[Integrand] | None:
+        result = Integrand()
         for term in terms:
             if term.rest != 1 or term.exponent or not is_natural(term.power):
                 return None
             if not term.logs:
-                result *= Kernel(exponent={int(term.power): term.summed(term.scale)})
+                result *= Integrand(exponent={int(term.power): term.summed(term.scale)})
             elif (term.logs, term.power) == (1, 0):
-                result *= Kernel(power=term.summed(term.scale))
+                result *= Integrand(power=term.summed(term.scale))
             else:
                 return None
         return [result]
 
-    def _log(self, term: Kernel | None) -> list[Kernel] | None:
+    def _log(self, term: Integrand | None) -> list[Integrand] | None:
         if term is None:
             return None
-        terms = [Kernel(rate, sp.Integer(degree)) for degree, rate in term.exponent.items()]
+        terms = [Integrand(rate, sp.Integer(degree)) for degree, rate in term.exponent.items()]
         # A Gaussian's constant reads best as -ln(2 π v) / 2.
         has_root = any(factor.is_Pow and factor.exp == -sp.S.Half for factor in sp.Mul.make_args(term.scale))
         constant = -apply(sp.log, term.scale**-2) / 2 if has_root else apply(sp.log, term.scale)
-        return [Kernel(constant), *terms, *[Kernel(term.power, logs=1)] * (term.power != 0)]
+        return [Integrand(constant), *terms, *[Integrand(term.power, logs=1)] * (term.power != 0)]
 
-    def _power(self, base: sp.Expr, exponent: sp.Expr) -> list[Kernel] | None:
+    def _power(self, base: sp.Expr, exponent: sp.Expr) -> list[Integrand] | None:
         if is_natural(exponent):
             return self._product([base] * int(exponent))
         if self.x in free(exponent):
@@ -136,11 +138,11 @@ class Expander:
         if (term := self._single(base)) is None:
             return None
         rates = {degree: rate * exponent for degree, rate in term.exponent.items()}
-        return [Kernel(term.scale**exponent, term.power * exponent, 0, rates)]
+        return [Integrand(term.scale**exponent, term.power * exponent, 0, rates)]
 
 
-def collected(terms: Iterable[Kernel]) -> list[Kernel]:
-    found: dict[object, Kernel] = {}
+def collected(terms: Iterable[Integrand]) -> list[Integrand]:
+    found: dict[object, Integrand] = {}
     for term in terms:
         shape = term.power, term.logs, tuple(term.exponent.items()), term.rest, term.limits
         found[shape] = replace(term, scale=found[shape].scale + term.scale) if shape in found else term

@@ -1,4 +1,4 @@
-"""The integrals of single kernels. Each formula is used only where its integral converges absolutely.
+"""The integrals of single terms. Each formula is used only where its integral converges absolutely.
 
 Three definite integrals are taken as known: Gauss's, and Euler's for the gamma and beta functions. All else comes from
 antiderivatives, each of which is checked by differentiating it.
@@ -14,7 +14,7 @@ import sympy as sp
 
 from derivations.kernel.algebraic import are_algebraically_equal, is_positive
 from derivations.kernel.derivative import derivative
-from derivations.kernel.integration.integrands import Kernel, is_natural
+from derivations.kernel.integration.integrands import Integrand, is_natural
 from numeric.terms.binders import apply, cases, free, relation
 from numeric.terms.nodes import Call
 from numeric.terms.substitution import replace
@@ -56,7 +56,7 @@ def _exponential_part(degree: int) -> sp.Expr:
 
 
 def factored(expr: sp.Expr) -> sp.Expr:
-    """As one fraction in lowest terms. SymPy sees only the arithmetic, with a letter for each other part."""
+    """An expression as one fraction in lowest terms. SymPy sees only arithmetic, with a letter for each other part."""
     letters: dict[sp.Expr, sp.Symbol] = {}
 
     def hidden(part: sp.Expr) -> sp.Expr:
@@ -68,7 +68,7 @@ def factored(expr: sp.Expr) -> sp.Expr:
 
 
 class Convergence(IntEnum):
-    """What follows for a kernel from the convergence of the integral that it is part of."""
+    """What follows for a term from the convergence of the integral that it is part of."""
 
     UNKNOWN = 0
     UNLESS_CANCELLED = 1
@@ -78,6 +78,8 @@ class Convergence(IntEnum):
 
 @dataclass(frozen=True)
 class Table:
+    """The integrals of single terms over one range."""
+
     x: sp.Symbol
     lower: sp.Expr
     upper: sp.Expr
@@ -85,7 +87,7 @@ class Table:
     given: Sequence[sp.Basic]
     convergence: Convergence
 
-    def __call__(self, term: Kernel) -> sp.Expr | None:
+    def __call__(self, term: Integrand) -> sp.Expr | None:
         """The integral of the term, without its scale and its sums. Its exponent has no coefficient that is zero."""
         degrees = term.exponent.keys() - {0}
         offset = term.exponent.get(0, sp.S.Zero)
@@ -107,7 +109,7 @@ class Table:
         return sum(end in (sp.oo, -sp.oo) for end in (self.lower, self.upper))
 
     def _needs_positive(self, value: sp.Expr) -> bool:
-        """For a value that must be positive if the integral is to converge."""
+        """Whether a value is positive, either by the facts or because the integral could not otherwise converge."""
         if is_positive(value, self.given):
             return True
         if not self.convergence or value.is_nonpositive or is_positive(-value, self.given):
@@ -116,7 +118,7 @@ class Table:
         return self.convergence is Convergence.CERTAIN or is_positive(value**2, self.given)
 
     def _between_ends(self, primitive: sp.Expr) -> sp.Expr:
-        """For a primitive that tends to zero at each infinite end."""
+        """The difference of a primitive between the ends. It must tend to zero at each infinite end."""
         ends = ((self.upper, 1), (self.lower, -1))
         return sp.Add(*(side * replace(primitive, {self.x: end}) for end, side in ends if end not in (sp.oo, -sp.oo)))
 
@@ -139,10 +141,12 @@ class Table:
         value = self._between_ends(part * apply(sp.exp, rate * self.x))
         if falls or is_positive(rate**2, self.given):
             return value
-        return cases((self._power(Kernel(power=sp.Integer(degree))), relation(sp.Eq, rate, sp.S.Zero)), (value, True))
+        return cases(
+            (self._power(Integrand(power=sp.Integer(degree))), relation(sp.Eq, rate, sp.S.Zero)), (value, True)
+        )
 
-    def _power(self, term: Kernel) -> sp.Expr | None:
-        """A power that is not a natural number has come from a variable that is positive throughout."""
+    def _power(self, term: Integrand) -> sp.Expr | None:
+        """The integral of x^s. An s that is not a natural number comes only from a variable that is positive."""
         x, raised = self.x, term.power + 1
         inside = all(end == sp.oo or is_positive(end, self.given) for end in (self.lower, self.upper))
         if self._infinite_ends:
@@ -159,14 +163,14 @@ class Table:
             allowed = is_positive(raised, self.given)
         return self._between_ends(_checked(x**raised / raised, x**term.power, x)) if allowed else None
 
-    def _gamma(self, term: Kernel, degree: int) -> sp.Expr | None:
+    def _gamma(self, term: Integrand, degree: int) -> sp.Expr | None:
         """∫ x^(s-1) exp(-b x^n) dx = Γ(s/n) / (n b^(s/n)), from 0 to infinity."""
         rate = -term.exponent[degree]
         if (self.lower, self.upper) != (0, sp.oo) or not all(map(self._needs_positive, (rate, term.power + 1))):
             return None
         return _with_logs(sp.gamma(_shape / degree) * rate ** (-_shape / degree) / degree, term)
 
-    def _beta(self, term: Kernel) -> sp.Expr | None:
+    def _beta(self, term: Integrand) -> sp.Expr | None:
         """∫ x^(s-1) (1 - x)^(r-1) dx = Γ(s) Γ(r) / Γ(s + r), from 0 to 1."""
         powers = [factor.as_base_exp() for factor in sp.Mul.make_args(term.rest) if factor != 1]
         other = 1 + sp.Add(*(power for _, power in powers))
@@ -178,7 +182,7 @@ class Table:
             return _with_logs(1 / _shape, term)
         return _with_logs(sp.gamma(_shape) * apply(sp.gamma, other) / apply(sp.gamma, _shape + other), term)
 
-    def _of_derivative(self, term: Kernel) -> sp.Expr | None:
+    def _of_derivative(self, term: Integrand) -> sp.Expr | None:
         """The fundamental theorem, for a derivative of an unspecified function over a finite range."""
         call = term.rest
         if self._infinite_ends or term.power != 0 or term.logs or not isinstance(call, Call):
@@ -190,8 +194,8 @@ class Table:
         return None
 
 
-def _with_logs(value: sp.Expr, term: Kernel) -> sp.Expr:
-    """Each factor of ln x is one derivative in the power of x."""
+def _with_logs(value: sp.Expr, term: Integrand) -> sp.Expr:
+    """The integral with factors of ln x, each of which is one derivative in the power of x."""
     for _ in range(term.logs):
         value = derivative(value, _shape)
     return replace(value, {_shape: term.power + 1})

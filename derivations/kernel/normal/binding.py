@@ -111,7 +111,7 @@ def _mapped(
         return prod(changed.values(), start=Poly({kept: coefficient}))
 
     def of_power(base: Atom, exponent: Number) -> Poly | None:
-        """None if the power stays as it is."""
+        """The new value of one power; None if it stays as it is."""
         if base.kind is Kind.EXP:
             return None if (argument := of_poly(base.args[0])) == base.args[0] else powers.exp(argument * exponent)
         value = of_atom(base)
@@ -173,7 +173,7 @@ def opened(binder: Atom) -> tuple[list[Atom], Poly]:
 
 @contextmanager
 def visiting(binder: Atom) -> Iterator[tuple[list[Atom], Poly]]:
-    """`opened`, for a block that binds the indices again."""
+    """Open a binder with borrowed indices, for a block that binds them again."""
     with borrowed(*(label.args for label in binder.bound)) as indices:
         yield indices, _body(binder, tuple(indices))
 

@@ -43,7 +43,7 @@ Scope = Mapping[sp.Basic, Atom]
 
 
 class Depth(IntEnum):
-    """How much is written out. Less is quicker, and more proves more."""
+    """How much the conversion writes out. Less is quicker, and more proves more."""
 
     FOLDED = 0
     UNFOLDED = 1
@@ -197,7 +197,7 @@ class Converter:
         return powers.symbolic_power(base, exponent, self.signs)
 
     def written_sign(self, expr: sp.Expr, scope: Scope) -> Trait:
-        """The sign that shows in a sum of squares as it is written, and is lost when that is multiplied out."""
+        """The sign that shows in an expression as written, such as a sum of squares, before it is multiplied out."""
         if isinstance(expr, sp.Add | sp.Mul):
             signs = [self.written_sign(part, scope) for part in expr.args]
             if all(signs):
@@ -216,7 +216,7 @@ class Converter:
         return self.signs(self(expr, scope))
 
     def _reduction(self, expr: sp.Expr, scope: Scope) -> Poly:
-        """Limits that mention other indices become guards inside a box that does not."""
+        """A sum or a product. Limits that mention other indices become guards, inside a box that mentions none."""
         body, (variable, lower, upper) = peel(expr)
         lowers = [self._whole(end, scope) for end in (lower.args if isinstance(lower, sp.Max) else [lower])]
         uppers = [self._whole(end, scope) for end in (upper.args if isinstance(upper, sp.Min) else [upper])]

@@ -27,7 +27,7 @@ _MOST_TERMS, _HIGHEST_DEGREE = 200, 24
 
 
 def evident_sign(poly: Poly) -> Trait:
-    """`POSITIVE` or `NONNEGATIVE` where each term shows it, else `NONE`."""
+    """The sign of a polynomial, where each term shows it: `POSITIVE`, `NONNEGATIVE`, or else `NONE`."""
     signs = [_monomial_sign(m) if c > 0 else Trait.NONE for m, c in poly.terms.items()]
     if Trait.NONE in signs:
         return Trait.NONE
@@ -63,7 +63,7 @@ def without_common_powers(poly: Poly) -> tuple[dict[Atom, Number], Poly]:
 
 
 def _common_power(base: Atom, rows: list[dict[Atom, Number]]) -> Number:
-    """A root or a pole in one term may be idle, under a guard or beside a zero, and must not spread to the others."""
+    """The power of an atom to take out of all terms. A root or pole that a guard or zero makes idle stays put."""
     exponents = [row.get(base, 0) for row in rows]
     least = min(exponents)
     if least < 0 <= max(exponents) and Trait.NONZERO not in base.traits:
@@ -109,7 +109,7 @@ def factorise(poly: Poly) -> tuple[Number, tuple[tuple[Poly, Number], ...]]:
 
 
 def _opened(base: Atom) -> Poly:
-    """The root of a lone u ** v stays in its group: it is not u ** (v / 2)."""
+    """What an atom stands for as a factor. A group of a lone u ** v stays shut, as its root is not u ** (v / 2)."""
     inner = base.args[0].sole_atom if base.kind is Kind.GROUP else base
     return base.poly if inner is not None and (inner is base or inner.kind is Kind.EXP) else base.args[0]
 

@@ -41,7 +41,7 @@ class Contradiction(Exception):
 
 @dataclass(frozen=True)
 class _Rule:
-    """pattern ** exponent = value."""
+    """A rewriting rule, which says that pattern ** exponent = value."""
 
     pattern: Atom
     exponent: int
@@ -80,7 +80,7 @@ class Facts:
             self.known_signs += [(margin, sign) for margin in margins if self._keeps_its_ranges(fact, margin)]
 
     def _keeps_its_ranges(self, fact: sp.Basic, poly: Poly) -> bool:
-        """A fact says nothing where the range of an index is empty, even if that index has dropped out of it."""
+        """Whether each index of a fact is still in this form of it, or has a range that is never empty."""
         indices = (index for name in _in_order(fact) if isinstance(name, sp.Idx) for index in self.convert(name).atoms)
         return all(i in poly.free or not i.args or implies((), i.args[1] - i.args[0]) for i in indices)
 
@@ -153,13 +153,13 @@ def _solved_for(base: Atom, difference: Poly) -> _Rule | None:
 
 
 def _may_make_singular(rule: _Rule) -> bool:
-    """det(A) A⁻¹ stands for the derivative of det(A), which does not vanish with det(A)."""
+    """Whether a rule could set det(A) to zero. Its derivative, written det(A) A⁻¹, would not vanish with it."""
     nonzero = Trait.POSITIVE in (evident_sign(rule.value), evident_sign(-rule.value))
     return rule.pattern.head is DETERMINANT and not nonzero
 
 
 def _averaged(rule: _Rule) -> _Rule:
-    """A symmetry such as A_ij = A_ji would go round for ever; its average with the identity settles at once."""
+    """A rule that ends. A symmetry such as A_ij = A_ji would go round for ever, so it gives the mean of the two."""
     if rule.exponent == 1 and _rewritten(rule.value, rule) == rule.pattern.poly:
         return _Rule(rule.pattern, 1, (rule.pattern.poly + rule.value) * Fraction(1, 2))
     return rule
@@ -212,7 +212,7 @@ def _rewritten(poly: Poly, rule: _Rule) -> Poly:
 
 
 def _inner_sum_rewritten(base: Atom, rule: _Rule) -> Poly | None:
-    """A fact about a sum can apply to any few of the indices of a larger one."""
+    """Apply a fact about a sum to some of the indices of a larger sum."""
     width = len(rule.pattern.bound)
     if base.kind is not Kind.SUM or not 0 < width < len(base.bound):
         return None

@@ -45,10 +45,7 @@ def fresh_index(lower: Poly, upper: Poly) -> Atom:
 
 @contextmanager
 def borrowed(*boxes: Sequence[Poly]) -> Iterator[list[Atom]]:
-    """Indices that differ from all others in use, and must not be free in anything that leaves the block.
-
-    Unlike fresh ones they recur, so work that was done with them before is remembered.
-    """
+    """Indices, new to all in use, that must not be free in what leaves the block. They recur, so caches serve them."""
     first = _borrowed.get()
     token = _borrowed.set(first + len(boxes))
     try:
@@ -79,7 +76,7 @@ def _monomial_bounds(monomial: Monomial) -> list[Poly]:
 
 @remembered
 def feasible(constraints: frozenset[Poly]) -> bool:
-    """False only if no integers keep all these whole polynomials from being negative (Fourier and Motzkin)."""
+    """Whether integers may keep all these whole polynomials from being negative. Only False is certain."""
     rows = set(constraints)
     variables: list[Monomial] = list({monomial for row in rows for monomial in row.terms if monomial})
     for monomial in variables:

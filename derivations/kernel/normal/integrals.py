@@ -38,7 +38,7 @@ def fresh_variable(traits: Trait = Trait.NONE) -> Atom:
 
 
 def primitive(variable: Atom, body: Poly, end: Poly) -> Poly:
-    """P(end), for a variable that is new."""
+    """The integral of the body from a fixed point to this end, over a variable that is new."""
     return add(_of_monomial(variable, monomial, end) * c for monomial, c in body.terms.items())
 
 
@@ -84,7 +84,7 @@ def _nested(body: Poly, steps: Sequence[Step]) -> Poly:
 
 
 def _closed(variable: Atom, monomial: Monomial, end: Poly) -> Poly:
-    """The variable is named by the depth of nesting, so that integrals which differ only in letters are one atom."""
+    """The atom for one integral. Its variable is named by the depth of nesting, so that letters do not matter."""
     fixed, body = (Poly({part: 1}) for part in parted(monomial, variable))
     if body.is_constant and end not in (INFINITY, -INFINITY):
         return fixed * end

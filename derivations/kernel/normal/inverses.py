@@ -57,7 +57,7 @@ def reduced(poly: Poly, signs: Signs) -> Poly:
 
 @remembered
 def _may_change_inside(base: Atom, signs: Signs) -> bool:
-    """A look that opens no binder, which is far cheaper than rebuilding the atom to find it the same."""
+    """Whether an inverse might cancel inside an atom. This opens no binder, so it is far cheaper than trying."""
     return holds_matrices(base) and any(
         any(map(_relations, arg.terms))
         or any(respelled(part, signs) != part.poly or _may_change_inside(part, signs) for part in arg.atoms)
@@ -133,7 +133,7 @@ def _beside(base: Atom, side: int, indices: Sequence[Atom], factors: Factors) ->
 
 @remembered
 def _longest_terms(matrix: Square) -> list[tuple[list[Atom], Factors]]:
-    """The terms with the most sums. One whose sum may be empty could stand beside an inverse that does not exist."""
+    """The terms of a matrix that have the most sums, but for those whose sums may be empty."""
     terms = [_opened(monomial) for monomial in matrix.body.terms if not matrix.is_on_diagonal(monomial)]
     most = max((len(inner) for inner, _ in terms), default=0)
     return [(inner, found) for inner, found in terms if len(inner) == most and all(map(is_inhabited, inner))]

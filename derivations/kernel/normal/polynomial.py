@@ -82,7 +82,7 @@ class _Lazy(Generic[_T]):
 
 
 def _union(sets: Iterable[frozenset[_T]]) -> frozenset[_T]:
-    """One of the sets themselves where that will do, since they are most of the memory that a proof uses."""
+    """The union of some sets, reusing one of them where it will do, since they are most of the memory of a proof."""
     result: frozenset[_T] = _NOTHING
     for other in sets:
         result = result if other <= result else other if result <= other else result | other
@@ -230,7 +230,7 @@ class Poly:
         )
 
     def __pow__(self, exponent: int) -> Poly:
-        """A power that is not negative; see `powers.power` for the others."""
+        """Raise to a whole power that is not negative. `powers.power` takes the others."""
         if exponent > LARGEST_POWER:
             raise TooHard(f"the power {exponent} is too large")
         if len(self.terms) == 1 and exponent:

@@ -79,7 +79,7 @@ def _grouped(poly: Poly, exponent: Number) -> Poly:
 
 
 def _primes(number: Number) -> Factors:
-    """Large cofactors stay whole, since a complete factorisation could take for ever."""
+    """The small prime factors of a number. A large cofactor stays whole, since factoring it could take for ever."""
     parts = ((abs(number.numerator), 1), (number.denominator, -1))
     return [(constant(int(p)), sign * int(e)) for n, sign in parts for p, e in flint.fmpz(n).factor_smooth(20)]
 

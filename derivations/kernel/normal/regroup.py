@@ -177,7 +177,7 @@ def summands(poly: Poly) -> Iterator[tuple[Sequence[Poly], Callable[[Atom], Poly
 
 
 def _summand(poly: Poly, choices: Mapping[Monomial, Sequence[tuple[Atom, int]]], index: Atom) -> Poly:
-    """Each term is the average of the ways in which it can be opened."""
+    """The summand at one index, with each term as the mean of the ways in which it can be opened."""
     return add(
         _opened_at(monomial, base, place, index)
         * (poly.terms[monomial] * (Fraction(1, len(places)) if places[1:] else 1))

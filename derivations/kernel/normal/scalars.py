@@ -45,7 +45,7 @@ def _floor(argument: Poly) -> Poly:
 
 
 def _gamma(argument: Poly) -> Poly:
-    """Γ(x + 1) = x Γ(x), used only while x stays positive, so that no pole is brought in."""
+    """The gamma function, shifted down by Γ(x + 1) = x Γ(x) while x stays positive, so that no pole comes in."""
     if argument.is_constant and argument.is_integer and argument.offset <= 0:
         raise Undefined
     if argument.offset > _LONGEST_SHIFT:
@@ -76,7 +76,7 @@ def with_common_gammas(poly: Poly) -> Poly:
 
 
 def cosine_and_sine(angle: Poly) -> tuple[Poly, Poly]:
-    """By the addition theorems."""
+    """The cosine and the sine of an angle, expanded by the addition theorems."""
     cosine, sine = ONE, ZERO
     for monomial, coefficient in angle.terms.items():
         if [(base.head, exponent) for base, exponent in monomial] == [(sp.pi, 1)] and (2 * coefficient) % 1 == 0:

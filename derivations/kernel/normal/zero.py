@@ -67,7 +67,7 @@ class ZeroTest:
         return poly if cancelled == poly else self.facts.rewrite(cancelled)
 
     def _vanishes(self, poly: Poly, case: Case, depth: int) -> bool:
-        """Different searches often meet the same question."""
+        """Whether the polynomial is zero in this case. The answer is kept, since searches often meet again."""
         if (poly, case, depth) not in self._answers:
             self._answers[poly, case, depth] = self._by_cases(poly, case, depth)
         return self._answers[poly, case, depth]
@@ -174,7 +174,7 @@ class ZeroTest:
 
 
 def _difficulty(split: Atom) -> tuple[int, ...]:
-    """Inner cases go first, since deciding them changes the forms of the outer ones."""
+    """The order in which to split. Inner cases go first, since deciding them changes the outer ones."""
     form = split.args[0]
     return not form.kinds.isdisjoint(BRANCHING), not form.is_integer, split.kind is not Kind.ZERO, len(form.terms)
 
