@@ -74,18 +74,24 @@ def steer(sample: Sample, aims: Sequence[Given], givens: Sequence[Given]) -> Non
 
 
 def _lines(sample: Sample, aim: Given) -> Iterator[tuple[Move, bool]]:
-    """Ways to change what an aim reads, and whether by whole steps: one value at a time, and then all by one factor."""
+    """Ways to change what an aim reads, each with whether it takes whole steps: one value, or many together."""
     blocks = [Outcomes(name) if name in sample.distributions else name for name in in_order(aim.names)]
     read = {block: Table(sample.tables[block].__getitem__) for block in blocks if block in sample.tables}
     with suppress(Undefined):
         aim.residual(sample.scope(read), ())
     cells = [(block, entry) for block, table in read.items() for entry in table]
+    groups = [[cell for cell in cells if cell[0] == block] for block in read] + [cells] * (len(read) > 1)
+    starts = [{(block, entry): sample.tables[block][entry] for block, entry in group} for group in groups]
+    together = [(start, any(block_domain(block).whole for block, _ in start)) for start in starts if len(start) > 1]
+    if len(cells) > _MOST_CELLS:  # In a long sum of bounded terms, no one value can do much.
+        yield from ((partial(_shifted, start), whole) for start, whole in together)
     for cell in sample.random.sample(cells, min(len(cells), _MOST_CELLS)):
         yield partial(lambda cell, value: {cell: value}, cell), block_domain(cell[0]).whole
-    for group in [[cell for cell in cells if cell[0] == block] for block in read] + [cells] * (len(read) > 1):
-        if len(group) > 1:
-            start = {(block, entry): sample.tables[block][entry] for block, entry in group}
-            yield partial(_scaled, start), any(block_domain(block).whole for block, _ in group)
+    yield from ((partial(_scaled, start), whole) for start, whole in together)
+
+
+def _shifted(start: dict[Cell, Number], offset: Number) -> dict[Cell, Number]:
+    return {cell: value + offset for cell, value in start.items()}
 
 
 def _scaled(start: dict[Cell, Number], factor: Number) -> dict[Cell, Number]:

@@ -45,6 +45,7 @@ FALSE = {
     "an integer": (Max(m, -300), m),
     "an exponential": (Min(exp(x), 10**9), exp(x)),
     "a sum": (Min(total(a[i], i), HUGE), total(a[i], i)),
+    "a long sum": (Min(total(tanh(a[i]), i), 50), total(tanh(a[i]), i)),
     "a small norm": (Max(sqrt(total(a[i] ** 2 + p, i)), TINY), sqrt(total(a[i] ** 2 + p, i))),
     "a small distance": (where(total((a[i] - b[i]) ** 2, i) < TINY, total((a[i] - b[i]) ** 2, i) > 0), 0),
     "a window": (where(x > HUGE, x < HUGE + Rational(1, 1000)), 0),
