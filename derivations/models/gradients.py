@@ -50,7 +50,7 @@ def derive(name: str, blocks: Sequence[Block], variables: Sequence[str], of: str
 
 
 def _defined_in_matrices(item: Defined) -> Defined:
-    """The names that a gradient in matrix notation uses, and that its author has not seen."""
+    """Add matrix notation to a definition that we made up, since the model's author has not seen it."""
     definition = item.definition
     if not isinstance(definition, MadeUp) or not definition.parameters:
         return item
@@ -70,7 +70,7 @@ def _in_matrices(result: Result, axes: Sequence[sp.Idx]) -> Result:
 
 
 def _capitals(form: sp.Expr, model: sp.Expr) -> dict[Whole, sp.MatrixSymbol]:
-    """X for the matrix of all x_ni, since a bold x would pass for a vector. A capital that is in use is not taken."""
+    """Name each matrix by an unused capital: X for all the x_ni, since a bold x would pass for a vector."""
     taken = {part.name for part in walk(model, into_definitions=True) if isinstance(part, sp.Symbol | Head)}
     found = {}
     for whole in (part for part in walk(form) if isinstance(part, Whole) and len(part.array.indices) == 2):

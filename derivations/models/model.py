@@ -111,7 +111,7 @@ class Model:
         return f"{objective} does not depend on {wrt}; check its subscripts, or name another quantity with --of"
 
     def _objective(self, of: str | None) -> Row:
-        """The one that is named; or else the last that no other uses, and no index ranges over."""
+        """The quantity to differentiate: the one named, or else the last with no index that no other uses."""
         if of is None:
             unused = [(left, found) for left, found in self._defined if not self._is_used(found)]
             totals = [left for left, found in unused if not found.mention.subscripts]
@@ -145,7 +145,7 @@ class Model:
         return row, mention
 
     def _variable(self, text: str) -> tuple[Row, Mention]:
-        """`w` stands for the model's own spelling of it, be that bold or subscripted."""
+        """The variable to differentiate in. `w` stands for the model's own spelling, be that bold or subscripted."""
         row, mention = self._name(text, "--wrt")
         written = [pair for _, found in self._defined for pair in self._mentions(found.body)]
         spellings = [(row, other) for row, other in written if other.name == mention.name]

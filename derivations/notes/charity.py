@@ -124,7 +124,7 @@ def _is_square_on_the_left(name: str, readings: Readings) -> bool:
 
 
 def _totals(entries: list[sp.Indexed], parts: list[sp.Basic], context: Context) -> Iterator[Unstated]:
-    """Weights that sum to one, data that are centred, and vectors of unit length."""
+    """Facts about sums: weights sum to one, data are centred, or vectors have unit length."""
     summed = {declared_range(index) for part in parts if isinstance(part, sp.Sum) for index in binds(part)}
     for entry in [entry for entry in entries if declared_range(entry.indices[-1]) in summed][: 2 * _MOST_ARRAYS]:
         first, last = (limit_of(entry.indices[place]) for place in (0, -1))
@@ -160,7 +160,7 @@ def _special_values(values: list[sp.Expr], claim: Claim, context: Context) -> It
 
 
 def _cases(claim: Claim, context: Context) -> Iterator[Unstated]:
-    """The diagonal, or the rest, where the words before the formula pick a case."""
+    """The facts i ≠ j and i = j, where the words before the formula pick a case."""
     loose = [name for name in sp.ordered(free(claim.sides)) if isinstance(name, sp.Idx)]
     if len(loose) == 2 and cues.ONE_CASE.search(context.lead):
         yield from (_stated(relation(kind, *loose)) for kind in (sp.Ne, sp.Eq))

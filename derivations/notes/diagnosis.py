@@ -67,7 +67,7 @@ class Diagnosis:
         )
 
     def slip(self, rank: Rank, role: Role) -> Cause | None:
-        """Evidence that an equation was meant as a claim. A definition that is only rescaled is a new one."""
+        """Find a slip, which shows that an equation was meant as a claim. Rescaling a definition is no slip."""
         factor = self._wrong_factor()
         if factor is not None:
             return factor if role is Role.EQUATION and rank > Rank.SURE else None
@@ -116,7 +116,7 @@ class Diagnosis:
         new = {name.name.strip() for name in claim.brought_in}
 
         def unlikelihood(edit: Edit) -> tuple[bool, int]:
-            """A name that is new to the step is the first suspect, and what the other side shares is the last."""
+            """The order of the edits: first those of a name that is new to the step, and last those of shared parts."""
             base = edit.about and base_of(edit.about)
             return not (isinstance(base, Letter) and Name(base.name).latex in new), edit.rank + (edit.about in shared)
 

@@ -141,7 +141,7 @@ def _is_in_last_equation(step: Step, context: Context) -> bool:
 
 
 def _is_among_probabilities(found: Defined) -> bool:
-    """As in Bayes' rule, which is a claim."""
+    """Whether a probability is given in terms of probabilities, as in Bayes' rule, which is a claim."""
     return found.mention.name.letter in PROBABILITIES and found.mention.name.letter in found.letters
 
 

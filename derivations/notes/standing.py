@@ -63,7 +63,7 @@ def _redefinition(step: Step, claim: Claim, context: Context) -> Doubtful:
 
 
 def _against_a_number(step: Step, claim: Claim, context: Context) -> Doubtful | None:
-    """An equation such as Σ π = 1, or ... = 0, is a condition, unless its left side cannot vary either."""
+    """The standing of an equation such as Σ π = 1. It is a condition, unless its left side cannot vary either."""
     condition = step.given(_CONDITION)
     is_introduced = bool(cues.CONDITION.search(context.lead)) and not step.continues
     if not quantities(claim.left):
@@ -139,7 +139,7 @@ def _on_old_definitions(step: Step, claim: Claim, context: Context) -> Doubtful 
 
 
 def _alone(step: Step, claim: Claim, context: Context) -> Doubtful | None:
-    """Both sides speak of the same things, and all that they rest on is close by."""
+    """The standing of a step whose sides have the same names, and that rests on no distant definition."""
     if step.continues or claim.knows("integral") or claim.sides.has(Remainder):
         return None
     left, right, length = quantities(claim.left), quantities(claim.right), cost(claim.sides)

@@ -26,7 +26,7 @@ class Binding:
     """All else that decides what `value` does."""
     mentions: frozenset[sp.Basic] = frozenset()
     replaces: bool = False
-    """A parameter hides what the name meant before; a variation adds to it."""
+    """Whether it hides what the name meant before, as a parameter does. A variation adds to it."""
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ class Scope:
     """The free indices of the formula, filled in as they are met."""
     bound: Mapping[str, sp.Expr] = field(default_factory=dict)
     bindings: tuple[Binding, ...] = ()
-    """These reach into definitions, unlike indices."""
+    """The names that stand for something else. Unlike indices, they reach into definitions."""
     inside: tuple[Defined | Name, ...] = ()
     """The definitions being read, in which their own names mean something earlier."""
     is_random: bool = False
-    """Under an expectation."""
+    """Whether this point is under an expectation."""
 
     @property
     def key(self) -> ScopeKey:

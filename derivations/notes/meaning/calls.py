@@ -98,7 +98,7 @@ def _is_call(read: Interpreter, mention: Mention, bracket: Bracket, scope: Scope
 
 
 def _mentions_itself(mention: Mention, row: Row) -> bool:
-    """As in p(1 − p)."""
+    """Whether the bracket holds the letter that stands before it, as in p(1 − p)."""
     return any(
         isinstance(node := base_of(part), Letter)
         and node.name == mention.name.letter
@@ -147,7 +147,7 @@ def _subscript_counts(read: Interpreter, rows: tuple[Row, ...] | list[Row]) -> l
 def _bound(
     read: Interpreter, found: Defined, mention: Mention, arguments: list[Row], order: int, scope: Scope
 ) -> Tensor | None:
-    """A definition at these arguments. One that is the parameter itself needs no binding."""
+    """The value of a definition at these arguments. An argument that is the parameter itself needs no binding."""
     indices = read.quantities.indices(mention, scope)
     inner, formals = scope, []
     entrywise: Tensor | None = None

@@ -39,7 +39,7 @@ def note_caveats(read: RowInterpreter, left: Row, right: Row, right_value: sp.Ex
 
 
 def _hidden_dependence(read: RowInterpreter, variables: tuple[Name, ...]) -> None:
-    """A definition that is unread or set aside does no harm to a proof, unless it hides a dependence."""
+    """Add a condition for each unread or set-aside definition through which a name may depend on a variable."""
     context, reading = read.context, read.reading
     for name, subscripts in sorted(read.quantities.constants, key=str):
         if name in variables or name in reading.held:
@@ -54,7 +54,7 @@ def _hidden_dependence(read: RowInterpreter, variables: tuple[Name, ...]) -> Non
 
 
 def _recurrence(read: RowInterpreter, found: Defined, depth: int, variables: tuple[Name, ...]) -> None:
-    """One step of a recurrence is all that matters to its derivative in the last state or the present input."""
+    """Note that a recurrence was unfolded once only. That suffices for a derivative in its last state or input."""
     name, time = found.mention.name, set(found.mention.letters[:1])
     timed = letters_in(tuple(base_of(node) for node in operands(found.body) if time & letters_in(scripts_of(node)[0])))
     if variables and not depth and all(variable.letter in timed for variable in variables):
@@ -65,7 +65,7 @@ def _recurrence(read: RowInterpreter, found: Defined, depth: int, variables: tup
 
 
 def _loose_indices(read: RowInterpreter, left: Row, right: Row) -> None:
-    """A sum may be implied, unless the step too holds the index fixed."""
+    """Add a doubt for each loose index of a definition, which may stand for a sum unless the step holds it fixed."""
     summed = {letter for node in all_nodes(left + right) if isinstance(node, Big) for letter in bound_letters(node)}
     for letter, mention in sorted(read.quantities.loose.items()):
         if letter in summed or letter not in free_letters(right):

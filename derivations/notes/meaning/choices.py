@@ -50,7 +50,7 @@ class Reading:
 
     @recorded
     def choose(self, key: Hashable, options: Sequence[T], conditions: Sequence[str] = ()) -> T:
-        """`conditions` describes the options that are more than a matter of notation."""
+        """Pick this reading's option at an ambiguity. `conditions` says what each takes for granted, if anything."""
         order = sorted(range(len(options)), key=lambda place: options[place] != self.habits.get(key))
         place = order[min(self.preset.get(key, 0), len(options) - 1)]
         self.asked[key] = len(options)
@@ -117,7 +117,7 @@ class Reading:
         return all(preset.get(key, 0) == self.preset.get(key, 0) for key in self.asked)
 
     def again(self) -> Reading:
-        """For another pass, which starts with all that this one learnt."""
+        """The same reading for another pass, which starts with all that this one learnt."""
         # A derivative may have seemed vacuous only for want of what has been learnt since.
         learnt = {key: found for key, found in self.learnt.items() if key != "vacuous"}
         return Reading(self.preset, self.held, learnt, self.habits)

@@ -72,7 +72,7 @@ def mention_of(node: Node, survey: Survey, reading: Reading) -> Mention | None:
 
 
 def _subscripts(row: Row, survey: Survey) -> tuple[str, tuple[Row, ...]]:
-    """A letter that is never an index, and any word, belong to the name."""
+    """Split a subscript into a label and indices. A word, or a letter that is never an index, is a label."""
     labels, subscripts = [], []
     for part in filter(None, split(row, [",", ";"])):
         if _is_word(part, survey):
@@ -92,7 +92,7 @@ def _subscripts(row: Row, survey: Survey) -> tuple[str, tuple[Row, ...]]:
 
 
 def _is_word(part: Row, survey: Survey) -> bool:
-    """`old`, `ML` or `hh`, typed as letters."""
+    """Whether these letters spell a label, such as `old`, `ML` or `hh`."""
     letters = [node for node in part if isinstance(node, Letter)]
     if len(letters) < 2 or len(letters) < len(part):
         return False
@@ -110,7 +110,7 @@ def _is_index(node: Node, survey: Survey) -> bool:
 
 
 def _superscripts(node: Scripted, name: Name, survey: Survey, reading: Reading) -> tuple[str, tuple[Row, ...], Row]:
-    """The label, the indices and the power."""
+    """Split a superscript into a label, indices and a power."""
     if not node.above or is_transpose(node.above) or (name == Name("e") and not node.below):
         return "", (), node.above
     first, rest = node.above[0], node.above[1:]

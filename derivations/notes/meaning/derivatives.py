@@ -73,7 +73,7 @@ def _order(node: Node) -> int:
 
 
 def primed(read: Interpreter, row: Row, order: int, scope: Scope) -> Tensor:
-    """(x eˣ)′, in the one letter that is usually a variable."""
+    """Differentiate a primed bracket such as (x eˣ)′, in its one letter that is usually a variable."""
     letters = dict.fromkeys(node for node in operands(row) if is_letter(node, *_USUAL_VARIABLES))
     if len(letters) != 1:
         raise Unread("it is not clear what the prime on this bracket differentiates in", span_of(row) if row else None)
@@ -81,7 +81,7 @@ def primed(read: Interpreter, row: Row, order: int, scope: Scope) -> Tensor:
 
 
 def _variables(top: Node, bottom: Row) -> list[Row]:
-    """Innermost first. In ∂²/∂x² the 2 repeats x; in ∂/∂σ² it is a square."""
+    """The variables of a derivative, innermost first. In ∂²/∂x² the 2 repeats x; in ∂/∂σ² it is a square."""
     groups: list[Row] = []
     for node in bottom:
         starts = is_differential(node) and (not groups or bool(groups[-1]))
@@ -103,7 +103,7 @@ def _variables(top: Node, bottom: Row) -> list[Row]:
 
 
 def _as_operator(read: Interpreter, row: Row, start: int, variables: Sequence[Row], scope: Scope) -> Parsed:
-    """An operator acts on the rest of its term, or on the next factor alone."""
+    """Apply a derivative that is written as an operator, to the rest of its term or to the next factor alone."""
     rest = row[start:]
     if not rest:
         raise Unread("a derivative has nothing to act on", span_of(row))
@@ -135,7 +135,7 @@ def _gradient(read: Interpreter, row: Row, scope: Scope) -> Parsed:
 
 
 def _implied_variable(read: Interpreter, operand: Row, scope: Scope) -> Row:
-    """The argument of the function under a bare ∇, or else the weights."""
+    """The variable of a ∇ with no subscript: the argument of the function under it, or else the weights."""
     mention = mention_of(operand[0], read.survey, read.reading) if operand else None
     found = next(iter(read.definitions_of(mention.name)), None) if mention else None
     if mention and len(operand) > 1 and isinstance(operand[1], Bracket):
@@ -217,7 +217,7 @@ def _is_recurrent(read: Interpreter, name: Name) -> bool:
 
 
 def _laid_out(read: Interpreter, slope: Tensor, point: Tensor, transposed: bool) -> Tensor:
-    """Gradients are columns and Jacobians have a row for each output; or else all of one of the two layouts."""
+    """Order the axes of a derivative. Usually gradients are columns, and Jacobians have a row for each output."""
     if not point.axes:
         return slope
     if len(slope.axes) + len(point.axes) > 2:
@@ -236,7 +236,7 @@ def _laid_out(read: Interpreter, slope: Tensor, point: Tensor, transposed: bool)
 
 
 def evaluation(read: Interpreter, row: Row, scope: Scope) -> Tensor | None:
-    """f |_{x = a}, for all of the term that stands before the bar."""
+    """Read f |_{x = a}, where f is all of the term before the bar. Returns None if there is no bar."""
     bar = row[-1]
     if not (isinstance(bar, Scripted) and is_mark(bar.base, "|") and len(row) > 1):
         return None

@@ -63,7 +63,7 @@ def integral(read: Interpreter, big: Big, row: Row, scope: Scope) -> Parsed:
 
 
 def between(read: Interpreter, body: Row, ends: Scripted, scope: Scope) -> Tensor:
-    """[F]_a^b, as the integral of its derivative, which also gives a meaning to an end at infinity."""
+    """Read [F]_a^b as the integral of its derivative, which also gives a meaning to an end at infinity."""
     *named, lower = split(ends.below, ["="])
     variables = [row[0] for row in named if row] or read.reading.recall("integrated")
     variable = next((node for node in reversed(variables) if node in all_nodes(body)), None)
@@ -83,7 +83,7 @@ def _bind(read: Interpreter, variable: Mention, scope: Scope) -> tuple[sp.Dummy,
 
 
 def _own_differential(row: Row) -> int | None:
-    """Integral signs and differentials pair like brackets."""
+    """Where the dx of this integral starts. Integral signs and differentials pair like brackets."""
     places, depth = differentials(row), 0
     for place, node in enumerate(row):
         if place in places and not depth:

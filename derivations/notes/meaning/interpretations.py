@@ -93,7 +93,7 @@ class Readings:
         self.touched: set[Name] = set()
         self.consulted: set[Defined] = set()
         self.has_unread_definition = False
-        """In the most usual reading."""
+        """Whether the most usual reading met a definition that could not be read."""
         self.found: list[Claim] = []
         self._search = self._all()
 
@@ -106,7 +106,7 @@ class Readings:
             yield self.found[place]
 
     def _all(self) -> Iterator[Claim]:
-        """Breadth first, so that a reading with fewer unusual choices comes earlier."""
+        """Yield the claims breadth first, so that a reading with fewer unusual choices comes earlier."""
         presets: list[dict[Hashable, int]] = [{}]
         parents: list[Reading] = [Reading()]
         made: list[Reading] = []
@@ -138,7 +138,7 @@ class Readings:
 
 
 def read_claim(context: Context, left: Row, right: Row, reading: Reading) -> tuple[Claim | Unread, Reading]:
-    """Read again for as long as a pass learns something that it should have known from its start."""
+    """Read a step as a claim, or say why not. It is read again while a pass learns something too late to use it."""
     context.memory.rest_on((context.place.section, context.survey, context.shapes, context.laws))
     for _ in range(_MOST_PASSES - 1):
         outcome = _outcome(context, left, right, reading)
@@ -170,7 +170,7 @@ def _outcome(context: Context, left: Row, right: Row, reading: Reading) -> Calla
 
 
 def _one_pass(read: RowInterpreter, left: Row, right: Row) -> Callable[[], Claim]:
-    """Only the last pass needs its claim built."""
+    """Read both sides once. Returns a function that builds the claim, since only the last pass needs that done."""
     scope = Scope()
     first, second = _aligned(read, read.value(left, scope), read.value(right, scope), right)
     note_caveats(read, left, right, second.entry)

@@ -100,7 +100,7 @@ def _unmarked(read: Interpreter, name: Name, subscripts: int) -> _Options:
 
 
 def _with_no_sign_in_the_step(read: Interpreter, name: Name, subscripts: int) -> tuple[int, ...]:
-    """Only the section around the step suggests arrays. Matrices that are read as numbers would commute."""
+    """The likely numbers of axes of a name, where only the section around the step suggests arrays."""
     survey, reading = read.survey, read.reading
     if name.is_capital and not subscripts and (name.letter not in _USUAL_NUMBERS or name.letter in survey.tensors):
         if reading.recall("bold") and name.letter in survey.transposed - survey.sizes:

@@ -95,7 +95,7 @@ def _word(read: Interpreter, row: Row) -> str | None:
 
 
 def _is_redefined(context: Context, name: Name, fits: Callable[[Defined], bool]) -> bool:
-    """A standard meaning does not come back merely because a reading sets this section's definitions aside."""
+    """Whether the author has given a standard name another meaning, even one that this reading sets aside."""
     return any(fits(d) and (context.is_visible(d) or not context.age(d)) for d in context.all_definitions_of(name))
 
 
@@ -159,7 +159,7 @@ def derivative_at(function: Callable[[sp.Expr], sp.Expr], point: sp.Expr, order:
 
 
 def _softmax(read: Interpreter, argument: Tensor, below: Row, scope: Scope) -> Tensor:
-    """Over the last axis; or, for softmax(a_k), over the one index of its argument."""
+    """The softmax over the last axis; or, for softmax(a_k), over the one index of its argument."""
     loose = [name for name in free(argument.entry) if isinstance(name, sp.Idx)]
     if not argument.axes and len(loose) != 1:
         raise Misfit("it is not clear over what this softmax is normalised")

@@ -77,7 +77,7 @@ def gaussian(read: Interpreter, point: Tensor, mean: Tensor, variance: Tensor) -
 
 
 def moment_kind(context: Context, row: Row) -> str:
-    """Whether a row opens with a mean, a variance or a covariance."""
+    """Which of a mean, a variance or a covariance a row opens with; empty if none."""
     base, bracket = base_of(row[0]), bracket_after(row, "(", "[", "{")
     if bracket is not None and isinstance(base, Word):
         return {"e": "mean", "var": "variance", "v": "variance", "cov": "covariance"}.get(base.text.lower(), "")
@@ -107,7 +107,7 @@ def _moment(read: Interpreter, kind: str, node: Node, row: Row, scope: Scope) ->
 
 
 def _note_measure(read: Interpreter, node: Node, row: Row) -> None:
-    """A subscript that lists all the variables says no more than none does."""
+    """Record what an expectation is taken over. A subscript that lists all the variables counts as none."""
     measure = scripts_of(node)[0]
     listed = letters_in(measure)
     is_whole = listed == letters_in(row) - _USUALLY_CONSTANT - {*"fgh"}
@@ -150,7 +150,7 @@ def is_chance(name: sp.Basic) -> bool:
 
 
 def sources(read: Interpreter, name: Name, is_array: bool, scope: Scope) -> list[sp.Expr]:
-    """A random name is an unspecified function of one source of chance, or of its own if all are independent."""
+    """The sources of chance that a name is a function of: one that all share, or its own if all are independent."""
     reading = read.reading
     if not reading.recall("expectation"):
         return []
@@ -173,7 +173,7 @@ def sources(read: Interpreter, name: Name, is_array: bool, scope: Scope) -> list
 
 
 def _is_random(read: Interpreter, name: Name) -> bool:
-    """For a name that stands inside an expectation."""
+    """Whether a name that stands inside an expectation is a random variable."""
     reading = read.reading
     if (
         reading.recall(("alone", name))

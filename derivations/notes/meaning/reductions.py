@@ -31,7 +31,7 @@ Ends = tuple[sp.Expr | None, sp.Expr | None]
 
 
 def scoped_terms(read: Interpreter, row: Row, scope: Scope) -> list[Row]:
-    """A sum ends at the next plus or minus, unless a later term uses its index. An integral runs on to its dx."""
+    """Split a row into terms. A sum runs on to the last term that uses its index, and an integral to its dx."""
     parts, found = terms(row), []
     while parts:
         term, reach = parts.pop(0), 0
@@ -133,7 +133,7 @@ def _limits(
 
 
 def _membership(read: Interpreter, left: Row, right: Row, scope: Scope) -> sp.Basic:
-    """i ∈ S, for any set S: the indices at which some array is positive."""
+    """Read i ∈ S as the condition that an unspecified array is positive at i, which covers any set."""
     if len(right) != 1 or any(is_mark(node, ",", "dots") for node in all_nodes(right)):
         raise Unsupported("the set that this sum runs over is not read", right[0].span if right else None)
     index = read.subscript(left, scope)
