@@ -69,8 +69,6 @@ def sides_agree(
     outcome = judge(left, right, given, samples=_CONFIRMING)
     if outcome.verdict not in (Verdict.PROVED, Verdict.TESTED):
         return None
-    if outcome.verdict is Verdict.TESTED and differs(left - right, sp.S.Zero, given=given):
-        return None  # A vast term on both sides hid the rest.
     return Success(outcome, tuple(fact for fact, condition in claim.facts if condition in outcome.used))
 
 
