@@ -225,8 +225,8 @@ def _special_points(expr: sp.Basic) -> list[list[Condition]]:
         return [[_that(name, "==")] for name in names if not name.is_integer and not name.is_positive]
     if isinstance(expr, sp.binomial):
         return [[_that(u, "<")], [_that(expr.args[1], "==")], [_that(expr.args[1], "==", u)]]
-    if isinstance(expr, sp.Pow) and not expr.exp.is_Rational:
-        return [[_that(u, "==")]]
+    if isinstance(expr, sp.Pow) and not expr.exp.is_Rational:  # At zero, the lowest powers differ from the rest.
+        return [[_that(u, "==")], *([_that(expr.exp, "==", n), _that(u, "==")] for n in range(3))]
     if isinstance(expr, sp.Pow) and not expr.exp.is_Integer and isinstance(u, sp.Pow):
         return [[_that(u.base, operator)] for operator in "<>"]  # The root of a square is an absolute value.
     return []
@@ -267,6 +267,8 @@ def _switches(factor: sp.Basic) -> list[Condition]:
         conditions = [condition for _, condition in factor.args]
         first = next((place for place, value in enumerate(values) if value != 0), 0)
         return [(c, place == first) for place, c in enumerate(conditions[: first + 1]) if c is not sp.true]
+    if isinstance(factor, sp.Add) and all(map(_switches, factor.args)):
+        return [_that(factor, "!=")]
     if isinstance(factor, sp.Mul):
         return [condition for part in factor.args for condition in _switches(part)]
     if isinstance(factor, sp.Pow):

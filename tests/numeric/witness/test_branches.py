@@ -73,6 +73,11 @@ FALSE = {
     "an unspecified function": (Min(f(x), HUGE), f(x)),
     "an outcome": (Expectation(Min(u, HUGE), u), Expectation(u, u)),
     "a derivative": (Partial(Min(x, HUGE), x), 1),
+    "a first power at zero": (
+        Partial((x + y) ** (N + K - 6), x) * sign(x + y) ** 2,
+        Partial((x + y) ** (N + K - 6), x),
+    ),
+    "a tie behind two deltas": (total((delta(i, j) - delta(i, 1)) * where(Eq(a[j] - a[1], x)), j), 0),
     "a rate of zero": (integral(c**2 * exp(-x * c**2), x, 0, oo), 1),
     "a coincidence of sizes": (Partial(total(a[k], k), a[N - 1]), total(delta(N, k) * where(k > 1), k)),
     "a vast shared term": (exp(10**7 + x) + y, exp(10**7 + x) + 2 * y),
