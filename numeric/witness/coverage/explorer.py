@@ -30,13 +30,15 @@ from numeric.witness.problem import Given, Unsatisfied
 from numeric.witness.sample import Recipe
 from numeric.witness.scope import bind
 from numeric.witness.sizes import Integers, draw_integers
-from numeric.witness.values import Spread, domain_of
+from numeric.witness.values import Spread
 
 _SURVEY_WORK, _REQUIRED_WORK, _OPTIONAL_WORK, _EXTRA_WORK = 150_000, 600_000, 100_000, 10_000
 """Operations for listing the branches, for each class of them, and for each kind of sample that is aimed at none."""
 _AIM_WORK = 60_000
 """Operations for one steered sample."""
 _MOST_CASES, _MOST_TRIES, _COINCIDENCES = 3, 8, 40
+_WITNESSES = 4
+"""Samples for a required branch. At only one, it could be multiplied by N - M = 0, or by a label that is 0."""
 _LARGE = 36
 """Beyond the sizes of ordinary samples."""
 _HAIR = sp.Rational(1, 10**15)
@@ -57,11 +59,6 @@ class Explorer:
         self._starts = [each.sample.recipe for each in self._samples]
         self._survey = self._surveyed()
         self._reachability = Reachability(self.problem, list(self._survey.domain))
-        is_discrete = any(given.is_equation for given in claim.givens) or any(
-            domain_of(name).whole for name in self.problem.quantities
-        )
-        self._wanted = 4 if is_discrete else 2
-        """Samples for a required branch. At one, it could be multiplied by N - M = 0, or by a label that is 0."""
 
     def explore(self) -> Iterator[Outcome]:
         """The further samples. Once they are used up, `unreached` is complete."""
@@ -89,7 +86,7 @@ class Explorer:
     def _cover(self, branches: Sequence[Branch], work: int) -> Iterator[Outcome]:
         ceiling = current().spent + work
         for branch in branches:
-            wanted, is_settled = self._wanted if branch.is_required else 1, False
+            wanted, is_settled = _WITNESSES if branch.is_required else 1, False
             found: list[Outcome] = []
             with attempt(ceiling - current().spent):
                 spend(1)

@@ -52,9 +52,10 @@ def integers_for(
         if not options:
             if not names:
                 break
-            # No one integer is enough, so let one of them grow.
-            moved, grown = None, random.choice(names)
-            integers[grown] += _admits(problem, grown, integers[grown] + 1)
+            # No one integer is enough, as in M + N = 3 from (3, 5), so one of them starts again from a small value.
+            moved = random.choice(names)
+            small = [value for value in (1, 2, 0, -1) if _admits(problem, moved, value) and value != integers[moved]]
+            integers[moved] = small[0] if small else integers[moved]
             continue
         *_, place, value = min(options)
         moved = names[place]

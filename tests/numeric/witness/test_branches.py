@@ -38,6 +38,7 @@ FALSE = {
     "a near threshold": (Max(Abs(x), TINY), Abs(x) + 0 * y, Ne(x, 0)),
     "a size of thousands": (total(a[i], i) * where(N <= 1000), total(a[i], i)),
     "a product of sizes": (Min(N * K, 5000), N * K),
+    "two sizes that must both shrink": (where(Eq(N + K, 3), x > HUGE), 0),
     "one size": (where(Eq(3 * N, 111)), 0),
     "a far index": (total(a[i] * where(i < 200), i), total(a[i], i)),
     "two indices": (delta(i + j, 50) * x, 0),

@@ -23,6 +23,7 @@ SOME = ["softmax", "hessian", "cancellation", "transcendental", "one-hot", "no s
 
 def answers(name):
     left, right, slip, *given = CASES[name]
+    Work.answer_to.cache_clear()
     with Work() as work:
         return repr([compare(left, side, given=given) for side in (right, slip)]), work.spent
 
