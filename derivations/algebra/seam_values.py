@@ -18,11 +18,11 @@ from derivations.kernel.integration.table import factored
 from derivations.kernel.series import ENTIRE
 from numeric.terms.binders import free, guarded, map_args, put, relation, walk
 from numeric.terms.functions import FUNCTIONS
-from numeric.terms.work import remembered, spend
+from numeric.terms.work import attempt, remembered, spend
 
 INPUTS = sp.IndexedBase("#input", real=True)
 """Its entries stand for the sums, entries and symbols through which a scalar formula depends on the variable."""
-_MOST_SIGNS, _HIGHEST_ORDER = 5, 8
+_MOST_SIGNS, _HIGHEST_ORDER, _WORK_TO_SHORTEN = 5, 8, 200_000
 
 
 @remembered
@@ -30,9 +30,13 @@ def on_seam(lacking: sp.Expr, form: sp.Expr) -> sp.Expr:
     """A short form of what is lacking where a switch is zero."""
     spend(charge(lacking))
     value = _value_at(lacking, form)
-    if value is None or are_equal(where_zero(value, form), sp.S.Zero):
+    if value is None:
         return sp.S.Zero
-    return min(value, _by_signs(value, relation(sp.Eq, form, 0)), key=lambda each: len(list(walk(each))))
+    with attempt(_WORK_TO_SHORTEN):
+        if are_equal(where_zero(value, form), sp.S.Zero):
+            return sp.S.Zero
+        return min(value, _by_signs(value, relation(sp.Eq, form, 0)), key=lambda each: len(list(walk(each))))
+    return value
 
 
 def _by_signs(value: sp.Expr, *known: sp.Basic) -> sp.Expr:

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations
 
 import sympy as sp
@@ -33,10 +32,10 @@ from numeric.terms.binders import cases, free, half_step, is_leaf, map_args, put
 from numeric.terms.nodes import Use
 from numeric.terms.ranges import quantities
 from numeric.terms.substitution import unfold
-from numeric.terms.work import attempt, question, remembered, spend
+from numeric.terms.work import TooHard, attempt, question, remembered, spend
 
 _KINKS = (sp.Max, sp.Min, sp.Abs)
-_WORK, _HIGHEST_ORDER = 300_000, 3
+_WORK, _HIGHEST_ORDER = 3_000_000, 3
 Correction = tuple[sp.Expr, sp.Expr]
 """A switch, and what to add where it is zero."""
 
@@ -78,7 +77,7 @@ def _lacking(expr: sp.Expr, variable: sp.Expr, sides: Sides) -> list[tuple[sp.Ex
         scalar = _Scalar(expr, name)
         pieces = [_beside(scalar.of(expr), list(scalar.inputs.values()), sign) for sign in sides.signs]
         for part, entry in scalar.inputs.items():
-            by_rule = scalar.of(one_rule(expr, variable, partial(scalar.slope, entry, sides), sides.halved))
+            by_rule = scalar.by_rule(expr, variable, entry, sides)
             lacking = sp.Add(*(derivative(piece, entry) for piece in pieces)) / len(pieces) - by_rule
             for switch in switches(expr, name):
                 if (value := on_seam(lacking, form := scalar.of(switch))) != 0:
@@ -135,33 +134,53 @@ def _may_jump(expr: sp.Basic, name: sp.Basic) -> bool:
 
 
 class _Scalar:
-    """Restates scalar formulas with a plain name for each part that is not arithmetic, so that no binder is left."""
+    """Restates a scalar formula with a plain name for each part that is not arithmetic, so that no binder is left."""
 
     def __init__(self, formula: sp.Expr, name: sp.Basic) -> None:
         self._name = name
         self._constants: dict[sp.Expr, sp.Expr] = {}
-        # Every formula lists its inputs in one order, which gives the direction in which its sides lie.
-        parts = sorted(set(self._inputs_of(formula)), key=sp.default_sort_key)
+        # A part that always has the same constant factor takes it along: in w x + b, the seam is at w x = -b.
+        places: dict[sp.Expr, set[sp.Expr]] = {}
+        for part, scaled in self._inputs_of(formula):
+            places.setdefault(part, set()).add(scaled)
+        in_order = sorted(places, key=sp.default_sort_key)
+        parts = [places[part].pop() if len(places[part]) == 1 else part for part in in_order]
         self.inputs = {part: INPUTS[place] for place, part in enumerate(parts)}
+        """In the one order of all formulas, which gives the direction in which their sides lie."""
 
-    def slope(self, entry: sp.Expr, sides: Sides, part: sp.Expr) -> sp.Expr:
-        """The derivative of a part of the formula in one input, in the formula's own terms."""
-        return self.restored(derivative(self.of(part), entry, sides))
+    def _inputs_of(self, expr: sp.Basic) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+        """Each sum, entry or symbol that depends on the name, and the same with the constants that multiply it."""
+        if isinstance(expr, Use):
+            yield from self._inputs_of(unfold(expr))
+        elif is_leaf(expr) or not is_scalar_operation(expr):
+            yield expr, expr
+        else:
+            for part in (part for part in expr.args if self._name in free(part)):
+                for found in self._inputs_of(part):
+                    is_scaled = found[0] == part and expr.is_Mul and _is_linear(expr, self._name)
+                    yield (part, expr.as_coeff_Mul(rational=True)[1]) if is_scaled else found
 
     def of(self, expr: sp.Basic) -> sp.Basic:
         if self._name not in free(expr):
             return self._constant(expr)
         if isinstance(expr, Use):
             return self.of(unfold(expr))
-        return map_args(self.of, expr) if is_scalar_operation(expr) and not is_leaf(expr) else self.inputs[expr]
+        scale, rest = expr.as_coeff_Mul(rational=True) if expr.is_Mul else (1, expr)
+        if rest in self.inputs:
+            return scale * self.inputs[rest]
+        if is_leaf(expr) or not is_scalar_operation(expr):
+            raise TooHard(f"{expr} is not an input of the formula")
+        return map_args(self.of, expr)
 
-    def _inputs_of(self, expr: sp.Basic) -> Iterator[sp.Basic]:
-        if self._name in free(expr):
-            if isinstance(expr, Use) or (is_scalar_operation(expr) and not is_leaf(expr)):
-                for part in [unfold(expr)] if isinstance(expr, Use) else expr.args:
-                    yield from self._inputs_of(part)
-            else:
-                yield expr
+    def by_rule(self, formula: sp.Expr, variable: sp.Expr, entry: sp.Expr, sides: Sides) -> sp.Expr:
+        """The slope in one input, by the rule for the outermost node and from the mean slopes of its parts."""
+        slopes: dict[sp.Basic, sp.Basic] = {}
+
+        def inner(part: sp.Expr) -> sp.Expr:
+            slopes[name := sp.Symbol(f"#slope {len(slopes)}", real=True)] = derivative(self.of(part), entry, sides)
+            return name
+
+        return put(self.of(one_rule(formula, variable, inner, sides.halved)), slopes)
 
     def _constant(self, expr: sp.Basic) -> sp.Basic:
         if is_leaf(expr) and not isinstance(expr, sp.Idx):

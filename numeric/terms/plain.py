@@ -103,6 +103,8 @@ def entries_in(values: Iterable[Any], origins: Mapping[sp.Expr, sp.Expr] | None 
             return _integral(expr, convert)
         if isinstance(expr, sp.Order):
             return _order(expr)
+        if isinstance(expr, sp.ITE):  # What SymPy makes of a condition on a formula in pieces.
+            return convert(expr.to_nnf(simplify=False))
         if isinstance(expr, sp.Heaviside):
             return half_step(*map(convert, expr.args))
         _validate(expr)
