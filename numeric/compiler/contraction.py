@@ -69,6 +69,8 @@ class _Ordering:
             return running
         if node.op in ("times", "mul", "sum"):
             return self._product(*self._opened(node.value))
+        if step := self._step(node):
+            return step
         args = [self.result(arg) for arg in node.args]
         if node.op not in REDUCTIONS:
             return graph.rebuild(node, args)
@@ -79,6 +81,15 @@ class _Ordering:
             else:
                 value = graph.apply("where", graph.apply("greater", count, graph.zero), value, graph.constant(LOWEST))
         return value
+
+    def _step(self, node: Node) -> Value | None:
+        """A step with a value of its own at a tie, as the slope of a maximum is. Two `where`s would be much slower."""
+        if not node.applies("where") or node.args[1] != self.graph.one or not node.args[2].node.applies("where"):
+            return None
+        above, (tied, at_tie, below) = node.args[0], node.args[2].opened()[0]
+        if below != self.graph.zero or not tied.node.applies("equal") or set(above.indices) != set(node.indices):
+            return None
+        return self.graph.apply("_step", *map(self.result, (above, tied, at_tie)))
 
     def _running_total(self, node: Node) -> Value | None:
         """A sum in which only one limit moves, as a read of the running total."""

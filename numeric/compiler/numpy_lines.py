@@ -32,7 +32,9 @@ _INFIX = {
     "greater_equal": (">=", _COMPARISON),
 }
 _LONGEST_INLINE = 44
-_FRESH = ("where", "_masked", "_tanh_slope")
+_WITH_OUT = ("_step", "_tanh_slope")
+"""Helpers that accept `out=`, though not with one of their own arguments."""
+_FRESH = ("where", "_masked", *_WITH_OUT)
 """Functions other than ufuncs whose result shares its memory with nothing that is still needed."""
 
 Order = tuple[Index, ...]
@@ -44,6 +46,11 @@ class Code(NamedTuple):
     text: str
     order: Order = ()
     precedence: int = _ATOM
+    call: str = ""
+    """The same as a call that accepts `out=`, if there is one."""
+
+    def into(self, target: str) -> str:
+        return f"{self.call[:-1]}, out={target})"
 
     def within(self, precedence: int) -> str:
         return self.text if self.precedence >= precedence else f"({self.text})"
@@ -74,6 +81,8 @@ class Statements:
         """The index along which the node being written is taken in blocks."""
         self._pieces: dict[tuple[Node, int], str] = {}
         """The name of a block of each array from outside, by the axis that is cut."""
+        self._spares: dict[str, str] = {}
+        """The name and shape of each array that the blocks are given to work in."""
         nodes = in_order(roots)
         self._layout = Layout(nodes, blocks.axis if blocks else None)
         # A view or a deferred expression may be read after its source's last visible use.
@@ -117,20 +126,24 @@ class Statements:
         function, results = self.names.new("block"), as_tuple(self._codes[node].text for node in blocks.exports)[1:-1]
         sizes = as_tuple(map(self.names.integer, (blocks.axis.length, *blocks.extents())))
         inputs = ", ".join(as_tuple([self._codes[node].text, axis]) for node, axis in self._pieces)
-        joins = [self._place(node.value, blocks.inside[node]) for node in blocks.exports]
+        joins = ", ".join(self._join(node, blocks.inside[node]) for node in blocks.exports)
+        parameters = [*self._pieces.values(), *(f"{name}=None" for name in self._spares)]
         options = f"products={blocks.has_matrix_product}, threads={blocks.suits_threads}"
         self.lines[start:] = [
             *([""] if start else []),
-            f"def {function}(_blocks):",
-            f"    for {as_tuple(self._pieces.values())} in _blocks:",
-            *(f"        {line}" for line in self.lines[start:]),
-            f"        yield {results}",
+            f"def {function}({', '.join(parameters)}):",
+            *(f"    {line}" for line in self.lines[start:]),
+            f"    return {results}",
             "",
             f"{results} = _in_blocks(",
-            f"    {function}, {sizes}, [{inputs}], {joins}, {options}",
+            f"    {function}, {sizes}, [{inputs}], [{', '.join(self._spares.values())}], [{joins}], {options}",
             ")",
         ]
         self._write(blocks.after)
+
+    def _join(self, node: Node, cut: Index) -> str:
+        order = self._codes[node].order
+        return str(order.index(cut)) if cut in order else self.shape(order)
 
     def _place(self, value: Value, index: Index) -> int | None:
         return self.code(value).order.index(index) if index in value.indices else None
@@ -143,7 +156,7 @@ class Statements:
             small = all(len(value.indices) < 2 for value in (node.value, *node.args))
             private = self._uses[node] == 1 and node.name is None and node not in self._stored
             if node.op not in ("input", "constant") and not (small and private and len(code.text) <= _LONGEST_INLINE):
-                code = Code(self._overwrite(node, code) or self._assign(node, code.text), code.order)
+                code = Code(self._overwrite(node, code) or self._assign(node, self._in_spare(code)), code.order)
             self._codes[node] = code
             if len(node.indices) > 1 and (
                 node.op in ("contract", "sum") or node.applies(*_FRESH) or _gives_floats(node)
@@ -154,6 +167,14 @@ class Statements:
         name = self.names.new(node.name)
         self.lines.append(f"{name} = {text}")
         return name
+
+    def _in_spare(self, code: Code) -> str:
+        """Compute a wide array of a block in memory that the next block uses again."""
+        if not code.call or self._cut not in code.order or len(code.order) < 2:
+            return code.text
+        name = f"_{len(self._spares) + 1}"
+        self._spares[name] = as_tuple(None if i == self._cut else self.names.integer(i.axis.length) for i in code.order)
+        return code.into(name)
 
     def _dead(self, node: Node) -> bool:
         return node in self._writable and not self._unread[node] and node not in self._viewed
@@ -167,7 +188,7 @@ class Statements:
             if self._dead(arg.node) and all(self.code(a).order == code.order for a in node.args if a.node is arg.node):
                 target = self.code(arg).text
                 operands = [self.code(a).arranged(code.order).text for a in node.args]
-                call = f"np.{node.data}({', '.join(operands)}, out={target})"
+                call = code.into(target)
                 if node.name or arg.node.name:
                     return self._assign(node, call)
                 augmented = node.data in _INFIX and (position == 0 or node.data in ("add", "multiply"))
@@ -200,13 +221,15 @@ class Statements:
     def _apply(self, node: Node) -> Code:
         order = self._order(node.args)
         args = [self.code(arg).arranged(order) for arg in node.args]
+        text = f"{_function(node)}({', '.join(arg.text for arg in args)})"
+        call = text if _gives_floats(node) or node.applies(*_WITH_OUT) else ""
         if node.data in _INFIX:
             symbol, precedence = _INFIX[node.data]
-            return Code(f"{args[0].within(precedence)} {symbol} {args[1].within(precedence + 1)}", order, precedence)
+            text = f"{args[0].within(precedence)} {symbol} {args[1].within(precedence + 1)}"
+            return Code(text, order, precedence, call)
         if node.data == "negative":
-            return Code(f"-{args[0].within(_ATOM)}", order, _SIGN)
-        function = _function(node)
-        return Code(f"{function}({', '.join(arg.text for arg in args)})", order)
+            return Code(f"-{args[0].within(_ATOM)}", order, _SIGN, call)
+        return Code(text, order, call=call)
 
     def _reduction(self, node: Node) -> Code:
         body = self.code(node.args[0])
@@ -280,7 +303,8 @@ class Statements:
             return Code(f'np.einsum("{first},{second}->{result}", {left.text}, {right.text})', order)
         left, right = left.arranged(batch + rows + summed), right.arranged(batch + summed + columns)
         if max(len(rows), len(summed), len(columns)) == 1:
-            return Code(f"{left.within(_PRODUCT)} @ {right.within(_SIGN)}", order, _PRODUCT)
+            call = f"np.matmul({left.text}, {right.text})"
+            return Code(f"{left.within(_PRODUCT)} @ {right.within(_SIGN)}", order, _PRODUCT, call)
         return Code(f"_matmul({left.text}, {right.text}, {len(batch)}, {len(summed)})", order)
 
     def _linear_algebra(self, node: Node) -> Code:

@@ -127,9 +127,16 @@ def _masked(scale: Any, zero: Any) -> Any:
     return np.add(scale, -np.inf, out=scale, where=zero) if np.count_nonzero(zero) else scale
 
 
-def _tanh_slope(u: Any, tanh: Any) -> Any:
+def _step(above: Any, tied: Any, at_tie: Any, out: Any = None) -> Any:
+    """1 where `above` holds, or else `at_tie` where `tied` does, or else 0. Without ties it is a mere conversion."""
+    if np.count_nonzero(tied):
+        return np.where(above, 1.0, np.where(tied, at_tie, 0.0))
+    return np.positive(above, out=out, dtype=float)
+
+
+def _tanh_slope(u: Any, tanh: Any, out: Any = None) -> Any:
     """1 - tanh(u)**2. Where the difference would lose more than eight bits, it is 1 / cosh(u)**2."""
-    slope = np.asarray(np.square(tanh))
+    slope = np.asarray(np.square(tanh, out=out))
     np.subtract(1.0, slope, out=slope)
     tails = slope < 2.0**-8
     if np.count_nonzero(tails):
@@ -359,42 +366,61 @@ def _in_threads(work: Any, count: int) -> None:
         task.result()
 
 
-def _in_blocks(function: Any, sizes: Any, inputs: Any, joins: Any, *, products: Any, threads: Any) -> Any:
-    """Run a generator function on blocks of a long axis, small enough for the cache.
+def _together(shapes: Any, rows: int) -> Any:
+    """Empty arrays in one allocation, with `rows` for None. Many separate ones would take fresh pages at each call."""
+    shapes = [[rows if size is None else size for size in shape] for shape in shapes]
+    ends = list(itertools.accumulate(map(math.prod, shapes), initial=0))
+    memory = np.empty(ends[-1])
+    return [memory[ends[number] : ends[number + 1]].reshape(shape) for number, shape in enumerate(shapes)]
 
-    It loops over the blocks itself, so that each of its arrays takes the memory of one from the block before.
+
+def _in_blocks(function: Any, sizes: Any, inputs: Any, spares: Any, joins: Any, *, products: Any, threads: Any) -> Any:
+    """Run a function on blocks of a long axis, small enough for the cache.
+
     The sizes are the axis's length, the entries in its widest row, and those of the largest array that is not cut.
-    Each input is (array, axis). Each result is pieced together along its axis in `joins`, or added up if that is None.
+    Each input is (array, axis). After them the function gets arrays to work in, whose shapes are `spares`, with None
+    for the axis. `joins` has the axis along which each result is pieced together, or its shape if it is added up.
     """
     length, width, whole = sizes
     if length * width > 4000:
         np.setbufsize(512)  # Rows shorter than the buffer get copied into it. The caller's errstate restores it.
+    if length * width <= 16_000:
+        return function(*[array for array, _ in inputs])
     # Each block pays for the arrays that are not cut, so it is at least as large as they are.
     count = -(-length // max(100, max(240_000 if products else 120_000, whole) // max(width, 2)))
-    if count <= 1:
-        (results,) = function([[array for array, _ in inputs]])
-        return results
+    if count == 1:
+        room = _together(spares, length)
+        parts = function(*[array for array, _ in inputs], *room)
+        return [part.copy() if any(np.may_share_memory(part, own) for own in room) else part for part in parts]
     # The blocks are dealt evenly into lanes. These fix the order of the sums, whatever the number of threads.
     lanes = 2 if count < 3 else 4 if count < 7 else 8
     step = -(-length // (-(-count // lanes) * lanes)) | 1  # Rows whose length is a power of two collide in the cache.
-    pieced: dict[int, Any] = {}
-    sums: list[Any] = [[0.0] * len(joins) for _ in range(lanes)]
+    summed = {number: (lanes, *join) for number, join in enumerate(joins) if isinstance(join, tuple)}
+    memory = _together([*summed.values(), *spares], step)
+    results, rooms = dict(zip(summed, memory, strict=False)), iter([memory[len(summed) :]])
     waiting = iter(range(lanes))
 
     def work() -> None:
-        starts = ((lane, start) for lane in waiting for start in range(lane * step, length, lanes * step))
-        places, ahead = itertools.tee((lane, slice(start, start + step)) for lane, start in starts)
-        blocks = ([array[(slice(None),) * axis + (block,)] for array, axis in inputs] for _, block in ahead)
-        for (lane, block), parts in zip(places, function(blocks), strict=True):
-            for number, (part, axis) in enumerate(zip(parts, joins, strict=True)):
-                if axis is None:
-                    sums[lane][number] += part
-                    continue
-                if number not in pieced:  # Two threads may get here at once, and setdefault keeps the first array.
-                    shape = *part.shape[:axis], length, *part.shape[axis + 1 :]
-                    pieced.setdefault(number, np.empty(shape, part.dtype))
-                pieced[number][(slice(None),) * axis + (block,)] = part
+        room = next(rooms, None) or _together(spares, step)
+        for lane in waiting:
+            for number in summed:
+                results[number][lane] = 0.0
+            for start in range(lane * step, length, lanes * step):
+                run(lane, slice(start, min(start + step, length)), room)
+
+    def run(lane: int, block: slice, room: Any) -> None:
+        if (rows := block.stop - block.start) < step:
+            shapes = ([rows if size is None else size for size in shape] for shape in spares)
+            room = [np.ndarray(shape, buffer=own) for shape, own in zip(shapes, room, strict=True)]
+        parts = function(*[array[(slice(None),) * axis + (block,)] for array, axis in inputs], *room)
+        for number, (part, axis) in enumerate(zip(parts, joins, strict=True)):
+            if number in summed:
+                results[number][lane] += part
+                continue
+            if number not in results:  # Two threads may get here at once, and setdefault keeps the first array.
+                results.setdefault(number, np.empty((*part.shape[:axis], length, *part.shape[axis + 1 :]), part.dtype))
+            results[number][(slice(None),) * axis + (block,)] = part
 
     with _cores(lanes, products) if threads else contextlib.nullcontext(1) as cores:
         _in_threads(work, cores) if cores > 1 else work()
-    return [pieced[number] if number in pieced else sum(lane[number] for lane in sums) for number in range(len(joins))]
+    return [results[number].sum(axis=0) if number in summed else results[number] for number in range(len(joins))]

@@ -111,6 +111,7 @@ def forced_variants(function):
     """The same source, made to take each of its orders, and to split an axis even at sizes that loops can afford."""
     source, changes = re.subn(r"(count|step) = -.*", lambda found: FORCED[found[1]], function.source)
     assert changes == 2 * ("_in_blocks" in source)
+    source = source.replace("length * width <= 16_000", "length == 0")
     for order in range(source.count("== min(costs)") + 1):
         namespace = {}
         exec(re.sub(r"costs\[(\d+)\] == min\(costs\)", rf"\1 == {order}", source), namespace)

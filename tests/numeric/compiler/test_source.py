@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from numeric import lambdify
 from numeric.compiler.function import module_source
-from numeric.terms.binders import reduction
+from numeric.terms.binders import half_step, reduction
 from numeric.terms.nodes import Definition, Unknown
 
 N, D, M, K = sp.symbols("N D M K", integer=True, positive=True)
@@ -147,6 +147,30 @@ def test_a_long_axis_is_taken_in_blocks():
     assert mean == pytest.approx(0, abs=1e-12)
     assert peak < shares.nbytes / 4
     assert np.getbufsize() == buffer_size
+
+
+@pytest.mark.parametrize("count", [3, 1000, 10_001], ids=["whole", "one block", "a short last block"])
+def test_no_result_lives_in_the_memory_that_blocks_work_in(count):
+    unit = sp.tanh(total(U[j, i] * X[n, i], i))
+    slope = (1 - unit**2) * sp.sin(unit) * sp.cos(unit)
+    function = lambdify([U, X], [sp.Eq(g[n, j], slope), sp.Eq(H[j, i], total(slope * unit * X[n, i], n))])
+    weights, points = (np.random.default_rng(0).normal(size=(rows, 3)) for rows in (50, count))
+    slopes, gradient = function(weights, points)
+    units = np.tanh(points @ weights.T)
+    assert "out=_1" in function.source
+    assert_allclose(slopes, (1 - units**2) * np.sin(units) * np.cos(units), atol=1e-14)
+    assert_allclose(gradient, (slopes * units).T @ points)
+    assert slopes.base is None or slopes.base.size == slopes.size
+
+
+def test_the_slope_of_a_rectifier_is_one_step_and_a_matrix_product():
+    function = lambdify([X, V, H], sp.Eq(g[j, i], total(half_step(H[n, j]) * V[n, j] * X[n, i], n)))
+    points, errors, activations = np.random.default_rng(0).normal(size=(3, 40, 200))
+    assert "where" not in function.source.split("\n\n\ndef _")[0]
+    for each in (activations, activations.round()):
+        result, peak = peak_bytes(function, points, errors, each)
+        assert_allclose(result, (np.heaviside(each, 0.5) * errors).T @ points)
+        assert peak < 40 * 200 * 200 * 8 / 10
 
 
 def test_a_long_chain_of_vectors_is_taken_in_blocks():
