@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from numeric.compiler.faults import checked
-from numeric.compiler.graph import Graph, Node, Value, in_order, source_of
+from numeric.compiler.graph import Graph, Node, Results, Value, in_order, source_of
 
 _ORDERINGS = ("less", "less_equal", "greater", "greater_equal", "maximum", "minimum", "abs", "sign")
 
@@ -31,20 +31,19 @@ def check_labels(graph: Graph, roots: Sequence[Value]) -> list[Value]:
             for side, other in (node.args, node.args[::-1]):
                 if other.node.op in ("constant", "size"):
                     singled_out[source_of(side.node)][other] = None
-    results: dict[Node, Value] = {}
-    for node in nodes:
-        args = [results[arg.node].at(arg) for arg in node.args]
+
+    def check(node: Node, result: Results) -> Value | None:
         if node.op != "label":
-            results[node] = graph.rebuild(node, args).named(node.name)
-        elif (source := source_of(node)) in quantities:
-            results[node] = args[0]
-        else:
-            label, lower, length = args
-            outside = graph.apply("_outside", graph.minus(label, lower), length)
-            for number in singled_out[source]:
-                outside = graph.apply("logical_and", outside, graph.apply("not_equal", label, number))
-            results[node] = checked(graph, label, node.data, fails=outside, shown=label)
-    return [results[root.node].at(root) for root in roots]
+            return None
+        label, lower, length = map(result, node.args)
+        if (source := source_of(node)) in quantities:
+            return label
+        outside = graph.apply("_outside", graph.minus(label, lower), length)
+        for number in singled_out[source]:
+            outside = graph.apply("logical_and", outside, graph.apply("not_equal", label, number))
+        return checked(graph, label, node.data, fails=outside, shown=label)
+
+    return graph.rewritten(roots, check)
 
 
 def _terms(node: Node) -> Iterator[Node]:

@@ -8,8 +8,8 @@ from functools import partial
 import sympy as sp
 
 from numeric.compiler.absorbing import Trait, Traits
-from numeric.compiler.graph import LOWEST, REDUCTIONS, Node, Value, count_uses, in_order, indices_of
-from numeric.compiler.guards import Factors, Guards, Product
+from numeric.compiler.graph import LOWEST, REDUCTIONS, Factors, Node, Value, count_uses, in_order, indices_of
+from numeric.compiler.guards import Guards, Product
 from numeric.compiler.pairing import Pairing
 from numeric.compiler.spans import Axis, Index
 from numeric.compiler.stabilise import HIGH_POWER

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, factors_of, in_order, indices_of
+from numeric.compiler.graph import SELECTIONS, Graph, Node, Results, Value, factors_of, in_order, indices_of
 from numeric.compiler.spans import Index
 
 _MOST_TERMS = 16
@@ -19,18 +19,18 @@ Indices = frozenset[Index]
 
 def distribute(graph: Graph, roots: Sequence[Value]) -> list[Value]:
     brackets, needed = _Brackets(graph), _needed_whole(roots)
-    results: dict[Node, Value] = {}
-    for node in in_order(roots):
-        args = [results[arg.node].at(arg) for arg in node.args]
-        terms = brackets.summands(args[0], frozenset(node.bound), frozenset()) if node.op == "sum" else []
+
+    def distributed(node: Node, result: Results) -> Value:
+        terms = brackets.summands(result(node.args[0]), frozenset(node.bound), frozenset()) if node.op == "sum" else []
         if len(terms) > 1:
             value = graph.total(*(graph.reduce("sum", term, node.bound) for term in terms))
         else:
-            value = graph.rebuild(node, args)
+            value = graph.rebuilt(node, result)
         if node in needed:
             brackets.whole.add(graph.split(value)[1].node)
-        results[node] = value.named(node.name)
-    return [results[root.node].at(root) for root in roots]
+        return value
+
+    return graph.rewritten(roots, distributed)
 
 
 def _needed_whole(roots: Sequence[Value]) -> set[Node]:

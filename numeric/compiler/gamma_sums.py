@@ -10,26 +10,23 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from numeric.compiler.graph import Graph, Node, Value, in_order, merged, terms_of
+from numeric.compiler.graph import Graph, Node, Results, Value, merged, terms_of
 
 
 def join_gammas(graph: Graph, roots: Sequence[Value]) -> list[Value]:
-    nodes = in_order(roots)
-    if all(_order(node) is None for node in nodes):
-        return list(roots)
-    results: dict[Node, Value] = {}
     holding: set[Node] = set()
-    for node in nodes:
+    """The gamma terms, and the linear combinations that hold one."""
+
+    def joined(node: Node, result: Results) -> Value | None:
         count = sum(arg.node in holding for arg in node.args) if node.op in ("add", "times") else 0
         if count or _order(node) is not None:
             holding.add(node)
-        if count > 1:
-            terms = merged(terms_of(node.value, holding.__contains__))
-            value = _joined(graph, [(results[term.node].at(term), number) for term, number in terms.items()])
-        else:
-            value = graph.rebuild(node, [results[arg.node].at(arg) for arg in node.args])
-        results[node] = value.named(node.name)
-    return [results[root.node].at(root) for root in roots]
+        if count < 2:
+            return None
+        terms = merged(terms_of(node.value, holding.__contains__))
+        return _joined(graph, [(result(term), number) for term, number in terms.items()])
+
+    return graph.rewritten(roots, joined)
 
 
 def _order(node: Node) -> int | None:

@@ -14,6 +14,8 @@ All numbers are float64, and conditions are Boolean.
 | `label` | Data that are matched with an index; then that index's first value, and its count |
 | `contract` | The sum of a product of two, over the bound indices; `data` says what a zero absorbs in each |
 | `inverse`, `solve`, `slogdet` | NumPy's routines, on the matrix whose rows and columns are the bound indices |
+
+An `inverse` or `solve` whose `data` is true stands for an adjugate; `adjugates.py` explains its last two arguments.
 | `running` | For each cut of the bound axis, the total before it, or after it if `data` |
 """
 
@@ -65,6 +67,8 @@ class Value(NamedTuple):
 
     def at(self, place: Value) -> Value:
         """This value, which is written in the indices of a node, at one place where that node is used."""
+        if place.indices == place.node.indices:
+            return self
         return self.renamed(dict(zip(place.node.indices, place.indices, strict=True)))
 
     def opened(self) -> tuple[list[Value], list[Index]]:
@@ -87,6 +91,9 @@ class Value(NamedTuple):
 
 
 Pairs = Iterable[tuple[Value, Any]]
+Factors = list[tuple[Value, sp.Expr]]
+"""Values with their powers."""
+Results = Callable[[Value], Value]
 
 
 def indices_of(values: Iterable[Value]) -> tuple[Index, ...]:
@@ -171,6 +178,8 @@ class Graph:
 
     def rebuild(self, node: Node, args: Sequence[Value]) -> Value:
         """The same operation on other arguments, which are written in the node's indices and may lack some."""
+        if tuple(args) == node.args:
+            return node.value
         if node.op in ("add", "mul"):
             return (self.add if node.op == "add" else self.mul)(zip(args, node.data, strict=True))
         if node.op == "times":
@@ -182,6 +191,23 @@ class Graph:
         if node.op == "slice" and not args[0].uses(node.bound):
             return args[0]
         return self.make(node.op, args, node.data, node.bound, node.own)
+
+    def rewritten(self, roots: Sequence[Value], rule: Callable[[Node, Results], Value | None]) -> list[Value]:
+        """The roots after one pass upwards. The rule gives a node's replacement, or None to keep its operation.
+
+        It gets the node, and a function that gives what any part below the node has become.
+        """
+        results: dict[Node, Value] = {}
+
+        def result(value: Value) -> Value:
+            return results[value.node].at(value)
+
+        for node in in_order(roots):
+            results[node] = (rule(node, result) or self.rebuilt(node, result)).named(node.name)
+        return list(map(result, roots))
+
+    def rebuilt(self, node: Node, result: Results) -> Value:
+        return self.rebuild(node, list(map(result, node.args)))
 
     def constant(self, number: Any) -> Value:
         return self.make("constant", data=sp.sympify(number))

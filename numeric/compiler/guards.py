@@ -12,10 +12,9 @@ import sympy as sp
 
 from numeric.compiler import linear_algebra
 from numeric.compiler.absorbing import is_shifted
-from numeric.compiler.graph import Graph, Node, Value, in_order
+from numeric.compiler.graph import Factors, Graph, Node, Value, in_order
 from numeric.compiler.spans import Index
 
-Factors = list[tuple[Value, sp.Expr]]
 Product = tuple[Factors, list[Index]]
 """Factors with their powers, and the indices summed over."""
 

@@ -6,21 +6,20 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from numeric.compiler.graph import Graph, Node, Value, factors_of, in_order
+from numeric.compiler.graph import Graph, Node, Results, Value, factors_of
 
 _NEAR_ONE = ("tanh", "special.erf", "special.erfc", "cos", "cosh")
 """Functions that come close to a constant, in a tail or at zero."""
 
 
 def apply_identities(graph: Graph, roots: Sequence[Value]) -> list[Value]:
-    results: dict[Node, Value] = {}
-    for node in in_order(roots):
-        value = graph.rebuild(node, [results[arg.node].at(arg) for arg in node.args])
-        better = _difference(graph, value) or _saturating(graph, value) or _of_exponential(graph, value)
+    def improved(node: Node, result: Results) -> Value | None:
         if node.applies("log"):
-            better = _logarithm(graph, node.args[0], results)
-        results[node] = (better or value).named(node.name)
-    return [results[root.node].at(root) for root in roots]
+            return _logarithm(graph, node.args[0], result)
+        value = graph.rebuilt(node, result)
+        return _difference(graph, value) or _saturating(graph, value) or _of_exponential(graph, value) or value
+
+    return graph.rewritten(roots, improved)
 
 
 def _of_exponential(graph: Graph, value: Value) -> Value | None:
@@ -113,12 +112,11 @@ def _one_plus(graph: Graph, number: sp.Expr, function: Value) -> Value | None:
     return graph.times(2, graph.mul([(graph.total(graph.one, graph.apply("exp", graph.times(-2 * number, u))), -1)]))
 
 
-def _logarithm(graph: Graph, argument: Value, results: dict[Node, Value]) -> Value | None:
+def _logarithm(graph: Graph, argument: Value, result: Results) -> Value | None:
     """ln(1 - p) must be accurate both where p is tiny and where 1 - p underflows."""
     if argument.node.op != "add" or argument.node.data not in ((1, -1), (1, 1)) or argument.node.args[0] != graph.one:
         return None
-    written, sign = argument.node.args[1].at(argument), argument.node.data[1]
-    part = results[written.node].at(written)
+    part, sign = result(argument.node.args[1].at(argument)), argument.node.data[1]
     if whole := _one_plus(graph, sign, part):
         small = graph.apply("less", graph.apply("abs", part), graph.constant(sp.S.Half))
         return graph.apply("where", small, graph.apply("log1p", graph.times(sign, part)), graph.apply("log", whole))

@@ -11,25 +11,21 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, in_order, merged
+from numeric.compiler.graph import SELECTIONS, Graph, Node, Results, Value, in_order, merged
 from numeric.compiler.spans import Axis, Index
 
 Factors = dict[Value, sp.Expr]
 
 
 def join_powers(graph: Graph, roots: Sequence[Value]) -> list[Value]:
-    nodes = in_order(roots)
-    if not any(node.applies("power") for node in nodes):
-        return list(roots)
-    results: dict[Node, Value] = {}
-    for node in nodes:
-        args = [results[arg.node].at(arg) for arg in node.args]
-        value = graph.rebuild(node, args)
+    def joined(node: Node, result: Results) -> Value:
+        if node.op in SELECTIONS and _holds_power(result(node.args[0]).node):
+            return _read_inside(graph, node, result(node.args[0]), list(map(result, node.args[1:])))
+        value = graph.rebuilt(node, result)
         better = _joined(graph, value) if node.op == "mul" else _collected(graph, value) if node.op == "add" else None
-        if node.op in SELECTIONS and _holds_power(args[0].node):
-            better = _read_inside(graph, node, args[0], args[1:])
-        results[node] = (better or value).named(node.name)
-    return [results[root.node].at(root) for root in roots]
+        return better or value
+
+    return graph.rewritten(roots, joined) if any(node.applies("power") for node in in_order(roots)) else list(roots)
 
 
 def is_coefficient(factor: Value, power: Value) -> bool:

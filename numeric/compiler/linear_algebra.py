@@ -16,10 +16,16 @@ from numeric.compiler.spans import Axis, Index
 OPERATIONS = ("inverse", "solve", "slogdet")
 
 
-def determinant(graph: Graph, matrix: Value, axes: Sequence[Index]) -> Value:
+def sign_and_logarithm(graph: Graph, matrix: Value, axes: Sequence[Index]) -> tuple[Value, Value]:
+    """Those of the determinant, which a matrix shares with its transpose."""
+    axes = sorted(axes, key=(*matrix.indices, *axes).index)
     pair = Index.over(Axis(sp.S.Zero, sp.S.One))
     both = graph.make("slogdet", [matrix], bound=axes, own=[pair])
     sign, logarithm = (graph.make("slice", [both], (part, sp.S.Zero), [pair]) for part in pair.axis)
+    return sign, logarithm
+
+
+def determinant(graph: Graph, sign: Value, logarithm: Value) -> Value:
     return graph.product(sign, graph.apply("exp", logarithm))
 
 
@@ -31,8 +37,8 @@ def can_solve(inverse: Value, other: Collection[Index], summed: Collection[Index
 
 def solve(graph: Graph, inverse: Value, other: Value) -> Value:
     """The product of an inverse and another operand, summed over the one index that they meet at."""
-    (matrix,), axes = inverse.opened()
+    (matrix, *scale), axes = inverse.opened()
     kept, joint = inverse.indices[-2:]
     if kept in other.indices:
         kept, joint, axes = joint, kept, axes[::-1]
-    return graph.make("solve", [matrix, other.renamed({joint: axes[0]})], bound=axes, own=[kept])
+    return graph.make("solve", [matrix, other.renamed({joint: axes[0]}), *scale], inverse.node.data, axes, [kept])

@@ -13,7 +13,7 @@ import sympy as sp
 from numeric.compiler.axes import declared_axis, show_axis
 from numeric.compiler.faults import Fault, checked
 from numeric.compiler.graph import Graph, Value, source_of, terms_of
-from numeric.compiler.linear_algebra import determinant
+from numeric.compiler.linear_algebra import determinant, sign_and_logarithm
 from numeric.compiler.signature import Output, Signature
 from numeric.compiler.spans import Axis, Facts, Index, Size, facts_of, hull, position_of, proves, run_between
 from numeric.compiler.unknowns import Formula, Slot, Unknowns
@@ -352,7 +352,7 @@ class Lowering:
         if not isinstance(table, Table) or len(table.axes) != 2 or table.axes[0].axis != table.axes[1].axis:
             raise ModelError(f"the rows and columns of {expr.array} must have one range, in {expr}")
         if isinstance(expr, Determinant):
-            return determinant(self.graph, *table)
+            return determinant(self.graph, *sign_and_logarithm(self.graph, *table))
         own = tuple(Index.over(index.axis) for index in table.axes)
         inverse = Table(self.graph.make("inverse", [table.value], bound=table.axes, own=own), own)
         return self._read(inverse, [self._meaning(index, scope) for index in expr.indices], scope, expr)

@@ -312,11 +312,14 @@ class Statements:
         matrix = self.spread(node.args[0], batch + node.bound)
         if node.op == "slogdet":
             return Code(f"np.array(np.linalg.slogdet({matrix}))", node.own + batch)
+        scale = ", ".join(self.spread(arg, batch) for arg in node.args[-2:]) if node.data else ""
         if node.op == "inverse":
-            return Code(f"_unless_singular(np.linalg.inv, {matrix})", batch + node.own)
+            text = f"_adjugate({matrix}, {scale})" if scale else f"_unless_singular(np.linalg.inv, {matrix})"
+            return Code(text, batch + node.own)
         columns = tuple(index for index in self.code(node.args[1]).order if index not in batch + node.bound)
         known = self.spread(node.args[1], batch + node.bound[:1] + columns)
-        return Code(f"_solve({matrix}, {known})", batch + node.own + columns)
+        text = f"_adjugate({matrix}, {scale}, {known})" if scale else f"_solve({matrix}, {known})"
+        return Code(text, batch + node.own + columns)
 
     def _call(self, node: Node) -> Code:
         slot, ranks, integers = node.data

@@ -19,12 +19,10 @@ from itertools import product
 
 import sympy as sp
 
-from numeric.compiler.graph import Graph, Node, Value, factors_of, is_indicator, merged, source_of
+from numeric.compiler.graph import Factors, Graph, Node, Value, factors_of, is_indicator, merged, source_of
 from numeric.compiler.like_powers import is_coefficient
 from numeric.compiler.signs import Signs
 from numeric.compiler.spans import Index
-
-Factors = list[tuple[Value, sp.Expr]]
 
 _DEPTH = 12
 """How many levels of brackets and sums may lie between a pole and the factors that remove it."""
@@ -71,7 +69,7 @@ class _Poles:
         if node.op == "mul" and node in self._singular:
             value = self._product(node.value, [])
         else:
-            value = self.graph.rebuild(node, list(map(self.result, node.args)))
+            value = self.graph.rebuilt(node, self.result)
         self._results[node] = value.named(node.name)
 
     def result(self, value: Value) -> Value:

@@ -331,6 +331,46 @@ def _solve(matrices: Any, known: Any) -> Any:
     return _unless_singular(np.linalg.solve, matrices, columns).reshape(known.shape)
 
 
+def _cofactors(matrices: Any) -> Any:
+    """The adjugates of a stack of matrices of any rank, as mantissas and log scales, from their singular values."""
+    rows = np.ldexp(1.0, np.frexp(np.abs(matrices).max(axis=2, keepdims=True))[1])  # Balancing keeps small entries.
+    columns = np.ldexp(1.0, np.frexp(np.abs(matrices / rows).max(axis=1, keepdims=True))[1])
+    left, values, right = np.linalg.svd(matrices / rows / columns)
+    shares = np.where(values == values[:, -1:], 1.0, values[:, -1:] / values)
+    turn = np.linalg.slogdet(left @ right)[0][:, None, None]
+    mantissas = turn * (left * shares[:, None] @ right / rows / columns).mT
+    return mantissas, np.log(values[:, :-1]).sum(axis=1) + np.log(rows).sum(axis=(1, 2)) + np.log(columns).sum(
+        axis=(1, 2)
+    )
+
+
+def _adjugate(matrices: Any, sign: Any, logarithm: Any, known: Any = None) -> Any:
+    """The adjugate over the given determinant, or over 1 where that is zero; times `known`, as in `_solve`, if given.
+
+    For a regular matrix that is the inverse. Near a singular one, the rounding errors of an inverse and a determinant
+    cancel only if both come from the same elimination, and the given one may be that of the transpose.
+    """
+    result = _unless_singular(np.linalg.inv, matrices) if known is None else _solve(matrices, known)
+
+    def largest(array: Any) -> Any:
+        return np.abs(array).max(axis=tuple(range(np.ndim(sign), array.ndim)), initial=0)
+
+    size = largest(matrices)
+    doubtful = ~(largest(result) * size <= 1e4 * (1.0 if known is None else largest(known))) | (sign == 0)
+    if not np.count_nonzero(doubtful := doubtful & np.isfinite(size)):
+        return result
+    stack, parts = matrices[doubtful], result[doubtful]
+    shape, parts = parts.shape, parts.reshape(*parts.shape[:2], -1)
+    signs, logarithms = np.linalg.slogdet(stack)
+    if np.count_nonzero(singular := (signs == 0) | ~np.isfinite(parts).all(axis=(1, 2))):
+        mantissas, logarithms[singular] = _cofactors(stack[singular])
+        parts[singular] = mantissas if known is None else mantissas @ known[doubtful].reshape(parts.shape)[singular]
+        signs[singular] = 1.0
+    sign, logarithm = np.where(sign == 0, 1.0, sign)[doubtful], np.where(sign == 0, 0.0, logarithm)[doubtful]
+    result[doubtful] = (parts * (signs * sign * np.exp(logarithms - logarithm))[:, None, None]).reshape(shape)
+    return result
+
+
 def _elementwise(function: Any, name: str, *arguments: Any) -> Any:
     """Call a function of numbers on whole arrays of them. It gets copies, which it is free to change."""
     arguments = np.broadcast_arrays(*arguments)

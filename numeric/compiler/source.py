@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
+from numeric.compiler.adjugates import join_adjugates
 from numeric.compiler.class_labels import check_labels
 from numeric.compiler.distribute import distribute
 from numeric.compiler.faults import separate_faults
@@ -49,7 +50,7 @@ def _function_text(name: str, signature: Signature, unknowns: Unknowns) -> Funct
     tables = [lowering.output(output) for output in signature.outputs]
     values, faults = separate_faults(graph, check_labels(graph, [table.value for table in tables]))
     roots = [*faults.values(), *values]
-    for rewrite in (join_powers, remove_poles, distribute, apply_identities, stabilise, join_gammas):
+    for rewrite in (join_adjugates, join_powers, remove_poles, distribute, apply_identities, stabilise, join_gammas):
         roots = rewrite(graph, roots)
     variants = find_variants(graph, roots)
     labels = _labels(signature, variants[0].roots[len(faults) :])

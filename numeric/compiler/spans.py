@@ -31,13 +31,15 @@ class Axis(NamedTuple):
 
     @property
     def length(self) -> sp.Expr:
-        return extreme(sp.Max, [self.upper - self.lower + 1, sp.S.Zero])
+        return _length(self)
 
     @property
     def finite(self) -> bool:
         return not sp.Tuple(*self).has(sp.oo, -sp.oo, sp.nan)
 
     def holds(self, position: sp.Expr, facts: Facts = ()) -> bool:
+        if isinstance(position, Index) and position.axis == self:
+            return True
         return proves(position - self.lower, facts) and proves(self.upper - position, facts)
 
     def covers(self, other: Axis) -> bool:
@@ -45,6 +47,11 @@ class Axis(NamedTuple):
 
 
 UNBOUNDED = Axis(-sp.oo, sp.oo)
+
+
+@remembered
+def _length(axis: Axis) -> sp.Expr:
+    return extreme(sp.Max, [axis.upper - axis.lower + 1, sp.S.Zero])
 
 
 class Size(sp.Dummy):  # type: ignore[misc]
@@ -99,7 +106,8 @@ def run_between(lower: sp.Expr | None, upper: sp.Expr | None, declared: Axis | N
     if declared is not None:
         first, last = declared.lower if first == -sp.oo else first, declared.upper if last == sp.oo else last
     index = Index.over(Axis(first, last))
-    facts = [index - part for part in _parts(lower, sp.Max)] + [part - index for part in _parts(upper, sp.Min)]
+    facts = [index - part for part in _parts(lower, sp.Max) if part != first]
+    facts += [part - index for part in _parts(upper, sp.Min) if part != last]
     return index, tuple(fact for fact in facts if not proves(fact))
 
 

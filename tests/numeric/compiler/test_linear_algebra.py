@@ -1,5 +1,7 @@
 """Compiled matrix formulas against NumPy's own linear algebra."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -74,3 +76,78 @@ def test_a_batch_with_one_singular_matrix():
     assert_allclose(distances, expected, rtol=1e-11)
     assert_allclose(volumes, np.linalg.det(stack), rtol=1e-12)
     assert "linalg.inv" not in function.source
+
+
+SINGULAR = {
+    "two equal rows": [[1, 2, 3], [2, 4, 6], [0, 1, 5]],
+    "singular but for rounding": [[0.1, 0.2, 0.3], [0.4, 0.5, 0.6], [0.7, 0.8, 0.9]],
+    "a rounded sum of two outer products": draw(3, 2) @ draw(2, 3),
+    "rank one": [[1, 2, 3], [2, 4, 6], [-1, -2, -3]],
+    "zero": np.zeros((3, 3)),
+    "regular": first,
+}
+s = sp.Symbol("s", real=True)
+
+
+@pytest.mark.parametrize(
+    ("formula", "variable"),
+    [
+        (det(A), A),
+        (det(A) ** 2, A),
+        (abs(det(A)) ** 3, A),
+        (sp.log(1 + (det(A) - 1) ** 2), A),
+        (det(A) * tr(A), A),
+        (det(A) * det(A + B) / det(B), A),
+        (det(A * B), B),
+        (det(B * A), A),
+        (det(A + s * B), s),
+        (det(A + s * x * x.T), s),
+        (det(A.T + s * x * x.T * B), s),
+    ],
+    ids=str,
+)
+def test_the_gradient_of_a_determinant_at_a_singular_matrix(formula, variable):
+    value, gradient = (numeric.lambdify([A, B, x, s], each) for each in (formula, derivations.diff(formula, variable)))
+    for name, matrix in SINGULAR.items():
+        point = {A: np.array(matrix, float), B: second, x: vector, s: np.array(0.0)}
+        steps = 1e-6 * np.eye(point[variable].size).reshape(-1, *point[variable].shape)
+        up, down = ([value(*(point | {variable: point[variable] + e}).values()) for e in h] for h in (steps, -steps))
+        expected = np.subtract(up, down).reshape(point[variable].shape) / 2e-6
+        assert_allclose(gradient(*point.values()), expected, rtol=1e-6, atol=1e-6, err_msg=name)
+
+
+def exact_adjugate(matrix):
+    return np.array(sp.Matrix(np.array(matrix, float)).applyfunc(sp.Rational).adjugate(), float)
+
+
+def test_adjugates_of_a_batch_of_any_ranks():
+    K, D = derivations.sizes("K D")
+    k, i, j = sp.Idx("k", K), sp.Idx("i", D), sp.Idx("j", D)
+    S, r, out = map(sp.IndexedBase, ["S", "r", "out"])
+    square = array_of(S[k, i, j], i, j)
+    entry, stack = Determinant(square) * Inverse(square, i, j), np.array(list(SINGULAR.values()))
+    expected = np.array(list(map(exact_adjugate, stack)))
+    assert_allclose(numeric.lambdify([S], sp.Eq(out[k, i, j], entry))(stack), expected, atol=1e-13)
+    for index, kept, product in ((j, i, expected @ vector), (i, j, vector @ expected)):
+        function = numeric.lambdify([S, r], sp.Eq(out[k, kept], derivations.total(entry * r[index], index)))
+        assert_allclose(function(stack, vector), product, atol=1e-13)
+
+
+@pytest.mark.parametrize(
+    "matrix", [[[0]], [[1e150, 2e150], [1e-150, 2e-150]], [[1e-9, 1, 3e9], [2e-9, 2, 6e9], [5e-9, 1, 1e9]]]
+)
+def test_the_adjugate_keeps_entries_of_every_size(matrix):
+    adjugate, expected = numeric.lambdify([A], det(A) * A.I)(matrix), exact_adjugate(matrix)
+    assert np.all(abs(adjugate - expected) <= 1e-13 * abs(expected).max(axis=1, keepdims=True))
+    assert_allclose(adjugate[expected != 0], expected[expected != 0], rtol=1e-13)
+
+
+def test_an_adjugate_of_a_regular_matrix_is_one_solve_and_does_not_overflow():
+    function = numeric.lambdify([A, B, x], det(A) / det(B) * A.I * x)
+    with mock.patch.multiple(np.linalg, svd=None, inv=None):
+        assert_allclose(function(1e200 * first, 1e200 * first, vector), 1e-200 * inverse @ vector, rtol=1e-11)
+
+
+def test_an_inverse_that_no_determinant_cancels_has_no_value():
+    formulas = [A.I * det(B), det(A) * A.I * A.I, sp.sqrt(det(A)) * A.I, (det(A) + 1) * A.I]
+    assert np.isnan(numeric.lambdify([A, B], formulas)(SINGULAR["two equal rows"], second)).all()
