@@ -101,8 +101,8 @@ def _within(place: Value, value: Value) -> Value:
 
 
 def _sign_and_logarithm(det: Value) -> tuple[Value, Value]:
-    sign, size = det.opened()[0]
-    return sign, size.opened()[0][0]
+    sign, size = det.args
+    return sign, size.args[0]
 
 
 def _linear_places(node: Node) -> Sequence[int]:

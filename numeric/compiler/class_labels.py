@@ -11,9 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from numeric.compiler.faults import checked
-from numeric.compiler.graph import Graph, Node, Results, Value, in_order, source_of
-
-_ORDERINGS = ("less", "less_equal", "greater", "greater_equal", "maximum", "minimum", "abs", "sign")
+from numeric.compiler.graph import ORDERINGS, Graph, Node, Results, Value, in_order, source_of
 
 
 def check_labels(graph: Graph, roots: Sequence[Value]) -> list[Value]:
@@ -24,7 +22,7 @@ def check_labels(graph: Graph, roots: Sequence[Value]) -> list[Value]:
     quantities: set[Node] = set()
     singled_out: dict[Node, dict[Value, None]] = defaultdict(dict)
     for node in nodes:
-        if node.applies(*_ORDERINGS):
+        if node.applies(*ORDERINGS, "maximum", "minimum", "abs", "sign"):
             terms = [term for arg in node.args for term in _terms(arg.node)]
             quantities.update(terms if any(term.op == "range" for term in terms) else ())
         elif node.applies("equal", "not_equal"):

@@ -8,7 +8,7 @@ from functools import partial
 import sympy as sp
 
 from numeric.compiler.absorbing import Trait, Traits
-from numeric.compiler.graph import LOWEST, REDUCTIONS, Factors, Node, Value, count_uses, in_order, indices_of
+from numeric.compiler.graph import REDUCTIONS, Factors, Node, Value, count_uses, in_order, indices_of
 from numeric.compiler.guards import Guards, Product
 from numeric.compiler.pairing import Pairing
 from numeric.compiler.spans import Axis, Index
@@ -79,14 +79,14 @@ class _Ordering:
             if node.op == "prod":
                 value = graph.apply("power", value, count)
             else:
-                value = graph.apply("where", graph.apply("greater", count, graph.zero), value, graph.constant(LOWEST))
+                value = graph.apply("where", graph.apply("greater", count, graph.zero), value, graph.lowest)
         return value
 
     def _step(self, node: Node) -> Value | None:
         """A step with a value of its own at a tie, as the slope of a maximum is. Two `where`s would be much slower."""
         if not node.applies("where") or node.args[1] != self.graph.one or not node.args[2].node.applies("where"):
             return None
-        above, (tied, at_tie, below) = node.args[0], node.args[2].opened()[0]
+        above, (tied, at_tie, below) = node.args[0], node.args[2].args
         if below != self.graph.zero or not tied.node.applies("equal") or set(above.indices) != set(node.indices):
             return None
         return self.graph.apply("_step", *map(self.result, (above, tied, at_tie)))
@@ -95,10 +95,10 @@ class _Ordering:
         """A sum in which only one limit moves, as a read of the running total."""
         if node.op != "sum" or len(node.bound) != 1 or not node.args[0].node.applies("where"):
             return None
-        graph, (condition, body, otherwise) = self.graph, node.args[0].opened()[0]
+        graph, (condition, body, otherwise) = self.graph, node.args[0].args
         if otherwise != graph.zero or not condition.node.applies("less_equal", "greater_equal"):
             return None
-        offset, end = condition.opened()[0]
+        offset, end = condition.args
         if condition.node.data == "less_equal":
             end = graph.total(end, graph.one)
         if offset != graph.offset(node.bound[0]) or not body.uses(node.bound) or body.uses(end.indices):

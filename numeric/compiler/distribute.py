@@ -66,7 +66,7 @@ class _Brackets:
     def _split(self, value: Value, bound: Indices, centred: Indices) -> list[Value]:
         graph, node = self.graph, value.node
         if node.op == "times":
-            return [graph.times(node.data, term) for term in self.summands(node.args[0].at(value), bound, centred)]
+            return [graph.times(node.data, term) for term in self.summands(value.args[0], bound, centred)]
         if node.op == "add":
             # A term that is constant along the sum may be a mean, whose own error the other bracket would cancel.
             if self._only_broadcasts(node) and not all(centred <= set(term.indices) for term, _ in value.pairs()):

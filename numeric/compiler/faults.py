@@ -24,7 +24,7 @@ Faults = dict[Fault, Value]
 
 def checked(graph: Graph, value: Value, fault: Fault, *, fails: Value, shown: Value) -> Value:
     """The value, which is an error that quotes `shown` where `fails` holds."""
-    offence = graph.apply("where", fails, graph.apply("maximum", shown, graph.constant(LOWEST / 2)), _none(graph))
+    offence = graph.apply("where", fails, graph.apply("maximum", shown, graph.constant(LOWEST / 2)), graph.lowest)
     return graph.make("checked", [value, offence], fault)
 
 
@@ -44,13 +44,9 @@ def separate_faults(graph: Graph, roots: Sequence[Value]) -> tuple[list[Value], 
     return [values[root.node].at(root) for root in roots], _either(graph, anywhere)
 
 
-def _none(graph: Graph) -> Value:
-    return graph.constant(LOWEST)
-
-
 def _faults(graph: Graph, node: Node, args: Sequence[Value], inherited: list[Faults]) -> Faults:
     def only_where(condition: Value, faults: Faults) -> Faults:
-        return {fault: graph.apply("where", condition, offence, _none(graph)) for fault, offence in faults.items()}
+        return {fault: graph.apply("where", condition, offence, graph.lowest) for fault, offence in faults.items()}
 
     if node.op == "checked":
         return _either(graph, [*inherited, {node.data: args[1]}])
@@ -62,7 +58,7 @@ def _faults(graph: Graph, node: Node, args: Sequence[Value], inherited: list[Fau
         undecided = [arg if node.data == "logical_and" else graph.apply("logical_not", arg) for arg in args]
         for side, faults in enumerate(inherited):
             for offence in faults.values():
-                unsound = graph.apply("not_equal", offence, _none(graph))
+                unsound = graph.apply("not_equal", offence, graph.lowest)
                 undecided[side] = graph.apply("logical_or", undecided[side], unsound)
         inherited = [only_where(undecided[1], inherited[0]), only_where(undecided[0], inherited[1])]
     elif node.op == "mul":

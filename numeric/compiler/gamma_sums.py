@@ -49,7 +49,7 @@ def _joined(graph: Graph, pairs: Sequence[tuple[Value, sp.Expr]]) -> Value:
             continue
         args = [graph.constant(order)]
         for term, number in group:
-            place = term.opened()[0][-1]
+            place = term.args[-1]
             args += [graph.constant(number), place, _rounding(graph, place)]
             if term.node.applies("_log_gamma"):  # It is undefined where Γ is negative.
                 terms.append((graph.apply("log", graph.apply("_gamma_sign", place)), number))
@@ -60,7 +60,7 @@ def _joined(graph: Graph, pairs: Sequence[tuple[Value, sp.Expr]]) -> Value:
 def _rounding(graph: Graph, place: Value) -> Value:
     """What the additions in an argument have lost. At s = 1e16, that is the whole difference of s + 1 from s."""
     if place.node.applies("where"):
-        condition, *branches = place.opened()[0]
+        condition, *branches = place.args
         return graph.apply("where", condition, *(_rounding(graph, branch) for branch in branches))
     terms = terms_of(place, lambda node: True)
     if len(terms) == 1:

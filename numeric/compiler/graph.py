@@ -32,6 +32,7 @@ from numeric.compiler.spans import Index
 
 REDUCTIONS = ("sum", "prod", "max")
 SELECTIONS = ("slice", "gather")
+ORDERINGS = ("less", "less_equal", "greater", "greater_equal")
 LOWEST = -sp.Float(1e300)
 """The `max` of no numbers. It is finite, so that subtracting it from -inf gives no NaN."""
 
@@ -77,9 +78,14 @@ class Value(NamedTuple):
         names = dict(zip(self.node.indices + self.node.bound, (*self.indices, *bound), strict=True))
         return [arg.renamed(names) for arg in self.node.args], bound
 
+    @property
+    def args(self) -> list[Value]:
+        """The node's arguments as they are at this place."""
+        return self.opened()[0] if self.node.bound else [arg.at(self) for arg in self.node.args]
+
     def pairs(self) -> list[tuple[Value, sp.Expr]]:
         """The terms of an `add` with their coefficients, or the factors of a `mul` with their powers."""
-        return list(zip(self.opened()[0], self.node.data, strict=True))
+        return list(zip(self.args, self.node.data, strict=True))
 
     def named(self, name: str | None) -> Value:
         if self.node.name is None and self.node.args:
@@ -146,7 +152,7 @@ def terms_of(value: Value, opens: Callable[[Node], bool]) -> list[tuple[Value, s
     node = value.node
     if node.op not in ("add", "times") or not opens(node):
         return [(value, sp.S.One)]
-    pairs = value.pairs() if node.op == "add" else [(node.args[0].at(value), node.data)]
+    pairs = value.pairs() if node.op == "add" else [(value.args[0], node.data)]
     return [(term, number * inner) for part, number in pairs for term, inner in terms_of(part, opens)]
 
 
@@ -158,6 +164,10 @@ class Graph:
         self._combinations: set[Hashable] = set()
         self.one = self.constant(1)
         self.zero = self.constant(0)
+
+    @property
+    def lowest(self) -> Value:
+        return self.constant(LOWEST)
 
     def make(
         self,
@@ -224,7 +234,7 @@ class Graph:
             return value.node.data, self.one
         if value.node.op != "times" or (keep_named and value.node.name):
             return sp.S.One, value
-        number, rest = self.split(value.node.args[0].at(value), keep_named=keep_named)
+        number, rest = self.split(value.args[0], keep_named=keep_named)
         return value.node.data * number, rest
 
     def times(self, number: Any, value: Value) -> Value:

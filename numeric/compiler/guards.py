@@ -32,7 +32,7 @@ class Guards:
 
     def split(self, value: Value, opened: Callable[[Value, sp.Expr], Product]) -> Product | None:
         """A `where` as a product of parts that each have fewer axes. `opened` gives the factors of one power."""
-        graph, (condition, *branches) = self.graph, value.opened()[0]
+        graph, (condition, *branches) = self.graph, value.args
         if set(condition.indices).issuperset(value.indices) and len(self._parts(condition)) == 1:
             return None
         if branches[0] == graph.zero:
@@ -72,7 +72,7 @@ class Guards:
     def _parts(self, condition: Value) -> list[Value]:
         """The conditions on data whose conjunction this is, where each has fewer axes."""
         if condition.node.applies("logical_and") and condition.node not in self._data_free:
-            parts = [part for side in condition.opened()[0] for part in self._parts(side)]
+            parts = [part for side in condition.args for part in self._parts(side)]
             if all(len(part.indices) < len(condition.indices) for part in parts):
                 return parts
         return [condition]

@@ -25,7 +25,7 @@ def apply_identities(graph: Graph, roots: Sequence[Value]) -> list[Value]:
 def _of_exponential(graph: Graph, value: Value) -> Value | None:
     """An exponential is positive, even where it underflows."""
     if value.node.applies("abs", "sign") and value.node.args[0].node.applies("exp"):
-        return graph.one if value.node.data == "sign" else value.node.args[0].at(value)
+        return graph.one if value.node.data == "sign" else value.args[0]
     return None
 
 
@@ -35,7 +35,7 @@ def _difference(graph: Graph, value: Value) -> Value | None:
     if rest.node.op != "add" or len(rest.node.args) != 2 or sum(rest.node.data) != 0:
         return None
     for (unit, sign), (part, _) in (rest.pairs(), rest.pairs()[::-1]):
-        condition, *branches = unit.opened()[0] if unit.node.applies("where") else [unit]
+        condition, *branches = unit.args if unit.node.applies("where") else [unit]
         if unit == graph.one and (complement := _tanh_slope(graph, part) or _other_shares(graph, part)):
             return graph.times(number * sign, complement)
         if branches == [graph.one, graph.zero] and (complement := _other_shares(graph, part)):
@@ -48,7 +48,7 @@ def _difference(graph: Graph, value: Value) -> Value | None:
 
 
 def _power_minus_one(graph: Graph, power: Value) -> Value:
-    base, exponent = power.opened()[0]
+    base, exponent = power.args
     logarithm = graph.product(exponent, graph.apply("log", base))
     small = graph.apply("less", graph.apply("abs", logarithm), graph.constant(sp.Rational(1, 16)))
     return graph.apply("where", small, graph.apply("expm1", logarithm), graph.minus(power, graph.one))
@@ -60,7 +60,7 @@ def _probability_between(graph: Graph, first: Value, second: Value) -> Value | N
     if number != other or left.node.op != right.node.op or left.node.data != right.node.data:
         return None
     if left.node.applies("special.erf", "special.erfc"):
-        u, v = left.opened()[0][0], right.opened()[0][0]
+        u, v = left.args[0], right.args[0]
         side = graph.apply("where", graph.apply("less", graph.total(u, v), graph.zero), graph.constant(-1), graph.one)
         tails = graph.minus(*(graph.apply("special.erfc", graph.product(side, end)) for end in (u, v)))
         if left.node.data == "special.erfc":
@@ -69,7 +69,7 @@ def _probability_between(graph: Graph, first: Value, second: Value) -> Value | N
         far = graph.times(-1, graph.product(side, tails))
         return graph.times(number, graph.apply("where", central, graph.minus(left, right), far))
     if left.node.op == "mul" and left.node.data == (-1,):
-        belows = left.opened()[0][0], right.opened()[0][0]
+        belows = left.args[0], right.args[0]
         terms = [below.pairs() if below.node.op == "add" else [] for below in belows]
         if all(len(pairs) == 2 and pairs[0] == (graph.one, 1) and pairs[1][0].node.applies("exp") for pairs in terms):
             gap = graph.minus(graph.add(terms[1][1:]), graph.add(terms[0][1:]))
@@ -98,7 +98,7 @@ def _one_plus(graph: Graph, number: sp.Expr, function: Value) -> Value | None:
     """1 + number × function, if that cancels somewhere."""
     if not function.node.applies(*_NEAR_ONE):
         return None
-    u = function.opened()[0][0]
+    u = function.args[0]
     if function.node.data == "special.erfc":
         reflected = graph.times(sp.S.Half, graph.apply("special.erfc", graph.times(-1, u)))
         return graph.apply("special.erf", u) if number == -1 else reflected if number == -sp.S.Half else None
@@ -116,14 +116,14 @@ def _logarithm(graph: Graph, argument: Value, result: Results) -> Value | None:
     """ln(1 - p) must be accurate both where p is tiny and where 1 - p underflows."""
     if argument.node.op != "add" or argument.node.data not in ((1, -1), (1, 1)) or argument.node.args[0] != graph.one:
         return None
-    part, sign = result(argument.node.args[1].at(argument)), argument.node.data[1]
+    part, sign = result(argument.args[1]), argument.node.data[1]
     if whole := _one_plus(graph, sign, part):
         small = graph.apply("less", graph.apply("abs", part), graph.constant(sp.S.Half))
         return graph.apply("where", small, graph.apply("log1p", graph.times(sign, part)), graph.apply("log", whole))
     if sign == 1:
         return None
     if slope := _tanh_slope(graph, part):
-        tail = graph.times(-2, graph.apply("log", graph.apply("cosh", slope.opened()[0][0])))
+        tail = graph.times(-2, graph.apply("log", graph.apply("cosh", slope.args[0])))
     elif others := _other_shares(graph, part):
         tail = graph.apply("log", others)
     else:
@@ -136,8 +136,8 @@ def _tanh_slope(graph: Graph, part: Value) -> Value | None:
     """1 - part, if the part is the square of a tanh."""
     if part.node.op != "mul" or part.node.data != (2,) or not part.node.args[0].node.applies("tanh"):
         return None
-    tanh = part.node.args[0].at(part)
-    return graph.apply("_tanh_slope", tanh.opened()[0][0], tanh)
+    tanh = part.args[0]
+    return graph.apply("_tanh_slope", tanh.args[0], tanh)
 
 
 def _other_shares(graph: Graph, part: Value) -> Value | None:

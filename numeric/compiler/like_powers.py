@@ -50,7 +50,7 @@ def _read_inside(graph: Graph, read: Node, table: Value, offsets: Sequence[Value
     """The read of a product of powers, made on each base, exponent and other factor."""
     if not _holds_power(table.node):
         return graph.rebuild(read, [table, *offsets])
-    return graph.rebuild(table.node, [_read_inside(graph, read, part, offsets) for part in table.opened()[0]])
+    return graph.rebuild(table.node, [_read_inside(graph, read, part, offsets) for part in table.args])
 
 
 def _flat(graph: Graph, value: Value, depth: int = 3) -> Factors:
@@ -67,11 +67,11 @@ def _bases(graph: Graph, value: Value, *, symbolic: bool, depth: int = 3) -> Ite
     """The bases of the symbolic powers in a product, or else its denominators; also those in its brackets and sums."""
     for factor, power in _flat(graph, value).items():
         if symbolic and power == 1 and factor.node.applies("power"):
-            yield factor.opened()[0][0]
+            yield factor.args[0]
         elif not symbolic and power < 0:
             yield factor
         elif depth and power == 1 and factor.node.op in ("add", "sum"):
-            for term in factor.opened()[0]:
+            for term in factor.args:
                 yield from _bases(graph, term, symbolic=symbolic, depth=depth - 1)
 
 
@@ -82,10 +82,10 @@ def _joined(graph: Graph, product: Value) -> Value | None:
         symbolic = power == 1 and factor.node.applies("power")
         if not symbolic and power > 0:
             continue
-        base = factor.opened()[0][0] if symbolic else factor
+        base = factor.args[0] if symbolic else factor
         for other, count in factors.items():
             if symbolic and _is_same(graph, base, other) and count < 0 and (other == base or count.is_Integer):
-                exponent = graph.total(factor.opened()[0][1], graph.constant(count))
+                exponent = graph.total(factor.args[1], graph.constant(count))
                 sign = graph.one if other == base else graph.constant((-1) ** count)
                 better = graph.product(sign, graph.apply("power", base, exponent))
             elif count == 1 and other.node.op in ("add", "sum"):

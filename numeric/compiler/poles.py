@@ -113,7 +113,7 @@ class _Poles:
     def _removed(self, whole: Value, factor: Value, power: sp.Expr, others: Factors) -> Value:
         """`whole` is the factor to this power. It becomes 0 where the limit of its product with the others is."""
         graph, logarithm = self.graph, power > 0 and factor.node.applies("log")
-        root = _root_of(factor.opened()[0][0] if logarithm else factor)
+        root = _root_of(factor.args[0] if logarithm else factor)
         others = [pair for other in others for pair in self._flat(*other)]
         near = [other for other, count in others if count > 0 and set(other.indices) <= set(factor.indices)]
         if logarithm:  # Without a pole beside it, `absorbing.py` sees to it, and more cheaply.
@@ -174,7 +174,7 @@ class _Poles:
                 return [*common, (bracket, power)]
         if not depth or factor.node.op not in ("mul", "times") or not power.is_Integer:
             return [(factor, power)]
-        pairs = factor.pairs() if factor.node.op == "mul" else [(factor.opened()[0][0], sp.S.One)]
+        pairs = factor.pairs() if factor.node.op == "mul" else [(factor.args[0], sp.S.One)]
         return [pair for inner, own in pairs for pair in self._flat(inner, own * power, depth - 1)]
 
     def _switched_off(self, other: Value, factor: Value) -> Iterator[Value]:
@@ -184,7 +184,7 @@ class _Poles:
             if not self._signs.is_positive(other.node):
                 yield self._is_zero(other)
         elif other.node.applies("where"):
-            condition, chosen, otherwise = map(self.result, other.opened()[0])
+            condition, chosen, otherwise = map(self.result, other.args)
             if graph.zero in (chosen, otherwise):
                 yield condition if chosen == graph.zero else graph.apply("logical_not", condition)
 
@@ -210,20 +210,16 @@ class _Poles:
         args, bound = value.opened()
         if depth and node.op == "mul":
             return self._total(value.pairs(), root, depth - 1)
-        if (
-            node.applies("power")
-            and _is_power_of(args[0], root)
-            and (inner := self._order(args[0], root, _ORDER_DEPTH))
-        ):
+        is_power = node.applies("power") and _is_power_of(args[0], root)
+        if is_power and (inner := self._order(args[0], root, _ORDER_DEPTH)):
             return graph.product(inner, self.result(args[1]))
         if depth and (node.op in ("times", "add", "sum") or node.applies("where", *_LIKE_ARGUMENT)):
             terms = [arg for arg in args[node.applies("where") :] if arg != graph.zero] or [graph.one]
             orders = [self._order(term, root, depth - 1) for term in terms]
             known = [order for order in orders if order and not order.uses(bound)]
-            if len(known) == len(orders) and all(order.node.op == "constant" for order in known):
-                return graph.constant(min(order.node.data for order in known))
             if len(known) == len(orders):
-                return self._joined("minimum", known)
+                numbers = [order.node.data for order in known if order.node.op == "constant"]
+                return graph.constant(min(numbers)) if len(numbers) == len(known) else self._joined("minimum", known)
         # Another pole that this product may remove must not count on the same zeros. Any other stays infinite.
         removable = node in self._depths and node in self._singular and not node.applies("log")
         return None if removable and self._are_related(value, root) else graph.zero
@@ -241,7 +237,7 @@ class _Poles:
             bound += more
         for term in terms:
             base, power = term.pairs()[0] if _is_lone_power(term.node) else (term, sp.S.One)
-            base = base.opened()[0][0] if base.node.applies("abs") else base
+            base = base.args[0] if base.node.applies("abs") else base
             if power > 0 and _is_instance(value, base, bound):
                 return power
             if not bound and (inner := self._power_within(value, term)):
@@ -268,7 +264,7 @@ def _is_instance(value: Value, term: Value, bound: Sequence[Index]) -> bool:
 def _root_of(value: Value) -> Value:
     """The value without the multiples, powers and absolute values around it."""
     wrapped = value.node.op == "times" or value.node.applies("abs", "power") or _is_lone_power(value.node)
-    return _root_of(value.opened()[0][0]) if wrapped else value
+    return _root_of(value.args[0]) if wrapped else value
 
 
 def _is_power_of(value: Value, root: Value) -> bool:
@@ -286,7 +282,7 @@ def _swapped_indices(value: Value) -> tuple[Index, Index] | None:
     """The n and m of f[n] - f[m]."""
     if value.node.op != "add" or len(value.node.args) != 2 or sum(value.node.data) != 0:
         return None
-    first, second = value.opened()[0]
+    first, second = value.args
     places = zip(first.indices, second.indices, strict=True) if first.node is second.node else ()
     differing = [(one, other) for one, other in places if one != other]
     return differing[0] if len(differing) == 1 else None

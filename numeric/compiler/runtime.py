@@ -129,9 +129,10 @@ def _masked(scale: Any, zero: Any) -> Any:
 
 def _step(above: Any, tied: Any, at_tie: Any, out: Any = None) -> Any:
     """1 where `above` holds, or else `at_tie` where `tied` does, or else 0. Without ties it is a mere conversion."""
+    step = np.asarray(np.positive(above, out=out, dtype=float))
     if np.count_nonzero(tied):
-        return np.where(above, 1.0, np.where(tied, at_tie, 0.0))
-    return np.positive(above, out=out, dtype=float)
+        np.copyto(step, at_tie, where=np.greater(tied, above))
+    return step[()]
 
 
 def _tanh_slope(u: Any, tanh: Any, out: Any = None) -> Any:

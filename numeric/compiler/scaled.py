@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from numeric.compiler.graph import LOWEST, Graph, Node, Value, indices_of, merged
+from numeric.compiler.graph import Graph, Node, Value, indices_of, merged
 from numeric.compiler.spans import Index
 
 
@@ -101,7 +101,7 @@ class Arithmetic:
             return self.plain(graph.total(*map(self.mantissa, terms))) * Scaled(scale=terms[0].scale)
         weights = [self._weights(term) for term in terms]
         scales = [self._masked(*pair) for pair in zip(terms, weights, strict=True)]
-        floor = [] if graph.zero in scales else [graph.constant(LOWEST)]
+        floor = [] if graph.zero in scales else [graph.lowest]
         shift = reduce(lambda left, right: graph.apply("maximum", left, right), dict.fromkeys(scales + floor))
         parts = [self._shifted(*each, shift, ()) for each in zip(terms, weights, scales, strict=True)]
         total = graph.total(*parts)

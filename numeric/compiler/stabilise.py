@@ -10,12 +10,11 @@ from enum import IntEnum
 
 import sympy as sp
 
-from numeric.compiler.graph import SELECTIONS, Graph, Node, Value, factors_of, in_order, merged, terms_of
+from numeric.compiler.graph import ORDERINGS, SELECTIONS, Graph, Node, Value, factors_of, in_order, merged, terms_of
 from numeric.compiler.scaled import Arithmetic, Scaled
 from numeric.compiler.signs import Signs
 
 _EXPONENTIALS = ("exp", "cosh", "sinh", "_gamma", "_binomial")
-_ORDERINGS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
 HIGH_POWER = 8
 
 
@@ -77,9 +76,8 @@ class _Stabiliser:
             return self._logarithm(node.args[0]), Growth.NONE
         if node.applies("sign") and self._is_exponential(node.args[0]):
             return self._sign(node.args[0]), Growth.NONE
-        if node.applies(*_ORDERINGS) and all(
-            map(self._is_exponential, node.args)
-        ):  # Both may overflow, or both underflow.
+        if node.applies(*ORDERINGS, "equal", "not_equal") and all(map(self._is_exponential, node.args)):
+            # Both may overflow, or both underflow.
             return graph.apply(node.data, self._sign(graph.minus(*node.args)), graph.zero), Growth.NONE
         value = graph.rebuild(node, [self.plain(arg) for arg in node.args])
         if node.applies("power") and (excess := self._excess(node.args[0])):
@@ -109,11 +107,11 @@ class _Stabiliser:
     def _logarithm(self, argument: Value) -> Value:
         graph, (number, inner) = self.graph, self.graph.split(argument)
         if inner.node.applies("maximum", "minimum") and number == 1:
-            sides = inner.opened()[0]
+            sides = inner.args
             if any(map(self.growth, sides)) and all(self._signs.is_positive(side.node) for side in sides):
                 return graph.apply(inner.node.data, *map(self._logarithm, sides))
         if inner.node.applies("special.erfc") and number == sp.S.Half:  # The normal distribution, also near 1.
-            return graph.apply("special.log_ndtr", graph.times(-sp.sqrt(2), self.plain(inner.opened()[0][0])))
+            return graph.apply("special.log_ndtr", graph.times(-sp.sqrt(2), self.plain(inner.args[0])))
         if terms := _beyond_one(graph, argument):
             rest = graph.add(terms)
             if not self.growth(rest) or (self.growth(rest) == Growth.BOUNDED and all(n > 0 for _, n in terms)):
@@ -239,11 +237,9 @@ class _Stabiliser:
             near = self.graph.apply("greater", excess, self.graph.constant(-sp.S.Half))
             logarithm = self.graph.apply("where", near, self.graph.apply("log1p", excess), logarithm)
         scale = self.arithmetic.exp(self.graph.product(exponent, logarithm))
-        return (
-            scale
-            if sign == self.graph.one
-            else scale * self.arithmetic.plain(self.graph.apply("power", sign, exponent))
-        )
+        if sign == self.graph.one:
+            return scale
+        return scale * self.arithmetic.plain(self.graph.apply("power", sign, exponent))
 
     def _sign_and_logarithm(self, x: Scaled) -> tuple[Value, Value]:
         """A zero has the sign 0 and a finite logarithm, so that 0 ** 0 stays 1."""
@@ -257,7 +253,7 @@ class _Stabiliser:
         """The u of a multiple of exp(u) - 1."""
         if node.op == "add" and len(node.args) == 2 and node.args[0] == self.graph.one and sum(node.data) == 0:
             other = node.args[1]
-            return other.node.args[0].at(other) if other.node.applies("exp") else None
+            return other.args[0] if other.node.applies("exp") else None
         return None
 
     def _cancelled(self, node: Node) -> Value | None:
@@ -292,7 +288,7 @@ def _is_guarded_share(graph: Graph, pairs: Sequence[tuple[Value, sp.Expr]]) -> b
     if total.node.op != "sum" or len(total.node.bound) != 1 or not total.node.args[0].node.applies("where"):
         return False
     (guarded,), (other,) = total.opened()
-    _, body, otherwise = guarded.opened()[0]
+    _, body, otherwise = guarded.args
     return otherwise == graph.zero and any(body.renamed({other: index}) == term for index in term.indices)
 
 

@@ -142,6 +142,15 @@ def test_the_adjugate_keeps_entries_of_every_size(matrix):
     assert_allclose(adjugate[expected != 0], expected[expected != 0], rtol=1e-13)
 
 
+def test_a_determinant_is_found_inside_other_factors():
+    formulas = [(det(A) + det(A) ** 2) * A.I, det(A) ** lam * A.I, abs(det(A)) ** sp.Rational(3, 2) * A.I]
+    function = numeric.lambdify([A, lam], formulas)
+    for matrix in (SINGULAR["two equal rows"], first):
+        size, adjugate = np.linalg.det(matrix), exact_adjugate(matrix)
+        factors = [1 + size, 1, np.sign(size) * abs(size) ** 0.5]
+        assert_allclose(function(matrix, 1), np.multiply.outer(factors, adjugate), atol=1e-13)
+
+
 def test_an_adjugate_of_a_regular_matrix_is_one_solve_and_does_not_overflow():
     function = numeric.lambdify([A, B, x], det(A) / det(B) * A.I * x)
     with mock.patch.multiple(np.linalg, svd=None, inv=None):
