@@ -14,6 +14,7 @@ from derivations.kernel.normal.labels import is_closed
 from derivations.kernel.normal.matrix_atoms import holds_matrices
 from derivations.kernel.normal.polynomial import (
     GUARDS,
+    ONE,
     Atom,
     Kind,
     Poly,
@@ -74,6 +75,8 @@ class ZeroTest:
 
     def _by_cases(self, poly: Poly, case: Case, depth: int) -> bool:
         spend(10)
+        if self.true_poles and case.bounds and _meets_a_pole(poly, case):
+            return True
         poly = self._rewritten(case.decide(poly))
         if not poly:
             return True
@@ -184,6 +187,17 @@ def _divides_by(poly: Poly, form: Poly) -> bool:
     unguarded = (m for m in poly.terms if all(base.kinds.isdisjoint(GUARDS) for base, _ in m))
     bases = (b.args[0] if b.kind in (Kind.GROUP, Kind.ABS) else b.poly for m in unguarded for b, e in m if e < 0)
     return not form.is_integer and not {form, -form}.isdisjoint(bases)
+
+
+def _meets_a_pole(poly: Poly, case: Case) -> bool:
+    """Whether the case empties a sum that some term divides by, while that term's guards hold."""
+    for monomial in poly.terms:
+        below = [base.poly for base, exponent in monomial if exponent < 0 and Kind.SUM in base.kinds]
+        guards = (case.decide(base.poly) for base, _ in monomial if base.is_guard)
+        with suppress(Undefined):
+            if below and all(guard == ONE for guard in guards) and not all(map(case.decide, below)):
+                return True
+    return False
 
 
 def _symbols(base: Atom) -> set[Atom]:

@@ -31,7 +31,7 @@ from derivations.notes.syntax import Number, Row
 from numeric.terms.binders import free, is_leaf, parameter_name
 from numeric.terms.nodes import Definition, Use
 
-_DEEPEST = 40
+_DEEPEST = 250
 
 
 @dataclass(frozen=True)
