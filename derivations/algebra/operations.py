@@ -22,7 +22,7 @@ from derivations.kernel.function_facts import apply_facts, check_fact
 from derivations.kernel.integration.closed_forms import in_closed_form
 from numeric.terms.binders import free, heads, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, Call, Definition, ForAll, Head, Partial, Unknown, Use, check_number
+from numeric.terms.nodes import Array, Call, Definition, ForAll, Head, Partial, Unknown, Use
 from numeric.terms.plain import from_plain
 from numeric.terms.substitution import replace, values_for
 from numeric.terms.work import afresh
@@ -126,13 +126,31 @@ def substitute(expr: Any, replacements: Any, new: Any = None) -> sp.Expr:
         raise ModelError(f"expected a dictionary or (old, new) pairs, but got {replacements!r}")
     functions = [pair for pair in pairs if isinstance(pair[0], UndefinedFunction | Unknown | AppliedUndef | Call)]
     expr, *flat = from_plain(expr, *(part for pair in pairs if pair not in functions for part in pair))
-    values = values_for(list(zip(flat[::2], flat[1::2], strict=True)))
+    values = values_for([_checked_pair(*pair) for pair in zip(flat[::2], flat[1::2], strict=True)])
     if functions or _reaches_derivative(expr, values):
         expr = worked_out(expr)
     result = apply_facts(replace(expr, values), [fact for pair in functions for fact in _function_facts(expr, *pair)])
     if result.has(sp.zoo, sp.nan):
         raise ModelError(f"{expr} is not defined at {replacements}")
     return to_plain(with_clear_letters(result, indices_used([expr, *values.values()])))
+
+
+def _checked_pair(old: sp.Basic, new: sp.Basic) -> tuple[sp.Basic, sp.Basic]:
+    if isinstance(old, sp.Indexed):
+        check_number(new)
+    elif not isinstance(old, sp.Symbol | sp.Idx | sp.IndexedBase):
+        raise ModelError(f"cannot substitute for {old}: use a symbol, an index, an array or its entry, or a function")
+    elif isinstance(old, sp.IndexedBase) != isinstance(new, sp.IndexedBase | Array):
+        raise ModelError(f"cannot put {new} for {old}: one is a whole array and the other is not")
+    elif isinstance(old, sp.Idx) and new.is_integer is False:
+        raise ModelError(f"cannot put {new} for the index {old}: it is not a whole number")
+    return old, new
+
+
+def check_number(expr: sp.Basic) -> None:
+    """Refuse a whole array or a fact, where one number is needed."""
+    if not isinstance(expr, sp.Expr) or isinstance(expr, sp.IndexedBase | Array):
+        raise ModelError(f"expected a formula for one number, but got {expr}")
 
 
 def _reaches_derivative(expr: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> bool:

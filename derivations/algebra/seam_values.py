@@ -10,9 +10,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from derivations.kernel.algebraic import is_positive
-from derivations.kernel.derivative import (
-    derivative,
-)
+from derivations.kernel.derivative import derivative
 from derivations.kernel.equality import are_equal
 from derivations.kernel.integration.table import factored
 from derivations.kernel.series import ENTIRE

@@ -4,15 +4,7 @@ from __future__ import annotations
 
 from difflib import SequenceMatcher
 
-from derivations.notes.meaning.rows import (
-    base_of,
-    is_derivative,
-    is_letter,
-    letters_in,
-    marks_in,
-    scripts_of,
-    terms,
-)
+from derivations.notes.meaning.rows import base_of, is_derivative, is_letter, letters_in, marks_in, scripts_of, terms
 from derivations.notes.syntax import Big, Bracket, Fraction, Mark, Node, Row, Word
 
 _MOST_REPLACED = 2

@@ -2,19 +2,7 @@
 
 from sympy import Eq, Expr, KroneckerDelta
 
-from derivations import (
-    Derivation,
-    arrays,
-    expect,
-    for_all,
-    indices,
-    partial,
-    reals,
-    remainder,
-    sizes,
-    total,
-    unknown,
-)
+from derivations import Derivation, arrays, expect, for_all, indices, partial, reals, remainder, sizes, total, unknown
 
 proof = Derivation("input-noise", "Input noise and Tikhonov regularisation")
 

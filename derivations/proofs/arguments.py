@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
+from derivations.algebra.operations import check_number
 from derivations.proofs.record import Prose
 from numeric.terms.binders import walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import check_number, clash
+from numeric.terms.nodes import clash
 from numeric.terms.plain import from_plain
 from numeric.terms.ranges import declared_range, with_its_range
 

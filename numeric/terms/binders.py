@@ -15,18 +15,18 @@ from sympy.core.relational import Relational, is_ge
 from sympy.functions.elementary.miscellaneous import MinMaxBase
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, At, AtInfinity, Call, DefiniteIntegral, Definition, Expectation, Head, Node, Use
 from numeric.terms.nodes import free as free
 from numeric.terms.nodes import parameter_name as parameter_name
+from numeric.terms.work import TooLarge
 
 Limit = tuple[sp.Expr, sp.Expr, sp.Expr]
 REDUCTIONS = (sp.Sum, sp.Product)
 _OPAQUE = (*REDUCTIONS, Node, sp.Piecewise, sp.Idx, sp.nan, sp.zoo, sp.I)
 _FOREIGN = (sp.re, sp.im, sp.arg, sp.conjugate, sp.cot, sp.zeta, sp.EulerGamma, sp.Catalan)
 """What SymPy's evaluation can bring in that is not in our vocabulary: it takes a plain symbol to be complex."""
-_FACTORIAL_LIKE = (sp.factorial, sp.gamma, sp.loggamma, sp.polygamma, sp.binomial)
-_LARGEST_FACTORIAL, _MOST_BITS = 1000, 1_000_000
+_GROWING = (sp.exp, sp.factorial, sp.gamma, sp.loggamma, sp.polygamma, sp.binomial)
+_LARGEST_ARGUMENT, _MOST_BITS = 1000, 1_000_000
 """SymPy works out a number of any size at once, and no limit on work could stop it."""
 
 
@@ -147,7 +147,7 @@ def rebuild(expr: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
     if isinstance(expr, sp.Function | MinMaxBase) and not isinstance(expr, sp.KroneckerDelta):
         return apply(expr.func, *args)
     if isinstance(expr, sp.Pow) and _is_vast(*args):
-        raise ModelError(f"{sp.Pow(*args, evaluate=False)} has too many digits to work out")
+        raise TooLarge(f"{sp.Pow(*args, evaluate=False)} has too many digits to work out")
     return expr.func(*args)
 
 
@@ -160,7 +160,8 @@ def apply(function: type[sp.Function], *args: sp.Expr) -> sp.Expr:
     """A scalar function, evaluated by SymPy only on plain real arguments, so that it cannot reach under a binder."""
     if function is sp.Mod:  # SymPy raises an error for a modulus of zero, even in a branch that is never taken.
         return function(*args, evaluate=all(arg.is_Rational for arg in args) and args[1] != 0)
-    if function in _FACTORIAL_LIKE and any(arg.is_Rational and abs(arg) > _LARGEST_FACTORIAL for arg in args):
+    numbers = (term.as_coeff_Mul(rational=True)[0] for arg in args for term in sp.Add.make_args(arg))
+    if function in _GROWING and any(abs(number) > _LARGEST_ARGUMENT for number in numbers):
         return function(*args, evaluate=False)
     if function is sp.binomial:
         return function(*args, evaluate=all(arg.is_Integer for arg in args))

@@ -361,9 +361,3 @@ def free(expr: sp.Basic) -> frozenset[sp.Basic]:
 def parameter_name(parameter: sp.Expr) -> sp.Basic:
     """The name that a parameter of a definition binds in its body."""
     return parameter.base if isinstance(parameter, Array) else parameter
-
-
-def check_number(expr: sp.Basic) -> None:
-    """Refuse a whole array or a fact, where one number is needed."""
-    if not isinstance(expr, sp.Expr) or isinstance(expr, sp.IndexedBase | Array):
-        raise ModelError(f"expected a formula for one number, but got {expr}")

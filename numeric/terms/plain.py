@@ -15,17 +15,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from numeric.terms.binders import (
-    REDUCTIONS,
-    free,
-    fresh,
-    half_step,
-    is_leaf,
-    map_args,
-    peel,
-    reduction,
-    relation,
-)
+from numeric.terms.binders import REDUCTIONS, free, fresh, half_step, is_leaf, map_args, peel, reduction, relation
 from numeric.terms.errors import ModelError
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
 from numeric.terms.matrix_entries import NUMBERS, Entries

@@ -21,17 +21,7 @@ from numeric.terms.binders import (
     relation,
 )
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import (
-    Array,
-    At,
-    AtInfinity,
-    DefiniteIntegral,
-    Expectation,
-    Partial,
-    Remainder,
-    Use,
-    check_number,
-)
+from numeric.terms.nodes import Array, At, AtInfinity, DefiniteIntegral, Expectation, Partial, Remainder, Use
 from numeric.terms.ranges import declared_range
 
 Replacements = Mapping[sp.Basic, sp.Basic]
@@ -155,24 +145,12 @@ def values_for(pairs: Sequence[tuple[sp.Basic, sp.Basic]]) -> dict[sp.Basic, sp.
     """Restate each rule for array entries as a value for the whole array."""
     values: dict[sp.Basic, sp.Basic] = {}
     for old, new in reversed(pairs):
-        if isinstance(old, sp.Indexed):
-            values[old.base] = _array_with(old, new, values.get(old.base))
-        elif not isinstance(old, sp.Symbol | sp.Idx | sp.IndexedBase):
-            raise ModelError(
-                f"cannot substitute for {old}: use a symbol, an index, an array or its entry, or a function"
-            )
-        elif isinstance(old, sp.IndexedBase) != isinstance(new, sp.IndexedBase | Array):
-            raise ModelError(f"cannot put {new} for {old}: one is a whole array and the other is not")
-        elif isinstance(old, sp.Idx) and new.is_integer is False:
-            raise ModelError(f"cannot put {new} for the index {old}: it is not a whole number")
-        else:
-            values[old] = new
+        values |= {old.base: _array_with(old, new, values.get(old.base))} if isinstance(old, sp.Indexed) else {old: new}
     return values
 
 
 def _array_with(old: sp.Indexed, new: sp.Expr, otherwise: sp.Basic | None) -> sp.Expr:
     """The array with a new value for some entries. A plain index stands for all, and the 0 of w[j, 0] for one."""
-    check_number(new)
     indices: list[sp.Expr] = []
     conditions = []
     for subscript in old.indices:

@@ -16,6 +16,8 @@ from contextvars import ContextVar
 from functools import lru_cache, wraps
 from typing import Any, ParamSpec, Self, TypeVar
 
+from numeric.terms.errors import ModelError
+
 P = ParamSpec("P")
 T = TypeVar("T")
 _FRAMES = 12_000
@@ -28,6 +30,10 @@ class TooHard(Exception):
 
 class OutOfWork(TooHard):
     """A limit on operations was reached."""
+
+
+class TooLarge(TooHard, ModelError):
+    """A number has too many digits to work out."""
 
 
 class Cancelled(BaseException):

@@ -18,18 +18,7 @@ from derivations.algebra.deep.layer_names import MadeUp, named_input
 from derivations.algebra.tidy.letters import anonymous
 from derivations.kernel.networks import Network, entry_of
 from derivations.kernel.under_binders import indices_of
-from numeric.terms.binders import (
-    REDUCTIONS,
-    free,
-    fresh,
-    heads,
-    is_leaf,
-    map_args,
-    names_in,
-    peel,
-    reduction,
-    walk,
-)
+from numeric.terms.binders import REDUCTIONS, free, fresh, heads, is_leaf, map_args, names_in, peel, reduction, walk
 from numeric.terms.nodes import Array, Definition, Use
 from numeric.terms.ranges import declared_range, quantities
 from numeric.terms.substitution import replace, unfold

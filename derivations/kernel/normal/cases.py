@@ -9,15 +9,7 @@ from fractions import Fraction
 from derivations.kernel.normal import binding, integers
 from derivations.kernel.normal.factors import primitive
 from derivations.kernel.normal.integers import feasible, implies, indices_in
-from derivations.kernel.normal.polynomial import (
-    GUARDS,
-    ONE,
-    ZERO,
-    Atom,
-    Kind,
-    Poly,
-    ordered,
-)
+from derivations.kernel.normal.polynomial import GUARDS, ONE, ZERO, Atom, Kind, Poly, ordered
 
 BRANCHING = (*GUARDS, Kind.ABS)
 

@@ -116,7 +116,7 @@ class Converter:
         if isinstance(expr, sp.Add):
             return add(each(expr.args))
         if isinstance(expr, sp.Mul):
-            return multiply(each(expr.args))
+            return powers.cancelled(multiply(each(expr.args)))
         if isinstance(expr, sp.Symbol | sp.Idx) or expr is sp.pi:
             return self._name(expr, scope).poly
         if isinstance(expr, sp.Indexed):

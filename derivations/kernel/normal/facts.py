@@ -15,17 +15,7 @@ from derivations.kernel.normal.factors import evident_sign
 from derivations.kernel.normal.integers import implies, within
 from derivations.kernel.normal.labels import is_closed
 from derivations.kernel.normal.matrix_atoms import DETERMINANT
-from derivations.kernel.normal.polynomial import (
-    ONE,
-    Atom,
-    Kind,
-    Number,
-    Poly,
-    Trait,
-    is_natural,
-    ordered,
-    term,
-)
+from derivations.kernel.normal.polynomial import ONE, Atom, Kind, Number, Poly, Trait, is_natural, ordered, term
 from derivations.kernel.normal.powers import power, with_factors
 from derivations.kernel.under_binders import is_about_entries
 from numeric.terms.binders import free

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 
@@ -58,6 +59,22 @@ def with_factors(poly: Poly, value: Callable[[Atom, Number], Poly | None]) -> Po
         return term({base: exponent}) if found is None else found
 
     return add(multiply(factor(*pair) for pair in monomial) * c for monomial, c in poly.terms.items())
+
+
+def cancelled(poly: Poly) -> Poly:
+    """Cancel each bracket below the line against the terms that are a multiple of it, before a sum parts them."""
+    for group in (base for base in poly.atoms if base.kind is Kind.GROUP and len(base.args[0].terms) > 1):
+        bracket, shares = group.args[0], defaultdict[Monomial, dict[Monomial, Number]](dict)
+        for monomial, coefficient in poly.terms.items():
+            if dict(monomial).get(group, 0) <= -1:
+                inside = tuple(pair for pair in monomial if pair[0] in bracket.atoms and is_natural(pair[1]))
+                shares[tuple(pair for pair in monomial if pair not in inside)][inside] = coefficient
+        for outside, terms in shares.items():
+            scale, factors = factorise(Poly(terms)) if len(terms) >= len(bracket.terms) else (1, ())
+            if bracket in dict(factors):
+                rest = multiply(power(factor, e - (factor == bracket)) for factor, e in factors) * scale
+                poly += term({base: e + (base is group) for base, e in outside}) * rest - term(outside) * Poly(terms)
+    return poly
 
 
 def _raised(factor: Poly, exponent: Number) -> Poly:

@@ -7,11 +7,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from derivations.notes.meaning.letter_names import Name
-from derivations.notes.meaning.rows import (
-    is_derivative,
-    is_letter,
-    is_transpose,
-)
+from derivations.notes.meaning.rows import is_derivative, is_letter, is_transpose
 from derivations.notes.syntax import Bracket, Fraction, Letter, Node, Root, Row, Scripted, Span
 
 MOST_NAMES = 4

@@ -6,14 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from derivations.notes.edits.edit import MOST_NAMES, Edit, Material, Rank, index_node, parts_of, shown
-from derivations.notes.meaning.rows import (
-    base_of,
-    index_letter,
-    is_letter,
-    is_mark,
-    is_transpose,
-    text_of,
-)
+from derivations.notes.meaning.rows import base_of, index_letter, is_letter, is_mark, is_transpose, text_of
 from derivations.notes.syntax import Big, Bracket, Fraction, Letter, Mark, Node, Number, Row, Scripted, Word
 
 

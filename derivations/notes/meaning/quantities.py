@@ -20,12 +20,7 @@ from derivations.notes.meaning.journal import recorded
 from derivations.notes.meaning.letter_names import Name
 from derivations.notes.meaning.letter_shapes import axes_of, unknown_function
 from derivations.notes.meaning.problems import Misfit, Unread
-from derivations.notes.meaning.rows import (
-    index_letter,
-    is_transpose,
-    letters_in,
-    text_of,
-)
+from derivations.notes.meaning.rows import index_letter, is_transpose, letters_in, text_of
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.syntax import Number, Row
 from numeric.terms.binders import free, is_leaf, parameter_name

@@ -8,16 +8,7 @@ from typing import NamedTuple
 
 from derivations.notes.parsing import size_limits, words
 from derivations.notes.parsing import vocabulary as known
-from derivations.notes.parsing.brackets import (
-    Layout,
-    Phrase,
-    Script,
-    assemble,
-    inner,
-    is_layout,
-    is_mark,
-    joined,
-)
+from derivations.notes.parsing.brackets import Layout, Phrase, Script, assemble, inner, is_layout, is_mark, joined
 from derivations.notes.parsing.environments import environment
 from derivations.notes.parsing.plain_tokens import Symbols
 from derivations.notes.parsing.tokens import GROUP, TOO_DEEP, Fault, Group, Stream, Token, spelled
