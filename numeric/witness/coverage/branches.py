@@ -1,4 +1,8 @@
-"""The branches of a formula, also inside its definitions, each with the conditions under which it is taken."""
+"""The branches of a formula, also inside its definitions, each with the conditions under which it is taken.
+
+Two formulas that agree at general points can part only where a switch acts, so every outcome of every switch needs a
+sample: alone, where what multiplies it is not zero, at each end of its sums, and in the entry that is differentiated.
+"""
 
 from __future__ import annotations
 
@@ -14,15 +18,18 @@ from numeric.terms import substitution
 from numeric.terms.binders import REDUCTIONS, Limit, free, fresh, is_leaf, peel, walk
 from numeric.terms.nodes import Array, At, AtInfinity, DefiniteIntegral, Definition, Expectation, Partial, Use
 from numeric.terms.work import spend
-from numeric.witness.mentions import IN_PIECES, Names, free_in
+from numeric.witness.mentions import IN_PIECES, Names, free_in, mentioned
 
 Condition = tuple[sp.Basic, bool]
 """A comparison or a combination of them, and the truth that it must have."""
 Case = tuple[Relational, ...]
 """Comparisons that all hold."""
-_MASKS = 3
+_MASKS, _WEIGHTS = 4, 8
 """Only the nearest few are kept, or each path through a deep model would be a context of its own."""
 _FAR = 1000
+_WITNESSES = 4
+"""Samples for a plain outcome. At only one, it could be multiplied by a zero that no mask describes."""
+_ORDERS = ("<", ">", "==")
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,10 @@ class Context:
     """What must hold for the part to be evaluated."""
     masks: tuple[Condition, ...] = ()
     """What must hold for its value to matter, such as that the other factors of a product are not zero."""
+    weights: tuple[sp.Expr, ...] = ()
+    """Smooth factors around it. Small integers, or steering to a tie, could make them zero."""
+    variables: tuple[sp.Indexed, ...] = ()
+    """The entries in which it is differentiated."""
     means: tuple[Expectation, ...] = ()
     is_exact: bool = True
     """False where one point stands in for the variable of an integral or a limit."""
@@ -42,8 +53,9 @@ class Context:
     def guarded(self, *conditions: Condition) -> Context:
         return replace(self, guards=(*self.guards, *conditions))
 
-    def masked(self, conditions: Sequence[Condition]) -> Context:
-        return replace(self, masks=(*self.masks, *conditions)[-_MASKS:])
+    def masked(self, conditions: Sequence[Condition], weights: Sequence[sp.Expr] = ()) -> Context:
+        masks = tuple(dict.fromkeys((*self.masks, *conditions)))
+        return replace(self, masks=masks[-_MASKS:], weights=(*self.weights, *weights)[-_WEIGHTS:])
 
 
 @dataclass(frozen=True)
@@ -55,7 +67,9 @@ class Branch:
     means: tuple[Expectation, ...] = ()
     """The expectations around it. One of their outcomes must meet the conditions."""
     is_required: bool = False
-    """The others, such as the tie between two branches, are only good places to look for a difference."""
+    """The others, such as a tie at which the formula is continuous, are only good places to look for a difference."""
+    witnesses: int = 1
+    """How many samples to look for."""
 
     def __str__(self) -> str:
         return " and ".join(str(part if truth else _negation(part)) for part, truth in self.conditions)
@@ -130,56 +144,99 @@ class Survey:
         elif isinstance(expr, DefiniteIntegral | AtInfinity):
             for end in expr.args[2:]:
                 self.visit(end, context)
-            for conditions in _special_points(expr):
-                self._add(context, conditions, is_required=False)
+            if isinstance(expr, DefiniteIntegral) and expr.is_improper:
+                self._visit_rates(expr.body, expr.variable, context)
             inside = substitution.replace(_underived(expr.body), {expr.variable: _typical_point(expr)})
             self.visit(inside, replace(context, is_exact=False))
         elif isinstance(expr, Expectation):
             self.visit(expr.body, replace(context, means=(*context.means, expr)))
+        elif isinstance(expr, Partial) and isinstance(expr.variable, sp.Indexed):
+            self.visit(expr.body, replace(context, variables=(*context.variables, expr.variable)))
         else:
             self._note_domain(expr, context)
-            for conditions in _outcomes(expr):
-                self._add(context, conditions, is_required=True)
-            for conditions in _special_points(expr):
-                self._add(context, conditions, is_required=False)
-            for part, masks in _parts(expr):
-                self.visit(part, context.masked(masks))
+            for conditions in (*_outcomes(expr), *_exceptions(expr)):
+                self._require(context, conditions)
+            for conditions in _likely_places(expr):
+                self.branches[Branch((*context.guards, *context.masks, *conditions), context.limits, context.means)] = (
+                    None
+                )
+            for part, masks, weights in _parts(expr):
+                self.visit(part, context.masked(masks, weights))
 
-    def _add(self, context: Context, conditions: Sequence[Condition], *, is_required: bool) -> None:
-        if is_required and context.is_exact:
-            self.branches[Branch((*context.guards, *conditions), context.limits, context.means, True)] = None
-        if context.masks or not (is_required and context.is_exact):
-            self.branches[Branch((*context.guards, *context.masks, *conditions), context.limits, context.means)] = None
+    def _require(self, context: Context, conditions: Sequence[Condition]) -> None:
+        """Ask for one outcome, in each way in which it can affect the formula."""
+
+        def add(*more: Condition, witnesses: int = 1) -> None:
+            spend(5)
+            every = tuple(dict.fromkeys((*context.guards, *more, *conditions)))
+            self.branches[Branch(every, context.limits, context.means, True, witnesses)] = None
+
+        add(witnesses=_WITNESSES if context.is_exact else 1)
+        tested = [condition for condition, _ in conditions]
+        weights = _at_risk(context.weights, free_in([*tested, *(c for c, _ in (*context.guards, *context.masks))]))
+        effective = (*context.masks, *(_that(weight, "!=") for weight in weights))
+        if effective:
+            add(*effective)
+        if not all(map(_is_discrete, tested)):
+            for instance in _instances(context, sp.Tuple(*tested)):
+                add(*effective, *instance)
 
     def _visit_range(self, body: sp.Expr, limit: Limit, context: Context) -> None:
-        index, lower, upper = limit
+        _, lower, upper = limit
         self.visit(sp.Tuple(lower, upper), context)
         if not _is_never_empty(lower, upper):
             for operator in ("<", ">="):
-                self._add(context, [_that(upper, operator, lower)], is_required=True)
+                self._require(context, [_that(upper, operator, lower)])
             context = context.guarded(_that(upper, ">=", lower))
+        self.visit(*self._inside(body, limit, context))
+
+    def _inside(self, body: sp.Expr, limit: Limit, context: Context) -> tuple[sp.Expr, Context]:
+        """The body of a sum and its context, with an index that has a name of its own."""
+        index, lower, upper = limit
         own = fresh(
             index, self._taken | free_in(part for outer in context.limits for part in outer) | (free(body) - {index})
         )
         inner = replace(context, limits=(*context.limits, (own, lower, upper)))
-        self.visit(substitution.replace(body, {index: own}), inner)
+        return substitution.replace(body, {index: own}), inner
+
+    def _visit_rates(self, expr: sp.Basic, variable: sp.Basic, context: Context, *, is_argument: bool = False) -> None:
+        """An improper integral jumps where a coefficient vanishes: that of b exp(-b x) is 1, but 0 at b = 0."""
+        if variable not in free(expr) or is_leaf(expr):
+            return
+        spend(10)
+        if isinstance(expr, Use):
+            self._visit_rates(substitution.unfold(expr), variable, context, is_argument=is_argument)
+        elif isinstance(expr, REDUCTIONS):
+            body, inner = self._inside(*peel(expr), context)
+            self._visit_rates(body, variable, inner, is_argument=is_argument)
+        elif isinstance(expr, sp.Add | sp.Mul | sp.Pow | sp.Function):
+            for rate in _coefficients(expr, variable) if is_argument else ():
+                self._require(context, [_that(rate, "==")])
+            is_argument = not isinstance(expr, sp.Add | sp.Mul)
+            for part in expr.args:
+                self._visit_rates(part, variable, context, is_argument=is_argument)
 
     def _visit_pieces(self, expr: sp.Piecewise, context: Context) -> None:
-        for value, condition in expr.args:
+        for place, (value, condition) in enumerate(expr.args):
+            inner = context
             if condition is not sp.true:
-                self._visit_condition(condition, context.masked(_switches(value)))
-                context, inner = context.guarded((condition, False)), context.guarded((condition, True))
-            else:
-                inner = context
+                inner = context.guarded((condition, True))
+                # Where the last condition fails the formula is undefined, and no sample is needed.
+                around = inner if place == len(expr.args) - 1 else context
+                for chosen, _ in expr.args[place:]:
+                    if chosen != 0 or chosen is value:
+                        self._visit_condition(condition, around.masked(_switches(chosen), _weights(chosen)))
+                context = context.guarded((condition, False))
             self.visit(value, inner)
 
     def _visit_condition(self, condition: sp.Basic, context: Context) -> None:
-        for truth in (True, False):
-            self._add(context, [(condition, truth)], is_required=True)
         if isinstance(condition, Relational):
-            self._add(context, [_that(condition.lhs, "==", condition.rhs)], is_required=False)
+            for operator in _ORDERS:
+                self._require(context, [_that(condition.lhs, operator, condition.rhs)])
             self.visit(sp.Tuple(*condition.args), context)
             return
+        for truth in (True, False):
+            self._require(context, [(condition, truth)])
         for part in condition.args:
             others = [(other, isinstance(condition, sp.And)) for other in condition.args if other != part]
             self._visit_condition(part, context.masked(others))
@@ -194,7 +251,7 @@ def _outcomes(expr: sp.Basic) -> list[list[Condition]]:
     """The conditions for each of the ways in which one function acts."""
     u = expr.args[0]
     if isinstance(expr, sp.Abs | sp.sign):
-        return [[_that(u, operator)] for operator in ("<", ">", "==")[: 2 + isinstance(expr, sp.sign)]]
+        return [[_that(u, operator)] for operator in _ORDERS[: 2 + isinstance(expr, sp.sign)]]
     if isinstance(expr, sp.KroneckerDelta):
         return [[_that(u, operator, expr.args[1])] for operator in ("==", "!=")]
     if isinstance(expr, sp.Max | sp.Min):
@@ -209,20 +266,12 @@ def _outcomes(expr: sp.Basic) -> list[list[Condition]]:
     return []
 
 
-def _special_points(expr: sp.Basic) -> list[list[Condition]]:
-    """Where branches meet, and other places at which two formulas that agree elsewhere are likely to part."""
+def _exceptions(expr: sp.Basic) -> list[list[Condition]]:
+    """Other places at which a function jumps, or obeys another law."""
     u = expr.args[0]
-    if isinstance(expr, sp.Abs):
-        return [[_that(u, "==")]]
-    if isinstance(expr, sp.Max | sp.Min):
-        return [[_that(a, "==", b)] for place, a in enumerate(expr.args) for b in expr.args[:place]]
     if isinstance(expr, sp.floor | sp.Mod):
         period = expr.args[1] if isinstance(expr, sp.Mod) else 1
-        ties = [[_that(u, "==", n * period)] for n in (0, 1, -1)]
-        return [*ties, [_that(u, ">", 2 * period)], [_that(u, ">", _FAR * period)], [_that(u, "<", -_FAR * period)]]
-    if isinstance(expr, DefiniteIntegral) and expr.is_improper:  # The integral of b exp(-b x) is 1, but 0 at b = 0.
-        names = (part for part in walk(u) if isinstance(part, sp.Symbol | sp.Indexed) and free(part) <= free(expr))
-        return [[_that(name, "==")] for name in names if not name.is_integer and not name.is_positive]
+        return [[_that(u, "==", n * period)] for n in (0, 1, -1)]
     if isinstance(expr, sp.binomial):
         return [[_that(u, "<")], [_that(expr.args[1], "==")], [_that(expr.args[1], "==", u)]]
     if isinstance(expr, sp.Pow) and not expr.exp.is_Rational:  # At zero, the lowest powers differ from the rest.
@@ -232,10 +281,90 @@ def _special_points(expr: sp.Basic) -> list[list[Condition]]:
     return []
 
 
+def _likely_places(expr: sp.Basic) -> list[list[Condition]]:
+    """Far periods, and ties at which a function is continuous. A difference at only such a tie needs another switch."""
+    u = expr.args[0]
+    if isinstance(expr, sp.Abs):
+        return [[_that(u, "==")]]
+    if isinstance(expr, sp.Max | sp.Min):
+        return [[_that(a, "==", b)] for place, a in enumerate(expr.args) for b in expr.args[:place]]
+    if isinstance(expr, sp.floor | sp.Mod):
+        period = expr.args[1] if isinstance(expr, sp.Mod) else 1
+        return [[_that(u, ">", 2 * period)], [_that(u, ">", _FAR * period)], [_that(u, "<", -_FAR * period)]]
+    return []
+
+
+def _coefficients(expr: sp.Expr, variable: sp.Basic) -> Iterator[sp.Expr]:
+    """The factors of what multiplies each function of the variable in a sum, as far as they could be zero."""
+    gathered: dict[sp.Expr, sp.Expr] = {}
+    for term in sp.Add.make_args(expr):
+        factors = sp.Mul.make_args(term)
+        shape = sp.Mul(*(factor for factor in factors if variable in free(factor)))
+        gathered[shape] = gathered.get(shape, 0) + sp.Mul(*(f for f in factors if variable not in free(f)))
+    for coefficient in gathered.values():
+        for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(coefficient)):
+            if mentioned(base) and not power.is_negative:
+                yield base
+
+
+def _instances(context: Context, tested: sp.Basic) -> Iterator[list[Condition]]:
+    """The terms of a sum that one at random would not stand for: the first, the last, and those differentiated."""
+    for index, lower, upper in context.limits:
+        if index in free(tested):
+            yield from ([_that(index, "==", end)] for end in (lower, upper))
+    for variable in context.variables:
+        reads = [read for read in dict.fromkeys(_reads(tested)) if read.base == variable.base]
+        same = [[_that(a, "==", b) for a, b in zip(read.indices, variable.indices, strict=True)] for read in reads]
+        for chosen in same:
+            # In x[n] - x[0], the slopes of the two entries cancel if both are the variable.
+            yield [*chosen, *((other[0][0], False) for other in same if other != chosen and len(other) == 1)]
+
+
+def _reads(expr: sp.Basic) -> Iterator[sp.Indexed]:
+    """The entries that a formula reads outside its own sums."""
+    if isinstance(expr, sp.Indexed):
+        yield expr
+    elif isinstance(expr, Use):
+        spend(20)
+        yield from _reads(substitution.unfold(expr))
+    elif isinstance(expr, sp.Tuple | sp.Add | sp.Mul | sp.Pow | sp.Function | Relational):
+        for part in expr.args:
+            yield from _reads(part)
+
+
+def _is_discrete(expr: sp.Basic) -> bool:
+    return all(
+        isinstance(name, sp.Idx) or (isinstance(name, sp.Symbol) and name.is_integer) for name in mentioned(expr)
+    )
+
+
+def _weights(factor: sp.Basic) -> list[sp.Expr]:
+    """Formulas in integers, and linear ones in names and entries, at whose zeros a factor is zero."""
+    if isinstance(factor, sp.Mul):
+        return [weight for part in factor.args for weight in _weights(part)]
+    if isinstance(factor, sp.tanh | sp.sin | sp.sinh | sp.atan | sp.Abs) or (
+        isinstance(factor, sp.Pow) and factor.exp.is_Rational and factor.exp > 0
+    ):
+        return _weights(factor.args[0])
+    if isinstance(factor, sp.Add) and _is_discrete(factor) and not has_branches(factor):
+        return [factor]
+    terms = [term.as_coeff_Mul()[1] for term in sp.Add.make_args(factor)]
+    is_linear = all(isinstance(term, sp.Symbol | sp.Idx | sp.Indexed) or term == 1 for term in terms)
+    return [factor] if is_linear and free(factor) and not (len(terms) == 1 and factor.is_positive) else []
+
+
+def _at_risk(weights: Sequence[sp.Expr], steered: Names) -> tuple[sp.Expr, ...]:
+    """The weights that are often zero: whole ones, and those that share a real name with what is steered."""
+    reals = {name for name in steered if not isinstance(name, sp.Idx) and not name.is_integer}
+    return tuple(w for w in weights if _is_discrete(w) or w.is_integer or not reals.isdisjoint(free(w)))
+
+
 def _domain(expr: sp.Basic) -> list[Relational]:
     u = expr.args[0]
     if isinstance(expr, sp.log | sp.loggamma):
-        return [comparison(u, ">")]
+        return [comparison(u, ">"), *_unless_zero(u)]
+    if isinstance(expr, sp.Pow) and expr.exp.is_Integer and expr.exp < 0:
+        return _unless_zero(u)
     if isinstance(expr, sp.asin | sp.acos | sp.atanh):
         return [comparison(u, ">=", -1), comparison(u, "<=", 1)]
     if isinstance(expr, sp.Pow) and expr.exp.is_Rational and not expr.exp.is_Integer:
@@ -243,24 +372,39 @@ def _domain(expr: sp.Basic) -> list[Relational]:
     return []
 
 
+def _unless_zero(expr: sp.Basic) -> list[Relational]:
+    """What holds of the ranges and deltas in a product, wherever it is not zero."""
+    if isinstance(expr, sp.Sum):
+        _, lower, upper = peel(expr)[1]
+        return [] if _is_never_empty(lower, upper) else [comparison(upper, ">=", lower)]
+    if isinstance(expr, sp.KroneckerDelta):
+        return [comparison(expr.args[0], "==", expr.args[1])]
+    if isinstance(expr, sp.Mul | sp.Abs) or (isinstance(expr, sp.Pow) and expr.exp.is_Rational):
+        return [fact for part in expr.args for fact in _unless_zero(part)]
+    return []
+
+
 def _wins(extreme: sp.Max | sp.Min, part: sp.Expr) -> list[Condition]:
     return [_that(part, ">" if isinstance(extreme, sp.Max) else "<", other) for other in extreme.args if other != part]
 
 
-def _parts(expr: sp.Basic) -> list[tuple[sp.Basic, list[Condition]]]:
-    """Each argument, with the conditions under which it has an effect."""
+def _parts(expr: sp.Basic) -> list[tuple[sp.Basic, list[Condition], list[sp.Expr]]]:
+    """Each argument, with the conditions under which it has an effect, and the weights that it is multiplied by."""
     if isinstance(expr, sp.Max | sp.Min):
-        return [(part, _wins(expr, part)) for part in expr.args]
+        return [(part, _wins(expr, part), []) for part in expr.args]
     if isinstance(expr, sp.Mul):
-        switches = [(factor, _switches(factor)) for factor in expr.args]
-        return [(part, [c for factor, each in switches if factor != part for c in each]) for part in expr.args]
-    return [(part, []) for part in expr.args]
+        others = {part: [f for f in expr.args if f != part] for part in expr.args if has_branches(part, True)}
+        return [
+            (part, [c for f in factors for c in _switches(f)], [w for f in factors for w in _weights(f)])
+            for part, factors in others.items()
+        ]
+    return [(part, [], []) for part in expr.args]
 
 
 def _switches(factor: sp.Basic) -> list[Condition]:
     """Conditions without which a factor is zero."""
-    if isinstance(factor, sp.KroneckerDelta):
-        return [_that(factor.args[0], "==", factor.args[1])]
+    if isinstance(factor, sp.KroneckerDelta | sp.Sum):
+        return [(fact, True) for fact in _unless_zero(factor)]
     if isinstance(factor, sp.Max | sp.Min) and 0 in factor.args and len(factor.args) == 2:
         return _wins(factor, sp.Add(*factor.args))
     if isinstance(factor, sp.Piecewise) and 0 in (values := [value for value, _ in factor.args]):
@@ -271,8 +415,8 @@ def _switches(factor: sp.Basic) -> list[Condition]:
         return [_that(factor, "!=")]
     if isinstance(factor, sp.Mul):
         return [condition for part in factor.args for condition in _switches(part)]
-    if isinstance(factor, sp.Pow):
-        return _switches(factor.base)
+    if isinstance(factor, sp.Pow | sp.Abs | sp.tanh | sp.sin):
+        return _switches(factor.args[0])
     return _switches(substitution.unfold(factor)) if isinstance(factor, Use) and has_branches(factor) else []
 
 
@@ -285,7 +429,9 @@ def has_branches(expr: sp.Basic, or_domain: bool = False) -> bool:
         return False
     if isinstance(expr, (*REDUCTIONS, Array)) and not all(_is_never_empty(*limit[1:]) for limit in expr.args[1:]):
         return True
-    own = isinstance(expr, IN_PIECES) or _special_points(expr) or (or_domain and _domain(expr))
+    if isinstance(expr, DefiniteIntegral) and expr.is_improper:
+        return True
+    own = isinstance(expr, IN_PIECES) or _exceptions(expr) or (or_domain and _domain(expr))
     return bool(own) or any(has_branches(part, or_domain) for part in expr.args)
 
 
@@ -301,6 +447,8 @@ def _narrowed(context: Context, expr: sp.Basic) -> Context:
         inner = [guard for guard in context.guards if expr in walk(guard[0])]
         context = replace(context, guards=tuple(g for g in context.guards if g not in inner)).masked(inner)
     names = free_in([expr, *(condition for condition, _ in (*context.guards, *context.masks))])
+    context = replace(context, weights=_at_risk(context.weights, names))
+    names |= free_in([*context.weights, *context.variables])
     limits: list[Limit] = []
     for limit in reversed(context.limits):
         if limit[0] in names:

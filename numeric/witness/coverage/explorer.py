@@ -37,8 +37,6 @@ _SURVEY_WORK, _REQUIRED_WORK, _OPTIONAL_WORK, _EXTRA_WORK = 150_000, 600_000, 10
 _AIM_WORK = 60_000
 """Operations for one steered sample."""
 _MOST_CASES, _MOST_TRIES, _COINCIDENCES = 3, 8, 40
-_WITNESSES = 4
-"""Samples for a required branch. At only one, it could be multiplied by N - M = 0, or by a label that is 0."""
 _LARGE = 36
 """Beyond the sizes of ordinary samples."""
 _HAIR = sp.Rational(1, 10**15)
@@ -86,7 +84,7 @@ class Explorer:
     def _cover(self, branches: Sequence[Branch], work: int) -> Iterator[Outcome]:
         ceiling = current().spent + work
         for branch in branches:
-            wanted, is_settled = _WITNESSES if branch.is_required else 1, False
+            wanted, is_settled = branch.witnesses, False
             found: list[Outcome] = []
             with attempt(ceiling - current().spent):
                 spend(1)
@@ -107,15 +105,15 @@ class Explorer:
             yield from found
 
     def _aim_at(self, branch: Branch, turn: int) -> list[Outcome]:
-        """An informative sample on the branch. For a tie that no exact value meets, one on each side of it."""
+        """An informative sample on the branch. For a tie that no exact value meets, any difference just beside it."""
         cases = [_averaged(case, branch) for case in islice(branch.cases(), _MOST_CASES)]
         for case in cases:
             if (outcome := self._sample_for(case, branch, turn)) is not None:
                 return [outcome]
-        if branch.is_required or not cases or not cases[0] or cases[0][-1].rel_op != "==":
+        if turn or not cases or not cases[0] or cases[0][-1].rel_op != "==":
             return []
-        beside = (self._sample_for(case, branch, turn) for case in _beside_the_tie(cases[0]))
-        return [outcome for outcome in beside if outcome is not None]
+        beside = (self._sample_for(case, replace(branch, is_required=False), 0) for case in _beside_the_tie(cases[0]))
+        return [outcome for outcome in beside if outcome is not None and outcome.differs]
 
     def _sample_for(self, case: Case, branch: Branch, turn: int) -> Outcome | None:
         problem, starts = self.problem, self._starts
@@ -198,7 +196,7 @@ def _substituted(branch: Branch, values: dict[sp.Basic, sp.Expr]) -> Branch:
     if free_in(condition for condition, _ in branch.conditions).isdisjoint(values):
         return branch
     conditions = tuple((substitution.replace(condition, values), truth) for condition, truth in branch.conditions)
-    return replace(branch, conditions=conditions, is_required=False)
+    return replace(branch, conditions=conditions, is_required=False, witnesses=1)
 
 
 def _averaged(case: Case, branch: Branch) -> Case:

@@ -47,6 +47,7 @@ class Reachability:
         return False
 
     def _is_impossible(self, case: Case, branch: Branch) -> bool:
+        case = _with_equal_indices(case)
         outcomes = {mean.variable for mean in branch.means}  # A given is not imposed on these.
         usable = [fact for fact in self.general if outcomes.isdisjoint(free(fact))]
         indices = in_order(name for name in free_in(case) if isinstance(name, sp.Idx))
@@ -67,6 +68,19 @@ class Reachability:
             if system.may_hold(facts, len(case)):
                 return False
         return True
+
+
+def _with_equal_indices(case: Case) -> Case:
+    """Also what the comparisons say once each index is replaced by its equal, so that x[i] is x[j] where i = j."""
+    rewritten = list(case)
+    for place in range(len(case)):
+        fact = rewritten[place]
+        for name, value in (fact.args, fact.args[::-1]) if fact.rel_op == "==" else ():
+            if isinstance(name, sp.Idx) and name not in free(value):
+                sides = [[replace(side, {name: value}) for side in each.args] for each in rewritten]
+                rewritten = [comparison(a, each.rel_op, b) for (a, b), each in zip(sides, rewritten, strict=True)]
+                break
+    return tuple(dict.fromkeys((*case, *rewritten)))
 
 
 def _within(limits: Sequence[Limit]) -> list[Relational]:

@@ -45,6 +45,9 @@ def slope(expr, variable):
         require(d(expr.exp) == 0)
         return expr.exp * expr.base ** (expr.exp - 1) * d(expr.base)
     if isinstance(expr, sp.Piecewise):
+        # A piece that holds only where the variable has one value has no slope of its own.
+        ties = [tie for _, test in expr.args for tie in test.atoms(sp.Eq, sp.Ne)]
+        require(all(getattr(variable, "base", variable) not in free(tie) for tie in ties))
         return cases(*((d(value), test) for value, test in expr.args))
     if isinstance(expr, sp.Max):
         first, rest = expr.args[0], apply(sp.Max, *expr.args[1:])

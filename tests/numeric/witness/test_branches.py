@@ -80,6 +80,11 @@ FALSE = {
     ),
     "a tie behind two deltas": (total((delta(i, j) - delta(i, 1)) * where(Eq(a[j] - a[1], x)), j), 0),
     "a rate of zero": (integral(c**2 * exp(-x * c**2), x, 0, oo), 1),
+    "a rate that is a difference": (integral(total((a[i] - c) ** 2 * exp(-x * (a[i] - c) ** 2), i), x, 0, oo), N),
+    "only the last term": (total(Max(a[i] - HUGE, 0), i), sp.Sum(Max(a[m] - HUGE, 0), (m, 0, N - 2))),
+    "only the differentiated entry": (Partial(total(Min(a[j], HUGE), j), a[i]), 1, N > 20),
+    "a delta behind a polynomial": ((N - 1) * (N - 2) * (N - 3) * (N - 4) * delta(i, j) * delta(k, 2), 0),
+    "a tie at which a factor vanishes most easily": (y * where(Eq(x * y, 0)), 0),
     "a coincidence of sizes": (Partial(total(a[k], k), a[N - 1]), total(delta(N, k) * where(k > 1), k)),
     "a vast shared term": (exp(10**7 + x) + y, exp(10**7 + x) + 2 * y),
     "a vast term in two forms": (exp(5000) * (1 + x) + y, exp(5000) + x * exp(5000)),
@@ -105,6 +110,7 @@ TRUE = {
     "a domain in a sum": (total(Abs(a[i]) * log(a[i]), i), total(a[i] * log(a[i]), i)),
     "a pole": (sign(x) / x, 1 / Abs(x)),
     "a real kink": (Partial(Abs(x), x), sign(x)),
+    "no default": (cases((x, x > 0), (-x, x < -1)), Abs(x)),
     "nested guards": (cases((1, x > 1), (2, x > 2), (0, True)), where(x > 1)),
     "integers": (where(2 * m > 1, 2 * m < 2), 0),
     "a remainder": (Min(Mod(m, N), N), Mod(m, N)),
@@ -136,9 +142,13 @@ def test_the_verdicts():
 def test_a_branch_out_of_reach_is_named():
     far = total(a[i], i) * where(N > 10**9)
     evidence = compare(far, 0)
-    assert (evidence.status, evidence.unreached) == ("unknown", ("N > 1000000000",))
-    assert evidence.message == "no informative sample reached the case N > 1000000000"
+    assert (evidence.status, evidence.unreached) == ("unknown", ("N > 1000000000", "Eq(N, 1000000000)"))
+    assert evidence.message == "no informative sample reached the case N > 1000000000, nor 1 more"
     assert compare(far, 0, thorough=False).status == "agrees"
+
+
+def test_a_tie_that_no_sample_can_meet_is_not_agreement():
+    assert compare(where(exp(x) > 2), where(exp(x) >= 2)).status == "unknown"
 
 
 def test_a_term_too_small_for_any_precision_is_not_agreement():
