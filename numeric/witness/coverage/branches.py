@@ -17,7 +17,7 @@ from sympy.core.relational import Relational
 from numeric.terms import substitution
 from numeric.terms.binders import REDUCTIONS, Limit, free, fresh, is_leaf, peel, walk
 from numeric.terms.nodes import Array, At, AtInfinity, DefiniteIntegral, Definition, Expectation, Partial, Use
-from numeric.terms.work import spend
+from numeric.terms.work import remembered, spend
 from numeric.witness.mentions import IN_PIECES, Names, free_in, mentioned
 
 Condition = tuple[sp.Basic, bool]
@@ -245,6 +245,8 @@ class Survey:
         is_everywhere = all(isinstance(i, sp.Idx) and (i.lower, i.upper) == tuple(ends) for i, *ends in context.limits)
         if is_everywhere and context.is_exact and not context.guards and not context.means:
             self.domain.update(dict.fromkeys(_domain(expr)))
+            if isinstance(expr, sp.log) or (isinstance(expr, sp.Pow) and expr.exp.is_Rational and expr.exp < 0):
+                self.domain.update(dict.fromkeys(_unless_zero(expr.args[0])))
 
 
 def _outcomes(expr: sp.Basic) -> list[list[Condition]]:
@@ -269,6 +271,9 @@ def _outcomes(expr: sp.Basic) -> list[list[Condition]]:
 def _exceptions(expr: sp.Basic) -> list[list[Condition]]:
     """Other places at which a function jumps, or obeys another law."""
     u = expr.args[0]
+    if isinstance(expr, sp.Mul):  # A polynomial in integers can vanish at all the small ones.
+        factors = [weight for weight in _weights(expr) if weight.is_Add and _is_discrete(weight)]
+        return [[_that(factor, "!=") for factor in factors]] if len(factors) > 1 else []
     if isinstance(expr, sp.floor | sp.Mod):
         period = expr.args[1] if isinstance(expr, sp.Mod) else 1
         return [[_that(u, "==", n * period)] for n in (0, 1, -1)]
@@ -362,9 +367,7 @@ def _at_risk(weights: Sequence[sp.Expr], steered: Names) -> tuple[sp.Expr, ...]:
 def _domain(expr: sp.Basic) -> list[Relational]:
     u = expr.args[0]
     if isinstance(expr, sp.log | sp.loggamma):
-        return [comparison(u, ">"), *_unless_zero(u)]
-    if isinstance(expr, sp.Pow) and expr.exp.is_Integer and expr.exp < 0:
-        return _unless_zero(u)
+        return [comparison(u, ">")]
     if isinstance(expr, sp.asin | sp.acos | sp.atanh):
         return [comparison(u, ">=", -1), comparison(u, "<=", 1)]
     if isinstance(expr, sp.Pow) and expr.exp.is_Rational and not expr.exp.is_Integer:
@@ -373,15 +376,33 @@ def _domain(expr: sp.Basic) -> list[Relational]:
 
 
 def _unless_zero(expr: sp.Basic) -> list[Relational]:
-    """What holds of the ranges and deltas in a product, wherever it is not zero."""
-    if isinstance(expr, sp.Sum):
+    """What holds of the ranges and deltas in a formula, wherever it is not zero."""
+    return [fact for fact, value in _collapses(expr).items() if value == 0]
+
+
+@remembered
+def _collapses(expr: sp.Basic) -> dict[Relational, int]:
+    """For a condition on a range or a delta, the value that the formula has wherever that fails."""
+    if not has_branches(expr):
+        return {}
+    if isinstance(expr, REDUCTIONS):
         _, lower, upper = peel(expr)[1]
-        return [] if _is_never_empty(lower, upper) else [comparison(upper, ">=", lower)]
+        return (
+            {} if _is_never_empty(lower, upper) else {comparison(upper, ">=", lower): int(isinstance(expr, sp.Product))}
+        )
     if isinstance(expr, sp.KroneckerDelta):
-        return [comparison(expr.args[0], "==", expr.args[1])]
-    if isinstance(expr, sp.Mul | sp.Abs) or (isinstance(expr, sp.Pow) and expr.exp.is_Rational):
-        return [fact for part in expr.args for fact in _unless_zero(part)]
-    return []
+        return {comparison(expr.args[0], "==", expr.args[1]): 0}
+    if isinstance(expr, Use):
+        spend(20)
+        return _collapses(substitution.unfold(expr))
+    if isinstance(expr, sp.Abs) or (isinstance(expr, sp.Pow) and expr.exp.is_Rational and expr.exp > 0):
+        return dict.fromkeys(_unless_zero(expr.args[0]), 0)
+    if not isinstance(expr, sp.Add | sp.Mul):
+        return {}
+    parts = [_collapses(part) for part in expr.args]
+    facts = dict.fromkeys(fact for part in parts for fact in part)
+    values = {f: [p.get(f, a) for p, a in zip(parts, expr.args, strict=True)] for f in facts}
+    return {fact: int(value) for fact, args in values.items() if (value := expr.func(*args)).is_Integer}
 
 
 def _wins(extreme: sp.Max | sp.Min, part: sp.Expr) -> list[Condition]:

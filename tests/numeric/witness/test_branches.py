@@ -23,6 +23,7 @@ endless = sp.Idx("tau", (0, oo))
 TINY, HUGE = Rational(1, 10**12), 10**6
 clip = Definition("clip", [u, c], Min(u, c))
 twice = Definition("twice", [u, c], 2 * clip(u, c))
+survival = sp.Product(a[m], (m, 1, N - 1))
 softmax = exp(a[i]) / total(exp(a[j]), j)
 
 
@@ -85,6 +86,7 @@ FALSE = {
     "only the differentiated entry": (Partial(total(Min(a[j], HUGE), j), a[i]), 1, N > 20),
     "a delta behind a polynomial": ((N - 1) * (N - 2) * (N - 3) * (N - 4) * delta(i, j) * delta(k, 2), 0),
     "a tie at which a factor vanishes most easily": (y * where(Eq(x * y, 0)), 0),
+    "a polynomial on a far branch": (guarded(y + (N - 1) * (N - 2) * (N - 3) * (N - 4), x > HUGE), y * where(x > HUGE)),
     "a coincidence of sizes": (Partial(total(a[k], k), a[N - 1]), total(delta(N, k) * where(k > 1), k)),
     "a vast shared term": (exp(10**7 + x) + y, exp(10**7 + x) + 2 * y),
     "a vast term in two forms": (exp(5000) * (1 + x) + y, exp(5000) + x * exp(5000)),
@@ -111,6 +113,7 @@ TRUE = {
     "a pole": (sign(x) / x, 1 / Abs(x)),
     "a real kink": (Partial(Abs(x), x), sign(x)),
     "no default": (cases((x, x > 0), (-x, x < -1)), Abs(x)),
+    "an empty product at a pole": (survival / (1 - survival), 1 / (1 - survival) - 1),
     "nested guards": (cases((1, x > 1), (2, x > 2), (0, True)), where(x > 1)),
     "integers": (where(2 * m > 1, 2 * m < 2), 0),
     "a remainder": (Min(Mod(m, N), N), Mod(m, N)),
