@@ -14,13 +14,14 @@ from derivations.kernel.derivative import derivative
 from derivations.kernel.equality import are_equal
 from derivations.kernel.integration.table import factored
 from derivations.kernel.series import ENTIRE
-from numeric.terms.binders import free, guarded, map_args, put, relation, walk
+from numeric.terms.binders import free, guarded, is_leaf, map_args, put, relation, walk
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.work import attempt, remembered, spend
 
 INPUTS = sp.IndexedBase("#input", real=True)
 """Its entries stand for the sums, entries and symbols through which a scalar formula depends on the variable."""
-_MOST_SIGNS, _HIGHEST_ORDER, _WORK_TO_SHORTEN = 5, 8, 200_000
+_MOST_SIGNS, _HIGHEST_ORDER = 5, 8
+_WORK_TO_SHORTEN, _WORK_TO_FACTOR = 200_000, 500
 
 
 @remembered
@@ -115,9 +116,14 @@ def _in_conditions(expr: sp.Basic, change: Callable[[Relational], sp.Basic]) -> 
     return change(expr) if isinstance(expr, Relational) else expr
 
 
+@remembered
 def _decided(form: sp.Expr, sign: int, condition: Relational) -> sp.Basic:
     """A condition on a multiple of the form as one on the multiplier, given the sign of the form."""
-    ratio, below = sp.fraction(factored((condition.lhs - condition.rhs) / form))
+    gap = condition.lhs - condition.rhs
+    if not {part for part in walk(form) if is_leaf(part) and not part.is_number} <= set(walk(gap)):
+        return condition
+    spend(_WORK_TO_FACTOR + 5 * charge(gap))
+    ratio, below = sp.fraction(factored(gap / form))
     if not below.is_Rational:
         return condition
     return relation(type(condition), sign * ratio, sp.S.Zero)
