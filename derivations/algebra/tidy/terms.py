@@ -210,7 +210,9 @@ class Splitter:
                         relation(sp.Le, checked - shift, upper - shift),
                     )
                     guards = [(end, sp.S.One) for end in ends if not self.holds(end, rest.limits)]
-                    options.append((len(guards), len(options), rest, {index: value}, guards))
+                    # A class label keeps its delta: compiled code checks that, but would take a guard for padding.
+                    if not (guards and isinstance(checked - shift, sp.Indexed)):
+                        options.append((len(guards), len(options), rest, {index: value}, guards))
         if options:
             _, _, rest, values, guards = min(options)
             return self.of_factors(guards, self.replaced(rest, values))

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,9 +10,10 @@ import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
+from derivations import diff, simplify
 from numeric import ModelError, lambdify
 from numeric.compiler.function import module_source
-from numeric.terms.binders import guarded, reduction, relation
+from numeric.terms.binders import free, guarded, reduction, relation
 from numeric.terms.nodes import Definition
 
 N, K = sp.symbols("N K", integer=True, positive=True)
@@ -99,6 +101,40 @@ def test_a_label_outside_its_range(indicator, wrong):
     assert function([1, 2, 2], [1, 10]) == 21
     with pytest.raises(ModelError, match=rf"^y is matched with k, which runs over 1\.\.K, but holds {wrong}$"):
         function([1, wrong], [1, 10])
+
+
+LABEL, inner = sp.IndexedBase("y", integer=True), sp.Idx("j", (1, K))
+
+
+def cross_entropy(depth, *conditions):
+    """With classes from 1, and with this many layers below the logits."""
+    logit = A[n, k] + a[k]
+    for layer in range(depth):
+        logit = Definition(f"z_{layer}", (n, k), sp.tanh(total(w[k, inner] * logit.subs(k, inner), inner)))[n, k]
+    share = sp.exp(logit) / total(sp.exp(logit.subs(k, inner)), inner)
+    return -total(guarded(delta(LABEL[n], k) * sp.log(share), *conditions), n, k)
+
+
+def derived(loss):
+    """The loss, its short form and each gradient, compiled alone, as functions of the labels."""
+    entries = [A[n, k], a[k], *([w[k, inner]] if w in free(loss) else [])]
+    slopes = [sp.Eq(x[entry.indices], diff(loss, entry), evaluate=False) for entry in entries]
+    for output in (loss, simplify(loss), *slopes):
+        yield partial(lambdify([A, a, w, LABEL], output), [[1, 2], [3, 5]], [1, 0], [[1, 2], [0, 1]])
+
+
+@pytest.mark.parametrize("depth", [0, 1, 3])
+def test_labels_are_checked_in_all_that_is_derived_from_a_loss(depth):
+    for function in derived(cross_entropy(depth)):
+        assert np.isfinite(function([1, 2])).all()
+        with pytest.raises(ModelError, match=r"^y is matched with .*, which runs over 1\.\.K, but holds 0$"):
+            function([0, 1])
+
+
+@pytest.mark.parametrize("depth", [0, 3])
+def test_padding_stays_allowed_in_all_that_is_derived_from_a_loss(depth):
+    for function in derived(cross_entropy(depth, LABEL[n] >= 1, LABEL[n] <= K)):
+        assert np.array_equal(function([0, 1]), function([3, 1]))
 
 
 def test_the_range_of_a_label_follows_the_formula():
