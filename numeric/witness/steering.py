@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
+from itertools import chain
 
 from flint import arb, fmpq
 
 from numeric.witness.distributions import Outcomes
+from numeric.witness.evaluate import SIGNS
 from numeric.witness.mentions import in_order
-from numeric.witness.numbers import Number, Undefined
+from numeric.witness.numbers import Number, Undefined, key, sign, vanishes
 from numeric.witness.problem import Given
 from numeric.witness.sample import Block, Sample, block_domain
 from numeric.witness.scope import Entry, Table
@@ -20,7 +22,9 @@ Cell = tuple[Block, Entry]
 Move = Callable[[Number], dict[Cell, Number]]
 """The new values at one point of a line."""
 _POWERS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 27, 35, 45, 60, 80, 110, 150, 200, 270, 350, 500, 700, 1000)
-_HALVINGS, _MOST_CELLS, _PASSES = 90, 4, 2
+_HALVINGS, _FEWEST_HALVINGS, _MOST_CELLS, _PASSES = 90, 12, 4, 2
+_LEVEL = 1 + fmpq(1, 2**16)
+"""If the gap on both sides is within this factor of the least, the search has come to rest short of zero."""
 
 
 def towards_zero(gap: Callable[[Number], Number], ladder: Sequence[Number], *, whole: bool) -> Iterator[Number]:
@@ -33,17 +37,20 @@ def towards_zero(gap: Callable[[Number], Number], ladder: Sequence[Number], *, w
             return arb.pos_inf()
 
     yield from ladder
-    rungs = sorted(set(ladder))
+    rungs = sorted(ladder)
     least, best = min((distance(point), abs(point), point) for point in rungs)[::2]
-    place = rungs.index(best)
-    step = max(abs(point - best) for point in rungs[max(place - 1, 0) : place + 2])
-    for _ in range(_HALVINGS):
+    below, above = [point for point in rungs if point < best], [point for point in rungs if point > best]
+    step = max(abs(point - best) for point in (*below[-1:], *above[:1]))
+    for halving in range(_HALVINGS):
         step = -(-step // 2) if whole else step / fmpq(2)
+        beside = []
         for point in (best - step, best + step):
             yield point
-            if (size := distance(point)) < least:
+            beside.append(size := distance(point))
+            if size < least:
                 least, best = size, point
-        if whole and step == 1:
+        is_level = all(size <= least * _LEVEL or not size.is_finite() for size in beside)
+        if (whole and step == 1) or (is_level and halving >= _FEWEST_HALVINGS):
             break
     if not whole:
         # A tie is seen only at an exact value, and that is usually a simple fraction.
@@ -60,7 +67,8 @@ def ladder_of(unit: Number, constants: Sequence[Number], *, whole: bool) -> list
     near = [abs(constant) * (1 + side * unit / 64) for constant in constants for side in (0, 1, -1)]
     sizes = [*sizes[: len(sizes) // 4], *near, *sizes[len(sizes) // 4 :]]
     values = (side * size for size in (*sizes, fmpq(0)) for side in (1, -1))
-    return list(dict.fromkeys(int(value.floor()) if whole else value for value in values))
+    points = (int(value.floor()) if whole else value for value in values)
+    return list({key(point): point for point in points}.values())  # Hashing a rational itself is slow.
 
 
 def steer(sample: Sample, aims: Sequence[Given], givens: Sequence[Given]) -> None:
@@ -98,6 +106,14 @@ def _scaled(start: dict[Cell, Number], factor: Number) -> dict[Cell, Number]:
     return {cell: value * factor for cell, value in start.items()}
 
 
+def _secant(gap: Callable[[Number], Number], unit: Number) -> Iterator[Number]:
+    """The exact root, if the gap is linear."""
+    with suppress(Undefined):
+        near, far = gap(unit), gap(2 * unit)
+        if {type(near), type(far)} <= {int, fmpq} and near != far:
+            yield unit + unit * near / (near - far)
+
+
 def _follow(sample: Sample, aim: Given, kept: Sequence[Given], move: Move, whole: bool) -> bool:
     """Go along one line to where the aim holds. Failing that, stay at the nearest miss for the next line."""
 
@@ -107,18 +123,32 @@ def _follow(sample: Sample, aim: Given, kept: Sequence[Given], move: Move, whole
                 sample.tables[block][entry] = value
         return admitted
 
+    gaps: dict[Hashable, Number | None] = {}
+
     def gap(point: Number) -> Number:
-        if not put(move(point)):
+        if (place := key(point)) not in gaps:
+            gaps[place] = None
+            if put(move(point)):
+                gaps[place] = aim.residual(sample.scope(), ())
+        if gaps[place] is None:
             raise Undefined
-        return aim.residual(sample.scope(), ())
+        return gaps[place]
+
+    def meets(point: Number) -> bool:
+        with suppress(Undefined):
+            return vanishes(gap(point)) if aim.is_equation else sign(gap(point)) in SIGNS[aim.condition.rel_op]
+        return False
 
     start = {(block, entry): sample.tables[block][entry] for block, entry in move(1)}
     scope = sample.scope()
     kept = [given for given in kept if given.names & aim.names and given.holds(scope)]
     unit = 1 + fmpq(sample.random.randrange(1, 64, 2), 64)
     breaking, point = None, None
-    for point in towards_zero(gap, ladder_of(unit, sample.problem.constants, whole=whole), whole=whole):
-        if put(move(point)) and aim.holds(scope := sample.scope()):
+    ladder = ladder_of(unit, sample.problem.constants, whole=whole)
+    shortcut = _secant(gap, unit) if aim.is_equation and not whole else ()
+    for point in chain(shortcut, towards_zero(gap, ladder, whole=whole)):
+        if meets(point) and put(move(point)):
+            scope = sample.scope()
             if all(given.holds(scope) for given in kept):
                 return True
             breaking = point if breaking is None else breaking

@@ -74,6 +74,11 @@ class Branch:
     def __str__(self) -> str:
         return " and ".join(str(part if truth else _negation(part)) for part, truth in self.conditions)
 
+    def is_within(self, other: Branch) -> bool:
+        """Whether this is a special case of the other."""
+        is_alike = (self.limits, self.means) == (other.limits, other.means)
+        return is_alike and all(condition in self.conditions for condition in other.conditions)
+
     def cases(self) -> Iterator[Case]:
         return cases_of(self.conditions)
 

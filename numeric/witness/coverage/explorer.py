@@ -55,6 +55,8 @@ class Explorer:
         # Where many values are zero or equal, a branch can be reached and yet be multiplied by zero.
         self._samples = [each for each in samples if each.sample.recipe.spread is not Spread.TIES] or list(samples)
         self._starts = [each.sample.recipe for each in self._samples]
+        self._closed: list[Branch] = []
+        """Branches that are impossible or were not reached. Their special cases need no search of their own."""
         self._survey = self._surveyed()
         self._reachability = Reachability(self.problem, list(self._survey.domain))
 
@@ -84,6 +86,8 @@ class Explorer:
     def _cover(self, branches: Sequence[Branch], work: int) -> Iterator[Outcome]:
         ceiling = current().spent + work
         for branch in branches:
+            if any(branch.is_within(closed) for closed in self._closed):
+                continue
             wanted, is_settled = branch.witnesses, False
             found: list[Outcome] = []
             with attempt(ceiling - current().spent):
@@ -91,6 +95,7 @@ class Explorer:
                 hits = len(list(islice(filter(partial(_reaches, branch), self._samples), wanted)))
                 is_settled = hits > 0
                 if not hits and self._reachability.is_impossible(branch):
+                    self._closed.append(branch)
                     continue
                 try:
                     for turn in range(wanted - hits):
@@ -101,6 +106,9 @@ class Explorer:
                     is_settled = True
             if branch.is_required and not (is_settled or found):
                 self.unreached.append(str(branch))
+                self._closed.append(branch)
+                # Agreement is now out of the question, and the rest is only a search for a difference.
+                ceiling = min(ceiling, current().spent + _OPTIONAL_WORK)
             self._samples += found
             yield from found
 
