@@ -42,6 +42,15 @@ def test_a_true_claim_is_not_refuted(kind, random):
     assert prove(identity.left, identity.right).verdict != "refuted", str(identity)
 
 
+@each_kind
+@examples(25)
+@given(RANDOMS)
+def test_a_false_claim_is_neither_proved_nor_tested(kind, random):
+    mutant = random.choice(FAMILIES[kind].draw(random)[1])
+    assume(truth(mutant, random) is False)
+    assert prove(mutant.left, mutant.right).verdict in ("refuted", "skipped"), str(mutant)
+
+
 def _kinked(parts):
     """Any nest of kinks, with no thought for whether they cancel."""
     pairs = st.tuples(parts, parts)

@@ -18,6 +18,7 @@ from tests.algebra.formulas import u
 from tests.campaign import __main__ as command
 from tests.campaign import compiled
 from tests.campaign.claims import Claim, at_zero
+from tests.campaign.families import FAMILIES
 from tests.campaign.oracle import points_for
 from tests.campaign.trial import CONFIRMED, FAULTS, IDENTITY, MUTANT, PROVED, REFUTED, claims, trial
 from tests.loops import NoDerivative, evaluate
@@ -41,17 +42,18 @@ def with_planted_faults(*arguments, hash_seed):
     return subprocess.run(line, cwd=Path(__file__).parents[2], env=environment, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize(
-    "family", ["sums", "sizes", "signs", "givens", "contradictions", "series", "expectations", "matrices"]
-)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_a_short_run_finds_no_fault(family):
-    results = [result for number in range(10) for result in trial(f"{family}/0/{number}")[0]]
+    draws = 3 if family == "depth" else 10
+    results = [result for number in range(draws) for result in trial(f"{family}/0/{number}")[0]]
     counts = Counter(tally for result in results for tally in result.tallies)
     assert [result for result in results if set(FAULTS) & set(result.tallies)] == []
-    assert min(counts[IDENTITY], counts[MUTANT]) >= 4
+    assert min(counts[IDENTITY], counts[MUTANT]) >= 0.4 * draws
     assert counts[REFUTED] >= counts[MUTANT] / 2
     if family != "contradictions":
-        assert min(counts[PROVED], counts[CONFIRMED]) >= counts[IDENTITY] / 2
+        assert counts[CONFIRMED] >= counts[IDENTITY] / 2
+        # The prover knows few laws of seams and of integer functions.
+        assert counts[PROVED] >= (1 if family in ("kinks", "integers") else counts[IDENTITY] / 2)
 
 
 def test_planted_faults_are_reported_and_can_be_replayed():
