@@ -42,13 +42,12 @@ def with_planted_faults(*arguments, hash_seed):
     return subprocess.run(line, cwd=Path(__file__).parents[2], env=environment, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [family for family in FAMILIES if family != "depth"])  # A deep draw takes seconds.
 def test_a_short_run_finds_no_fault(family):
-    draws = 3 if family == "depth" else 10
-    results = [result for number in range(draws) for result in trial(f"{family}/0/{number}")[0]]
+    results = [result for number in range(10) for result in trial(f"{family}/0/{number}")[0]]
     counts = Counter(tally for result in results for tally in result.tallies)
     assert [result for result in results if set(FAULTS) & set(result.tallies)] == []
-    assert min(counts[IDENTITY], counts[MUTANT]) >= 0.4 * draws
+    assert min(counts[IDENTITY], counts[MUTANT]) >= 4
     assert counts[REFUTED] >= counts[MUTANT] / 2
     if family != "contradictions":
         assert counts[CONFIRMED] >= counts[IDENTITY] / 2

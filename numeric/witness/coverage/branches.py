@@ -45,7 +45,7 @@ class Context:
     weights: tuple[sp.Expr, ...] = ()
     """Smooth factors around it. Small integers, or steering to a tie, could make them zero."""
     variables: tuple[sp.Indexed, ...] = ()
-    """The entries in which it is differentiated."""
+    """The entries in which it, or another part of the claim, is differentiated."""
     means: tuple[Expectation, ...] = ()
     is_exact: bool = True
     """False where one point stands in for the variable of an integral or a limit."""
@@ -156,7 +156,7 @@ class Survey:
         elif isinstance(expr, Expectation):
             self.visit(expr.body, replace(context, means=(*context.means, expr)))
         elif isinstance(expr, Partial) and isinstance(expr.variable, sp.Indexed):
-            self.visit(expr.body, replace(context, variables=(*context.variables, expr.variable)))
+            self.visit(expr.body, replace(context, variables=tuple(dict.fromkeys((*context.variables, expr.variable)))))
         else:
             self._note_domain(expr, context)
             for conditions in (*_outcomes(expr), *_exceptions(expr)):
@@ -185,6 +185,21 @@ class Survey:
         if not all(map(_is_discrete, tested)):
             for instance in _instances(context, sp.Tuple(*tested)):
                 add(*effective, *instance)
+        if isinstance(last := tested[-1], sp.Eq) and last.rhs == 0:
+            self._visit_factors(last.lhs, context.guarded(*conditions[:-1]))
+
+    def _visit_factors(self, expr: sp.Expr, context: Context) -> None:
+        """A product is zero in as many ways as it has factors, and one way does not stand for another."""
+        if isinstance(expr, sp.Product):
+            body, inner = self._inside(*peel(expr), context)
+            self._require(inner, [_that(body, "==")])
+        elif isinstance(expr, sp.Mul):
+            for factor in expr.args:
+                if mentioned(factor) and not isinstance(factor, sp.exp) and not factor.as_base_exp()[1].is_negative:
+                    others = [weight for other in expr.args if other != factor for weight in _weights(other)]
+                    self._require(context.masked((), others), [_that(factor, "==")])
+        elif _keeps_zeros(expr):
+            self._require(context, [_that(expr.args[0], "==")])
 
     def _visit_range(self, body: sp.Expr, limit: Limit, context: Context) -> None:
         _, lower, upper = limit
@@ -348,13 +363,17 @@ def _is_discrete(expr: sp.Basic) -> bool:
     )
 
 
+def _keeps_zeros(expr: sp.Basic) -> bool:
+    """Whether a function is zero where its first argument is."""
+    is_power = isinstance(expr, sp.Pow) and expr.exp.is_Rational and expr.exp > 0
+    return bool(is_power) or isinstance(expr, sp.tanh | sp.sin | sp.sinh | sp.atan | sp.Abs)
+
+
 def _weights(factor: sp.Basic) -> list[sp.Expr]:
     """Formulas in integers, and linear ones in names and entries, at whose zeros a factor is zero."""
     if isinstance(factor, sp.Mul):
         return [weight for part in factor.args for weight in _weights(part)]
-    if isinstance(factor, sp.tanh | sp.sin | sp.sinh | sp.atan | sp.Abs) or (
-        isinstance(factor, sp.Pow) and factor.exp.is_Rational and factor.exp > 0
-    ):
+    if _keeps_zeros(factor):
         return _weights(factor.args[0])
     if isinstance(factor, sp.Add) and _is_discrete(factor) and not has_branches(factor):
         return [factor]
@@ -400,7 +419,7 @@ def _collapses(expr: sp.Basic) -> dict[Relational, int]:
     if isinstance(expr, Use):
         spend(20)
         return _collapses(substitution.unfold(expr))
-    if isinstance(expr, sp.Abs) or (isinstance(expr, sp.Pow) and expr.exp.is_Rational and expr.exp > 0):
+    if _keeps_zeros(expr):
         return dict.fromkeys(_unless_zero(expr.args[0]), 0)
     if not isinstance(expr, sp.Add | sp.Mul):
         return {}

@@ -15,7 +15,7 @@ from sympy.core.relational import Relational
 from numeric.terms import substitution
 from numeric.terms.binders import free, holds_integral, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Expectation
+from numeric.terms.nodes import Expectation, Partial
 from numeric.terms.work import attempt, current, spend
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.costs import cost
@@ -75,7 +75,7 @@ class Explorer:
         sides, survey = self.claim.sides, Survey(free_in([*self.claim.sides, *self.problem.index_conditions]))
         with attempt(_SURVEY_WORK, ModelError):
             for side in sides if any(map(has_branches, sides)) else ():
-                survey.visit(side, Context())
+                survey.visit(side, Context(variables=_differentiated(sp.Tuple(*sides))))
             if at_zero := dict.fromkeys(self.claim.orders, sp.S.Zero):  # A remainder speaks only of there.
                 survey.branches = dict.fromkeys(_substituted(branch, at_zero) for branch in survey.branches)
                 survey.domain = {}
@@ -193,6 +193,12 @@ def _reaches(branch: Branch, outcome: Outcome) -> bool:
                 if all(test(scope) == truth for test, truth in tests):
                     return True
     return False
+
+
+def _differentiated(sides: sp.Tuple) -> tuple[sp.Indexed, ...]:
+    """The entries that a derivative is taken in, other than those that a sum runs through."""
+    variables = dict.fromkeys(part.variable for part in walk(sides) if isinstance(part, Partial))
+    return tuple(each for each in variables if isinstance(each, sp.Indexed) and free(each) <= free(sides))
 
 
 def _computes_subscripts(claim: Claim) -> bool:

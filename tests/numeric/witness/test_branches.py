@@ -24,6 +24,8 @@ TINY, HUGE = Rational(1, 10**12), 10**6
 clip = Definition("clip", [u, c], Min(u, c))
 twice = Definition("twice", [u, c], 2 * clip(u, c))
 survival = sp.Product(a[m], (m, 1, N - 1))
+product = sp.Product((x * a[m] + b[m]) * exp(a[m]), (m, 0, N - 1))
+slope_of_product = Partial(product, a[i])
 softmax = exp(a[i]) / total(exp(a[j]), j)
 
 
@@ -87,6 +89,7 @@ FALSE = {
     "a delta behind a polynomial": ((N - 1) * (N - 2) * (N - 3) * (N - 4) * delta(i, j) * delta(k, 2), 0),
     "a tie at which a factor vanishes most easily": (y * where(Eq(x * y, 0)), 0),
     "a polynomial on a far branch": (guarded(y + (N - 1) * (N - 2) * (N - 3) * (N - 4), x > HUGE), y * where(x > HUGE)),
+    "one zero factor of a product": (slope_of_product, slope_of_product * where(Ne(product, 0)), N > 5),
     "a coincidence of sizes": (Partial(total(a[k], k), a[N - 1]), total(delta(N, k) * where(k > 1), k)),
     "a vast shared term": (exp(10**7 + x) + y, exp(10**7 + x) + 2 * y),
     "a vast term in two forms": (exp(5000) * (1 + x) + y, exp(5000) + x * exp(5000)),
