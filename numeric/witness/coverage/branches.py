@@ -176,8 +176,10 @@ class Survey:
             every = tuple(dict.fromkeys((*context.guards, *more, *conditions)))
             self.branches[Branch(every, context.limits, context.means, True, witnesses)] = None
 
-        add(witnesses=_WITNESSES if context.is_exact else 1)
         tested = [condition for condition, _ in conditions]
+        if isinstance(last := tested[-1], sp.Eq) and last.rhs == 0:
+            self._visit_factors(last.lhs, context.guarded(*conditions[:-1]))
+        add(witnesses=_WITNESSES if context.is_exact else 1)
         weights = _at_risk(context.weights, free_in([*tested, *(c for c, _ in (*context.guards, *context.masks))]))
         effective = (*context.masks, *(_that(weight, "!=") for weight in weights))
         if effective:
@@ -185,8 +187,6 @@ class Survey:
         if not all(map(_is_discrete, tested)):
             for instance in _instances(context, sp.Tuple(*tested)):
                 add(*effective, *instance)
-        if isinstance(last := tested[-1], sp.Eq) and last.rhs == 0:
-            self._visit_factors(last.lhs, context.guarded(*conditions[:-1]))
 
     def _visit_factors(self, expr: sp.Expr, context: Context) -> None:
         """A product is zero in as many ways as it has factors, and one way does not stand for another."""
@@ -299,11 +299,25 @@ def _exceptions(expr: sp.Basic) -> list[list[Condition]]:
         return [[_that(u, "==", n * period)] for n in (0, 1, -1)]
     if isinstance(expr, sp.binomial):
         return [[_that(u, "<")], [_that(expr.args[1], "==")], [_that(expr.args[1], "==", u)]]
-    if isinstance(expr, sp.Pow) and not expr.exp.is_Rational:  # At zero, the lowest powers differ from the rest.
-        return [[_that(u, "==")], *([_that(expr.exp, "==", n), _that(u, "==")] for n in range(3))]
-    if isinstance(expr, sp.Pow) and not expr.exp.is_Integer and isinstance(u, sp.Pow):
-        return [[_that(u.base, operator)] for operator in "<>"]  # The root of a square is an absolute value.
-    return []
+    if not isinstance(expr, sp.Pow) or expr.exp.is_Integer:
+        return []
+    signs = [] if expr.exp.is_integer else [[_that(base, operator)] for base in _hidden_signs(u) for operator in "<>"]
+    if expr.exp.is_Rational:
+        return signs
+    # At zero, the lowest powers differ from the rest.
+    return [*signs, [_that(u, "==")], *([_that(expr.exp, "==", n), _that(u, "==")] for n in range(3))]
+
+
+def _hidden_signs(radicand: sp.Expr) -> list[sp.Expr]:
+    """The factors that may have either sign under a root, which then acts as an absolute value."""
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(radicand)]
+    signed = [(base, power) for base, power in powers if mentioned(base) and not _is_plainly_positive(base)]
+    odd = [base for base, power in signed if power.is_odd]
+    return [base for base, power in signed if power.is_even] + (odd if len(odd) > 1 else [])
+
+
+def _is_plainly_positive(expr: sp.Basic) -> bool:
+    return isinstance(expr, sp.Symbol | sp.Indexed) and bool(expr.is_positive)
 
 
 def _likely_places(expr: sp.Basic) -> list[list[Condition]]:
@@ -379,7 +393,7 @@ def _weights(factor: sp.Basic) -> list[sp.Expr]:
         return [factor]
     terms = [term.as_coeff_Mul()[1] for term in sp.Add.make_args(factor)]
     is_linear = all(isinstance(term, sp.Symbol | sp.Idx | sp.Indexed) or term == 1 for term in terms)
-    return [factor] if is_linear and free(factor) and not (len(terms) == 1 and factor.is_positive) else []
+    return [factor] if is_linear and free(factor) and not _is_plainly_positive(factor) else []
 
 
 def _at_risk(weights: Sequence[sp.Expr], steered: Names) -> tuple[sp.Expr, ...]:
@@ -455,7 +469,8 @@ def _switches(factor: sp.Basic) -> list[Condition]:
     if isinstance(factor, sp.Piecewise) and 0 in (values := [value for value, _ in factor.args]):
         conditions = [condition for _, condition in factor.args]
         first = next((place for place, value in enumerate(values) if value != 0), 0)
-        return [(c, place == first) for place, c in enumerate(conditions[: first + 1]) if c is not sp.true]
+        chosen = [(c, place == first) for place, c in enumerate(conditions[: first + 1]) if c is not sp.true]
+        return [*chosen, *_switches(values[first])]
     if isinstance(factor, sp.Add) and all(map(_switches, factor.args)):
         return [_that(factor, "!=")]
     if isinstance(factor, sp.Mul):

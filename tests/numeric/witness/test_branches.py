@@ -90,6 +90,8 @@ FALSE = {
     "a tie at which a factor vanishes most easily": (y * where(Eq(x * y, 0)), 0),
     "a polynomial on a far branch": (guarded(y + (N - 1) * (N - 2) * (N - 3) * (N - 4), x > HUGE), y * where(x > HUGE)),
     "one zero factor of a product": (slope_of_product, slope_of_product * where(Ne(product, 0)), N > 5),
+    "a square among the factors of a root": (sqrt(x / (y - HUGE) ** 2) * (HUGE - y), sqrt(x)),
+    "two negative factors of a root": (sqrt((x + HUGE) * y) * sqrt((x + HUGE) / y), x + HUGE),
     "a coincidence of sizes": (Partial(total(a[k], k), a[N - 1]), total(delta(N, k) * where(k > 1), k)),
     "a vast shared term": (exp(10**7 + x) + y, exp(10**7 + x) + 2 * y),
     "a vast term in two forms": (exp(5000) * (1 + x) + y, exp(5000) + x * exp(5000)),
