@@ -28,7 +28,7 @@ _MASKS, _WEIGHTS = 4, 8
 """Only the nearest few are kept, or each path through a deep model would be a context of its own."""
 _FAR = 1000
 _WITNESSES = 4
-"""Samples for a plain outcome. At only one, it could be multiplied by a zero that no mask describes."""
+"""Samples for an outcome. At only one, it could be multiplied by a zero that no mask describes."""
 _ORDERS = ("<", ">", "==")
 
 
@@ -183,7 +183,7 @@ class Survey:
         weights = _at_risk(context.weights, free_in([*tested, *(c for c, _ in (*context.guards, *context.masks))]))
         effective = (*context.masks, *(_that(weight, "!=") for weight in weights))
         if effective:
-            add(*effective)
+            add(*effective, witnesses=_WITNESSES // 2)
         if not all(map(_is_discrete, tested)):
             for instance in _instances(context, sp.Tuple(*tested)):
                 add(*effective, *instance)
@@ -462,8 +462,9 @@ def _parts(expr: sp.Basic) -> list[tuple[sp.Basic, list[Condition], list[sp.Expr
 
 def _switches(factor: sp.Basic) -> list[Condition]:
     """Conditions without which a factor is zero."""
-    if isinstance(factor, sp.KroneckerDelta | sp.Sum):
-        return [(fact, True) for fact in _unless_zero(factor)]
+    if isinstance(factor, sp.KroneckerDelta | Expectation | sp.Sum | sp.Product):
+        is_switched = not isinstance(factor, sp.KroneckerDelta) and _switches(factor.args[0])
+        return [*((fact, True) for fact in _unless_zero(factor)), *([_that(factor, "!=")] if is_switched else [])]
     if isinstance(factor, sp.Max | sp.Min) and 0 in factor.args and len(factor.args) == 2:
         return _wins(factor, sp.Add(*factor.args))
     if isinstance(factor, sp.Piecewise) and 0 in (values := [value for value, _ in factor.args]):

@@ -30,7 +30,7 @@ from numeric.witness.problem import Given, Unsatisfied
 from numeric.witness.sample import Recipe
 from numeric.witness.scope import bind
 from numeric.witness.sizes import Integers, draw_integers
-from numeric.witness.values import Spread
+from numeric.witness.values import Spread, domain_of
 
 _SURVEY_WORK, _REQUIRED_WORK, _OPTIONAL_WORK, _EXTRA_WORK = 150_000, 600_000, 100_000, 10_000
 """Operations for listing the branches, for each class of them, and for each kind of sample that is aimed at none."""
@@ -109,7 +109,7 @@ class Explorer:
                 self._closed.append(branch)
                 # Agreement is now out of the question, and the rest is only a search for a difference.
                 ceiling = min(ceiling, current().spent + _OPTIONAL_WORK)
-            self._samples += found
+            self._samples += filter(_is_general, found)
             yield from found
 
     def _aim_at(self, branch: Branch, turn: int) -> list[Outcome]:
@@ -145,7 +145,8 @@ class Explorer:
                     return self.claim.test(self._redrawn(start, integers, aims))
                 except Undefined as error:
                     is_tie = any(each.rel_op == "==" for each in case) and not isinstance(error, Imprecise)
-                    undefined += is_tie or isinstance(error, Seam)
+                    # A remainder does speak of a kink at its zero, although no series can test it there.
+                    undefined += not self.claim.orders if isinstance(error, Seam) else is_tie
                     # |u| ** p has a kink at zero only for some p, so other values get their turn.
                     if branch.is_required and undefined == number + 1 and len(plans) < _MOST_TRIES:
                         plans.append((starts[undefined % len(starts)], []))
@@ -195,6 +196,12 @@ def _reaches(branch: Branch, outcome: Outcome) -> bool:
     return False
 
 
+def _is_general(outcome: Outcome) -> bool:
+    """Whether a steered sample can serve other branches too. One with several zeros could hide what they do."""
+    reals = (table for name, table in outcome.read.items() if not domain_of(name).whole)
+    return sum(value == 0 for table in reals for value in table.values()) <= 1
+
+
 def _differentiated(sides: sp.Tuple) -> tuple[sp.Indexed, ...]:
     """The entries that a derivative is taken in, other than those that a sum runs through."""
     variables = dict.fromkeys(part.variable for part in walk(sides) if isinstance(part, Partial))
@@ -210,7 +217,7 @@ def _substituted(branch: Branch, values: dict[sp.Basic, sp.Expr]) -> Branch:
     if free_in(condition for condition, _ in branch.conditions).isdisjoint(values):
         return branch
     conditions = tuple((substitution.replace(condition, values), truth) for condition, truth in branch.conditions)
-    return replace(branch, conditions=conditions, is_required=False, witnesses=1)
+    return replace(branch, conditions=conditions)
 
 
 def _averaged(case: Case, branch: Branch) -> Case:

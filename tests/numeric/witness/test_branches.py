@@ -10,7 +10,7 @@ from sympy import KroneckerDelta as delta
 from derivations import arrays, indices, integral, prove, reals, sizes, total
 from numeric import compare
 from numeric.terms.binders import cases, guarded
-from numeric.terms.nodes import Definition, Expectation, Partial
+from numeric.terms.nodes import Definition, Expectation, Partial, Remainder
 
 N, K = sizes("N K")
 (i, j), k = indices("i j", N), indices("k", K)
@@ -157,6 +157,10 @@ def test_a_branch_out_of_reach_is_named():
 
 def test_a_tie_that_no_sample_can_meet_is_not_agreement():
     assert compare(where(exp(x) > 2), where(exp(x) >= 2)).status == "unknown"
+
+
+def test_a_kink_at_the_zero_of_a_remainder_is_not_agreement():
+    assert compare(x * delta(i, j), Abs(x * delta(i, j)) + Remainder(x, 2)).status == "unknown"
 
 
 def test_a_term_too_small_for_any_precision_is_not_agreement():
