@@ -156,10 +156,10 @@ def slopes_agree(function, gradient, point):
         raise Mismatch(str(outcome))
 
 
-def is_gradient(formula, objective, variable, draw, *, axes=(), functions=None, facts=()):
+def is_gradient(formula, objective, variable, draw, *, axes=(), functions=None, facts=(), scale=2.0):
     """Compare with finite differences of the objective, whose own free indices are `axes`, in a whole array."""
     formula, objective = concrete(formula, functions), concrete(objective, functions)
-    values = draw(values_for(objective, formula, facts=facts, scale=2.0))
+    values = draw(values_for(objective, formula, facts=facts, scale=scale))
     name, entry = (variable.base, variable.indices) if variable.is_Indexed else (variable, ())
     slopes_agree(
         lambda point: evaluate(objective, values | {name: point}, *axes),
