@@ -472,7 +472,9 @@ def _switches(factor: sp.Basic) -> list[Condition]:
         first = next((place for place, value in enumerate(values) if value != 0), 0)
         chosen = [(c, place == first) for place, c in enumerate(conditions[: first + 1]) if c is not sp.true]
         return [*chosen, *_switches(values[first])]
-    if isinstance(factor, sp.Add) and all(map(_switches, factor.args)):
+    if isinstance(factor, sp.sign):
+        return [_that(factor.args[0], "!=")] if _is_discrete(factor) else []
+    if isinstance(factor, sp.Mod | sp.floor | sp.binomial) or (factor.is_Add and all(map(_switches, factor.args))):
         return [_that(factor, "!=")]
     if isinstance(factor, sp.Mul):
         return [condition for part in factor.args for condition in _switches(part)]
