@@ -461,7 +461,7 @@ def _parts(expr: sp.Basic) -> list[tuple[sp.Basic, list[Condition], list[sp.Expr
 
 
 def _switches(factor: sp.Basic) -> list[Condition]:
-    """Conditions without which a factor is zero."""
+    """Conditions under which a factor in pieces is on a piece that is not zero."""
     if isinstance(factor, sp.KroneckerDelta | Expectation | sp.Sum | sp.Product):
         is_switched = not isinstance(factor, sp.KroneckerDelta) and _switches(factor.args[0])
         return [*((fact, True) for fact in _unless_zero(factor)), *([_that(factor, "!=")] if is_switched else [])]
@@ -474,7 +474,9 @@ def _switches(factor: sp.Basic) -> list[Condition]:
         return [*chosen, *_switches(values[first])]
     if isinstance(factor, sp.sign):
         return [_that(factor.args[0], "!=")] if _is_discrete(factor) else []
-    if isinstance(factor, sp.Mod | sp.floor | sp.binomial) or (factor.is_Add and all(map(_switches, factor.args))):
+    if isinstance(factor, sp.binomial):
+        return [_that(factor.args[1], ">="), _that(factor.args[1], "<=", factor.args[0])]
+    if isinstance(factor, sp.Mod | sp.floor) or (factor.is_Add and all(map(_switches, factor.args))):
         return [_that(factor, "!=")]
     if isinstance(factor, sp.Mul):
         return [condition for part in factor.args for condition in _switches(part)]

@@ -217,7 +217,7 @@ def _substituted(branch: Branch, values: dict[sp.Basic, sp.Expr]) -> Branch:
     if free_in(condition for condition, _ in branch.conditions).isdisjoint(values):
         return branch
     conditions = tuple((substitution.replace(condition, values), truth) for condition, truth in branch.conditions)
-    return replace(branch, conditions=conditions)
+    return replace(branch, conditions=conditions, is_required=True)  # A series is not continuous across a tie.
 
 
 def _averaged(case: Case, branch: Branch) -> Case:

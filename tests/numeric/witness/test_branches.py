@@ -92,6 +92,7 @@ FALSE = {
     "one zero factor of a product": (slope_of_product, slope_of_product * where(Ne(product, 0)), N > 5),
     "a square among the factors of a root": (sqrt(x / (y - HUGE) ** 2) * (HUGE - y), sqrt(x)),
     "two negative factors of a root": (sqrt((x + HUGE) * y) * sqrt((x + HUGE) / y), x + HUGE),
+    "a sign behind a remainder": (Mod(m * N, 2) * sign(m * N + 40), Mod(m * N, 2)),
     "a coincidence of sizes": (Partial(total(a[k], k), a[N - 1]), total(delta(N, k) * where(k > 1), k)),
     "a vast shared term": (exp(10**7 + x) + y, exp(10**7 + x) + 2 * y),
     "a vast term in two forms": (exp(5000) * (1 + x) + y, exp(5000) + x * exp(5000)),
@@ -161,6 +162,7 @@ def test_a_tie_that_no_sample_can_meet_is_not_agreement():
 
 def test_a_kink_at_the_zero_of_a_remainder_is_not_agreement():
     assert compare(x * delta(i, j), Abs(x * delta(i, j)) + Remainder(x, 2)).status == "unknown"
+    assert compare(i + x, Abs(i + x) + Remainder(x, 2)).status == "unknown"
 
 
 def test_a_term_too_small_for_any_precision_is_not_agreement():
