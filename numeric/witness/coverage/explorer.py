@@ -19,9 +19,11 @@ from numeric.terms.nodes import Expectation, Partial
 from numeric.terms.work import attempt, current, spend
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.costs import cost
-from numeric.witness.coverage.branches import Branch, Case, Context, Survey, comparison, has_branches
+from numeric.witness.coverage.branch_survey import Context, Survey
+from numeric.witness.coverage.branches import Branch, Case, comparison
 from numeric.witness.coverage.integer_aims import integers_for
 from numeric.witness.coverage.reachability import Reachability
+from numeric.witness.coverage.switches import has_branches
 from numeric.witness.evaluate import entries, evaluator
 from numeric.witness.mentions import free_in, mentioned
 from numeric.witness.numbers import Imprecise, Seam, Undefined
@@ -146,7 +148,7 @@ class Explorer:
                 except Undefined as error:
                     is_tie = any(each.rel_op == "==" for each in case) and not isinstance(error, Imprecise)
                     # A remainder does speak of a kink at its zero, although no series can test it there.
-                    undefined += not self.claim.orders if isinstance(error, Seam) else is_tie
+                    undefined += (is_tie or isinstance(error, Seam)) and not self.claim.orders
                     # |u| ** p has a kink at zero only for some p, so other values get their turn.
                     if branch.is_required and undefined == number + 1 and len(plans) < _MOST_TRIES:
                         plans.append((starts[undefined % len(starts)], []))
