@@ -24,7 +24,7 @@ TINY, HUGE = Rational(1, 10**12), 10**6
 clip = Definition("clip", [u, c], Min(u, c))
 twice = Definition("twice", [u, c], 2 * clip(u, c))
 survival = sp.Product(a[m], (m, 1, N - 1))
-product = sp.Product((x * a[m] + b[m]) * exp(a[m]), (m, 0, N - 1))
+product = sp.Product((x * a[m] + b[m]) * exp(a[m]), (m, 1, N))
 slope_of_product = Partial(product, a[i])
 softmax = exp(a[i]) / total(exp(a[j]), j)
 
@@ -84,7 +84,7 @@ FALSE = {
     "a tie behind two deltas": (total((delta(i, j) - delta(i, 1)) * where(Eq(a[j] - a[1], x)), j), 0),
     "a rate of zero": (integral(c**2 * exp(-x * c**2), x, 0, oo), 1),
     "a rate that is a difference": (integral(total((a[i] - c) ** 2 * exp(-x * (a[i] - c) ** 2), i), x, 0, oo), N),
-    "only the last term": (total(Max(a[i] - HUGE, 0), i), sp.Sum(Max(a[m] - HUGE, 0), (m, 0, N - 2))),
+    "only the last term": (total(Max(a[i] - HUGE, 0), i), sp.Sum(Max(a[m] - HUGE, 0), (m, 1, N - 1))),
     "only the differentiated entry": (Partial(total(Min(a[j], HUGE), j), a[i]), 1, N > 20),
     "a delta behind a polynomial": ((N - 1) * (N - 2) * (N - 3) * (N - 4) * delta(i, j) * delta(k, 2), 0),
     "a tie at which a factor vanishes most easily": (y * where(Eq(x * y, 0)), 0),
@@ -162,7 +162,7 @@ def test_a_tie_that_no_sample_can_meet_is_not_agreement():
 
 def test_a_kink_at_the_zero_of_a_remainder_is_not_agreement():
     assert compare(x * delta(i, j), Abs(x * delta(i, j)) + Remainder(x, 2)).status == "unknown"
-    assert compare(i + x, Abs(i + x) + Remainder(x, 2)).status == "unknown"
+    assert compare(i - 1 + x, Abs(i - 1 + x) + Remainder(x, 2)).status == "unknown"
 
 
 def test_a_term_too_small_for_any_precision_is_not_agreement():
