@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import pairwise
+from typing import Any
 
 import sympy as sp
 
@@ -15,10 +16,10 @@ from derivations.kernel.mint import minted
 from derivations.kernel.prover import Facts, is_ambiguous, is_lasting, small_variables
 from derivations.kernel.same_formula import are_one_formula
 from derivations.kernel.theorem import Needs, Proviso, Theorem
-from derivations.kernel.under_binders import facts_inside, indices_of
+from derivations.kernel.under_binders import facts_inside, indices_of, narrows
 from numeric.terms.binders import binds, free, heads, holds, put, rebuild, relation, walk
 from numeric.terms.nodes import Call, Expectation, ForAll, Partial, Remainder, Use, parameter_name
-from numeric.terms.ranges import declared_range, integer_symbols, quantities
+from numeric.terms.ranges import declared_range
 from numeric.terms.substitution import replace, unfold, values_for
 
 
@@ -40,18 +41,22 @@ def chained(steps: Sequence[Theorem]) -> Theorem | None:
     exact = (fact for step in steps for fact in step.assumptions if not small_variables(step.right))
     if is_ambiguous(left, right, facts) or not all(is_lasting(f, v) for f in exact for v in small_variables(right)):
         return None
-    # A line between must not make a real symbol of the claim a whole number, by using it as one.
-    claimed, used = integer_symbols(left, right, *facts), integer_symbols(*(step.right for step in steps))
-    narrowed = used.sizes.union(used.subscripts).difference(*claimed) & quantities(sp.Tuple(left, right))
-    if narrowed or not all(are_one_formula(first.right, second.left) for first, second in pairwise(steps)):
+    if not all(are_one_formula(first.right, second.left) for first, second in pairwise(steps)):
         return None
-    return minted(left, right, *steps, provisos=[Proviso(Needs.DEFINED, step.right) for step in steps[:-1]])
+    return _concluded(left, right, *steps, provisos=[Proviso(Needs.DEFINED, step.right) for step in steps[:-1]])
+
+
+def _concluded(left: sp.Expr, right: sp.Expr, *premises: Theorem, **hypotheses: Any) -> Theorem | None:
+    """`minted`, unless a premise was proved for fewer values of a symbol than the conclusion speaks of."""
+    theorem = minted(left, right, *premises, **hypotheses)
+    used = sp.Tuple(*(side for premise in premises for side in (premise.left, premise.right)))
+    return None if narrows(used, sp.Tuple(left, right, *theorem.assumptions)) else theorem
 
 
 def restated(theorem: Theorem, left: sp.Expr, right: sp.Expr) -> Theorem | None:
     """The same theorem, with other letters or names."""
     is_same = are_one_formula(theorem.left, left) and are_one_formula(theorem.right, right)
-    return minted(left, right, theorem) if is_same else None
+    return _concluded(left, right, theorem) if is_same else None
 
 
 def with_slopes(expr: sp.Basic, slope: Callable[[Partial], Theorem | None]) -> Theorem:
@@ -87,7 +92,9 @@ def solved(
     if not are_one_formula(product.right, factor * (unknown - value)):
         return None
     needed = nonzero_because(factor, given)
-    return minted(unknown, value, zero, product, given=[relation(sp.Ne, factor, 0)] if needed is None else needed)
+    needed = [relation(sp.Ne, factor, 0)] if needed is None else needed
+    provisos = [Proviso(Needs.DEFINED, line) for line in (product.left, product.right)]
+    return _concluded(unknown, value, zero, product, given=needed, provisos=provisos)
 
 
 def nonzero_because(factor: sp.Expr, given: Facts) -> list[sp.Basic] | None:
@@ -118,7 +125,9 @@ def coefficient(
         return None
     expr = replace(gap, values_for([(theorem.left, theorem.right) for theorem in found]))
     expr = reduce(Partial, slopes, expr) if slopes else replace(expr, values_for([(v, sp.S.Zero) for v in every]))
-    return minted(expr, sp.S.Zero, assumed(gap, sp.S.Zero), *found)
+    return minted(
+        expr, sp.S.Zero, assumed(gap, sp.S.Zero), *found, provisos=[Proviso(Needs.IDENTITY, v) for v in every]
+    )
 
 
 def stepping_indices(term: sp.Expr, following: sp.Expr) -> tuple[sp.Idx, sp.Idx] | None:
@@ -145,7 +154,7 @@ def by_induction(term: sp.Expr, formula: sp.Expr, recurrence: Theorem, base: The
     # `put` is blind to binders, and one that captured a letter of the term would change its meaning.
     letters = free(sp.Tuple(replace(term, now), replace(formula, now)))
     is_safe = earlier not in free(formula) and not any(letters.intersection(binds(p)) for p in walk(recurrence.right))
-    return minted(term, formula, *premises) if is_shown and for_all and is_safe else None
+    return _concluded(term, formula, *premises) if is_shown and for_all and is_safe else None
 
 
 def is_free_expansion(expansion: sp.Basic, call: Call, small: sp.Symbol, objective: sp.Expr, given: Facts) -> bool:
@@ -177,7 +186,7 @@ def minimised(
     if not are_equal(square.right - lost, factor * Expectation((call - value) ** 2, variable) + rest):
         return None
     provisos = provisos_of_a_minimum(expansion, call, square.left, value, lost, source)
-    return minted(call, value, square, *filter(None, [source]), provisos=provisos)
+    return _concluded(call, value, square, *filter(None, [source]), provisos=provisos)
 
 
 def provisos_of_a_minimum(

@@ -17,7 +17,7 @@ from derivations.kernel.mint import minted
 from derivations.kernel.prover import Facts, is_ambiguous, provisos_of
 from derivations.kernel.same_formula import are_one_formula
 from derivations.kernel.theorem import Theorem
-from derivations.kernel.under_binders import facts_for_all_indices, indices_of
+from derivations.kernel.under_binders import facts_for_all_indices, indices_of, narrows
 from numeric.terms.binders import REDUCTIONS, free, fresh, holds, is_leaf, reduction, relation
 from numeric.terms.nodes import Array, Definition, Operator, Partial, Remainder, Use
 from numeric.terms.ranges import declared_range, limit_of
@@ -47,14 +47,14 @@ class Network:
     def __init__(self, problem: sp.Basic) -> None:
         self.problem = problem
         self.formulas: dict[sp.Basic, Definition] = {}
-        self._facts: list[sp.Basic] = []
+        self.facts: list[sp.Basic] = []
         self._equals: dict[sp.Basic, sp.Expr] = {}
         """For some layers, another value, which was proved from those facts within the ranges of the parameters."""
 
     def stand_in(self, formula: Definition, *, try_sign: bool = False) -> sp.Basic:
         """A new array for the values of a formula in earlier ones; a symbol, if the formula has no subscripts."""
         anywhere = {index: sp.Idx(f"#{place}") for place, index in enumerate(formula.parameters)}
-        positive = try_sign and is_positive(replace(formula.body, anywhere))
+        positive = try_sign and not narrows(formula.body, self.problem) and is_positive(replace(formula.body, anywhere))
         label = _StandIn(formula.name, real=True, positive=positive or None)
         array = sp.IndexedBase(label) if formula.parameters else label
         self.formulas[array] = formula
@@ -76,14 +76,18 @@ class Network:
     def agree(self, left: sp.Expr, right: sp.Expr, given: Facts, *, thorough: bool) -> bool:
         """Whether two opened formulas are equal, from facts that are about neither one entry nor a stand-in."""
         are_general = facts_for_all_indices(given) == tuple(given) and free(sp.Tuple(*given)).isdisjoint(self.formulas)
-        return are_general and are_equal(left, right, given, thorough=thorough)
+        return are_general and self._are_equal(left, right, given, thorough)
+
+    def _are_equal(self, left: sp.Expr, right: sp.Expr, given: Facts, thorough: bool) -> bool:
+        is_as_wide = not narrows(sp.Tuple(left, right), sp.Tuple(self.problem, *given))
+        return is_as_wide and are_equal(left, right, given, thorough=thorough)
 
     def identify(self, array: sp.Basic, value: sp.Expr, writing: Sequence[sp.Basic], given: Facts) -> bool:
         """From now on write this value for a layer, if the two are equal once some arrays are written out."""
         left, right = (self.written_out(side, writing) for side in (self.formulas[array].body, value))
         if found := self.agree(left, right, given, thorough=False):
             self._equals[array] = value
-            self._facts += given
+            self.facts += given
         return found
 
     def equation(self, opened: sp.Tuple, writing: Sequence[sp.Basic], given: Facts, thorough: bool) -> Theorem | None:
@@ -91,9 +95,9 @@ class Network:
         if not self.stands_for(opened, self.problem) or not free(sp.Tuple(*given)).isdisjoint(self.formulas):
             return None
         left, right = (self.written_out(side, writing) for side in opened)
-        if holds_operator(self.problem) or not are_equal(left, right, given, thorough=thorough):
+        if holds_operator(self.problem) or not self._are_equal(left, right, given, thorough):
             return None
-        return minted(*self.problem, given=[*self._facts, *given])
+        return minted(*self.problem, given=[*self.facts, *given])
 
     def reads_within(self, expr: sp.Basic, arrays: Collection[sp.Basic]) -> bool:
         """Whether these arrays are read only within the ranges of their parameters, and under no operator."""
@@ -162,7 +166,10 @@ class ChainRule:
         if exact != offered and not self._network.agree(exact, offered, given, thorough=True):
             return False
         above = (fact for array in self.readers(variable) for fact in self._facts[self._entries[array]])
-        self._slopes[variable], self._facts[variable] = value, list(dict.fromkeys([*above, *given]))
+        self._slopes[variable], self._facts[variable] = (
+            value,
+            list(dict.fromkeys([*above, *given, *self._network.facts])),
+        )
         if (formula := self._layers.get(name_of(variable))) and self._is_general(variable.args[1:], formula):
             self._entries[name_of(variable)] = variable
         return True

@@ -22,6 +22,8 @@ class Needs(Enum):
     """This remainder has a bound of finite mean, so that it may pass through an expectation."""
     DEFINED = auto()
     """This line, through which the proof passes, is defined."""
+    IDENTITY = auto()
+    """The assumed equation that mentions this variable holds for all its values."""
     POSITIVE_DENSITY = auto()
     """This random variable has a smooth density that is positive everywhere."""
     MINIMUM = auto()

@@ -9,7 +9,7 @@ import sympy as sp
 from numeric.terms.binders import REDUCTIONS, Limit, free, fresh, map_args, peel, reduction
 from numeric.terms.functions import FUNCTIONS
 from numeric.terms.nodes import Node
-from numeric.terms.ranges import declared_range, integer_symbols
+from numeric.terms.ranges import declared_range, integer_symbols, quantities
 from numeric.terms.substitution import replace, unfold_all
 
 
@@ -45,6 +45,13 @@ def facts_inside(given: Sequence[sp.Basic], bound: Collection[sp.Basic]) -> tupl
         return not shared or (is_about_entries(fact) and all(isinstance(name, sp.Idx) for name in shared))
 
     return tuple(filter(holds_inside, given))
+
+
+def narrows(used: sp.Basic, claim: sp.Basic) -> bool:
+    """Whether a step makes a symbol of the claim a size or a whole number, which the claim itself does not."""
+    theirs, own = integer_symbols(used), integer_symbols(claim)
+    sizes = {size for size in theirs.sizes - own.sizes if size.is_nonnegative is None and size.is_nonpositive is None}
+    return bool(sizes & free(claim) or theirs.sizes.union(theirs.subscripts).difference(*own) & quantities(claim))
 
 
 def indices_of(expr: sp.Basic) -> list[sp.Idx]:

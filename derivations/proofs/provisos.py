@@ -8,7 +8,7 @@ from numeric.terms.nodes import MomentRemainder, Remainder
 
 
 def in_words(proviso: Proviso) -> Prose:
-    """Nothing for a line that must be defined, which every proof says at its top."""
+    """The words for one proviso; none if every proof says it already, as it does that its lines are defined."""
     subject = proviso.subject
     match proviso.needs:
         case Needs.NO_SEAM:

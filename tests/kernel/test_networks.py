@@ -62,6 +62,22 @@ def test_an_error_must_hold_at_every_entry():
         rule.expansion(w[j])
 
 
+def test_a_gradient_rests_on_the_facts_that_identified_a_layer():
+    a, u = sp.symbols("a u", real=True)
+    network = Network(a * u + sp.Abs(a))
+    h = network.stand_in(Definition("h", [], sp.Abs(a)))
+    assert network.identify(h, a, [], [a > 0])
+    rule = ChainRule(network, a * u + h, None)
+    assert rule.accept(u, h, (), [h])
+    assert rule.gradient(u, sp.Abs(a)).assumptions == (a > 0,)
+
+
+def test_a_proposal_cannot_make_a_symbol_a_size():
+    k = sp.Symbol("k", integer=True)
+    network = Network(sp.Tuple(sp.Abs(k), k))
+    assert not network.identify(network.stand_in(Definition("h", [], sp.Abs(k))), total(1, (i, 1, k)), [], [])
+
+
 def test_a_layer_has_a_sign_only_if_its_formula_has():
     assert cut(loss, sp.exp(x[i]))[1][i].is_positive
     assert not cut(loss, x[i] ** 2)[1][i].is_positive

@@ -13,6 +13,7 @@ from derivations import arrays, define, indices, integral, partial, prove, reals
 from derivations.kernel import conclusions
 from derivations.kernel.prover import proved
 from derivations.kernel.theorem import Needs, Theorem
+from derivations.proofs.claims import follows
 from derivations.proofs.record import Step, Verdict
 
 N = sizes("N")
@@ -97,6 +98,20 @@ def test_a_chain_cannot_narrow_a_symbol_or_let_a_fixed_one_tend_to_zero():
     assert conclusions.reversed_(theorem(x**2, remainder(x))) is None
 
 
+def test_no_rule_forgets_that_a_size_is_positive():
+    k, j = sp.Symbol("k", integer=True), sp.Idx("j")
+    count, nothing = total(1, (j, 1, k)), total(c[j], (j, 1, k)) - total(c[i], (i, 1, k))
+    assert conclusions.chained([theorem(sp.Abs(k), count), theorem(count, k)]) is None
+    assert conclusions.restated(theorem(sp.Abs(k) + nothing, k), sp.Abs(k), k) is None
+
+
+def test_the_pole_in_the_slope_of_a_root_excuses_nothing():
+    root = sp.sqrt((x - 10) ** 4 + (x - 10) ** 6)
+    wrong_at_ten = sp.Piecewise((root.diff(x), sp.Ne(x, 10)), (7, True))
+    assert not follows(partial(root, x), wrong_at_ten)
+    assert follows(partial(root, x), root.diff(x))
+
+
 def test_a_fact_about_one_point_does_not_pass_under_a_derivative():
     inner = partial(x**3, x)
     at_one = theorem(inner, 3, sp.Eq(x, 1))
@@ -108,11 +123,13 @@ def test_solving_assumes_what_it_cannot_show():
     zero, product = conclusions.assumed(a * x - a * b, sp.S.Zero), theorem(a * x - a * b, a * (x - b))
     assert sp.Ne(a, 0) in conclusions.solved(zero, product, x, b, a, []).assumptions
     assert sp.Ne(a, 0) not in conclusions.solved(zero, product, x, b, a, [a > 0]).assumptions
+    assert (Needs.DEFINED, a * x - a * b) in conclusions.solved(zero, product, x, b, a, []).provisos
     assert conclusions.solved(zero, product, x, -b, a, []) is None
 
 
 def test_coefficients_are_matched_only_in_a_free_variable():
     assert conclusions.coefficient(a * x + b, [x], [], [], []).left == b
+    assert conclusions.coefficient(a * x + b, [x], [], [x], []).provisos == ((Needs.IDENTITY, x),)
     assert conclusions.coefficient(a * x + b, [x], [], [], [x > 1]) is None
     assert conclusions.coefficient(a * x + b, [x], [], [a], []) is None
 
