@@ -41,6 +41,7 @@ _AIM_WORK = 60_000
 _MOST_CASES, _MOST_TRIES, _COINCIDENCES = 3, 8, 40
 _LARGE = 36
 """Beyond the sizes of ordinary samples."""
+_ROOMY = 5
 _HAIR = sp.Rational(1, 10**15)
 _TOO_MANY = "(the branches could not all be listed)"
 
@@ -173,6 +174,11 @@ class Explorer:
                     drawn = draw_integers(problem, number, self.random, None)
                     with suppress(Undefined, Unsatisfied):
                         found.append(self.claim.test(self._redrawn(start, drawn)))
+        # What a delta or a guard multiplies may be right only at small sizes.
+        roomy = tuple((comparison(size, ">", _ROOMY), True) for size in problem.sizes)
+        plain = [branch for branch in self._survey.branches if branch.witnesses > 1] if roomy else []
+        at_large_sizes = [Branch((*roomy, *each.conditions), each.limits, each.means) for each in plain]
+        yield from self._cover(at_large_sizes, _OPTIONAL_WORK // 2)
         # An unspecified function need not vanish at infinity, unless an integral diverges otherwise.
         for start in self._starts[: 2 if problem.decaying else 0]:
             with attempt(_AIM_WORK, Undefined, Unsatisfied):
