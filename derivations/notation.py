@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.kernel.derivative import check_variable
+from derivations.algebra.validation import check_variable
 from derivations.kernel.function_facts import check_fact
 from numeric.terms.binders import free, parameter_name, reduction
 from numeric.terms.errors import ModelError

@@ -17,7 +17,7 @@ from derivations.algebra.rules import Differentiator
 from derivations.algebra.seams import worked_out
 from derivations.algebra.tidy.letters import indices_used, with_clear_letters
 from derivations.algebra.tidy.shortest import Tidier
-from derivations.kernel.derivative import check_variable
+from derivations.algebra.validation import check_number, check_variable, facts_of
 from derivations.kernel.function_facts import apply_facts, check_fact
 from derivations.kernel.integration.closed_forms import in_closed_form
 from numeric.terms.binders import free, heads, walk
@@ -71,18 +71,6 @@ def _repeated(variables: Sequence[Any]) -> list[Any]:
     if not variables:
         raise ModelError("name a symbol or an array entry to differentiate in")
     return listed
-
-
-def facts_of(given: Any) -> list[sp.Basic]:
-    """Validate given facts, and split conjunctions."""
-    facts: list[sp.Basic] = []
-    for fact in given if isinstance(given, Iterable) and not isinstance(given, str | sp.Expr) else [given]:
-        if isinstance(fact, ForAll):
-            check_fact(fact)
-        elif not isinstance(fact, sp.logic.boolalg.Boolean | bool) or isinstance(fact, sp.Symbol):
-            raise ModelError(f"a given fact must be a comparison such as Eq(x, 1) or x > 0, not {fact!r}")
-        facts.extend(fact.args if isinstance(fact, sp.And) else [sp.sympify(fact)])
-    return [fact for fact in facts if fact != sp.true]
 
 
 def definitions_in(using: Any) -> list[Definition]:
@@ -145,12 +133,6 @@ def _checked_pair(old: sp.Basic, new: sp.Basic) -> tuple[sp.Basic, sp.Basic]:
     elif isinstance(old, sp.Idx) and new.is_integer is False:
         raise ModelError(f"cannot put {new} for the index {old}: it is not a whole number")
     return old, new
-
-
-def check_number(expr: sp.Basic) -> None:
-    """Refuse a whole array or a fact, where one number is needed."""
-    if not isinstance(expr, sp.Expr) or isinstance(expr, sp.IndexedBase | Array):
-        raise ModelError(f"expected a formula for one number, but got {expr}")
 
 
 def _reaches_derivative(expr: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> bool:

@@ -54,15 +54,6 @@ def name_of(variable: sp.Expr) -> sp.Basic:
     return variable.base if isinstance(variable, sp.Indexed) else variable
 
 
-def check_variable(variable: sp.Basic) -> None:
-    if isinstance(variable, sp.IndexedBase):
-        raise ModelError(f"{variable} is a whole array; differentiate in one entry, such as {variable}[i]")
-    if not isinstance(variable, sp.Symbol | sp.Indexed):
-        raise ModelError(f"cannot differentiate in {variable}: use a symbol or an array entry")
-    if variable.is_integer:
-        raise ModelError(f"cannot differentiate in {variable}, which is a whole number")
-
-
 class CarriedOut(Definition):
     """A definition with the derivatives in its body carried out."""
 

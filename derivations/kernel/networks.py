@@ -37,10 +37,6 @@ def holds_operator(expr: sp.Basic) -> bool:
     return holds(expr, Operator | Remainder)
 
 
-def entry_of(array: sp.Basic, indices: Sequence[sp.Expr]) -> sp.Expr:
-    return array[tuple(indices)] if indices else array
-
-
 class Network:
     """The arrays that stand for the layers of one problem. What holds for all their values holds for the layers."""
 

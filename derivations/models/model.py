@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from derivations.kernel.derivative import check_variable, name_of
+from derivations.algebra.validation import check_variable
+from derivations.kernel.derivative import name_of
 from derivations.models.lettering import with_book_letters
 from derivations.models.roles import lengths_in, numbered_letters
 from derivations.notes import declarations as said

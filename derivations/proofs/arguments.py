@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from derivations.algebra.operations import check_number
+from derivations.algebra.validation import check_number
 from derivations.proofs.record import Prose
 from numeric.terms.binders import walk
 from numeric.terms.errors import ModelError

@@ -11,10 +11,9 @@ import sympy as sp
 
 from derivations.algebra.fewest import fewest
 from derivations.algebra.matrix_problems import MatrixProblem
-from derivations.algebra.operations import facts_of
 from derivations.algebra.proof_search import theorem_for
+from derivations.algebra.validation import check_variable, facts_of
 from derivations.kernel.conclusions import restated
-from derivations.kernel.derivative import check_variable
 from derivations.kernel.prover import is_ambiguous
 from derivations.kernel.theorem import Needs, Theorem
 from derivations.proofs.record import Standing, Verdict, verdict_of

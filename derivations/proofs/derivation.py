@@ -12,10 +12,11 @@ from typing import Any
 import sympy as sp
 
 from derivations import notation
-from derivations.algebra.operations import definitions_in, facts_of
+from derivations.algebra.operations import definitions_in
 from derivations.algebra.rules import mention
+from derivations.algebra.validation import check_variable, facts_of
 from derivations.kernel.conclusions import assumed
-from derivations.kernel.derivative import check_variable, name_of
+from derivations.kernel.derivative import name_of
 from derivations.proofs import inference, results
 from derivations.proofs.arguments import check_ranges, formulas, label_of, of_kind, prose
 from derivations.proofs.calculation import Calculation

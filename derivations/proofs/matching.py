@@ -9,8 +9,9 @@ import sympy as sp
 
 from derivations.algebra.rules import listed
 from derivations.algebra.seams import worked_out
+from derivations.algebra.validation import check_variable
 from derivations.kernel.conclusions import coefficient
-from derivations.kernel.derivative import check_variable, name_of
+from derivations.kernel.derivative import name_of
 from derivations.kernel.theorem import Theorem
 from derivations.proofs.arguments import formulas
 from derivations.proofs.inference import solution

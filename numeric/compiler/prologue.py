@@ -8,10 +8,10 @@ import sympy as sp
 
 from numeric.compiler.axes import show, show_axis
 from numeric.compiler.identifiers import Names, as_tuple
-from numeric.compiler.signature import Signature
+from numeric.compiler.signature import Signature, unit_axis
 from numeric.compiler.spans import Size
 from numeric.terms.errors import ModelError
-from numeric.terms.matrix_entries import MatrixName, unit_axis
+from numeric.terms.matrix_entries import MatrixName
 
 _KINDS = (
     ("zero", "positive", "negative", "nonnegative", "nonpositive", "nonzero"),

@@ -12,10 +12,18 @@ from numeric.compiler.axes import Reads, axis_of, declared_axis, open_axis
 from numeric.compiler.spans import Axis, Index, Size, position_of
 from numeric.terms.binders import REDUCTIONS, free, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.matrix_entries import array_for, described, shape_of, unit_axis
+from numeric.terms.matrix_entries import MatrixName, array_for, described, shape_of
 from numeric.terms.nodes import Array, Operator, Remainder, Unknown, Use
 from numeric.terms.plain import entries_in
 from numeric.terms.work import working
+
+
+def unit_axis(value: sp.Basic) -> int | None:
+    """1 for a column and 0 for a row, also for the array that stands for one; otherwise None."""
+    if isinstance(value, sp.IndexedBase) and isinstance(value.label, MatrixName):
+        value = value.label.matrix
+    shape = shape_of(value)
+    return shape.index(1) if shape.count(1) == 1 else None
 
 
 @dataclass(frozen=True)

@@ -98,14 +98,6 @@ def shape_of(value: sp.Basic) -> tuple[sp.Expr, ...]:
     return tuple(value.shape) if isinstance(value, sp.MatrixExpr) else (sp.S.One, sp.S.One)
 
 
-def unit_axis(value: sp.Basic) -> int | None:
-    """1 for a column and 0 for a row, also for the array that stands for one; otherwise None."""
-    if isinstance(value, sp.IndexedBase) and isinstance(value.label, MatrixName):
-        value = value.label.matrix
-    shape = shape_of(value)
-    return shape.index(1) if shape.count(1) == 1 else None
-
-
 def _is_gradient(value: sp.Basic) -> bool:
     variables = [count == 1 and name.is_Matrix for name, count in getattr(value, "variable_count", ())]
     return variables == [True] and shape_of(value.expr) == (1, 1)

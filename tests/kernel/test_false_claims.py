@@ -136,3 +136,8 @@ def test_no_proof(name):
 
 def test_dropping_a_fact_does_not_untie_a_small_variable():
     assert leanest_theorem(v * u, Remainder(u, 1), [Eq(v * u, 1)]) is None
+
+
+def test_a_guard_is_not_cancelled_against_itself_below_the_line():
+    apart = sp.Piecewise((1, Ne(i, 0)), (0, True))
+    assert not follows(u * sp.Piecewise((1 / apart, Ne(i, 0)), (0, True)), u)

@@ -32,10 +32,16 @@ def test_the_derived_gradient_is_proved(over_pairs, named):
     assert result.verdict == "proved", result.message
 
 
-@pytest.mark.parametrize(("scale", "verdict"), [(4, "proved"), (2, "refuted")])
-def test_the_published_gradient(scale, verdict):
+@pytest.mark.parametrize("apart", [1 - sp.KroneckerDelta(i, j), sp.Piecewise((1, sp.Ne(i, j)), (0, True))])
+def test_the_diagonal_may_be_left_out_of_the_affinities_themselves(apart):
+    w = define("w", (i, j), apart / (1 + total((y[i, d] - y[j, d]) ** 2, d)))
+    entropy = -by_a_guard(p[i, j] * sp.log(w[i, j] / define("Z", (), total(w[i, j], i, j))), i, j)
+    assert Derivation("t-sne").differentiate(entropy, y[i, d]).verdict == "proved"
+
+
+def test_the_published_gradient():
     proof, (divergence, q, w) = Derivation("t-sne"), loss(by_a_delta, named=True)
     proof.assume(sp.Eq(p[i, j], p[j, i]))
     proof.assume(sp.Eq(by_a_delta(p[i, j], i, j), 1))
-    published = scale * total((p[i, j] - q[i, j]) * w[i, j] * (y[i, d] - y[j, d]), j)
-    assert proof.differentiate(divergence, y[i, d], expected=published).verdict == verdict
+    published = 4 * total((p[i, j] - q[i, j]) * w[i, j] * (y[i, d] - y[j, d]), j)
+    assert proof.differentiate(divergence, y[i, d], expected=published).verdict == "proved"

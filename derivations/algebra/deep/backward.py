@@ -14,7 +14,7 @@ from threading import RLock
 
 import sympy as sp
 
-from derivations.algebra.deep.cutting import Layer, Opened, in_layers
+from derivations.algebra.deep.cutting import Layer, Opened, entry_of, in_layers
 from derivations.algebra.deep.depth import is_deep
 from derivations.algebra.deep.layer_names import MadeUp, error_names
 from derivations.algebra.fewest import fewest
@@ -24,7 +24,7 @@ from derivations.algebra.tidy.letters import best_letter, indices_used, with_cle
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.kernel.conclusions import with_slopes
 from derivations.kernel.derivative import Ties, carry_out, name_of
-from derivations.kernel.networks import ChainRule, entry_of, holds_operator
+from derivations.kernel.networks import ChainRule, holds_operator
 from derivations.kernel.theorem import Theorem
 from derivations.kernel.under_binders import facts_for_all_indices
 from numeric.terms.binders import free, heads, names_in

@@ -11,8 +11,8 @@ from itertools import permutations, product
 
 import sympy as sp
 
-from derivations.algebra.deep.cutting import Layer, Layers
-from derivations.kernel.networks import entry_of, holds_operator
+from derivations.algebra.deep.cutting import Layer, Layers, entry_of
+from derivations.kernel.networks import holds_operator
 from derivations.kernel.theorem import Theorem
 from derivations.kernel.under_binders import facts_for_all_indices
 from numeric.terms.binders import free

@@ -16,7 +16,7 @@ import sympy as sp
 from derivations.algebra.deep.depth import depth_of, is_deep, is_function, is_quantity, layer_term, weight_of
 from derivations.algebra.deep.layer_names import MadeUp, named_input
 from derivations.algebra.tidy.letters import anonymous
-from derivations.kernel.networks import Network, entry_of
+from derivations.kernel.networks import Network
 from derivations.kernel.under_binders import indices_of
 from numeric.terms.binders import REDUCTIONS, free, fresh, heads, is_leaf, map_args, names_in, peel, reduction, walk
 from numeric.terms.nodes import Array, Definition, Use
@@ -43,6 +43,10 @@ class Layer:
     def is_input(self) -> bool:
         """Whether this is what an activation is applied to."""
         return isinstance(self.definition, MadeUp) or layer_term(self.formula.body) is not None
+
+
+def entry_of(array: sp.Basic, indices: Sequence[sp.Expr]) -> sp.Expr:
+    return array[tuple(indices)] if indices else array
 
 
 def in_layers(expr: sp.Expr, taken: Collection[sp.Basic] = ()) -> Layers:

@@ -20,6 +20,7 @@ from derivations.kernel.normal.integers import borrowed, fresh_index, implies, i
 from derivations.kernel.normal.labels import Label, outline
 from derivations.kernel.normal.polynomial import (
     GUARDS,
+    ONE,
     ZERO,
     Atom,
     Kind,
@@ -78,6 +79,21 @@ def substitute(poly: Poly, values: Mapping[Atom, Poly]) -> Poly:
     if poly.free.isdisjoint(values):
         return poly
     return _mapped(poly, lambda base: not base.free.isdisjoint(values), of_atom, lambda part: substitute(part, values))
+
+
+def settled(poly: Poly) -> Poly:
+    """Let each guard of a term decide the other guards on the same quantity, at any depth in that term."""
+    return add(_settled(monomial) * c for monomial, c in poly.terms.items())
+
+
+@remembered
+def _settled(monomial: Monomial) -> Poly:
+    for guard in (base for base, _ in monomial if base.is_guard):
+        form, rest = guard.args[0], without(monomial, guard)
+        alike = (base for base in rest.nested_atoms() if base.is_guard and base.args[0] in (form, -form))
+        if values := {base: ONE * (base is guard) for base in alike}:
+            return settled(guard.poly * rewrite(rest, lambda base: not base.kinds.isdisjoint(GUARDS), values.get))
+    return Poly({monomial: 1})
 
 
 @remembered
@@ -250,6 +266,8 @@ def _summed(indices: tuple[Atom, ...], monomial: Monomial) -> Poly:
     spend(5)
     if any(implies((), lower - upper - 1) for lower, upper in (index.args for index in indices)):
         return ZERO
+    if (plainer := _settled(monomial)).terms != {monomial: 1}:
+        return summation(indices, plainer)
     for rule in (_contract, _tighten, _count, _merge, _cancel):
         if (result := rule(indices, monomial)) is not None:
             return result

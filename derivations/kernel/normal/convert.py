@@ -31,7 +31,7 @@ from derivations.kernel.normal.polynomial import (
     multiply,
 )
 from derivations.kernel.normal.scalars import applied, cosine_and_sine, special
-from derivations.kernel.normal.truth import consistent, truth
+from derivations.kernel.normal.truth import truth
 from numeric.terms.binders import free, guarded, peel, relation
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
 from numeric.terms.nodes import Array, Call, DefiniteIntegral, Determinant, Expectation, Inverse, Use
@@ -290,9 +290,9 @@ class Converter:
     def _cases(self, expr: sp.Piecewise, scope: Scope, function: Callable[[sp.Expr, Scope], Poly]) -> Poly:
         parts, remaining = [], ONE
         for value, condition in expr.args:
-            if guard := consistent(remaining * self(condition, scope)):
+            if guard := binding.settled(remaining * self(condition, scope)):
                 parts.append(guard * function(value, scope))
-            remaining = consistent(remaining * self._truth(condition, scope, holds=False))
+            remaining = binding.settled(remaining * self._truth(condition, scope, holds=False))
         if remaining:  # Outside all its cases a Piecewise has no value, and so none may be assumed.
             parts.append(remaining * applied(expr, *(self._name(name, scope).poly for name in sp.ordered(free(expr)))))
         return add(parts)

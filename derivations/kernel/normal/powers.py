@@ -63,7 +63,9 @@ def with_factors(poly: Poly, value: Callable[[Atom, Number], Poly | None]) -> Po
 
 def cancelled(poly: Poly) -> Poly:
     """Cancel each bracket below the line against the terms that are a multiple of it, before a sum parts them."""
-    for group in (base for base in poly.atoms if base.kind is Kind.GROUP and len(base.args[0].terms) > 1):
+    groups = (base for base in poly.atoms if base.kind is Kind.GROUP and len(base.args[0].terms) > 1)
+    # A guard must stay, since it makes its term zero even where the bracket is.
+    for group in (base for base in groups if not any(part.is_guard for part in base.args[0].atoms)):
         bracket, shares = group.args[0], defaultdict[Monomial, dict[Monomial, Number]](dict)
         for monomial, coefficient in poly.terms.items():
             if dict(monomial).get(group, 0) <= -1:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import sympy as sp
 
 from derivations.kernel.normal.integers import positive, zero
-from derivations.kernel.normal.polynomial import ONE, ZERO, Monomial, Poly, add, multiply
+from derivations.kernel.normal.polynomial import ONE, ZERO, Poly, add, multiply
 from derivations.kernel.normal.powers import Signs
 from numeric.terms.work import TooHard
 
@@ -47,13 +47,3 @@ def _comparison(kind: type, difference: Poly, signs: Signs) -> Poly:
     if difference.is_integer:
         return positive(difference + 1)
     return ONE if signs(difference) else positive(difference, signs) + zero(difference, signs)
-
-
-def consistent(guard: Poly) -> Poly:
-    """The guard without those terms that ask two different signs of one quantity."""
-
-    def can_hold(monomial: Monomial) -> bool:
-        forms = [frozenset([base.args[0], -base.args[0]]) for base, _ in monomial if base.is_guard]
-        return len(set(forms)) == len(forms)
-
-    return Poly({monomial: coefficient for monomial, coefficient in guard.terms.items() if can_hold(monomial)})
