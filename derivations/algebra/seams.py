@@ -35,7 +35,7 @@ from numeric.terms.substitution import unfold
 from numeric.terms.work import TooHard, attempt, question, remembered, spend
 
 _KINKS = (sp.Max, sp.Min, sp.Abs)
-_WORK, _HIGHEST_ORDER = 1_500_000, 3
+_WORK, _WORK_FOR_SMOOTHNESS, _HIGHEST_ORDER = 1_500_000, 250_000, 3
 Correction = tuple[sp.Expr, sp.Expr]
 """A switch, and what to add where it is zero."""
 
@@ -111,7 +111,9 @@ def shown_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
 
 def is_smooth_on_seams(expr: sp.Expr) -> bool:
     """Whether the derivatives in an expression are shown to be the same from either side of each seam."""
-    return are_equal(carry_out(expr, Sides((1,))), carry_out(expr, Sides((-1,))))
+    with attempt(_WORK_FOR_SMOOTHNESS):
+        return are_equal(carry_out(expr, Sides((1,))), carry_out(expr, Sides((-1,))))
+    return False
 
 
 def _is_linear(expr: sp.Expr, name: sp.Basic) -> bool:
