@@ -22,6 +22,7 @@ from numeric.witness.costs import cost
 from numeric.witness.coverage.branch_survey import Context, Survey
 from numeric.witness.coverage.branches import Branch, Case, comparison
 from numeric.witness.coverage.integer_aims import integers_for
+from numeric.witness.coverage.patterns import coincidences, turns
 from numeric.witness.coverage.reachability import Reachability
 from numeric.witness.coverage.switches import has_branches
 from numeric.witness.evaluate import entries, evaluator
@@ -174,6 +175,9 @@ class Explorer:
                     drawn = draw_integers(problem, number, self.random, None)
                     with suppress(Undefined, Unsatisfied):
                         found.append(self.claim.test(self._redrawn(start, drawn)))
+        sides = sp.Tuple(*self.claim.sides)
+        has_deltas = self._survey.branches or _differentiated(sides)
+        yield from self._cover([*turns(sides), *coincidences(problem.indices if has_deltas else ())], _OPTIONAL_WORK)
         # What a delta or a guard multiplies may be right only at small sizes.
         roomy = tuple((comparison(size, ">", _ROOMY), True) for size in problem.sizes)
         plain = [branch for branch in self._survey.branches if branch.witnesses > 1] if roomy else []

@@ -1,0 +1,32 @@
+"""Slips that show only where several indices coincide, or an angle has turned."""
+
+import pytest
+import sympy as sp
+from sympy import KroneckerDelta as delta
+
+from derivations import arrays, indices, partial, reals, sizes, total
+from numeric import compare
+
+N = sizes("N")
+i, j, k, m = indices("i j k m", N - 1, first=0)
+A, a = arrays("A a")
+x = reals("x")
+
+
+def test_every_coincidence_of_the_free_indices_is_sampled():
+    slope, other = k * A[k, k] ** (k - 1) * delta(i, k), partial(sp.exp(A[j, j]), A[i, j])
+    assert compare(partial(A[k, k] ** k, A[i, j]) + other, slope * delta(j, m) + other).status == "differs"
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        (sp.asin(sp.sin(x / 1000)), x / 1000),
+        (sp.atan(sp.tan(x / 10**4)), x / 10**4),
+        (sp.sqrt(1 - sp.sin(x / 10**4) ** 2), sp.cos(x / 10**4)),
+        (total(sp.asin(sp.sin(a[i] / 10**5)), i), total(a[i] / 10**5, i)),
+    ],
+)
+def test_a_slow_angle_is_followed_past_its_first_quarter_turn(left, right):
+    assert compare(left, right).status == "differs"
+    assert compare(left, right, given=[x**2 < 1, a[i] ** 2 < 1]).status == "agrees"
