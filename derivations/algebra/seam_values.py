@@ -123,7 +123,9 @@ def _decided(form: sp.Expr, sign: int, condition: Relational) -> sp.Basic:
     if not {part for part in walk(form) if is_leaf(part) and not part.is_number} <= set(walk(gap)):
         return condition
     spend(_WORK_TO_FACTOR + 5 * charge(gap))
-    ratio, below = sp.fraction(factored(gap / form))
-    if not below.is_Rational:
+    # SymPy takes a division into each piece of a Piecewise, where it no longer shows as one.
+    pieces = {part: sp.Symbol(f"#piece {n}") for n, part in enumerate(walk(sp.Tuple(gap, form))) if part.is_Piecewise}
+    ratio, below = sp.fraction(factored(put(gap, pieces) / put(form, pieces)))
+    if not below.is_Rational or ratio.has(*pieces.values()):
         return condition
     return relation(type(condition), sign * ratio, sp.S.Zero)

@@ -20,6 +20,7 @@ from derivations.kernel.derivative import (
     Inner,
     carry_out,
     derivative,
+    is_in_pieces,
     is_scalar_operation,
     name_of,
     one_rule,
@@ -29,7 +30,7 @@ from derivations.kernel.derivative import (
 from derivations.kernel.equality import are_equal
 from derivations.kernel.integration.table import factored
 from numeric.terms.binders import cases, free, half_step, is_leaf, map_args, put, rebuild, relation, walk
-from numeric.terms.nodes import Use
+from numeric.terms.nodes import Partial, Use
 from numeric.terms.ranges import quantities
 from numeric.terms.substitution import unfold
 from numeric.terms.work import TooHard, attempt, question, remembered, spend
@@ -114,6 +115,21 @@ def is_smooth_on_seams(expr: sp.Expr) -> bool:
     with attempt(_WORK_FOR_SMOOTHNESS):
         return are_equal(carry_out(expr, Sides((1,))), carry_out(expr, Sides((-1,))))
     return False
+
+
+def has_stacked_kinks(expr: sp.Expr) -> bool:
+    """Whether one kink feeds another through a sum, in which case the mean may be wrong where both tie."""
+    slopes = (part for part in walk(expr, into_definitions=True) if isinstance(part, Partial))
+    return any(_is_stacked(slope.body, name_of(slope.variable)) for slope in slopes)
+
+
+@remembered
+def _is_stacked(expr: sp.Basic, name: sp.Basic) -> bool:
+    if is_leaf(expr) or not is_in_pieces(expr, name):
+        return False
+    inputs = (part for switch in switches(expr, name) for part in _Scalar(switch, name).inputs)
+    parts = [unfold(expr)] if isinstance(expr, Use) else expr.args
+    return any(is_in_pieces(part, name) for part in inputs) or any(_is_stacked(part, name) for part in parts)
 
 
 def _is_linear(expr: sp.Expr, name: sp.Basic) -> bool:

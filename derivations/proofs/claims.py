@@ -12,6 +12,7 @@ import sympy as sp
 from derivations.algebra.fewest import fewest
 from derivations.algebra.matrix_problems import MatrixProblem
 from derivations.algebra.proof_search import theorem_for
+from derivations.algebra.seams import has_stacked_kinks
 from derivations.algebra.validation import check_variable, facts_of
 from derivations.kernel.conclusions import restated
 from derivations.kernel.prover import is_ambiguous
@@ -97,6 +98,10 @@ def judge(
     if theorem is not None:
         options = {} if samples is None else {"samples": samples, "largest": _LARGEST_IN_A_STEP}
         evidence = compare(left, right, given=theorem.assumptions, thorough=False, **options)
+        # The theorem says nothing of the seams, so samples are steered to them.
+        if evidence.status == "agrees" and _needs_steering(theorem):
+            steered = compare(left, right, given=theorem.assumptions, thorough=True, **options)
+            evidence = steered if steered.status == "differs" else evidence
         if evidence.status == "agrees":
             return Outcome(theorem, theorem.assumptions, evidence)
     # Only a sample that satisfies every fact can refute.
@@ -108,6 +113,11 @@ def judge(
         return Outcome(Verdict.TESTED, tuple(given), evidence, f"no proof, but it held at {evidence.samples} samples")
     found = "there is no proof" if theorem is None else "the algebra agrees"
     return Outcome(Verdict.SKIPPED, (), evidence, f"{found}, and no sample could confirm it: {evidence.message}")
+
+
+def _needs_steering(theorem: Theorem) -> bool:
+    has_seams = any(proviso.needs is Needs.NO_SEAM for proviso in theorem.provisos)
+    return has_seams and not has_stacked_kinks(theorem.left - theorem.right)
 
 
 def leanest_theorem(left: sp.Expr, right: sp.Expr, given: Facts) -> Theorem | None:

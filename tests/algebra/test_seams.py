@@ -36,6 +36,7 @@ def cross_entropy(logit):
         (relu(relu(u)) - relu(-u), 1),
         (relu(-relu(u)), 0),
         (Abs(relu(u)) - relu(u) + u, 1),
+        (Abs(Piecewise((0, u <= 0), (u, True)), evaluate=False) - Min(-u, 0) - 2 * Max(u, 0), 0),
         (sign(u) * log(1 + Abs(u)), 1),
         (u * above(u) + u * above(-u), 1),
         (Piecewise((u, u > 0), (0, True)) - Piecewise((-u, u < 0), (0, True)), 1),
@@ -83,6 +84,12 @@ def test_a_formula_that_is_wrong_only_on_a_smooth_seam_is_not_proved():
     one_branch = total(x[n, i] * (above(z[n]) - t[n] - sign(z[n]) / (1 + exp(Abs(z[n])))), n)
     assert not follows(partial(cross_entropy(z[n]), w[i]), one_branch)
     assert prove(partial(cross_entropy(z[n]), w[i]), one_branch).verdict == "refuted"
+
+
+def test_a_smooth_seam_is_tested_beside_a_real_kink():
+    """The prover takes one branch here, for the sake of the penalty. The samples must find the other seam."""
+    loss = Max(u - 700, 0) - Max(700 - u, 0) + Abs(u)
+    assert prove(partial(loss, u), above(u - 700) + above(700 - u) + sign(u)).verdict == "refuted"
 
 
 def test_the_textbook_gradient_of_a_real_kink_is_proved_and_says_where():
