@@ -36,7 +36,7 @@ from numeric.terms.substitution import unfold
 from numeric.terms.work import TooHard, attempt, question, remembered, spend
 
 _KINKS = (sp.Max, sp.Min, sp.Abs)
-_WORK, _WORK_FOR_SMOOTHNESS, _HIGHEST_ORDER = 1_500_000, 250_000, 3
+_WORK, _WORK_FOR_SMOOTHNESS, _HIGHEST_ORDER = 5_000_000, 250_000, 3
 Correction = tuple[sp.Expr, sp.Expr]
 """A switch, and what to add where it is zero."""
 
