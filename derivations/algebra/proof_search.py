@@ -10,7 +10,7 @@ import sympy as sp
 from derivations.algebra.deep.backward import backpropagated
 from derivations.algebra.deep.counterparts import by_counterparts
 from derivations.algebra.deep.depth import is_deep
-from derivations.algebra.seams import BOTH_SIDES, is_smooth_on_seams
+from derivations.algebra.seams import BOTH_SIDES, may_cancel
 from derivations.kernel.algebraic import NO_ANSWER, Given
 from derivations.kernel.conclusions import chained, reversed_
 from derivations.kernel.derivative import Ties
@@ -38,10 +38,10 @@ def theorem_for(left: sp.Expr, right: sp.Expr, given: Given, using: Given, *, th
 
 
 def _values_on_seams(left: sp.Expr, right: sp.Expr) -> Iterator[Ties]:
-    """The mean of the two sides; and then one branch, as textbooks write it, unless that is wrong on a smooth seam."""
+    """The mean of the two sides; and then one branch, as textbooks write it, unless the seam may be a smooth one."""
     yield BOTH_SIDES
     has_seams = any(proviso.needs is Needs.NO_SEAM for proviso in provisos_of(left, right))
-    if has_seams and not is_smooth_on_seams(left - right):
+    if has_seams and not may_cancel(left - right):
         yield None
 
 

@@ -110,11 +110,30 @@ def shown_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
     return sp.Add(half_step(lead) * d(first), half_step(-lead) * d(others), *corrections)
 
 
-def is_smooth_on_seams(expr: sp.Expr) -> bool:
-    """Whether the derivatives in an expression are shown to be the same from either side of each seam."""
+def may_cancel(expr: sp.Expr) -> bool:
+    """Whether the kinks that are differentiated are shown to cancel, or a jump shares its seam with another break."""
+    for slope in (part for part in walk(expr, into_definitions=True) if isinstance(part, Partial)):
+        for (one, seam), (other, same) in combinations(_breaks(slope.body, name_of(slope.variable)), 2):
+            if seam == same and one != other and {one.func, other.func} & {sp.sign, sp.Piecewise}:
+                return True
     with attempt(_WORK_FOR_SMOOTHNESS):
         return are_equal(carry_out(expr, Sides((1,))), carry_out(expr, Sides((-1,))))
     return False
+
+
+@remembered
+def _breaks(expr: sp.Basic, name: sp.Basic) -> frozenset[tuple[sp.Basic, frozenset[sp.Expr]]]:
+    """Each kink or jump at any depth, with each of its own switches up to a constant factor."""
+    if is_leaf(expr) or not is_in_pieces(expr, name):
+        return frozenset()
+    parts = [unfold(expr)] if isinstance(expr, Use) else expr.args
+    inner = frozenset().union(*(_breaks(part, name) for part in parts))
+    if isinstance(expr, sp.Piecewise):
+        own = [switch for pair in expr.args for switch in switches(pair.cond, name)]
+    else:
+        own = list(switches(expr, name)[-1:]) if isinstance(expr, (*_KINKS, sp.sign)) else []
+    forms = (switch.primitive()[1] for switch in own)
+    return inner | {(expr, frozenset([form, -form])) for form in forms}
 
 
 def has_stacked_kinks(expr: sp.Expr) -> bool:

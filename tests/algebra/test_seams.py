@@ -7,6 +7,7 @@ from sympy import Abs, Eq, Max, Min, Piecewise, exp, log, sign, sin, tanh
 
 import numeric
 from derivations import Derivation, arrays, define, diff, indices, partial, prove, reals, sizes, total
+from derivations.kernel.derivative import carry_out
 from derivations.proofs.claims import follows
 
 u, v = reals("u v")
@@ -84,6 +85,11 @@ def test_a_formula_that_is_wrong_only_on_a_smooth_seam_is_not_proved():
     one_branch = total(x[n, i] * (above(z[n]) - t[n] - sign(z[n]) / (1 + exp(Abs(z[n])))), n)
     assert not follows(partial(cross_entropy(z[n]), w[i]), one_branch)
     assert prove(partial(cross_entropy(z[n]), w[i]), one_branch).verdict == "refuted"
+
+
+def test_the_prover_takes_no_single_branch_where_jumps_share_a_seam():
+    formula = (1 - sign(u)) * sin(u) * sign(u) ** 2 / 2 + (1 + sign(u)) * log(1 + exp(u * sign(u))) * Abs(u) / 2
+    assert not follows(partial(formula, u), carry_out(partial(formula, u)))
 
 
 def test_a_smooth_seam_is_tested_beside_a_real_kink():
