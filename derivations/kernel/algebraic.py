@@ -64,7 +64,7 @@ def _may_feign_a_pole(part: sp.Basic) -> bool:
     """Whether the normal form of this part may divide where the part does not, as u^n / u does for u^(n - 1)."""
     # The slope of a root is written with a root below the line, although that of √(x⁴) exists at zero.
     is_root = isinstance(part, sp.Pow) and not part.exp.is_Integer and not (part.exp.is_Rational and part.exp > 0)
-    return is_root or isinstance(part, sp.Product | Determinant)
+    return (is_root and not part.base.is_positive) or isinstance(part, sp.Product | Determinant)
 
 
 @remembered
