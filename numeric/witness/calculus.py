@@ -35,6 +35,7 @@ from numeric.witness.numbers import (
 from numeric.witness.precision import spend_on_digits
 
 _LONGEST_PRODUCT = 1000
+_HIGHEST_EXACT = 64
 _SPECIAL = 30
 """One value of a special function costs as much as this many products."""
 Unary = Callable[[Number], Number]
@@ -134,6 +135,8 @@ def whole_power(base: Number, exponent: int) -> Number:
         if fmpq(base).height_bits() * exponent <= EXACT_BITS:
             return base**exponent
         base = arb(base)
+    elif type(base) is Series and exponent > _HIGHEST_EXACT and centre(base) != 0:
+        base = base * arb(1)  # Exact coefficients would double their digits at each squaring.
     # Arb's own power is NaN on a ball around zero.
     if type(base) is arb and not base.contains(0):
         result = base**exponent
