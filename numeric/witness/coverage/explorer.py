@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain, cycle, islice
+from itertools import chain, cycle, islice, pairwise
 from random import Random
 
 import sympy as sp
@@ -20,7 +20,7 @@ from numeric.terms.work import attempt, current, spend
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.costs import cost
 from numeric.witness.coverage.branch_survey import Context, Survey
-from numeric.witness.coverage.branches import Branch, Case, comparison
+from numeric.witness.coverage.branches import Branch, Case, comparison, that
 from numeric.witness.coverage.integer_aims import integers_for
 from numeric.witness.coverage.patterns import coincidences, turns
 from numeric.witness.coverage.reachability import Reachability
@@ -183,6 +183,13 @@ class Explorer:
         plain = [branch for branch in self._survey.branches if branch.witnesses > 1] if roomy else []
         at_large_sizes = [Branch((*roomy, *each.conditions), each.limits, each.means) for each in plain]
         yield from self._cover(at_large_sizes, _OPTIONAL_WORK // 2)
+        # A delta inside the argument of a switch moves its branches.
+        if together := tuple(that(one, "==", other) for one, other in pairwise(problem.indices)):
+            inside = [
+                each for each in at_large_sizes if any(part.has(sp.KroneckerDelta) for part, _ in each.conditions)
+            ]
+            on_diagonal = [replace(each, conditions=(*together, *each.conditions)) for each in inside]
+            yield from self._cover(on_diagonal, _OPTIONAL_WORK // 2)
         # An unspecified function need not vanish at infinity, unless an integral diverges otherwise.
         for start in self._starts[: 2 if problem.decaying else 0]:
             with attempt(_AIM_WORK, Undefined, Unsatisfied):

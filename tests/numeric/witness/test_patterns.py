@@ -30,3 +30,11 @@ def test_every_coincidence_of_the_free_indices_is_sampled():
 def test_a_slow_angle_is_followed_past_its_first_quarter_turn(left, right):
     assert compare(left, right).status == "differs"
     assert compare(left, right, given=[x**2 < 1, a[i] ** 2 < 1]).status == "agrees"
+
+
+def test_a_narrow_window_that_a_delta_moves_only_at_large_sizes():
+    def window(centre):
+        return sp.sign(sp.Rational(1, 10**4) - sp.Abs(x - centre))
+
+    moved = (N - 1) * (N - 2) * (N - 3) * (N - 4) * delta(i, j)
+    assert compare(window(35), window(35 + moved)).status == "differs"
