@@ -185,6 +185,7 @@ class Explorer:
         yield from self._cover(at_large_sizes, _OPTIONAL_WORK // 2)
         # A delta inside the argument of a switch moves its branches.
         if together := tuple(that(one, "==", other) for one, other in pairwise(problem.indices)):
+            together += tuple((comparison(name, ">", _ROOMY), True) for name in problem.other_integers)
             inside = [
                 each for each in at_large_sizes if any(part.has(sp.KroneckerDelta) for part, _ in each.conditions)
             ]

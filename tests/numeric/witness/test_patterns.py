@@ -32,9 +32,10 @@ def test_a_slow_angle_is_followed_past_its_first_quarter_turn(left, right):
     assert compare(left, right, given=[x**2 < 1, a[i] ** 2 < 1]).status == "agrees"
 
 
-def test_a_narrow_window_that_a_delta_moves_only_at_large_sizes():
+@pytest.mark.parametrize("size", [N, sizes("M")], ids=["the range of the indices", "another size"])
+def test_a_narrow_window_that_a_delta_moves_only_at_large_sizes(size):
     def window(centre):
         return sp.sign(sp.Rational(1, 10**4) - sp.Abs(x - centre))
 
-    moved = (N - 1) * (N - 2) * (N - 3) * (N - 4) * delta(i, j)
+    moved = (size - 1) * (size - 2) * (size - 3) * (size - 4) * delta(i, j)
     assert compare(window(35), window(35 + moved)).status == "differs"
