@@ -163,11 +163,11 @@ class Explorer:
 
     def _extra(self) -> Iterator[Outcome]:
         """Samples of kinds that ordinary ones lack, as far as they are cheap."""
-        problem, found = self.problem, []
+        problem, sides, found = self.problem, sp.Tuple(*self.claim.sides), []
         integers = (*problem.sizes, *problem.other_integers)
-        if not holds_integral(sp.Tuple(*self.claim.sides)):
+        if not holds_integral(sides):
             # A polynomial in an integer can vanish at all the small ones.
-            yield from self._cover([Branch(((comparison(name, ">", _LARGE), True),)) for name in integers], _EXTRA_WORK)
+            yield from self._cover([Branch((that(name, ">", _LARGE),)) for name in integers], _EXTRA_WORK)
         if len(integers) + len(problem.indices) > 1 and (self._survey.branches or _computes_subscripts(self.claim)):
             # Ranges and guards may part only at a coincidence, such as N = M + 1.
             with attempt(_EXTRA_WORK, Unsatisfied):
@@ -175,17 +175,16 @@ class Explorer:
                     drawn = draw_integers(problem, number, self.random, None)
                     with suppress(Undefined, Unsatisfied):
                         found.append(self.claim.test(self._redrawn(start, drawn)))
-        sides = sp.Tuple(*self.claim.sides)
         has_deltas = self._survey.branches or _differentiated(sides)
         yield from self._cover([*turns(sides), *coincidences(problem.indices if has_deltas else ())], _OPTIONAL_WORK)
         # What a delta or a guard multiplies may be right only at small sizes.
-        roomy = tuple((comparison(size, ">", _ROOMY), True) for size in problem.sizes)
+        roomy = tuple(that(size, ">", _ROOMY) for size in problem.sizes)
         plain = [branch for branch in self._survey.branches if branch.witnesses > 1] if roomy else []
         at_large_sizes = [Branch((*roomy, *each.conditions), each.limits, each.means) for each in plain]
         yield from self._cover(at_large_sizes, _OPTIONAL_WORK // 2)
         # A delta inside the argument of a switch moves its branches.
         if together := tuple(that(one, "==", other) for one, other in pairwise(problem.indices)):
-            together += tuple((comparison(name, ">", _ROOMY), True) for name in problem.other_integers)
+            together += tuple(that(name, ">", _ROOMY) for name in problem.other_integers)
             inside = [
                 each for each in at_large_sizes if any(part.has(sp.KroneckerDelta) for part, _ in each.conditions)
             ]
