@@ -168,7 +168,10 @@ def _names_in(source: str) -> set[str]:
 @cache
 def _helpers() -> dict[str, tuple[str, set[str]]]:
     """The text of each helper without its `Any` annotations, and the names that it uses. It uses only earlier ones."""
-    source = files(__package__).joinpath("runtime.py").read_text(encoding="utf-8")  # Importing it would load SciPy.
+    # Importing them would load SciPy.
+    modules = ("argument_checks", "scalar_helpers", "array_helpers", "thread_blocks")
+    folder = files(__package__) / "runtime"
+    source = "".join((folder / f"{module}.py").read_text(encoding="utf-8") for module in modules)
     lines = re.sub(r": Any| -> .*(?=:\n)", "", source).splitlines(keepends=True)
     parts = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     texts = {node.name: "".join(lines[node.lineno - 1 : node.end_lineno]) for node in parts}
