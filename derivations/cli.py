@@ -30,6 +30,12 @@ class CheckFormat(StrEnum):
     GITHUB = "github"
 
 
+MacroFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--macros", metavar="FILE", help="Take macros from this file first. May be repeated."),
+]
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
@@ -91,11 +97,12 @@ def check(
     output: Annotated[CheckFormat, typer.Option("--format", help="What to print.")] = CheckFormat.TEXT,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page of the formulas.")] = None,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Also show each step that was skipped.")] = False,
+    macros: MacroFiles = None,
 ) -> None:
     """Find the wrong steps in notes, exactly as they were written."""
     from derivations.commands.check import check
 
-    raise typer.Exit(check(paths, output=output, page=html, verbose=verbose))
+    raise typer.Exit(check(paths, output=output, page=html, verbose=verbose, macros=macros or []))
 
 
 @app.command()
@@ -110,12 +117,15 @@ def diff(
         bool, typer.Option("--pdf", help="Also compile a PDF with pdflatex; DIR defaults to ./out.")
     ] = False,
     output: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.TEXT,
+    macros: MacroFiles = None,
 ) -> None:
     """Differentiate a model that is written in LaTeX, with a proof and tested NumPy code."""
     from derivations.commands.diff import diff
 
     folder = out or (Path("out") if pdf else None)
-    raise typer.Exit(diff(model, wrt, of=of, folder=folder, pdf=pdf, as_json=output == Format.JSON))
+    raise typer.Exit(
+        diff(model, wrt, of=of, folder=folder, pdf=pdf, as_json=output == Format.JSON, macros=macros or [])
+    )
 
 
 @app.command()

@@ -23,7 +23,7 @@ from derivations.commands.files import marked, write
 from derivations.commands.workers import in_order, stop_if_stuck
 from derivations.notes.findings import Finding
 from derivations.notes.parsing.document_error import DocumentError
-from derivations.notes.parsing.documents import files_in, read_bytes, read_file
+from derivations.notes.parsing.documents import files_in, read_bytes, read_file, read_text
 from derivations.notes.parsing.size_limits import FILE_BYTES
 from derivations.notes.parts import parts_of
 from derivations.notes.steps import check_part
@@ -44,11 +44,15 @@ class _Job:
     part: range
 
 
-def check(paths: Sequence[str], *, output: str, page: Path | None, verbose: bool) -> int:
+def check(paths: Sequence[str], *, output: str, page: Path | None, verbose: bool, macros: Sequence[Path] = ()) -> int:
     """Check the files, print the findings as "text", "json" or "github", and return the exit status."""
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     names, errors = _names(paths)
-    documents = {name: _read(name) for name in names}
+    try:
+        read_text("", name="--macros", macros=macros)
+    except DocumentError as error:  # It would be the same for every file.
+        names, errors = [], [*errors, str(error)]
+    documents = {name: _read(name, macros) for name in names}
     blocks = (block for document in documents.values() if not isinstance(document, str) for block in document)
     warnings = list(dict.fromkeys(block.message for block in blocks if isinstance(block, Omission)))
     reports: dict[str, CheckReport] = {}
@@ -109,13 +113,13 @@ def _names(paths: Sequence[str]) -> tuple[list[str], list[str]]:
     return [_PIPED] * ("-" in paths) + list(map(str, files)), errors
 
 
-def _read(name: str) -> Sequence[Block] | str:
+def _read(name: str, macros: Sequence[Path]) -> Sequence[Block] | str:
     """The blocks, or else the error."""
     try:
         if name != _PIPED:
-            return read_file(name)
+            return read_file(name, macros=macros)
         piped = sys.stdin.buffer.read(FILE_BYTES + 1)
-        return read_bytes(piped, name=name, kind=_kind(piped))
+        return read_bytes(piped, name=name, kind=_kind(piped), macros=macros)
     except Exception as error:
         return _complaint(name, error)
 

@@ -130,7 +130,7 @@ def test_being_interrupted_leaves_no_worker():
     program = """import os, pathlib, time
 from derivations import cli
 from derivations.commands import check
-check.read_file = lambda name: (pathlib.Path(f"{os.getpid()}.pid").touch(), time.sleep(60))
+check.read_file = lambda name, macros: (pathlib.Path(f"{os.getpid()}.pid").touch(), time.sleep(60))
 cli.main()"""
     with subprocess.Popen([sys.executable, "-c", program, "check", "."], stderr=subprocess.PIPE, text=True) as process:
         while not list(Path().glob("*.pid")) and process.poll() is None:

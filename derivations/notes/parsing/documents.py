@@ -1,27 +1,34 @@
 """Read text, bytes and files into blocks.
 
 Input that cannot be read raises one `DocumentError` that names the file and the cause. A formula that cannot be read
-raises nothing: it holds `Unreadable` nodes. No file outside a document's folder is opened on its behalf.
+raises nothing: it holds `Unreadable` nodes. `macros` are files whose definitions come before the document's own.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from derivations.notes.parsing import size_limits
+from derivations.notes.parsing.decoding import contents, decoded
 from derivations.notes.parsing.document_error import DocumentError
 from derivations.notes.parsing.formulas import formula
+from derivations.notes.parsing.inclusions import Inclusion, Place, place_of, real
+from derivations.notes.parsing.latex_blocks import Latex, visible
 from derivations.notes.parsing.macros import Macros
 from derivations.notes.parsing.markdown_blocks import Markdown
+from derivations.notes.parsing.web_macros import as_latex
 from derivations.notes.syntax import Block, Omission, Source, Span, Statement
 from numeric.terms.errors import ModelError
 
 KINDS = {".tex": "latex", ".ipynb": "notebook"} | dict.fromkeys(
     (".md", ".markdown", ".txt", ".rmd", ".qmd"), "markdown"
 )
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932", "euc_jp", "gb18030", "cp1252"]
+_CLASS = re.compile(r"\\documentclass\s*(?:\[(?P<options>[^\]]*)\]\s*)?\{\s*(?P<name>[^{}\s]*)")
+_ROOT = re.compile(r"^%+ *! *TEX +root *= *([^\0\r\n]*\S)", re.IGNORECASE | re.MULTILINE)
 
 
 def read_formula(latex: str) -> tuple[Statement, ...]:
@@ -30,118 +37,151 @@ def read_formula(latex: str) -> tuple[Statement, ...]:
     return formula(Span(source, 0, len(latex)), Macros(source.name), "latex", display=True).statements
 
 
-def read_text(text: str, *, name: str = "<text>", kind: str = "markdown") -> list[Block]:
+def read_text(text: str, *, name: str = "<text>", kind: str = "markdown", macros: Sequence[Path] = ()) -> list[Block]:
     """Read `markdown`, `latex` or a `notebook`. Text has no folder, so it can include no file."""
-    return _Document(name, None).read(text, kind)
+    document = _Document(name, macros)
+    return [*document.omissions, *document.read(text, name, kind)]
 
 
-def read_bytes(data: bytes, *, name: str, kind: str) -> list[Block]:
-    return read_text(_decoded(data, name), name=name, kind=kind)
+def read_bytes(data: bytes, *, name: str, kind: str, macros: Sequence[Path] = ()) -> list[Block]:
+    return read_text(decoded(data, name), name=name, kind=kind, macros=macros)
 
 
-def read_file(path: str | Path) -> list[Block]:
-    """Read a file of the kind that its suffix gives. An unknown suffix means Markdown."""
-    path = Path(path)
-    return _Document(str(path), path).read(_contents(path), KINDS.get(path.suffix.lower(), "markdown"))
+def read_file(path: str | Path, *, macros: Sequence[Path] = ()) -> list[Block]:
+    """Read a file of the kind that its suffix gives, or else Markdown. A chapter has the macros of its book."""
+    place = place_of(Path(path))
+    kind = KINDS.get(place.file.suffix.lower(), "markdown")
+    document = _Document(str(path), macros)
+    if kind == "latex" and (main := _main_file(place)):
+        if isinstance(main, Omission):
+            document.omissions.append(main)
+        else:
+            place = document.skim_to(place.file, main) or place._replace(folders=(*place.folders, *main.folders))
+    return [*document.omissions, *document.read_file(place, kind)]
 
 
 def files_in(paths: Iterable[str | Path]) -> list[Path]:
-    """The files named, and the documents under the folders named, less those that another of them includes."""
-    found: dict[str, Path] = {}
+    """The files named, and the documents under the folders named, less those that another of them includes.
+
+    A folder that cannot be listed is among them, so that reading it reports why.
+    """
+    found: dict[Path, Path] = {}
     for path in map(Path, paths):
         for file in _documents_under(path) if os.path.isdir(path) else [path]:
-            found.setdefault(os.path.realpath(file), file)
-    included = {real: _all_included(file) for real, file in found.items() if file.suffix.lower() == ".tex"}
-    covered: set[str] = set()
+            found.setdefault(real(file), file)
+    included = {key: _included(place_of(file)) if len(found) > 1 else set() for key, file in found.items()}
+    covered: set[Path] = set()
     # Those that include most go first, so that of files that include each other one stays, to report the cycle.
-    for real in sorted(included, key=lambda real: -len(included[real])):
-        if real not in covered:
-            covered |= included[real] - {real}
-    return [file for real, file in found.items() if real not in covered]
+    for key in sorted(included, key=lambda key: -len(included[key])):
+        if key not in covered:
+            covered |= included[key] - {key}
+    return [file for key, file in found.items() if key not in covered]
 
 
 def _documents_under(folder: Path) -> list[Path]:
     files: list[Path] = []
-    for parent, folders, names in os.walk(folder):
+    errors: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=errors.append):
         folders[:] = [name for name in folders if not name.startswith(".")]
         files += (
             Path(parent, name) for name in names if not name.startswith(".") and Path(name).suffix.lower() in KINDS
         )
-    return sorted(files)
+    return sorted([*files, *(Path(error.filename) for error in errors)])
 
 
-def _all_included(root: Path) -> set[str]:
-    from derivations.notes.parsing.latex_blocks import included_names
-
-    seen: set[str] = set()
-    pending = [root]
-    for file in pending:
-        try:
-            names = included_names(_contents(file))
-        except DocumentError:
-            continue  # It is reported when it is read.
-        for name in names:
-            if (path := _located(name, root, file)) and os.path.realpath(path) not in seen:
-                seen.add(os.path.realpath(path))
-                pending.append(path)
-    return seen
+def _included(place: Place) -> set[Path]:
+    """The files whose text is part of a document, as far as it can be read."""
+    document = _Document(str(place.file))
+    with suppress(DocumentError):  # It is reported when the file is read in earnest.
+        if re.search("input|include|import|subfile", contents(place.file)):
+            document.skim(place)
+    return document.included
 
 
-def _located(name: str, root: Path, including: Path) -> Path | None:
-    """The file that a name stands for, if there is one inside the folder of the root document."""
-    name = name.strip().strip('"').replace("\0", "")
-    folder = Path(os.path.realpath(root.parent))
-    for parent in (root.parent, including.parent):
-        for path in (parent / f"{name}.tex", parent / name):
-            if Path(os.path.realpath(path)).is_relative_to(folder) and os.path.isfile(path):
-                return path
-    return None
+def _main_file(chapter: Place) -> Place | Omission | None:
+    """The file that a chapter names as its main file, or else the nearest whole document that includes it."""
+    text = contents(chapter.file)
+    kind = _CLASS.search(visible(text))
+    if kind and kind["name"] not in ("subfiles", "standalone"):
+        return None
+    root = _ROOT.search(text)
+    name = kind["options"] if kind and kind["name"] == "subfiles" else root and root[1]
+    if name and (main := chapter.find(Inclusion(name.replace("\0", "").strip()))):
+        return place_of(main.file)
+    for other in chapter.neighbours():
+        with suppress(DocumentError):
+            if _CLASS.search(visible(contents(other.file))) and real(chapter.file) in _included(other):
+                return other
+    return _missing(chapter.file, name) if name else None
 
 
-def _contents(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return _decoded(file.read(size_limits.FILE_BYTES + 1), str(path))
-    except OSError as error:
-        raise DocumentError(path, error.strerror) from None
+def _missing(including: Path | str, name: str) -> Omission:
+    return Omission(f"{including}: {name} was not read, since the document's project has no such file")
 
 
-def _decoded(data: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
-
-    if len(data) > size_limits.FILE_BYTES:
-        raise DocumentError(name, f"the file is larger than {size_limits.FILE_BYTES:,} bytes")
-    # Mathematics is no language and looks like noise, so the detector judges by neither. Valid UTF-8 is UTF-8.
-    readings = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=100, language_threshold=2, preemptive_behaviour=False
-    )
-    best = min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset or b"\0" in data, default=None)
-    if best is None:
-        raise DocumentError(name, "this is not text in a known encoding; save it as UTF-8")
-    return str(best)
+class _Reached(Exception):
+    """Ends the skimming of a book at the chapter that is wanted."""
 
 
 class _Document:
     """One document, with what its files or cells share."""
 
-    def __init__(self, name: str, path: Path | None) -> None:
+    def __init__(self, name: str, macro_files: Sequence[Path] = ()) -> None:
+        self.included: set[Path] = set()
+        self.omissions: list[Block] = []  # Of files that were skimmed.
         self._name = name
         self._macros = Macros(name)
-        self._theorems: set[str] = set()
-        self._open = [path] if path else []
+        self._open: list[Place] = []
+        self._packages: set[Path] = set()
+        self._chapter: Path | None = None
         self._characters = self._files = 0
+        for file in macro_files:
+            self.skim(place_of(file))
 
-    def read(self, text: str, kind: str) -> list[Block]:
-        if kind == "markdown":
-            return Markdown(self._source(self._name, text), self._macros).read()
+    def read(self, text: str, name: str, kind: str) -> list[Block]:
         if kind == "latex":
-            return self._latex(self._source(self._name, text))
-        if kind != "notebook":
-            raise ModelError(f"kind={kind!r} is not one of 'markdown', 'latex' and 'notebook'")
-        from derivations.notes.parsing.notebook import written_cells
+            return Latex(self._source(name, text), self._macros, self._include).read()
+        cells: Sequence[tuple[int | None, str]] = [(None, text)]
+        if kind == "notebook":
+            from derivations.notes.parsing.notebook import written_cells
 
-        sources = (self._source(self._name, cell, number) for number, cell in written_cells(text, self._name))
-        return [block for source in sources for block in Markdown(source, self._macros).read()]
+            cells = written_cells(text, name)
+        elif kind != "markdown":
+            raise ModelError(f"kind={kind!r} is not one of 'markdown', 'latex' and 'notebook'")
+        sources = (self._source(name, cell, number) for number, cell in cells)
+        return [block for source in sources for block in Markdown(source, self._macros, self._include).read()]
+
+    def read_file(self, place: Place, kind: str | None = None) -> list[Block]:
+        """A file of no known kind is LaTeX, or the settings of MathJax or KaTeX."""
+        text = contents(place.file)
+        kind = kind or KINDS.get(place.file.suffix.lower())
+        self._open.append(place)
+        try:
+            return self.read(text if kind else as_latex(text) + text, str(place.file), kind or "latex")
+        finally:
+            self._open.pop()
+
+    def skim(self, place: Place, kind: str | None = None) -> None:
+        """Read a file for its definitions alone."""
+        before, self._macros.skimming = self._macros.skimming, True
+        try:
+            self.read_file(place, kind)
+        finally:
+            self._macros.skimming = before
+
+    def skim_to(self, chapter: Path, main: Place) -> Place | None:
+        """Skim a book until it includes a chapter, and say how the chapter stands there."""
+        self._chapter = real(chapter)
+        try:
+            self.skim(main, "latex")
+        except _Reached as reached:
+            found: Place = reached.args[0]
+            return found._replace(file=chapter)
+        except DocumentError as error:
+            self.omissions.append(Omission(f"{chapter}: the macros of {main.file} were not all read: {error}"))
+        finally:
+            self._chapter = None
+        return None
 
     def _source(self, name: str, text: str, cell: int | None = None) -> Source:
         self._characters += len(text)
@@ -151,18 +191,20 @@ class _Document:
             raise DocumentError(name, "this is binary data, not text")
         return Source(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), cell)
 
-    def _latex(self, source: Source) -> list[Block]:
-        from derivations.notes.parsing.latex_blocks import Latex
-
-        return Latex(source, self._macros, self._theorems, self._include).read()
-
-    def _include(self, name: str) -> list[Block]:
-        path = _located(name, self._open[0], self._open[-1]) if self._open else None
-        if path is None:
-            including = self._open[-1] if self._open else self._name
-            return [Omission(f"{including}: {name} was not read, since the document's folder has no such file")]
-        if any(path.samefile(each) for each in self._open):
-            raise DocumentError(self._name, f"{path} includes itself, by way of {self._open[-1]}")
+    def _include(self, inclusion: Inclusion) -> list[Block]:
+        place = self._open[-1].find(inclusion) if self._open else None
+        if place is None:
+            if inclusion.is_package and "/" not in inclusion.name:
+                return []  # It comes with TeX.
+            including = self._open[-1].file if self._open else self._name
+            omission = _missing(including, os.path.join(inclusion.folder or "", inclusion.name))
+            self.omissions += [omission] * self._macros.skimming
+            return [omission]
+        file = real(place.file)
+        if file == self._chapter:
+            raise _Reached(place)
+        if file in self._packages:
+            return []
         self._files += 1
         if self._files > size_limits.INCLUDED_FILES or len(self._open) > size_limits.INCLUDE_DEPTH:
             raise DocumentError(
@@ -170,7 +212,13 @@ class _Document:
                 f"it includes more than {size_limits.INCLUDED_FILES:,} files,"
                 f" or nests them more than {size_limits.INCLUDE_DEPTH} deep",
             )
-        self._open.append(path)
-        blocks = self._latex(self._source(str(path), _contents(path)))
-        self._open.pop()
-        return blocks
+        if inclusion.is_package or file.suffix == ".sty":
+            self._packages.add(file)
+            reported = len(self.omissions)
+            self.skim(place, "latex")
+            del self.omissions[reported:]  # What a package lacks comes with TeX.
+            return []
+        if any(file == real(each.file) for each in self._open):
+            raise DocumentError(self._name, f"{place.file} includes itself, by way of {self._open[-1].file}")
+        self.included.add(file)
+        return self.read_file(place, "latex" if inclusion.suffix else None)

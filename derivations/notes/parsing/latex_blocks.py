@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
-from derivations.notes.parsing.macros import Macros
 from derivations.notes.parsing.scanner import HIDDEN, MATHEMATICS, Scanner
-from derivations.notes.syntax import Block, Heading, Source
+from derivations.notes.syntax import Block, Heading
 
 _LEVELS = {"part": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5, "frametitle": 5}
-_THEOREMS = """theorem thm lemma lem proposition prop corollary cor definition defn example exercise problem prob
-    question claim remark"""
-_THEOREM_LEVEL = 6
 _UNREAD = re.compile(
     r"(?P<comment>%[^\n]*)|\\(?:verb\*?|lstinline)(?P<fence>[^A-Za-z\s{\[*])[^\n]{0,500}?(?P=fence)"
     r"|\\(?:url|href|lstinline)\{[^{}\n]{0,500}\}"
@@ -21,16 +16,15 @@ _UNREAD = re.compile(
     r"|^[ \t]*\\iffalse\b(?s:.*?)(?:\\fi\b|\\else\b|\Z)|(?P<kept>\\[\\%])",
     re.MULTILINE,
 )
-_INCLUDE = r"\\(?:input|include|subfile)(?:\s{0,9}\{(?P<file>[^{}\n]{1,300})\}|[ ](?P<bare>[\w./-]{1,300}))"
 _EVENTS = (
-    rf"{_INCLUDE}|(?P<comment>%)|(?P<last>\\end\{{document\}}|^\\endinput)"
+    r"(?P<comment>%)|(?P<last>\\end\{document\}|^\\endinput)"
     r"|\\newtheorem\*?\{(?P<theorem>\w{1,40})\}(?:\[\w{1,40}\]|\{[^{}]{0,99}\}){0,3}"
     rf"|\\(?P<section>{'|'.join(_LEVELS)})\*?\s?(?:\[[^\]\n]{{0,200}}\])?"
     r"\{(?P<title>(?:[^{}]|\{[^{}]{0,99}\}){0,300})\}?|" + MATHEMATICS
 )
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     """The text with what is not to be read hidden. A comment keeps its first percent sign."""
 
     def hide(match: re.Match[str]) -> str:
@@ -39,20 +33,9 @@ def _visible(text: str) -> str:
     return _UNREAD.sub(hide, text)
 
 
-def included_names(text: str) -> list[str]:
-    return [match["file"] or match["bare"] for match in re.finditer(_INCLUDE, _visible(text))]
-
-
 class Latex(Scanner):
-    def __init__(
-        self, source: Source, macros: Macros, theorems: set[str], include: Callable[[str], list[Block]]
-    ) -> None:
-        """`theorems` gathers the environments that the author declares; `include` reads a file by its name."""
-        super().__init__(source, macros)
-        self.text = _visible(self.text)
-        self._theorems, self._include = theorems, include
-
     def read(self) -> list[Block]:
+        self.text = visible(self.text)
         place = 0
         while (match := self.find(_EVENTS, place)) and not match["last"]:
             place = self._event(match)
@@ -68,16 +51,11 @@ class Latex(Scanner):
             if directives := self.directives(end - len(comment.lstrip("%")), end):
                 return self.emit(start, end, *directives)
             return end
-        if name := match["file"] or match["bare"]:
-            return self.emit(start, after, *self._include(name))
         if match["section"]:
             title = match["title"]
             heading = Heading(" ".join(self.prose(title).split()), _LEVELS[match["section"]])
             return self.emit(start, match.start("title") if "=" in title else after, heading)
         if match["theorem"]:
-            self._theorems.add(match["theorem"])
+            self.macros.theorems.add(match["theorem"])
             return self.emit(start, after)
-        name = (match["environment"] or "").rstrip("*")
-        if name in self._theorems or name.lower() in _THEOREMS.split():
-            return self.emit(start, after, Heading(name, _THEOREM_LEVEL))
         return self.mathematics(match)

@@ -49,6 +49,8 @@ class Macros:
 
     def __init__(self, document: str) -> None:
         self.known: dict[str, Macro] = {}
+        self.theorems: set[str] = set()  # The environments that \newtheorem has declared.
+        self.skimming = False  # Whether only definitions are wanted of the text that is being read.
         self._document = document
         self._allowance = size_limits.DOCUMENT_EXPANSION
 

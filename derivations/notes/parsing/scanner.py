@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from derivations.notes.parsing import size_limits
 from derivations.notes.parsing.formulas import formula
+from derivations.notes.parsing.inclusions import INCLUSION, Inclusion, inclusions
 from derivations.notes.parsing.macros import DEFINERS, Macros
 from derivations.notes.parsing.tokens import Dialect, Stream, Token, lex
-from derivations.notes.parsing.vocabulary import ALIGNMENTS
-from derivations.notes.syntax import Block, Directive, Formula, Prose, Source, Span
+from derivations.notes.parsing.vocabulary import ALIGNMENTS, THEOREMS
+from derivations.notes.syntax import Block, Directive, Formula, Heading, Prose, Source, Span
 
 HIDDEN = "\0"  # Stands for each character that is not to be read, so that offsets stay as they are.
 PARAGRAPH_END = r"\n[^\S\n]*\n"
-MATHEMATICS = r"\$\$?|\\begin\s{0,9}\{(?P<environment>[^{}\s]{1,40})\}|\\[A-Za-z@]+|\\."
+MATHEMATICS = INCLUSION + r"|\$\$?|\\begin\s{0,9}\{(?P<environment>[^{}\s]{1,40})\}|\\[A-Za-z@]+|\\."
+THEOREM_LEVEL = 6
 
+_DEFINES = re.compile("|".join(map(re.escape, DEFINERS)))
 _DIRECTIVE = re.compile(r"\s*derivations\s*[:：]\s*([\w-]*)[:：]?", re.IGNORECASE)
 _OPENS = re.compile(rf"\\begin\{{({'|'.join(ALIGNMENTS)})\*?\}}|(?<!\\)\\\[|\$\$")
 _CLOSES = re.compile(rf"\\end\{{({'|'.join(ALIGNMENTS)})\*?\}}|\\\]|\$\$")
@@ -25,8 +29,8 @@ _UNESCAPED = r"(?<![^\\]\\)"
 class Scanner:
     """Walks one source. Each method that reads something returns the offset at which to go on."""
 
-    def __init__(self, source: Source, macros: Macros) -> None:
-        self.source, self.macros = source, macros
+    def __init__(self, source: Source, macros: Macros, include: Callable[[Inclusion], list[Block]]) -> None:
+        self.source, self.macros, self.include = source, macros, include
         self.text = re.sub(r"[^\S\n\t ]", " ", source.text)  # Any kind of space is a space.
         self.blocks: list[Block] = []
         self._prose_start = 0
@@ -71,6 +75,8 @@ class Scanner:
         return [Directive(match[1].lower(), rest.statements, Span(self.source, start, end))]
 
     def formula(self, start: int, body_start: int, body_end: int, end: int, *, display: bool) -> int:
+        if self.macros.skimming and not _DEFINES.search(self.text, body_start, body_end):
+            return end
         comments = _COMMENTS.finditer(self.source.text, body_start, body_end)
         directives = [each for comment in comments for each in self.directives(*comment.span(comment.lastindex or 0))]
         body, whole = Span(self.source, body_start, body_end), Span(self.source, start, end)
@@ -78,10 +84,18 @@ class Scanner:
         formulas: list[Formula] = [found] if found.statements else []
         return self.emit(start, end, *directives, *formulas)
 
+    def theorem(self, name: str) -> list[Heading]:
+        """The heading that an environment gives, if it is a theorem, a proof, an exercise or the like."""
+        return [Heading(name, THEOREM_LEVEL)] if name.lower() in THEOREMS or name in self.macros.theorems else []
+
     def mathematics(self, match: re.Match[str]) -> int:
         """Read what a match of `MATHEMATICS` opens, if anything."""
         opening = rf"\begin{{{match['environment']}}}" if match["environment"] else match[0]
         start, after = match.span()
+        if match["files"] or match["file"]:
+            return self.emit(start, after, *(block for each in inclusions(match) for block in self.include(each)))
+        if heading := self.theorem((match["environment"] or "").rstrip("*")):
+            return self.emit(start, after, *heading)
         if opening in ("$", "$$", r"\(", r"\["):
             return self.delimited(opening, start, after, {r"\(": r"\)", r"\[": r"\]"}.get(opening, opening))
         if opening in DEFINERS:

@@ -186,6 +186,10 @@ ALIGNMENTS = _set(
     multlined array subarray dmath IEEEeqnarray empheq"""
 )
 WITH_LAYOUT_ARGUMENT = _set("alignat alignedat array subarray IEEEeqnarray empheq")
+THEOREMS = _set(
+    """theorem thm lemma lem proposition prop corollary cor definition defn claim remark proof example exercise problem
+    prob question solution soln answer"""
+)
 CASES = _set("cases dcases")
 MATRICES = {
     "matrix": "",

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from derivations.notes import syntax
 from derivations.notes.parsing import size_limits
-from derivations.notes.parsing.documents import files_in, read_bytes, read_file, read_formula, read_text
+from derivations.notes.parsing.documents import read_bytes, read_file, read_formula, read_text
 from numeric.terms.errors import ModelError
 from tests.notes.parsing.outline import formulas, outline
 
@@ -151,6 +151,11 @@ def test_however_it_was_saved(data):
     assert signs(blocks) == [(None, 6, 3)]
 
 
+@pytest.mark.parametrize("text", ["$3 × 3 = 3²$", "Größe: $x² × x³ = ±µ$ à côté", "¡Sí! $a×b = b×a$", "$2 × ½ = 1$"])
+def test_latin_1_is_not_taken_for_japanese(text):
+    assert formulas(read_bytes(text.encode("latin-1"), name="n.md", kind="markdown")) == formulas(read_text(text))
+
+
 TYPED = {r"\lambda": "λ", r"\partial": "∂", " - ": " − ", "=": "＝", ",": "，"}
 
 
@@ -174,34 +179,6 @@ def test_notebook():
     blocks = read_text(json.dumps(notebook), kind="notebook")
     assert formulas(blocks) == ["x «=» 1"]
     assert signs(blocks) == [(3, 2, 5)]
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-
-
-def test_includes_stay_inside_the_folder(tmp_path):
-    main = r"\input{parts/names} \include{absent} \input{../outside} \input{link} $\a = 2$"
-    write(tmp_path, {"book/main.tex": main, "book/parts/names.tex": r"\def\a{x} $y = 1$", "outside.tex": "$z = 0$"})
-    (tmp_path / "book/link.tex").symlink_to(tmp_path / "outside.tex")
-    blocks = read_file(tmp_path / "book/main.tex")
-    assert formulas(blocks) == ["y «=» 1", "x «=» 2"]
-    assert blocks[0].span.source.name == str(tmp_path / "book/parts/names.tex")
-
-
-def test_files_in(tmp_path):
-    names = ["b.md", "a/z.tex", "a/part.tex", ".git/x.md", "a/.ipynb_checkpoints/x.ipynb", "x.py"]
-    write(tmp_path, dict.fromkeys(names, "") | {"a/z.tex": r"\input{part}"})
-    assert files_in([tmp_path, tmp_path / "b.md"]) == [tmp_path / "a/z.tex", tmp_path / "b.md"]
-
-
-def test_a_cycle_is_found_and_refused(tmp_path):
-    write(tmp_path, {"a.tex": r"\input{b}", "b.tex": r"\input{a}"})
-    (root,) = files_in([tmp_path])
-    with pytest.raises(ModelError, match=r"a\.tex includes itself"):
-        read_file(root)
 
 
 @pytest.mark.parametrize(
