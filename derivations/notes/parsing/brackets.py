@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from derivations.notes.parsing.vocabulary import INFIX
-from derivations.notes.syntax import Big, Bracket, Mark, Node, Relation, Row, Scripted, Span, Unreadable, Word
+from derivations.notes.parsing.vocabulary import INFIX, QUALIFIED
+from derivations.notes.syntax import Big, Bracket, Mark, Node, Number, Relation, Row, Scripted, Span, Unreadable, Word
 
 # These live only until a row is assembled. They are plain subclasses, since each dataclass costs start-up time.
 
@@ -41,11 +41,32 @@ class Script(Bracket):
 
 
 class Layout(Mark):
-    """`line`, `column`, `gap` (a quad or more) or `space`."""
+    """`line`, `column`, `gap` (a quad or more), `space`, or `aside` (the start of a line of text)."""
+
+
+class Lone(Unreadable):
+    """A bracket with no partner."""
 
 
 class Phrase(Word):
     """Words that read as prose, not as the name of something."""
+
+
+@dataclass(frozen=True)
+class Noted(Relation):
+    """A relation with a reason or a condition set on it."""
+
+    note: Row
+
+
+def noted(sign: Relation, note: Row) -> Relation:
+    """The sign with something over, under or beside it. A mere tag, such as (a), says nothing."""
+    said = "".join(getattr(node, "text", getattr(node, "name", "()")) for node in note).lower().rstrip(".")
+    if sign.text == "=" and said in QUALIFIED:
+        return Relation(QUALIFIED[said], span=sign.span)
+    is_tag = len(note) == 1 and (isinstance(note[0], Number) or (isinstance(note[0], Bracket) and not note[0].row[1:]))
+    earlier = (*sign.note, Mark(",", span=sign.span)) if isinstance(sign, Noted) else ()
+    return sign if is_tag or not note else Noted(sign.text, (*earlier, *note), span=sign.span)
 
 
 def joined(first: Span, last: Span) -> Span:
@@ -78,6 +99,8 @@ def bare(nodes: Sequence[Node]) -> list[Node]:
         if isinstance(node, Phrase)
         else Unreadable("a full stop stands inside it", span=node.span)
         if is_mark(node, ".")
+        else Unreadable(node.reason, span=node.span)
+        if isinstance(node, Lone)
         else node
         for node in nodes
         if not isinstance(node, Layout)
@@ -165,21 +188,23 @@ def _attach(items: list[Node]) -> list[Node]:
     result: list[Node] = []
     for item in items:
         if isinstance(item, Opening | Closing):
-            result.append(Unreadable(f"the bracket {item.span.text.strip()} has no partner", span=item.span))
+            result.append(Lone(f"the bracket {item.span.text.strip()} has no partner", span=item.span))
         elif result and is_mark(item, "|") and is_mark(result[-1], "|"):
             result[-1] = Mark("||", span=joined(result[-1].span, item.span))
         elif not isinstance(item, Script):
             result.append(item)
         elif not result or isinstance(result[-1], Layout):
-            result.append(Unreadable("a script has nothing to stand on", span=item.span))
-        elif not isinstance(result[-1], Relation):
+            result.append(_scripted(Unreadable("a script has nothing to stand on", span=item.span), item))
+        elif isinstance(result[-1], Relation):
+            result[-1] = noted(result[-1], item.row)
+        else:
             result[-1] = _scripted(bare(result[-1:])[0], item)
     return result
 
 
 def _scripted(base: Node, script: Script) -> Node:
     span, row = joined(base.span, script.span), script.row
-    if not row or isinstance(base, Unreadable):
+    if not row:
         return replace(base, span=span)
     if script.opening == "_":
         if isinstance(base, Big | Scripted) and not base.below:
@@ -188,6 +213,6 @@ def _scripted(base: Node, script: Script) -> Node:
     primes = next((place for place, node in enumerate(row) if not is_mark(node, "prime")), len(row))
     if isinstance(base, Big) and not base.above and not primes:
         return replace(base, above=row, span=span)
-    if isinstance(base, Scripted) and not (base.above and row[primes:]):
-        return replace(base, above=base.above or row[primes:], primes=base.primes + primes, span=span)
+    if isinstance(base, Scripted) and not base.above:
+        return replace(base, above=row[primes:], primes=base.primes + primes, span=span)
     return Scripted(base, above=row[primes:], primes=primes, span=span)

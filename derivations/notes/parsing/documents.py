@@ -20,6 +20,7 @@ from derivations.notes.parsing.inclusions import Inclusion, Place, place_of, rea
 from derivations.notes.parsing.latex_blocks import Latex, visible
 from derivations.notes.parsing.macros import Macros
 from derivations.notes.parsing.markdown_blocks import Markdown
+from derivations.notes.parsing.usual_macros import PHYSICS
 from derivations.notes.parsing.web_macros import as_latex
 from derivations.notes.syntax import Block, Omission, Source, Span, Statement
 from numeric.terms.errors import ModelError
@@ -195,7 +196,7 @@ class _Document:
         place = self._open[-1].find(inclusion) if self._open else None
         if place is None:
             if inclusion.is_package and "/" not in inclusion.name:
-                return []  # It comes with TeX.
+                return self.read(PHYSICS, "physics", "latex") if inclusion.name == "physics" else []  # TeX has it.
             including = self._open[-1].file if self._open else self._name
             omission = _missing(including, os.path.join(inclusion.folder or "", inclusion.name))
             self.omissions += [omission] * self._macros.skimming

@@ -2,7 +2,19 @@
 
 from __future__ import annotations
 
-from derivations.notes.parsing.brackets import Bar, Layout, Opening, assemble, inner, is_layout, is_mark
+from itertools import dropwhile, pairwise
+
+from derivations.notes.parsing.brackets import (
+    Bar,
+    Layout,
+    Opening,
+    Phrase,
+    assemble,
+    inner,
+    is_layout,
+    is_mark,
+    wants_more,
+)
 from derivations.notes.parsing.vocabulary import ALIGNMENTS, CASES, MATRICES
 from derivations.notes.syntax import Bracket, Mark, Node, Relation, Row, Span, Table, Unreadable
 
@@ -13,15 +25,15 @@ def environment(name: str, items: list[Node], before: list[Node], closed: bool, 
     A brace that opens a table of cases is taken off `before`.
     """
     last = before[-1] if before else None
-    if name in CASES:
-        return [_table("cases", items, span)]
-    if name not in ALIGNMENTS and name not in MATRICES:
-        return [Unreadable(f"the environment {name} is not known", span=span)]
-    if isinstance(last, Opening) and last.text == "{" and not closed:
-        before.pop()
-        # With nothing before it, the brace gathers a system of equations.
-        if before and not isinstance(before[-1], Layout):
+    if name not in ALIGNMENTS and name not in MATRICES and name not in CASES:
+        held = Bracket("", (_table("matrix", items, span),), span=span)
+        return [Unreadable(f"the environment {name} is not known", span=span), held]
+    if name in CASES or (isinstance(last, Opening) and last.text == "{" and not closed):
+        if name not in CASES:
+            before.pop()
+        if not _is_system(items, before):
             return [_table("cases", items, span)]
+        items = [Layout("line", span=span), *items]
     elif MATRICES.get(name):
         return [Bracket(MATRICES[name], (_table("matrix", items, span),), span=span)]
     elif name in MATRICES or name == "array":
@@ -35,6 +47,19 @@ def environment(name: str, items: list[Node], before: list[Node], closed: bool, 
     return [*items, Layout("line", span=span)]
 
 
+def _is_system(items: list[Node], before: list[Node]) -> bool:
+    """Whether a brace gathers equations, and not the values of something that stands before it."""
+    last = next((node for node in reversed(before) if not isinstance(node, Layout)), None)
+    stands_free = last is None or isinstance(last, Phrase) or is_mark(last, "implies", "because", ":", ",", ";", ".")
+    if not (stands_free or (is_layout(before[-1], "line", "gap", "column") and last and not wants_more(last))):
+        return False
+    # In a table of values, the first relation is in a condition, and so has something before it in a later column.
+    for previous, item in pairwise(dropwhile(lambda node: isinstance(node, Layout), items)):
+        if isinstance(item, Relation) or is_layout(previous, "column", "line"):
+            return isinstance(item, Relation)
+    return False
+
+
 def _table(kind: str, items: list[Node], span: Span) -> Table:
     lines: list[list[list[Node]]] = [[[]]]
     for item in items:
@@ -44,7 +69,9 @@ def _table(kind: str, items: list[Node], span: Span) -> Table:
             lines[-1].append([])
         else:
             lines[-1][-1].append(item)
-    rows = (tuple(map(_cell, line)) for line in lines)
+    rows = [tuple(map(_cell, line)) for line in lines]
+    if kind == "cases":  # An alignment inside it has empty columns for spacing.
+        rows = [tuple(filter(None, row)) for row in rows]
     return Table(kind, tuple(row for row in rows if any(row)), span=span)
 
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from derivations.notes.parsing import size_limits
 from derivations.notes.parsing.brackets import assemble
 from derivations.notes.parsing.macros import Macros
+from derivations.notes.parsing.overlays import without_overlays
 from derivations.notes.parsing.parser import Parser, Style
 from derivations.notes.parsing.statements import statements
 from derivations.notes.parsing.tokens import TOO_DEEP, Dialect, Stream, Token, balanced, grouped, lex, spelled
@@ -15,11 +18,16 @@ _UNSEEN = frozenset([r"\label", r"\nonumber", r"\notag", "$", r"\[", r"\]", r"\(
 
 def formula(body: Span, macros: Macros, dialect: Dialect, *, display: bool, whole: Span | None = None) -> Formula:
     """`whole` is the body with its delimiters."""
-    tokens = macros.expand(balanced(lex(body.source.text, body.start, body.end, dialect)))
-    row = assemble(Parser(body.source).items(grouped(tokens), Style()))
+    tokens = without_overlays(macros.expand(balanced(lex(body.source.text, body.start, body.end, dialect))))
+    parser = Parser(body.source, {token.text for token in tokens})
+    rows = [assemble(parser.items(grouped(tokens), Style())), *parser.labels]
     if len(tokens) > size_limits.NESTING:
-        row = [Unreadable(TOO_DEEP, span=node.span) if _is_too_deep(node) else node for node in row]
-    return Formula(statements(row), whole or body, display, _latex(tokens))
+        rows = [[Unreadable(TOO_DEEP, span=node.span) if _is_too_deep(node) else node for node in row] for row in rows]
+    main = statements(rows[0])
+    labels = tuple(replace(each, lead="where") for row in rows[1:] for each in statements(row))
+    # Labels come as early as they can without parting a statement from the one that it follows on.
+    place = next((place for place, each in enumerate(main) if each.sides[0] and each.lead != "implies"), len(main))
+    return Formula((*main[:place], *labels, *main[place:]), whole or body, display, _latex(tokens))
 
 
 def _is_too_deep(node: Node) -> bool:

@@ -1,4 +1,4 @@
-"""The author's macros: their definitions, and expansion that always ends.
+"""The macros of a document, and expansion that always ends.
 
 A macro is only ever replaced by its text. One that recurs, grows past the limit or programs TeX's boxes and
 registers leaves a fault in its place, and the rest of the formula is kept.
@@ -6,42 +6,31 @@ registers leaves a fault in its place, and the rest of the formula is kept.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
-from derivations.notes.parsing import packages, size_limits
+from derivations.notes.parsing import size_limits, usual_macros
+from derivations.notes.parsing import vocabulary as known
 from derivations.notes.parsing.document_error import DocumentError
+from derivations.notes.parsing.macro_definitions import NO_VALUE, READERS, TRUE, Macro
 from derivations.notes.parsing.tokens import Fault, Stream, Token, spelled, split
 
-_NEW_COMMANDS = ("newcommand", "renewcommand", "providecommand", "DeclareRobustCommand")
-_DEFS = ("def", "gdef", "edef", "xdef")
-_NEW_ENVIRONMENTS = ("newenvironment", "renewenvironment")
-DEFINERS = frozenset(
-    "\\" + name
-    for name in (*_NEW_COMMANDS, *_DEFS, *_NEW_ENVIRONMENTS, "let", "DeclareMathOperator", "DeclarePairedDelimiter")
+DEFINERS = frozenset([*READERS, r"\let", r"\NewCommandCopy", r"\LetLtxMacro"])
+_PROGRAMMING = frozenset(
+    split(r"\setbox \csname \expandafter \ifnum \ifdim \ifcase \advance \futurelet \ooalign \aftergroup \bgroup")
 )
-_PROGRAMMING = frozenset(split(r"\setbox \csname \expandafter \ifnum \ifdim \ifcase \advance \futurelet \ooalign"))
-_CHOICES = frozenset([r"\ifx", r"\ifmmode", r"\else", r"\fi", r"\@ifnextchar", r"\@ifstar", r"\mathchoice"])
-_SIZES = frozenset(split(r"\big \Big \bigg \Bigg"))
+# What each test of xparse and etoolbox asks of its argument. The letters after it say which branches follow.
+_TESTS: dict[str, Callable[[str], bool]] = {
+    r"\IfBoolean": lambda argument: argument == TRUE,
+    r"\IfValue": lambda argument: argument != NO_VALUE,
+    r"\IfNoValue": lambda argument: argument == NO_VALUE,
+    r"\IfBlank": lambda argument: not argument,
+}
+_BRANCHING = {name + branches: (test, branches) for name, test in _TESTS.items() for branches in ("T", "F", "TF")}
+_BRANCHING |= dict.fromkeys((r"\ifblank", r"\ifstrempty"), _BRANCHING[r"\IfBlankTF"])
+_CHOICES = frozenset(
+    [*_BRANCHING, r"\ifx", r"\ifmmode", r"\else", r"\fi", r"\@ifnextchar", r"\@ifstar", r"\mathchoice"]
+)
 _BUILT_IN = "!"  # Marks a command that \let has saved from later redefinition.
-
-
-class Macro(NamedTuple):
-    body: tuple[str, ...]
-    delimiters: tuple[list[str], ...] = ([],)
-    r"""What must come before the first argument, and after each one: `\def\p(#1|#2)` has `(`, `|` and `)`."""
-    default: tuple[str, ...] | None = None
-    """Of the first argument, if that is optional."""
-    sized: bool = False
-    """Whether a star or a size may come before the arguments."""
-
-
-def _texts(tokens: list[Token]) -> tuple[str, ...]:
-    return tuple(token.text for token in tokens)
-
-
-def _plain(body: tuple[str, ...], arguments: int, default: tuple[str, ...] | None = None) -> Macro:
-    return Macro(body, ([],) * (arguments + 1), default)
 
 
 class Macros:
@@ -62,37 +51,27 @@ class Macros:
 
     def define(self, definer: str, stream: Stream) -> None:
         """Take from the stream the definition that follows one of `DEFINERS`."""
-        kind = definer[1:]
         stream.accept("*")
         name = spelled(stream.argument())
-        if kind in _NEW_COMMANDS or kind in _NEW_ENVIRONMENTS:
-            count = spelled(stream.option() or [])
-            arguments = int(count) if count in list("123456789") else 0
-            default = stream.option() if arguments else None
-            macro = _plain(_texts(stream.argument()), arguments, None if default is None else _texts(default))
-            if kind in _NEW_ENVIRONMENTS:
-                self.known[rf"\end{{{name}}}"] = Macro(_texts(stream.argument()))
-                name = rf"\begin{{{name}}}"
-        elif kind in _DEFS:
-            delimiters: list[list[str]] = [[]]
-            while stream.peek() not in ("{", "}", "") and (token := stream.take()):
-                if token.text == "#":
-                    stream.take()
-                    delimiters.append([])
-                else:
-                    delimiters[-1].append(token.text)
-            macro = Macro(_texts(stream.argument()), tuple(delimiters))
-        elif kind == "let":
+        if definer in READERS:
+            macro = READERS[definer](stream)
+        else:
             stream.accept("=")
             meaning = spelled(stream.argument())
+            if meaning in (r"\relax", r"\undefined", r"\@undefined"):  # This makes way for a new definition.
+                self.known.pop(name, None)
+                return
             macro = self.known.get(meaning) or Macro((_BUILT_IN + meaning if meaning[:1] == "\\" else meaning,))
-        elif kind == "DeclareMathOperator":
-            macro = Macro((r"\operatorname", "{", *_texts(stream.argument()), "}"))
-        else:
-            body = (r"\left", *_texts(stream.argument()), "#", "1", r"\right", *_texts(stream.argument()))
-            macro = _plain(body, 1)._replace(sized=True)
-        if name.startswith("\\") and not (kind == "providecommand" and name in self.known):
-            self.known[name] = macro
+        defined = {name: macro}
+        if definer.lower().endswith("environment"):
+            ending = Macro(tuple(token.text for token in stream.argument()))
+            defined = {rf"\begin{{{name}}}": macro, rf"\end{{{name}}}": ending}
+        # Styles reprogram TeX's own commands to change how they look, not what they mean.
+        restyles = name.rstrip("*") in known.OF_TEX and any(
+            text in _PROGRAMMING or (len(text) > 1 and "@" in text) for text in macro.body
+        )
+        if not restyles and not ("provide" in definer.lower() and name in self.known):
+            self.known |= {key: value for key, value in defined.items() if key.startswith("\\")}
 
     def expand(self, tokens: list[Token]) -> list[Token]:
         """The tokens with no macro left. Definitions among them take effect, and stay for later formulas."""
@@ -100,25 +79,6 @@ class Macros:
         result = expansion.run()
         self.spend(expansion.work, len(tokens))
         return result
-
-    def arguments(self, macro: Macro, use: Token, stream: Stream) -> list[list[Token]] | None:
-        """Take a macro's arguments from the stream; None if they are not as its definition has them."""
-        if macro.sized and not stream.accept("*") and stream.option() is None and stream.peek() in _SIZES:
-            stream.take()
-        if not all(stream.accept(text) for text in macro.delimiters[0]):
-            return None
-        arguments: list[list[Token]] = []
-        for closing in macro.delimiters[1:]:
-            if macro.default is not None and not arguments:
-                argument = stream.option()
-                if argument is None:
-                    argument = [Token(text, use.start, use.end, use.depth + 1) for text in macro.default]
-            else:
-                argument = stream.until(closing, size_limits.FORMULA_EXPANSION) if closing else stream.argument()
-            if argument is None:
-                return None
-            arguments.append(argument)
-        return arguments
 
 
 class _Expansion:
@@ -129,11 +89,11 @@ class _Expansion:
         self._stream = Stream(tokens)
         self._limit = size_limits.FORMULA_EXPANSION + size_limits.EXPANSION_PER_TOKEN * len(tokens)
         self._endless: set[str] = set()
+        self._result: list[Token] = []
         self.work = 0
 
     def run(self) -> list[Token]:
-        stream, known = self._stream, self._macros.known
-        result: list[Token] = []
+        stream, result = self._stream, self._result
         while token := stream.take():
             name = token.text
             if len(name) == 1:
@@ -144,13 +104,11 @@ class _Expansion:
                 name = self._environment(name)
             if name in DEFINERS:
                 self._macros.define(name, stream)
-            elif name in known or name in packages.COMMANDS or name in _CHOICES:
+            elif name in self._macros.known or name.lstrip(_BUILT_IN) in usual_macros.COMMANDS or name in _CHOICES:
                 taken = stream.taken
                 if reason := self._replace(name, token):
                     result.append(Fault(reason, token.start, stream.end))
                 self.work += stream.taken - taken + 1
-            elif name[0] == _BUILT_IN and name[1:] in packages.COMMANDS:
-                self._insert(*self._restated(name[1:]), token)
             else:
                 result.append(Token(name[1:], token.start, token.end) if name[0] == _BUILT_IN else token)
         return result
@@ -167,9 +125,14 @@ class _Expansion:
                 return name
         return half
 
-    def _restated(self, name: str) -> tuple[Sequence[str], list[list[Token]]]:
-        template, arguments = packages.restated(name, self._stream)
-        return split(template), arguments
+    def _usual(self, name: str, use: Token) -> str:
+        template, groups = usual_macros.restated(name, self._stream, self._result)
+        if template is not None:
+            return self._insert(split(template), groups, use)
+        self._result.append(Token(name, use.start, use.end))
+        for group in reversed(groups):
+            self._insert(split("{#1}"), [group], use)
+        return ""
 
     def _replace(self, name: str, use: Token) -> str:
         """Put a macro's text in its place, or say why not."""
@@ -184,13 +147,13 @@ class _Expansion:
             if name in _CHOICES:
                 self._choose(name)
                 return ""
-            return self._insert(*self._restated(name), use)
-        arguments = self._macros.arguments(macro, use, self._stream)
-        if arguments is None:
-            return f"the arguments of {name} are not as its definition has them"
+            return self._usual(name.lstrip(_BUILT_IN), use)
         self.work += len(macro.body)
         if not _PROGRAMMING.isdisjoint(macro.body):
             return f"the macro {name} is a TeX program"
+        arguments = macro.arguments(self._stream, use)
+        if arguments is None:
+            return f"the arguments of {name} are not as its definition has them"
         return self._insert(macro.body, arguments, use)
 
     def _insert(self, body: Sequence[str], arguments: list[list[Token]], use: Token) -> str:
@@ -212,7 +175,11 @@ class _Expansion:
     def _choose(self, name: str) -> None:
         """The few conditionals with which macros look at their arguments."""
         stream = self._stream
-        if name == r"\mathchoice":
+        if name in _BRANCHING:
+            test, letters = _BRANCHING[name]
+            outcome = "T" if test(spelled(stream.argument())) else "F"
+            stream.push({letter: stream.argument() for letter in letters}.get(outcome, []))
+        elif name == r"\mathchoice":
             displayed, *_ = [stream.argument() for _ in range(4)]
             stream.push(displayed)
         elif name in (r"\@ifnextchar", r"\@ifstar"):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from itertools import accumulate
-from typing import NamedTuple
 
-from derivations.notes.parsing.scanner import MATHEMATICS, PARAGRAPH_END, Scanner
+from derivations.notes.parsing.containers import Stretch, stretches
+from derivations.notes.parsing.inclusions import Inclusion
+from derivations.notes.parsing.latex_blocks import Latex
+from derivations.notes.parsing.scanner import MATHEMATICS, PARAGRAPH_END, THEOREM_LEVEL, Scanner
 from derivations.notes.parsing.tokens import Dialect
-from derivations.notes.syntax import Block, Heading
+from derivations.notes.parsing.web_macros import as_latex
+from derivations.notes.syntax import Block, Heading, Omission, Source
 
 _EXERCISES = (
     "Exercise|Problem|Question|Example|Theorem|Lemma|Proposition|Corollary|演習問題|演習|問題|例題|定理|補題|习题|练习"
@@ -19,62 +21,46 @@ _EVENTS = (
     r"|(?:\A|(?<=\n\n))(?:(?P<underlined>[^\s$\\<`][^\n$]{0,200})\n(?P<rule>={3,}|-{3,})[ \t]*$"
     r"|(?P<numbered>(?P<number>\d{1,2}(?:[.．]\d{1,2}){1,5})\.?[^\S\n]+[^\W\da-z][^\n$=。]{0,70}(?<![.,:;、]))$"
     rf"|(?P<exercise>\**(?:{_EXERCISES})[^\S\n]?\d[\d.]{{0,9}})(?=[*:：)(（]|[^\S\n]*$|[^\S\n][A-Z(]|(?<=\.)\s))"
+    r"|^[ \t]*(?::{3,} ?\{?\.?(?:prf:)?|(?:!!!|\?\?\?\+?) )(?P<container>[A-Za-z]+)[\w-]*\}?"
+    r"|\{\{< include (?P<included>[^\s>]{1,300}) >\}\}"
     r"|(?P<comment><!--)|<(?P<element>pre|code|script|style)\b|\{%-? ?(?P<liquid>highlight|comment)\b"
     r"|(?P<quoted>\$`|\{math\}`)|(?P<ticks>`+)|(?P<address>https?://[^\s$)]*(?:\$\w[^\s$)]*(?![^\s)]))?)"
     r"|(?P<doubled>\\\\[(\[])|" + MATHEMATICS
 )
-_MAY_HOLD_CODE = re.compile(r"```|~~~|^[ >]*(    |\t)", re.MULTILINE)
 _OTHER_SCRIPT = re.compile(r"[^\W\0-\u03ff]")
 _WORDS = re.compile(r"[A-Za-z]{3}|\b(an|or|to|is|if|at|in|of|so|vs)\b|" + _OTHER_SCRIPT.pattern)
-
-
-class _Code(NamedTuple):
-    start: int
-    end: int
-    body: tuple[int, int] | None
-    """Where the formula is, in a fence of mathematics."""
-
-
-def _code(text: str) -> list[_Code]:
-    """Fenced and indented code, which takes CommonMark's rules for lists and quotes to find."""
-    if not _MAY_HOLD_CODE.search(text):
-        return []
-    from markdown_it import MarkdownIt
-
-    parser = MarkdownIt("zero").enable(["code", "fence", "blockquote", "list", "heading", "hr"]).disable("inline")
-    starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-    result = []
-    # The body of an admonition is indented as that of a list item is.
-    for token in parser.parse(re.sub(r"(?m)^(!!!|\?\?\?)[ +]", "-   ", text)):
-        if token.type in ("fence", "code_block") and token.map:
-            first, last = token.map
-            body = None
-            if token.info.strip().lower().split()[:1] in (["math"], ["{math}"], ["katex"]):
-                options = re.match(r"(:\w+:.*\n)*", token.content)
-                skipped = options[0].count("\n") if options else 0
-                body = starts[first + 1 + skipped] - 1, min(starts[first + 1 + token.content.count("\n")], len(text))
-                if not token.content.endswith("\n"):
-                    body = body[0], len(text) if token.content else body[0]
-            result.append(_Code(starts[first], min(starts[last], len(text)), body))
-    return result
 
 
 class Markdown(Scanner):
     def read(self) -> list[Block]:
         front = _FRONT_MATTER.match(self.text)
         place = self.emit(0, front.end() if front else 0)
-        for code in [*_code(self.text), _Code(len(self.text), len(self.text), None)]:
-            while (match := self.find(_EVENTS, place)) and match.start() < code.start:
+        self._define(self.text[:place])
+        for stretch in [*stretches(self.text), Stretch(len(self.text), len(self.text))]:
+            while (match := self.find(_EVENTS, place)) and match.start() < stretch.start:
                 place = self._event(match)
             # What starts inside a formula or a comment only looks like code.
-            if place <= code.start:
-                if code.body:
-                    self.formula(code.start, *code.body, code.end, display=True)
-                else:
-                    self.emit(code.start, code.end)
-                place = code.end
+            if place <= stretch.start:
+                place = self._stretch(stretch)
         self.emit(len(self.text), len(self.text))
         return self.blocks
+
+    def _stretch(self, stretch: Stretch) -> int:
+        start, end, name, body = stretch
+        text = self.text[slice(*body)]
+        if name in ("math", "katex"):
+            return self.formula(start, *body, end, display=True)
+        if name == "include":
+            return self.emit(start, end, *self.include(Inclusion(text.strip().partition("\n")[0], "")))
+        if name in ("eval-rst", "eval_rst") and re.search("math::|:math:", text):
+            line, _ = self.source.position(start)
+            return self.emit(start, end, Omission(f"{self.source.name}:{line}: reStructuredText is not read"))
+        return self.emit(start, end, *self.theorem(name.removeprefix("prf:").removesuffix("-start")))
+
+    def _define(self, settings: str) -> None:
+        """Take the macros from front matter or a script."""
+        if "\\" in settings:
+            Latex(Source(self.source.name, as_latex(settings) + settings), self.macros, self.include).read()
 
     def _event(self, match: re.Match[str]) -> int:
         start, after = match.span()
@@ -87,12 +73,20 @@ class Markdown(Scanner):
         if match["numbered"]:
             return self.emit(start, after, Heading(match["numbered"].strip(), len(re.split("[.．]", match["number"]))))
         if match["exercise"]:
-            return self.emit(start, after, Heading(match["exercise"].strip("*."), 6))
+            return self.emit(start, after, Heading(match["exercise"].strip("*."), THEOREM_LEVEL))
+        if match["container"]:
+            return self.emit(start, after, *self.theorem(match["container"]))
+        if match["included"]:
+            return self.emit(start, after, *self.include(Inclusion(match["included"].strip('"'), "")))
         if match["comment"]:
             end = self.find("-->", after)
             return self.emit(start, end.end(), *self.directives(after, end.start())) if end else after
         if match["element"] or match["liquid"]:
             end = self.find(f"</{match['element']}>" if match["element"] else rf"end{match['liquid']} ?-?%\}}", after)
+            if end and match["element"] == "script":
+                if tex := re.match(r"""[^<>]*math/tex([^<>]*)>""", self.text[after : after + 99]):
+                    return self.formula(start, after + tex.end(), end.start(), end.end(), display="display" in tex[1])
+                self._define(as_latex(self.text[after : end.start()]))
             return self.emit(start, end.end()) if end else after
         if match["quoted"]:
             end = self.find(r"`\$" if match[0] == "$`" else "`", after)

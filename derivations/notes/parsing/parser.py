@@ -8,7 +8,18 @@ from typing import NamedTuple
 
 from derivations.notes.parsing import size_limits, words
 from derivations.notes.parsing import vocabulary as known
-from derivations.notes.parsing.brackets import Layout, Phrase, Script, assemble, inner, is_layout, is_mark, joined
+from derivations.notes.parsing.brackets import (
+    Layout,
+    Lone,
+    Phrase,
+    Script,
+    assemble,
+    inner,
+    is_layout,
+    is_mark,
+    joined,
+    noted,
+)
 from derivations.notes.parsing.environments import environment
 from derivations.notes.parsing.plain_tokens import Symbols
 from derivations.notes.parsing.tokens import GROUP, TOO_DEEP, Fault, Group, Stream, Token, spelled
@@ -42,7 +53,10 @@ class Style(NamedTuple):
 
 
 class Parser:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, commands: set[str]) -> None:
+        """`commands` are all those of the formula."""
+        self.labels: list[list[Node]] = []  # What is said of its parts, as by \underbrace{a + b}_{= 0}.
+        self._variants = {name for name in commands if name.startswith(r"\var") and "\\" + name[4:] in commands}
         self._source = source
         self._symbols = Symbols(source)
         self._span = self._symbols.span
@@ -101,7 +115,9 @@ class Parser:
         if text in _SCRIPTS:
             return [self._script(token, stream, style)]
         if isinstance(token, Fault):
-            return [Unreadable(token.reason, span=self._span(token))]
+            return self._unknown(token.reason, token, stream, style)
+        if text in self._variants and text in known.LETTERS:  # A formula that has both shapes means two letters.
+            return [words.letter(text[1:], style.font, self._span(token))]
         if isinstance(token, Group) and token.name:
             body = Stream(token.tokens)
             _drop_layout_arguments(token.name, body)
@@ -109,9 +125,26 @@ class Parser:
             return environment(token.name, items, before, _closes(stream), self._span(token))
         if isinstance(token, Group):
             return self._group(self.items(token.tokens, style), self._span(token), stream, before)
+        if text in (r"\xlongequal", r"\xrightarrow", r"\xleftarrow", r"\xRightarrow"):
+            return self._stretched(token, stream)
         if (nodes := self._symbols.read(token, stream, style.font, before)) is not None:
             return nodes
         return self._command(token, stream, style, before)
+
+    def _unknown(self, reason: str, token: Token, stream: Stream, style: Style) -> list[Node]:
+        """What cannot be read, and after it the groups that may be its arguments, each kept whole."""
+        result: list[Node] = [Unreadable(reason, span=self._span(token))]
+        while True:
+            if stream.peek() in ("_", "^") and (sign := stream.take()):
+                result.append(self._script(sign, stream, style))
+            elif stream.has_option() and (option := stream.option()) is not None:
+                result.append(Bracket("[", inner(assemble(self.items(option, style))), span=self._span(token, stream)))
+            elif stream.peek() == "*" and stream.touching(1) == GROUP and (star := stream.take()):
+                result.append(Bracket("", (Mark("*", span=self._span(star)),), span=self._span(star)))
+            elif isinstance(group := stream.ahead(), Group) and not group.name and not _has_lines(group):
+                result.append(Bracket("", self._row(stream, style), span=self._span(group)))
+            else:
+                return result
 
     def _script(self, token: Token, stream: Stream, style: Style) -> Node:
         if token.text == "'":
@@ -128,16 +161,20 @@ class Parser:
     def _group(self, items: list[Node], span: Span, stream: Stream, before: list[Node]) -> list[Node]:
         """Braces leave no trace, unless a script or a function applies to all that they hold."""
         scripted = stream.peek() in _SCRIPTS
-        last = before[-1] if before else None
-        if not scripted and not (isinstance(last, Word) and "\\" + last.text in known.FUNCTIONS):
+        head = next((node for node in reversed(before[-4:]) if not isinstance(node, Script)), None)
+        is_name = type(head) is Word or (isinstance(head, Letter) and head.font == "bb")
+        is_function = isinstance(head, Word) and "\\" + head.text in known.FUNCTIONS
+        if not (scripted or is_function or (is_name and items and not is_mark(items[0], *known.INFIX))):
             return items
         row = assemble(items)
-        loose = any(isinstance(node, Unreadable | Relation) for node in row)
-        if loose or (row and is_mark(row[-1], "|", "||")):
+        # It is no whole if it has a relation, or a bracket or a bar whose partner may be outside.
+        if any(isinstance(node, Relation | Lone) for node in row) or (row and is_mark(row[-1], "|", "||")):
             return items
         if len(row) == 1:
             return [replace(row[0], span=span)]
-        return [Bracket("", inner(row), span=span)] if row or not isinstance(last, Letter | Script) else []
+        # The empty group in R^i{}_j only spaces the scripts. Any other bears a script that comes before its letter.
+        is_spacer = not scripted or stream.peek() == "'" or (before and before[-1].span.end >= span.start)
+        return [Bracket("", inner(row), span=span)] if row or not is_spacer else []
 
     def _command(self, token: Token, stream: Stream, style: Style, before: list[Node]) -> list[Node]:
         """What takes arguments."""
@@ -154,9 +191,23 @@ class Parser:
             return self._text(token, stream, style)
         if text in (r"\overset", r"\stackrel", r"\underset"):
             return self._stacked(token, stream, style)
+        if text in known.BRACES:
+            return self._braced(token, stream, style, before)
+        if text in known.CANCELS:
+            items = self._argument(stream, style)
+            span = self._span(token, stream)
+            if len(items) == 1 and isinstance(items[0], Relation):
+                return [_negated(items[0].text, span)]
+            if stream.peek() in ("^", "_"):
+                reason = "a script on what is cancelled may be what replaces it"
+                return [Unreadable(reason, span=span), Bracket("", inner(assemble(items)), span=span)]
+            return self._group(items, span, stream, before)
+        if text == r"\cancelto":
+            value, items = self._row(stream, style), self._argument(stream, style)
+            self._label(items, [Relation("to", span=self._span(token)), *value])
+            return self._group(items, self._span(token, stream), stream, before)
         if text == r"\not" and stream.peek() in known.RELATIONS:
-            relation = known.RELATIONS[spelled(stream.argument())]
-            return [Relation("!=" if relation in ("=", ":=") else "not" + relation, span=self._span(token, stream))]
+            return [_negated(known.RELATIONS[spelled(stream.argument())], self._span(token, stream))]
         if text in (r"\ref", r"\eqref", r"\cref"):
             return [Phrase(f"({spelled(stream.argument())})", span=self._span(token, stream))]
         if text in known.FONTS:
@@ -167,21 +218,33 @@ class Parser:
             )
             if len(items) == 1 and not isinstance(items[0], Relation):
                 return [replace(items[0], span=self._span(token, stream))]
-        elif text in known.WRAPPERS or text in known.BRACES:
-            if text in (r"\bbox", r"\smash", r"\textcolor", r"\underbracket", r"\overbracket"):
+        elif text in known.WRAPPERS:
+            if text in (r"\bbox", r"\smash", r"\textcolor"):
                 stream.option()
-            for _ in range(known.WRAPPERS.get(text, 0)):
+            for _ in range(known.WRAPPERS[text]):
                 stream.argument()
             items = self._argument(stream, style)
-            while text in known.BRACES and (stream.accept("_") or stream.accept("^")):
-                self._argument(stream, style)
             if text == r"\substack":
                 items = [Mark(",", span=item.span) if is_layout(item, "line") else item for item in items]
         else:
-            span = self._span(token)
             what = "command" if text[0] == "\\" and text[1:].isalpha() else "symbol"
-            return [Unreadable(f"the {what} {text} is not known", span=span)]
+            font = f" in {style.font} type" if style.font else ""
+            return self._unknown(f"the {what} {text}{font} is not known", token, stream, style)
         return self._group(items, self._span(token, stream), stream, before)
+
+    def _braced(self, token: Token, stream: Stream, style: Style, before: list[Node]) -> list[Node]:
+        """A part with a brace along it. A label that opens with a relation says something of the part."""
+        stream.option()
+        items = self._argument(stream, style)
+        stream.accept(r"\limits")
+        if stream.accept("_" if token.text.startswith(r"\under") else "^"):
+            label = assemble(self._argument(stream, Style()))
+            if label and isinstance(label[0], Relation):
+                self._label(items, label)
+        return self._group(items, self._span(token, stream), stream, before)
+
+    def _label(self, items: list[Node], label: list[Node]) -> None:
+        self.labels.append([*inner(assemble(items)), *label])
 
     def _text(self, token: Token, stream: Stream, style: Style) -> list[Node]:
         r"""Words, and any mathematics between dollar signs among them."""
@@ -205,23 +268,42 @@ class Parser:
             else:
                 result += words.written(text, font, span)
         if "intertext" in token.text:
-            return [Layout("line", span=span), *result, Layout("line", span=span)]
+            return [Layout("line", span=span), Layout("aside", span=span), *result, Layout("line", span=span)]
         return result
 
     def _stacked(self, token: Token, stream: Stream, style: Style) -> list[Node]:
         note = self._row(stream, Style(in_script=True))
-        base = self._argument(stream, style)
+        base = self.items(stream.argument(), style) if stream.peek() == "=" else self._argument(stream, style)
         span = self._span(token, stream)
         if len(base) == 1 and isinstance(base[0], Relation):
-            said = "".join(getattr(node, "text", getattr(node, "name", "")) for node in note).lower().rstrip(".")
-            return [replace(base[0], text=":=")] if base[0].text == "=" and said in known.DEFINING else base
+            return [noted(base[0], note)]
         if len(base) == 1 and is_mark(base[0], "implies"):
             return base
         operator = assemble(base)
         is_expectation = len(operator) == 1 and isinstance(operator[0], Letter) and operator[0].name == "E"
         if is_expectation or (len(operator) == 1 and isinstance(operator[0], Big | Word)):
             return [*operator, Script("_" if token.text == r"\underset" else "^", note, span=span)]
-        return [Unreadable(f"{token.text} is read only on a relation or an operator", span=span)]
+        parts = (Bracket("", row, span=span) for row in (note, inner(operator)))
+        return [Unreadable(f"{token.text} is read only on a relation or an operator", span=span), *parts]
+
+    def _stretched(self, token: Token, stream: Stream) -> list[Node]:
+        """An arrow or an equals sign as long as what is written on it."""
+        below = inner(assemble(self.items(stream.option() or [], Style(in_script=True))))
+        above = self._row(stream, Style(in_script=True))
+        span = self._span(token, stream)
+        if token.text not in known.RELATIONS:
+            return [Mark("implies", span=span)]
+        return [noted(noted(Relation(known.RELATIONS[token.text], span=span), below), above)]
+
+
+def _has_lines(group: Group) -> bool:
+    """Whether it holds aligned equations, which must not be hidden."""
+    texts = {token.text for token in group.tokens}
+    return "=" in texts and "&" in texts
+
+
+def _negated(relation: str, span: Span) -> Relation:
+    return Relation("!=" if relation in ("=", ":=") else "not" + relation, span=span)
 
 
 def _after_arg(nodes: list[Node]) -> bool:
@@ -249,8 +331,8 @@ def _accented(accent: str, row: Row, span: Span) -> Node:
     if isinstance(node, Letter):
         return replace(node, accents=(*node.accents, accent), span=span)
     if isinstance(node, Scripted) and isinstance(node.base, Letter):
-        # The mean of the squares is not the square of the mean.
+        # The mean of the squares is not the square of the mean, and so with the rate of change.
         is_power = bool(node.above) and not isinstance(node.above[0], Bracket)
-        if not (accent == "bar" and is_power):
+        if not (accent in ("bar", "dot", "ddot") and is_power):
             return replace(node, base=_accented(accent, (node.base,), node.base.span), span=span)
     return Accented(accent, row, span=span)

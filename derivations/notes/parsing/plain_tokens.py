@@ -44,6 +44,8 @@ class Symbols:
                 stream.option()
                 stream.argument()
             return []
+        if text in known.END_MARKS and stream.peek() in ("", "\\\\", ".", r"\end", r"\label", r"\nonumber", r"\notag"):
+            return []
         if kind := _layout(text, stream):
             return [Layout(kind, span=self.span(token))]
         if text in known.SIZES:
@@ -75,9 +77,6 @@ class Symbols:
 
     def _sign(self, text: str, token: Token, stream: Stream) -> Node | None:
         """`token` is the sign itself, or the command that gives its size."""
-        if text.startswith(r"\x") and text in known.RELATIONS:
-            stream.option()
-            stream.argument()
         if text in known.BARS:
             bar = LeftBar if token.text in known.LEFT_HANDED else RightBar if token.text in known.RIGHT_HANDED else Bar
             return bar(known.BARS[text], span=self.span(token, stream))

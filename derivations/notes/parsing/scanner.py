@@ -114,7 +114,7 @@ class Scanner:
         if not _CLOSES.search(body.strip(), opens.end()):
             return self._abbreviated(start, after)
         stream = self._stream(after)
-        self.macros.arguments(macro, Token(opening, start, after), stream)
+        macro.arguments(stream, Token(opening, start, after))
         self.macros.spend(stream.taken, 0)
         return self.formula(start, start, stream.end, stream.end, display=True)
 

@@ -6,7 +6,7 @@ starts one, or is a remark.
 
 from __future__ import annotations
 
-from derivations.notes.parsing.brackets import Layout, Phrase, bare, inner, is_mark, wants_more
+from derivations.notes.parsing.brackets import Layout, Noted, Phrase, bare, inner, is_mark, wants_more
 from derivations.notes.parsing.vocabulary import CONNECTIVES, INFIX, RELATIONS
 from derivations.notes.syntax import Big, Bracket, Mark, Node, Number, Relation, Row, Statement, Word
 
@@ -46,11 +46,12 @@ class _Chain:
         relations: list[Relation] = []
         for node in bare(self.nodes):
             if isinstance(node, Relation):
-                relations.append(node)
+                relations.append(Relation(node.text, span=node.span))
                 sides.append([])
             else:
                 sides[-1].append(node)
-        return Statement(tuple(map(tuple, sides)), tuple(relations), self.lead, tuple(self.remarks))
+        notes = [node.note for node in self.nodes if isinstance(node, Noted)]
+        return Statement(tuple(map(tuple, sides)), tuple(relations), self.lead, (*self.remarks, *notes))
 
 
 def statements(row: list[Node]) -> tuple[Statement, ...]:
@@ -58,9 +59,14 @@ def statements(row: list[Node]) -> tuple[Statement, ...]:
     chains: list[_Chain] = []
     aligned: dict[int | None, _Chain] = {}  # The chain that a line goes on with, by the column of its relation.
     current: _Chain | None = None
+    interrupted: tuple[_Chain | None, dict[int | None, _Chain]] | None = None  # As they were before a line of text.
     early: list[Row] = []
     for place, piece in enumerate(pieces):
         following = pieces[place + 1] if place + 1 < len(pieces) else None
+        if "aside" in piece.after:
+            interrupted = interrupted or (current, dict(aligned))
+        elif "line" in piece.after and interrupted:
+            (current, aligned), interrupted = interrupted, None
         if "line" in piece.after or "column" in piece.after:
             if piece.nodes and isinstance(piece.nodes[0], Relation):
                 current = aligned.get(piece.aligned_at, current)
@@ -97,7 +103,9 @@ def _role(piece: _Piece, chain: _Chain | None, following: _Piece | None) -> str:
         return "remarks"
     first = nodes[0]
     if is_mark(first, "forall", "because"):
-        return "starts" if any(isinstance(node, Relation) and node.text == "=" for node in nodes) else "remarks"
+        is_alone = chain is None and not (following and following.nodes) and len(nodes) > 1
+        is_equation = any(isinstance(node, Relation) and node.text == "=" for node in nodes)
+        return "starts" if is_alone or is_equation else "remarks"
     if chain is None or "implies" in after:
         return "starts"
     if isinstance(first, Relation) or (wants_more(chain.nodes[-1]) and not after & _PUNCTUATION):
@@ -177,7 +185,7 @@ def _pieces(row: list[Node]) -> list[_Piece]:
                     # Words at the end of a line remark on it; words on a line of their own lead into the next.
                     pieces.append(_Piece(0))
                     pieces[-1].after = set(piece.after)
-                pieces[-1].after -= {"gap", "column"}
+                pieces[-1].after -= {"gap", "column", "aside"}
             if node.text == "line" or _parts(node, piece, adjacent, following):
                 cut().after.add(node.text)
         elif is_mark(node, "implies"):

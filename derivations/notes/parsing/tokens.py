@@ -51,12 +51,13 @@ _LOWERED = "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₒₓₕₖₗₘₙₚ�
 _COMBINING = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0307": r"\dot", "\u20d7": r"\vec"}
 _ESCAPED = {r"\_": "_", r"\*": "*", "&lt;": "<", "&gt;": ">", "&amp;": "&", "&nbsp;": " ", "%": r"\%"}
 _COMMON = (
-    rf"(?P<comment>%[^\n]*)|(?P<space>\s+)|\\[A-Za-z@]+|(?P<wide>\\\s)|\\."
+    rf"(?P<comment>%[^\n]*|\(\\#eq:[\w/:.-]+\))|(?P<space>\s+)|\\[A-Za-z@]+|(?P<wide>\\\s)|\\."
     rf"|(?P<typed>\w[{''.join(_COMBINING)}]|[{_RAISED}]+|[{_LOWERED}]+|[^\0-\x7f])|."
 )
 # Markdown's authors escape what their renderer would take for emphasis, and write 50% with no backslash.
 _MARKDOWN = (
-    r"(?P<escaped>\\[_*]|&(?:lt|gt|amp|nbsp);|(?<=\d)%)|(?P<note><!--.{0,1000}?-->)"
+    r"(?P<escaped>\\[_*]|&(?:lt|gt|amp|nbsp);|(?<=\d)%)"
+    r"|(?P<note><!--.{0,1000}?-->|:(?:label|name|class|nowrap|eqlabel|enumerated):[^\n]*)"
     r"|(?P<doubled>\\\\(?:[},;!|]|\{(?=.{0,300}?\\\\\})))|" + _COMMON
 )
 _PATTERNS = {"latex": _COMMON, "markdown": _MARKDOWN, "quoted": r"(?P<quote>[^\S\n]*\n[ \t>]*)|" + _MARKDOWN}
@@ -95,6 +96,8 @@ def _untyped(typed: str) -> tuple[str, ...]:
     plain = tuple(part for each in unicodedata.normalize("NFKC", typed) for part in split(TYPED.get(each, each)))
     if typed[0] in _RAISED + _LOWERED:
         return ("^" if typed[0] in _RAISED else "_", "{", *plain, "}")
+    if unicodedata.decomposition(typed[0]).startswith("<fraction>"):
+        return tuple(part.replace("/", r"\over") for part in ("{", *plain, "}"))
     name = unicodedata.name(typed[0], "").split()
     return next(((font, "{", *plain, "}") for style, font in _STYLES.items() if style in name), plain)
 
@@ -201,6 +204,11 @@ class Stream:
         while (token := self.take()) and (depth := depth + (token.text == "{") - (token.text == "}")):
             tokens.append(token)
         return tokens
+
+    def has_option(self) -> bool:
+        """Whether square brackets come next, and then braces."""
+        coming = (self.touching(distance) for distance in range(30))
+        return self.peek() == "[" and "".join(coming).partition("]")[2].startswith(("{", GROUP))
 
     def option(self) -> list[Token] | None:
         """What the next square brackets hold, if they come next."""

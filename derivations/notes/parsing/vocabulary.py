@@ -19,10 +19,10 @@ def _themselves(names: str) -> dict[str, str]:
 
 _GREEK_NAMES = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi
     chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
-_GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_NAMES.split(), strict=True))
+GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_NAMES.split(), strict=True))
 LETTERS = {
-    **{f"\\{variant}{name}": name for name in _GREEK.values() for variant in ("", "var", "up")},
-    **_themselves("ell partial nabla infty hbar"),
+    **{f"\\{variant}{name}": name for name in GREEK.values() for variant in ("", "var", "up")},
+    **_themselves("ell partial nabla infty hbar varpi"),
     r"\imath": "i",
     r"\jmath": "j",
 }
@@ -47,13 +47,22 @@ RELATIONS = {
     ),
 }
 TYPED_RELATIONS = {":=": ":=", "=:": "=:", "==": "=", "<=": "<=", ">=": ">=", "<<": "ll", ">>": "gg", "->": "to"}
-DEFINING = _set(r"def defn df definition delta triangle")
+# What an equals sign becomes with one of these set on it.
+QUALIFIED = _spellings(
+    {
+        ":=": "def defn df definition delta triangle cdot wedge",
+        "approx": "sim approx",
+        "eqdist": "d dist law",
+        "eqconst": "c + +c const",
+        "eqquery": "?",
+    }
+)
 
 MARKS = {
-    **{mark: mark for mark in "+-/,;:!*.@"},
+    **{mark: mark for mark in "+-/,;:!*.@?"},
     **_themselves(
         """cdot times odot otimes oplus ominus oslash circ pm mp forall exists cup cap setminus wedge vee neg dagger
-        perp emptyset triangle angle bigcup bigcap bigoplus bigotimes prime because"""
+        perp emptyset triangle angle bigcup bigcap bigoplus bigotimes prime"""
     ),
     **_spellings(
         {
@@ -72,7 +81,8 @@ MARKS = {
             "emptyset": r"\varnothing",
             "setminus": r"\backslash",
             "implies": r"""\implies \iff \therefore \Rightarrow \Longrightarrow \Leftrightarrow \Longleftrightarrow
-                \impliedby \Leftarrow \Longleftarrow \leftrightarrow \longleftrightarrow \leadsto""",
+                \leftrightarrow \longleftrightarrow \leadsto""",
+            "because": r"\because \impliedby \Leftarrow \Longleftarrow",
         }
     ),
 }
@@ -120,7 +130,7 @@ FONTS = _spellings(
         "cal": r"\mathcal \mathscr",
         "bb": r"\mathbb \Bbb \mathbbm \mathds",
         "roman": r"\mathrm \mathup \operatorname \operatornamewithlimits \mathtt",
-        "sans": r"\mathsf",
+        "sans": r"\mathsf \mathsfit",
         "frak": r"\mathfrak",
         "italic": r"\mathit",
         "": r"\mathnormal",
@@ -158,24 +168,27 @@ IGNORED = {
         _commands(
             r""", : ! > / - thinspace medspace negthinspace negmedspace negthickspace displaystyle textstyle scriptstyle
             scriptscriptstyle limits nolimits nonumber notag relax strut mathstrut allowbreak nobreak nolinebreak hline
-            displaybreak qedhere qed square blacksquare Box checkmark tiny scriptsize footnotesize small normalsize
-            large Large LARGE huge Huge protect xspace ( ) [ ] mathopen mathclose mathbin mathrel mathord mathpunct"""
+            displaybreak qedhere qed tiny scriptsize footnotesize small normalsize
+            large Large LARGE huge Huge protect xspace ( ) [ ] mathopen mathclose mathbin mathrel mathord mathpunct
+            delimsize"""
         ),
         0,
     ),
     "$": 0,
     **dict.fromkeys(_commands("tag label color vspace vphantom require noalign footnote cline"), 1),
 }
+END_MARKS = _commands("square blacksquare Box checkmark")  # Anywhere but at the end of a line, they are operators.
+CANCELS = _commands("cancel bcancel xcancel")
 # Commands that show their last argument, with the number of arguments before it.
 WRAPPERS = {
     **dict.fromkeys(
         _commands(
-            """boxed Aboxed fbox cancel bcancel xcancel mathop mathinner ensuremath smash lefteqn mathclap mathllap
+            """boxed Aboxed fbox mathop mathinner ensuremath smash lefteqn mathclap mathllap
             mathrlap clap llap rlap bbox shoveleft shoveright substack displaylines eqalign"""
         ),
         0,
     ),
-    **dict.fromkeys(_commands("textcolor mathcolor colorbox cancelto href class cssId style raisebox scalebox"), 1),
+    **dict.fromkeys(_commands("textcolor mathcolor colorbox href class cssId style raisebox scalebox"), 1),
     r"\fcolorbox": 2,
 }
 SMALL_SPACES = frozenset(["~", "\\ ", r"\;", r"\enspace", r"\thickspace", r"\space"])
@@ -200,6 +213,7 @@ MATRICES = {
     "vmatrix": "|",
     "Vmatrix": "||",
 }
+OF_TEX = frozenset().union(IGNORED, WRAPPERS, TEXTS, FONTS, FONT_SWITCHES, ACCENTS, SIZES, FRACTIONS, ALIGNMENTS, CASES)
 
 _SYMBOLS = r"""
     ∑\sum ∏\prod ∫\int ∬\iint ∂\partial ∇\nabla ∞\infty ℓ\ell √\sqrt ∆\Delta ς\sigma ×\times ⋅\cdot ·\cdot
@@ -210,4 +224,4 @@ _SYMBOLS = r"""
     ⪰\succeq →\to ↦\to ←\gets ⇒\implies ⟹\implies ⇔\iff ⟺\iff ∴\therefore ∵\because ∀\forall ∃\exists ∪\cup
     ∩\cap ∅\emptyset ｛\{ ｝\} ％\% ＆\& ŷ\hat{y} ŵ\hat{w} ȳ\bar{y} ỹ\tilde{y}
 """
-TYPED = {letter: "\\" + name for letter, name in _GREEK.items()} | {each[0]: each[1:] for each in _SYMBOLS.split()}
+TYPED = {letter: "\\" + name for letter, name in GREEK.items()} | {each[0]: each[1:] for each in _SYMBOLS.split()}

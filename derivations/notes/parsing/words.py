@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from derivations.notes.parsing.brackets import Phrase
+from derivations.notes.parsing.brackets import Layout, Phrase
 from derivations.notes.parsing.tokens import Stream, Token
 from derivations.notes.parsing.vocabulary import BARE_NAMES, CONNECTIVES, EMBEDDED_NAMES, EXTREMES
-from derivations.notes.syntax import Big, Letter, Node, Source, Span, Word
+from derivations.notes.syntax import Big, Letter, Mark, Node, Source, Span, Word
 
 _PARTS = re.compile(f"{EMBEDDED_NAMES}|.")
 _WORD_FONTS = ("roman", "sans", "italic")
@@ -31,7 +31,7 @@ def written(text: str, font: str, span: Span) -> list[Node]:
     r"""The nodes for what `\text` holds."""
     words = " ".join(text.split())
     if not words.strip(".,;:"):
-        return []
+        return [Mark(words[0], span=span), Layout("space", span=span)] if words else [Layout("space", span=span)]
     if is_letter(words) and words.isascii() and (text == words or words in "de"):
         return [letter(words, font, span)]
     name = named(words, span)

@@ -31,6 +31,20 @@ from tests.notes.parsing.outline import formulas, outline
         "> $$\n> a\n> = b\n> $$",
         "1. First\n\n    $$a = b$$",
         "!!! note\n\n    $$a = b$$",
+        "```{note}\n$$a = b$$\n```",
+        "```{admonition} Why $a = b$\n:class: tip\n```",
+        "````{prf:proof}\n```python\n$x = y$\n```\n```{math}\n:label: one\n\na = b\n```\n````",
+        "- Item\n\n  ```{margin}\n  So\n\n  $$a = b$$\n  ```",
+        "```{math} a = b\n```",
+        "```{r one, echo=FALSE}\nx$a = x$b\n```\n```{code-cell} python\n$x = y$\n```\n$a = b$",
+        "::::{note}\n:::{math}\n:label: one\na = b\n:::\n:::{code-block}\n$x = y$\n:::\n::::",
+        ":::{tip}\n\n    $$a = b$$\n:::",
+        '=== "One"\n\n    ???+ note\n\n        $$a = b$$\n\n        ```\n        $x = y$\n        ```',
+        "[^1]: First\n\n    $$a = b$$",
+        "<details>\n  <summary>Why</summary>\n\n    $$a = b$$\n\n</details>",
+        '<script type="math/tex; mode=display">a = b</script>',
+        '<script>MathJax.Hub.Config({TeX: {Macros: {same: ["#1 = #2", 2]}}})</script>\n$\\same ab$',
+        "---\nheader-includes:\n  - \\newcommand{\\mine}{a}\nmath:\n  '\\yours': 'b'\n---\n$\\mine = \\yours$",
         "\\begin{align*}\n\na &= b \\\\\n\n\\end{align*}",
         "\\begin{align}\na &= b\n\nand no end",
         "It costs $5, and $a = b$ costs $6-$7.",
@@ -48,6 +62,32 @@ from tests.notes.parsing.outline import formulas, outline
 )
 def test_markdown(text):
     assert formulas(read_text(text)) == ["a «=» b"]
+
+
+def test_each_paragraph_of_a_math_directive_is_a_formula():
+    assert formulas(read_text("```{math}\na = b\n\nc = d\n```")) == ["a «=» b", "c «=» d"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (r"\begin{proof}", "proof"),
+        (r"\begin{solution}", "solution"),
+        ("```{prf:example}\n```", "example"),
+        ("```{exercise-start}\n```", "exercise"),
+        (":::{prf:proof}", "proof"),
+        ("::: {.solution}", "solution"),
+        ("!!! example", "example"),
+    ],
+)
+def test_a_proof_or_an_example_gives_a_heading(text, name):
+    assert read_text(text) == [syntax.Heading(name, 6)]
+
+
+def test_mathematics_that_is_not_read_is_reported():
+    assert read_text("```{eval-rst}\n.. math:: a = b\n```") == [
+        syntax.Omission("<text>:1: reStructuredText is not read")
+    ]
 
 
 @pytest.mark.parametrize("latex", ["1 - a = b", "2abc = d", " 2 x = y ", "2"])
@@ -207,7 +247,8 @@ def test_missing_and_oversized_input(tmp_path):
 FRAGMENTS = r"""$ $$ \[ \] \( \) { } { } ( ) [ ] | \| ^ _ ' & \\ = = + - , . : x d 1 # #1 % ` ``` <!-- --> > \a \def\a
     \newcommand \let \frac \sqrt \left \right \text \hat \mathbf \sum \pdv \abs \over \quad \forall \because \overset
     \underbrace \not \ifx \else \begin \end \begin{align} \end{align} \begin{cases} \end{cases} \begin{array}
-    \end{array} \section \input \dots \Rightarrow \arg \max where の α ² derivations: \newenvironment"""
+    \end{array} \section \input \dots \Rightarrow \arg \max where の α ² derivations: \newenvironment
+    ```{note} ```{math} :::{math} ::: \NewDocumentCommand \E \only < \cancel \cancelto \intertext \xlongequal"""
 PIECES = st.lists(st.sampled_from([*FRAGMENTS.split(), " ", " ", "\n", "\n\n", "    "]), max_size=30).map("".join)
 
 

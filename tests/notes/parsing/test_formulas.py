@@ -3,6 +3,7 @@
 import pytest
 
 from derivations.notes.parsing.documents import read_formula
+from derivations.notes.syntax import Unreadable
 from tests.notes.parsing.outline import outline
 
 
@@ -21,7 +22,7 @@ h' f^{\prime\prime} x'^2 x_i' w^{'}  ⟶  h' f'' x'^(2) x'_(i) w'
 \eval{f}_{x=0} + {\frac{a}{b}|}_{x=0}  ⟶  f |_(x = 0) + frac(a; b) |_(x = 0)
 {\bf x} {\rm d}x \bm\mu \mathbf{x_i} \mbox{tr} \mathbb 1  ⟶  x.bold d.roman x mu.bold x.bold_(i) "tr" 1.bb
 \tilde{w_j} \hat\mathbf{w} \overline{x^2} \bar{ab}  ⟶  w.tilde_(j) w.bold.hat bar(x^(2)) bar(a b)
-\underbrace{a+b}_{=0} \overset{\text{def}}{=} \cancel{x} \stackrel{(a)}{=} y  ⟶  a + b «:=» x «=» y
+\underbrace{a+b}_{c} \overset{\text{def}}{=} \cancel{x} \stackrel{(a)}{=} y  ⟶  a + b «:=» x «=» y
 |a||b| + ||x||^2 + ||a|-|b|| + \|\cdot\|_2  ⟶  |‹a› |‹b› + ||‹x›^(2) + |‹|‹a› - |‹b›› + ||‹cdot›_(2)
 KL(p||q) p(x|y) p(x \mid |y|)  ⟶  "KL" (‹p || q› p (‹x | y› p (‹x | |‹y››
 \left\{y\right(x)-t{\}}^2 {\sum }_{i=1}^D  ⟶  {‹y (‹x› - t›^(2) SUM_(i = 1)^(D)
@@ -78,7 +79,7 @@ def test_statements(latex, expected):
 @cases(r"""
 a &= (b \\ &= c) \\ &= d  ⟶  a «=» ? b «=» c ? «=» d
 \frac{a}{b = c  ⟶  frac(a; ?) b «=» c
-a = \foo{b} = c} = d  ⟶  a «=» ? b «=» c ? «=» d
+a = \foo{b} = c} = d  ⟶  a «=» ? ‹b› «=» c ? «=» d
 a^ = b  ⟶  a^(?) «=» b
 \def\a{\a} x = \a = y  ⟶  x «=» ? «=» y
 \def\a#1{\a{#1#1}} x = \a{1} = y  ⟶  x «=» ? «=» y
@@ -97,9 +98,88 @@ def test_a_bad_side_loses_no_other(latex, expected):
 \DeclarePairedDelimiter\size{\lvert}{\rvert} \size*{a} \size[\big]{b}  ⟶  |‹a› |‹b›
 \newcommand{\abs}[1]{(#1)} \abs{x}  ⟶  (‹x›
 \def\f#1{\ifx#1*a\else b\fi} \f* \f.  ⟶  a b
+\NewDocumentCommand\f{s O{1} m}{\IfBooleanT{#1}{-}#3^#2} \f{a} \f*[2]b  ⟶  a^(1) - b^(2)
+\NewDocumentCommand{\f}{o +m}{\IfNoValueTF{#1}{#2}{#2_#1}} \f{a} \f[i]{b}  ⟶  a b_(i)
+\DeclareDocumentCommand\f{e{_} r() g}{#2 \IfValueT{#1}{+#1} \IfValueT{#3}{-#3}} \f_i(a) \f(b){c}  ⟶  a + i b - c
+\NewDocumentCommand\f{v}{#1} \f{a}  ⟶  ? ‹a›
+\DeclarePairedDelimiterX\f[2]{(}{)}{#1 \delimsize\| #2} \f*{p}{q}  ⟶  (‹p || q›
+\DeclarePairedDelimiterXPP\f[1]{g}{[}{]}{_2}{#1} \f{p}  ⟶  g [‹p›_(2)
+\let\div\relax a \div b  ⟶  a / b
+\def\small{\@setfontsize\small} \def\left{\bgroup} \small \left( a \right)  ⟶  (‹a›
 \newenvironment{round}{(}{)} \begin{round} a \end{round}  ⟶  (‹a›
 """)
 def test_macros(latex, expected):
+    assert outline(read_formula(latex)) == expected
+
+
+@cases(r"""
+\E[X] \E_q{X + Y} \E{X} Y  ⟶  \mathbb E[X] \mathbb E_q{X + Y} \mathbb E[X] Y
+\Var{X} \Cov{X}{Y} \KL{p}{q}  ⟶  \text{Var}(X) \text{Cov}(X, Y) \text{KL}(p \| q)
+\N(0, 1) \N\left(x\right) \N \R^n  ⟶  \mathcal N(0, 1) \mathcal N(x) \mathbb N \mathbb R^n
+\mW^\T \vx + \vb - \bA^{-\T} \btheta  ⟶  \bm W^\top \bm x + \bm b - \bm A^{-\top} \bm\theta
+\cL \eps \beta \norm[\big]{x} \abs y \inner{a}{b}  ⟶  \mathcal L \epsilon β \|x\| |y| \langle a, b \rangle
+\softmax(z) \diag{a + b} \pd{f}{x}  ⟶  \text{softmax}(z) \text{diag}(a + b) \frac{\partial f}{\partial x}
+\def\E{e} \E  ⟶  e
+""")
+def test_usual_macros(latex, expected):
+    assert read_formula(latex) == read_formula(expected)
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"\E{q}{f}",
+        r"\E{q}[f]",
+        r"\E[q]{f}",
+        r"\norm[1]{x}",
+        r"\norm{x}{1}",
+        r"\KL{p}{q}{r}",
+        r"A\T",
+        r"\bb{R}",
+        r"\vb\mu",
+        r"\bR",
+        r"\dd{f}{x}",
+    ],
+)
+def test_a_use_on_which_authors_differ_stays_unknown(latex):
+    (statement,) = read_formula(latex)
+    (reason,) = [node.reason for node in statement.sides[0] if isinstance(node, Unreadable)]
+    assert reason.split()[2] in latex
+
+
+@cases(r"""
+\foo{a + b}{c} d  ⟶  ? ‹a + b› ‹c› d
+\foo_i^2{a + b} - \foo[n]{c} - \foo*{d}  ⟶  ?_(i)^(2) ‹a + b› - ? [‹n› ‹c› - ? ‹*› ‹d›
+{\foo + a}^2  ⟶  ‹? + a›^(2)
+\foo{a &= b \\ &= c}  ⟶  ? a «=» b «=» c
+\overset{a}{b} + \begin{foo} c \end{foo}  ⟶  ? ‹a› ‹b› + ? ‹matrix(c)›
+""")
+def test_what_is_unknown_keeps_its_parts(latex, expected):
+    assert outline(read_formula(latex)) == expected
+
+
+@cases(r"""
+a \overset{d}{=} b =^{+c} c \stackrel?= d \xlongequal{def} e  ⟶  a «eqdist» b «eqconst» c «eqquery» d «:=» e
+a \overset{x = 0}{=} b \underset{\text{iid}}{=} c  ⟶  a «=» b «=» c # x = 0 # "iid"
+a \cancel{=} b  ⟶  a «!=» b
+\frac{\cancel{6}^3}{\cancel{2} x}  ⟶  frac(? ‹6›^(3); 2 x)
+c = \underbrace{a + b}_{= 0} + \cancelto{1}{d}  ⟶  where: a + b «=» 0 ;; where: d «to» 1 ;; c «=» a + b + d
+= \overbrace{a}^{\ge 0}  ⟶  «=» a ;; where: a «>=» 0
+\Box u = 0 \quad \square  ⟶  ? u «=» 0
+{e^x}' + \dot{x^2} + B {}^t A + R^i{}_j  ⟶  e^(x)' + dot(x^(2)) + B ‹›^(t) A + R_(j)^(i)
+\log_2{a + b} - \mathrm{Var}{X + Y}  ⟶  "log"_(2) ‹a + b› - "Var" ‹X + Y›
+\phi - \varphi + \vartheta + \varpi + ½x  ⟶  phi - varphi + theta + varpi + frac(1; 2) x
+a = b \text{; } c = d \Leftarrow e = f  ⟶  a «=» b ;; c «=» d ;; because: e «=» f
+\forall x > 0  ⟶  for all: x «>» 0
+\iff \begin{cases} \begin{aligned} a &= b \\ &= c \end{aligned} \end{cases}  ⟶  implies: a «=» b «=» c
+\begin{cases} a = b \\ c = d \end{cases}  ⟶  a «=» b ;; c «=» d
+f = \begin{cases} \begin{aligned} &1 && x \\ &0 && y \end{aligned} \end{cases}  ⟶  f «=» cases(1 & x // 0 & y)
+f &= & \left\{ \begin{array}{ll} 1 & x = 0 \end{array} \right.  ⟶  f «=» cases(1 & x = 0)
+a &= b \\ \intertext{as $x = 1$ and $y$ is small,} &= c  ⟶  a «=» b «=» c ;; as: x «=» 1 # "and" y # "is small,"
+a &= b \pause \\ \onslide<2->{&= \alert<2>{c}} \only<3>{+ d} (\#eq:a-1)  ⟶  a «=» b «=» c + d
+a = \only<1>{b} \only<2->{c}  ⟶  a «=» ? ‹b› ‹c›
+""")
+def test_nothing_is_dropped_or_invented(latex, expected):
     assert outline(read_formula(latex)) == expected
 
 

@@ -72,6 +72,17 @@ def test_a_chapter_alone_has_the_macros_that_it_has_in_its_book(opening, files, 
     assert formulas(read_file("one.tex")) == READ
 
 
+@pytest.mark.parametrize("line", ["```{include} _own.md\n```", "{{< include _own.md >}}", r"\input{own}"])
+def test_markdown_includes_files_too(line):
+    write({"a.md": f"{line}\n{USE}", "_own.md": f"${DEFINITION}$", "own.tex": DEFINITION})
+    assert formulas(read_file("a.md")) == READ
+
+
+def test_the_physics_package_has_its_own_meanings():
+    blocks = read_text(r"\usepackage{physics} $\div \vb x$", kind="latex")
+    assert formulas(blocks) == ["nabla cdot x.bold"]
+
+
 def test_a_fault_in_the_book_is_a_warning_for_the_chapter():
     write({"one.tex": "% !TEX root = main.tex\n" + USE, "main.tex": DEFINITION + r"\input{main}"})
     write({"two.tex": "% !TEX root = absent.tex"})
