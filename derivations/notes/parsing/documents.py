@@ -28,7 +28,8 @@ from numeric.terms.errors import ModelError
 KINDS = {".tex": "latex", ".ipynb": "notebook"} | dict.fromkeys(
     (".md", ".markdown", ".txt", ".rmd", ".qmd"), "markdown"
 )
-_CLASS = re.compile(r"\\documentclass\s*(?:\[(?P<options>[^\]]*)\]\s*)?\{\s*(?P<name>[^{}\s]*)")
+_CLASS = re.compile(r"\\documentclass\s*(?:\[(?P<options>[^\]]{0,1000})\]\s*)?\{\s*(?P<name>[^{}\s]*)")
+_MAY_INCLUDE = re.compile(r"\\(sub)?(input|include|import|file)|\{include\}|< include")
 _ROOT = re.compile(r"^%+ *! *TEX +root *= *([^\0\r\n]*\S)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -94,7 +95,7 @@ def _included(place: Place) -> set[Path]:
     """The files whose text is part of a document, as far as it can be read."""
     document = _Document(str(place.file))
     with suppress(DocumentError):  # It is reported when the file is read in earnest.
-        if re.search("input|include|import|subfile", contents(place.file)):
+        if os.path.isfile(place.file) and _MAY_INCLUDE.search(contents(place.file)):
             document.skim(place)
     return document.included
 

@@ -10,7 +10,7 @@ from derivations.notes.parsing.latex_blocks import Latex
 from derivations.notes.parsing.scanner import MATHEMATICS, PARAGRAPH_END, THEOREM_LEVEL, Scanner
 from derivations.notes.parsing.tokens import Dialect
 from derivations.notes.parsing.web_macros import as_latex
-from derivations.notes.syntax import Block, Heading, Omission, Source
+from derivations.notes.syntax import Block, Heading, Source
 
 _EXERCISES = (
     "Exercise|Problem|Question|Example|Theorem|Lemma|Proposition|Corollary|演習問題|演習|問題|例題|定理|補題|习题|练习"
@@ -53,8 +53,7 @@ class Markdown(Scanner):
         if name == "include":
             return self.emit(start, end, *self.include(Inclusion(text.strip().partition("\n")[0], "")))
         if name in ("eval-rst", "eval_rst") and re.search("math::|:math:", text):
-            line, _ = self.source.position(start)
-            return self.emit(start, end, Omission(f"{self.source.name}:{line}: reStructuredText is not read"))
+            return self.emit(start, end, self.omission(start, "reStructuredText is not read"))
         return self.emit(start, end, *self.theorem(name.removeprefix("prf:").removesuffix("-start")))
 
     def _define(self, settings: str) -> None:

@@ -161,10 +161,7 @@ class Parser:
     def _group(self, items: list[Node], span: Span, stream: Stream, before: list[Node]) -> list[Node]:
         """Braces leave no trace, unless a script or a function applies to all that they hold."""
         scripted = stream.peek() in _SCRIPTS
-        head = next((node for node in reversed(before[-4:]) if not isinstance(node, Script)), None)
-        is_name = type(head) is Word or (isinstance(head, Letter) and head.font == "bb")
-        is_function = isinstance(head, Word) and "\\" + head.text in known.FUNCTIONS
-        if not (scripted or is_function or (is_name and items and not is_mark(items[0], *known.INFIX))):
+        if not scripted and not _is_argument(items, before):
             return items
         row = assemble(items)
         # It is no whole if it has a relation, or a bracket or a bar whose partner may be outside.
@@ -194,18 +191,7 @@ class Parser:
         if text in known.BRACES:
             return self._braced(token, stream, style, before)
         if text in known.CANCELS:
-            items = self._argument(stream, style)
-            span = self._span(token, stream)
-            if len(items) == 1 and isinstance(items[0], Relation):
-                return [_negated(items[0].text, span)]
-            if stream.peek() in ("^", "_"):
-                reason = "a script on what is cancelled may be what replaces it"
-                return [Unreadable(reason, span=span), Bracket("", inner(assemble(items)), span=span)]
-            return self._group(items, span, stream, before)
-        if text == r"\cancelto":
-            value, items = self._row(stream, style), self._argument(stream, style)
-            self._label(items, [Relation("to", span=self._span(token)), *value])
-            return self._group(items, self._span(token, stream), stream, before)
+            return self._cancelled(token, stream, style, before)
         if text == r"\not" and stream.peek() in known.RELATIONS:
             return [_negated(known.RELATIONS[spelled(stream.argument())], self._span(token, stream))]
         if text in (r"\ref", r"\eqref", r"\cref"):
@@ -243,6 +229,20 @@ class Parser:
                 self._label(items, label)
         return self._group(items, self._span(token, stream), stream, before)
 
+    def _cancelled(self, token: Token, stream: Stream, style: Style, before: list[Node]) -> list[Node]:
+        """A part that is struck out is still part of its line."""
+        value = self._row(stream, style) if token.text == r"\cancelto" else ()
+        items = self._argument(stream, style)
+        span = self._span(token, stream)
+        if len(items) == 1 and isinstance(items[0], Relation):
+            return [_negated(items[0].text, span)]
+        if stream.peek() in ("^", "_"):
+            reason = "a script on what is cancelled may be what replaces it"
+            return [Unreadable(reason, span=span), Bracket("", inner(assemble(items)), span=span)]
+        if value:
+            self._label(items, [Relation("to", span=self._span(token)), *value])
+        return self._group(items, span, stream, before)
+
     def _label(self, items: list[Node], label: list[Node]) -> None:
         self.labels.append([*inner(assemble(items)), *label])
 
@@ -273,6 +273,8 @@ class Parser:
 
     def _stacked(self, token: Token, stream: Stream, style: Style) -> list[Node]:
         note = self._row(stream, Style(in_script=True))
+        group = stream.ahead() if stream.peek() == GROUP else None
+        is_braced = isinstance(group, Group) and spelled(group.tokens[:2]).startswith(tuple(known.BRACES))
         base = self.items(stream.argument(), style) if stream.peek() == "=" else self._argument(stream, style)
         span = self._span(token, stream)
         if len(base) == 1 and isinstance(base[0], Relation):
@@ -283,6 +285,11 @@ class Parser:
         is_expectation = len(operator) == 1 and isinstance(operator[0], Letter) and operator[0].name == "E"
         if is_expectation or (len(operator) == 1 and isinstance(operator[0], Big | Word)):
             return [*operator, Script("_" if token.text == r"\underset" else "^", note, span=span)]
+        if note and isinstance(note[0], Mark) and note[0].text in known.RELATIONS.values() and note[1:]:
+            self._label(base, [Relation(note[0].text, span=note[0].span), *note[1:]])
+            return base
+        if is_braced:
+            return base
         parts = (Bracket("", row, span=span) for row in (note, inner(operator)))
         return [Unreadable(f"{token.text} is read only on a relation or an operator", span=span), *parts]
 
@@ -294,6 +301,17 @@ class Parser:
         if token.text not in known.RELATIONS:
             return [Mark("implies", span=span)]
         return [noted(noted(Relation(known.RELATIONS[token.text], span=span), below), above)]
+
+
+def _is_argument(items: list[Node], before: list[Node]) -> bool:
+    """Whether a group is what the function, name or operator before it applies to."""
+    head = next((node for node in reversed(before[-4:]) if not isinstance(node, Script)), None)
+    if isinstance(head, Big):  # An integral's group may hold its dx, which must stay in sight.
+        return head.name != "int" and any(is_mark(node, "+", "-", ",") for node in assemble(items))
+    if isinstance(head, Word) and "\\" + head.text in known.FUNCTIONS:
+        return True
+    is_name = type(head) is Word or (isinstance(head, Letter) and head.font == "bb")
+    return is_name and bool(items) and not is_mark(items[0], *known.INFIX)
 
 
 def _has_lines(group: Group) -> bool:

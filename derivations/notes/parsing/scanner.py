@@ -11,7 +11,7 @@ from derivations.notes.parsing.inclusions import INCLUSION, Inclusion, inclusion
 from derivations.notes.parsing.macros import DEFINERS, Macros
 from derivations.notes.parsing.tokens import Dialect, Stream, Token, lex
 from derivations.notes.parsing.vocabulary import ALIGNMENTS, THEOREMS
-from derivations.notes.syntax import Block, Directive, Formula, Heading, Prose, Source, Span
+from derivations.notes.syntax import Block, Directive, Formula, Heading, Omission, Prose, Source, Span
 
 HIDDEN = "\0"  # Stands for each character that is not to be read, so that offsets stay as they are.
 PARAGRAPH_END = r"\n[^\S\n]*\n"
@@ -23,6 +23,8 @@ _DIRECTIVE = re.compile(r"\s*derivations\s*[:：]\s*([\w-]*)[:：]?", re.IGNOREC
 _OPENS = re.compile(rf"\\begin\{{({'|'.join(ALIGNMENTS)})\*?\}}|(?<!\\)\\\[|\$\$")
 _CLOSES = re.compile(rf"\\end\{{({'|'.join(ALIGNMENTS)})\*?\}}|\\\]|\$\$")
 _COMMENTS = re.compile(r"(?<!\\)%+([^\n]*)|<!--(.{0,1000}?)-->", re.DOTALL)
+# The pattern steps over code in backticks.
+_STRAY = re.compile(r"`[^`\n]*`|(&=|=[^\n`]{0,80}\\(?:frac|sum)(?![a-z])|\\(?:frac|sum)(?![a-z])[^\n`]{0,80}=)")
 _UNESCAPED = r"(?<![^\\]\\)"
 
 
@@ -41,7 +43,7 @@ class Scanner:
 
     def is_formula(self, delimiter: str, start: int, end: int) -> bool:
         """Whether what lies between an opening delimiter and its partner is mathematics."""
-        return delimiter != "$" or end <= self.next(PARAGRAPH_END, start)
+        return end <= self.next(PARAGRAPH_END if delimiter == "$" else r"\\(item|(sub)*section|frametitle)\b", start)
 
     def find(self, pattern: str, start: int) -> re.Match[str] | None:
         """Remembers the last answer, so that many openings with no partner cost one search."""
@@ -62,9 +64,15 @@ class Scanner:
         """Put blocks in place of a stretch of text, after the prose that precedes it."""
         if prose := self.prose(self.text[self._prose_start : start]):
             self.blocks.append(Prose(prose))
+            if stray := next((each for each in _STRAY.finditer(self.text, self._prose_start, start) if each[1]), None):
+                self.blocks.append(self.omission(stray.start(), "an equation outside any known formula was not read"))
         self.blocks += blocks
         self._prose_start = end
         return end
+
+    def omission(self, start: int, message: str) -> Omission:
+        cell = f" cell {self.source.cell}:" if self.source.cell else ""
+        return Omission(f"{self.source.name}:{cell}{self.source.position(start)[0]}: {message}")
 
     def directives(self, start: int, end: int) -> list[Directive]:
         """The directive that a comment's text states, if any."""
@@ -76,7 +84,7 @@ class Scanner:
 
     def formula(self, start: int, body_start: int, body_end: int, end: int, *, display: bool) -> int:
         if self.macros.skimming and not _DEFINES.search(self.text, body_start, body_end):
-            return end
+            return self.emit(start, end)
         comments = _COMMENTS.finditer(self.source.text, body_start, body_end)
         directives = [each for comment in comments for each in self.directives(*comment.span(comment.lastindex or 0))]
         body, whole = Span(self.source, body_start, body_end), Span(self.source, start, end)
@@ -109,10 +117,10 @@ class Scanner:
             is_displayed = _OPENS.search(body) if macro else name.rstrip("*") in ALIGNMENTS
             return self._environment(name, start, after) if is_displayed else after
         self.macros.spend(len(body) // 100, 1)
-        if macro is None or not (opens := _OPENS.match(body.strip())):
+        if macro is None or not (opens := _OPENS.search(body)):
             return after
-        if not _CLOSES.search(body.strip(), opens.end()):
-            return self._abbreviated(start, after)
+        if not _CLOSES.search(body, opens.end()):
+            return after if body[: opens.start()].strip() else self._abbreviated(start, after)
         stream = self._stream(after)
         macro.arguments(stream, Token(opening, start, after))
         self.macros.spend(stream.taken, 0)

@@ -110,6 +110,8 @@ def _role(piece: _Piece, chain: _Chain | None, following: _Piece | None) -> str:
         return "starts"
     if isinstance(first, Relation) or (wants_more(chain.nodes[-1]) and not after & _PUNCTUATION):
         return "continues"
+    if "line" in after and all(is_mark(node, "dots") for node in nodes) and _ends_line(following):
+        return "remarks"  # It stands for lines that were left out.
     leads_on = bool(following and following.nodes and isinstance(following.nodes[0], Relation))
     if not piece.relates and (_is_aside(nodes) or (piece.words and "line" not in after and not leads_on)):
         return "remarks"
@@ -129,6 +131,13 @@ def _role(piece: _Piece, chain: _Chain | None, following: _Piece | None) -> str:
     if piece.relates or (following and following.comma and following.relates and not following.words):
         return "starts"
     return "continues" if after <= {"space"} or (after == {"column"} and piece.column == 1) else "remarks"
+
+
+def _ends_line(following: _Piece | None) -> bool:
+    """Whether a piece is last on its line, and no sum or product goes on after it."""
+    if following is None or not following.nodes:
+        return True
+    return "line" in following.after and not is_mark(following.nodes[0], *INFIX)
 
 
 def _after_comma(piece: _Piece, chain: _Chain, following: _Piece | None) -> str:

@@ -65,6 +65,7 @@ _STYLES = {"DOUBLE-STRUCK": r"\mathbb", "SCRIPT": r"\mathcal", "BOLD": r"\boldsy
 
 
 def lex(text: str, start: int, end: int, dialect: Dialect) -> Iterator[Token]:
+    opened = False  # Until a doubled brace has opened, \\} is the end of a line and of a group.
     for match in re.compile(_PATTERNS[dialect], re.DOTALL).finditer(text, start, end):
         kind = match.lastgroup
         if kind is None:
@@ -74,7 +75,9 @@ def lex(text: str, start: int, end: int, dialect: Dialect) -> Iterator[Token]:
         elif kind == "escaped":
             yield Token(_ESCAPED[match[0]], *match.span())
         elif kind == "doubled":
-            yield Token(match[0][1:], *match.span())
+            opened |= match[0][-1] == "{"
+            parts = ["\\\\", "}"] if match[0][-1] == "}" and not opened else [match[0][1:]]
+            yield from (Token(part, *match.span()) for part in parts)
         elif kind != "comment":
             yield Token("\\ " if kind == "wide" else " ", *match.span())
 

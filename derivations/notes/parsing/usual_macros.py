@@ -14,7 +14,7 @@ Forms = tuple[str | None, ...]
 
 
 def _function(name: str, *more: str) -> Forms:
-    return rf"\operatorname{{{name}}}", rf"\operatorname{{{name}}}\left(#1\right)", *more
+    return rf"\operatorname{{{name}}}", rf"\operatorname{{{name}}}\left({{#1}}\right)", *more
 
 
 def _family(prefixes: str, letters: list[str], font: str) -> dict[str, Forms]:
@@ -35,32 +35,34 @@ _TABLE: dict[str, Forms] = {
     **{f"{letter} {letter * 2}": (rf"\mathbb{{{letter}}}",) for letter in "RNZQC"},
     "reals Reals": (r"\mathbb{R}",),
     "bzero vzero": (r"\mathbf{0}",),
-    "bone vone": (r"\mathbf{1}",),
+    "1 bone vone": (r"\mathbf{1}",),
     "eps": (r"\epsilon",),
     "half": (r"\frac12",),
     "const": (r"\text{const}",),
     "dif diff rmd ud": (r"\mathrm{d}", r"\mathrm{d}{#1}"),
-    "pd pderiv": (None, None, r"\frac{\partial#1}{\partial#2}"),
-    "E EE Ex expect Expect": (r"\mathbb{E}", r"\mathbb{E}\left[#1\right]"),
-    "P PP prob Prob": (r"\mathbb{P}", r"\mathbb{P}\left(#1\right)"),
+    "pd pderiv": (None, None, r"\frac{\partial{#1}}{\partial{#2}}"),
+    "E EE Ex expect Expect": (r"\mathbb{E}", r"\mathbb{E}\left[{#1}\right]"),
+    "P PP prob Prob": (r"\mathbb{P}", r"\mathbb{P}\left({#1}\right)"),
     "Var var": _function("Var"),
-    "Cov cov": _function("Cov", r"\operatorname{Cov}\left(#1,#2\right)"),
-    "KL": _function("KL", r"\operatorname{KL}\left(#1\middle\|#2\right)"),
+    "Cov cov": _function("Cov", r"\operatorname{Cov}\left({#1},{#2}\right)"),
+    "KL": _function("KL", r"\operatorname{KL}\left({#1}\middle\|{#2}\right)"),
     **{name: _function(name) for name in ("diag", "softmax", "sigmoid", "softplus", "relu", "ReLU", "sign", "sgn")},
-    "inner innerprod": (None, r"\langle#1\rangle", r"\langle#1,#2\rangle"),
-    "floor": (None, r"\lfloor#1\rfloor"),
-    "ceil": (None, r"\lceil#1\rceil"),
-    "abs absolutevalue vqty": (r"\operatorname{abs}", r"\left|#1\right|"),
-    "norm": (r"\operatorname{norm}", r"\left\|#1\right\|"),
-    # The rest are of amsmath and physics.
-    "pmod": (r"\bmod", r"\quad(\bmod#1)"),
+    "inner innerprod": (None, r"\langle{#1}\rangle", r"\langle{#1},{#2}\rangle"),
+    "floor": (None, r"\lfloor{#1}\rfloor"),
+    "ceil": (None, r"\lceil{#1}\rceil"),
+    "abs absolutevalue vqty": (r"\operatorname{abs}", r"\left|{#1}\right|"),
+    "norm": (r"\operatorname{norm}", r"\left\|{#1}\right\|"),
+    # The rest are of LaTeX and its packages, chiefly physics.
+    "pmod": (r"\bmod", r"\quad(\bmod{#1})"),
+    "vdotswithin": (None, r"\vdots"),
+    "textcircled": (None, "({#1})"),
     "dd": (r"\mathrm{d}", r"\mathrm{d}{#1}"),
     "qty quantity Bqty": ("", r"\left\{#1\right\}"),
-    "pqty": ("", r"\left(#1\right)"),
-    "bqty": ("", r"\left[#1\right]"),
-    "eval evaluated": ("", r"\left.#1\right|"),
-    "order": (r"\mathcal{O}", r"\mathcal{O}\left(#1\right)"),
-    "expval ev": (None, r"\left\langle#1\right\rangle"),
+    "pqty": ("", r"\left({#1}\right)"),
+    "bqty": ("", r"\left[{#1}\right]"),
+    "eval evaluated": ("", r"\left.{#1}\right|"),
+    "order": (r"\mathcal{O}", r"\mathcal{O}\left({#1}\right)"),
+    "expval ev": (None, r"\left\langle{#1}\right\rangle"),
     "vectorbold vectorarrow": (r"\boldsymbol", r"\boldsymbol{#1}"),
     "va": (r"\boldsymbol{a}", r"\boldsymbol{#1}"),
     "vb": (r"\boldsymbol{b}", r"\boldsymbol{#1}"),

@@ -23,12 +23,15 @@ GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥ
 LETTERS = {
     **{f"\\{variant}{name}": name for name in GREEK.values() for variant in ("", "var", "up")},
     **_themselves("ell partial nabla infty hbar varpi"),
+    r"\infin": "infty",
+    r"\omicron": "o",
     r"\imath": "i",
     r"\jmath": "j",
 }
 
 RELATIONS = {
     **_themselves("sim in notin ni succ succeq prec preceq ll gg subset subseteq supset supseteq lesssim gtrsim asymp"),
+    **_themselves("subsetneq supsetneq nmid vdash models hookrightarrow twoheadrightarrow"),
     **_spellings(
         {
             "=": r"= \xlongequal",
@@ -41,7 +44,9 @@ RELATIONS = {
             "!=": r"\ne \neq",
             "approx": r"\approx \simeq \cong \approxeq \fallingdotseq \risingdotseq \thickapprox",
             "propto": r"\propto \varpropto",
-            "to": r"\to \rightarrow \longrightarrow \mapsto \longmapsto \xrightarrow",
+            "to": r"\to \rightarrow \longrightarrow \mapsto \longmapsto \xrightarrow \rarr \searrow \nearrow",
+            "in": r"\isin",
+            "subset": r"\sub",
             "gets": r"\gets \leftarrow \longleftarrow \xleftarrow",
         }
     ),
@@ -70,7 +75,8 @@ MARKS = {
             "/": r"\div \slash",
             ":": r"\colon \vcentcolon",
             "cdot": r"\bullet \cdotp \centerdot",
-            "dots": r"\dots \ldots \cdots \vdots \ddots \dotsc \dotsb \dotsm \dotsi \dotso",
+            "dots": r"\dots \ldots \cdots \vdots \ddots \dotsc \dotsb \dotsm \dotsi \dotso \hdots",
+            "exists": r"\exist",
             "top": r"\top \intercal",
             "perp": r"\bot",
             "mod": r"\mod \bmod",
@@ -81,7 +87,7 @@ MARKS = {
             "emptyset": r"\varnothing",
             "setminus": r"\backslash",
             "implies": r"""\implies \iff \therefore \Rightarrow \Longrightarrow \Leftrightarrow \Longleftrightarrow
-                \leftrightarrow \longleftrightarrow \leadsto""",
+                \leftrightarrow \longleftrightarrow \leadsto \Rarr \Harr""",
             "because": r"\because \impliedby \Leftarrow \Longleftarrow",
         }
     ),
@@ -89,11 +95,11 @@ MARKS = {
 INFIX = _set("+ - / * @ cdot times odot otimes oplus ominus oslash circ pm mp cup cap setminus wedge vee")
 
 OPENINGS = _spellings(
-    {"(": r"( \lparen", "[": r"[ \lbrack \llbracket", "{": r"\{ \lbrace", "<": r"\langle"}
+    {"(": r"( \lparen", "[": r"[ \lbrack \llbracket", "{": r"\{ \lbrace", "<": r"\langle \lang"}
     | {"floor": r"\lfloor", "ceil": r"\lceil"}
 )
 CLOSINGS = _spellings(
-    {"(": r") \rparen", "[": r"] \rbrack \rrbracket", "{": r"\} \rbrace", "<": r"\rangle"}
+    {"(": r") \rparen", "[": r"] \rbrack \rrbracket", "{": r"\} \rbrace", "<": r"\rangle \rang"}
     | {"floor": r"\rfloor", "ceil": r"\rceil"}
 )
 BARS = _spellings({"|": r"| \vert \mid \lvert \rvert", "||": r"\| \Vert \parallel \lVert \rVert"})
@@ -118,6 +124,7 @@ EMBEDDED_NAMES = "softmax|softplus|sigmoid|logsumexp|logit|logistic|arctan|tanh|
 BARE_NAMES = EXTREMES | _set(
     "tan det tr Tr diag var Var cov Cov sgn sign erf relu ReLU Softmax Sigmoid KL const loss Loss cost mean MSE arg net"
 )
+ABBREVIATIONS = _set("s.t. i.e. e.g. a.s. a.e. i.i.d. w.r.t.")
 # Words that show a run of letters to be prose.
 CONNECTIVES = _set(
     """where and for if with since then so hence thus therefore because when whenever otherwise else all any each every
@@ -126,7 +133,7 @@ CONNECTIVES = _set(
 
 FONTS = _spellings(
     {
-        "bold": r"\mathbf \bm \boldsymbol \pmb \bold \mathbfit \symbf \vec \overrightarrow",
+        "bold": r"\mathbf \bm \boldsymbol \pmb \bold \mathbfit \symbf \vec \Vec \overrightarrow",
         "cal": r"\mathcal \mathscr",
         "bb": r"\mathbb \Bbb \mathbbm \mathds",
         "roman": r"\mathrm \mathup \operatorname \operatornamewithlimits \mathtt",
@@ -151,9 +158,9 @@ ACCENTS = {
     **_themselves("dot ddot dddot breve acute grave mathring underline"),
     **_spellings(
         {
-            "tilde": r"\tilde \widetilde",
-            "hat": r"\hat \widehat",
-            "bar": r"\bar \overline",
+            "tilde": r"\tilde \Tilde \widetilde",
+            "hat": r"\hat \Hat \widehat",
+            "bar": r"\bar \Bar \overline",
             "check": r"\check \widecheck",
         }
     ),
@@ -170,15 +177,16 @@ IGNORED = {
             scriptscriptstyle limits nolimits nonumber notag relax strut mathstrut allowbreak nobreak nolinebreak hline
             displaybreak qedhere qed tiny scriptsize footnotesize small normalsize
             large Large LARGE huge Huge protect xspace ( ) [ ] mathopen mathclose mathbin mathrel mathord mathpunct
-            delimsize"""
+            delimsize numberthis MoveEqLeft"""
         ),
         0,
     ),
     "$": 0,
-    **dict.fromkeys(_commands("tag label color vspace vphantom require noalign footnote cline"), 1),
+    **dict.fromkeys(_commands("tag label color vspace vphantom require noalign footnote cline stepcounter"), 1),
+    **dict.fromkeys(_commands("setlength addtocounter setcounter"), 2),
 }
 END_MARKS = _commands("square blacksquare Box checkmark")  # Anywhere but at the end of a line, they are operators.
-CANCELS = _commands("cancel bcancel xcancel")
+CANCELS = _commands("cancel bcancel xcancel cancelto")
 # Commands that show their last argument, with the number of arguments before it.
 WRAPPERS = {
     **dict.fromkeys(
@@ -191,7 +199,7 @@ WRAPPERS = {
     **dict.fromkeys(_commands("textcolor mathcolor colorbox href class cssId style raisebox scalebox"), 1),
     r"\fcolorbox": 2,
 }
-SMALL_SPACES = frozenset(["~", "\\ ", r"\;", r"\enspace", r"\thickspace", r"\space"])
+SMALL_SPACES = frozenset(["~", "\\ ", r"\;", r"\enspace", r"\enskip", r"\thickspace", r"\space"])
 WIDE_SPACES = _commands("quad qquad hfill")
 
 ALIGNMENTS = _set(
@@ -213,7 +221,9 @@ MATRICES = {
     "vmatrix": "|",
     "Vmatrix": "||",
 }
-OF_TEX = frozenset().union(IGNORED, WRAPPERS, TEXTS, FONTS, FONT_SWITCHES, ACCENTS, SIZES, FRACTIONS, ALIGNMENTS, CASES)
+OF_TEX = frozenset().union(
+    RELATIONS, BIG, IGNORED, WRAPPERS, TEXTS, FONTS, FONT_SWITCHES, ACCENTS, SIZES, FRACTIONS, ALIGNMENTS, CASES
+)
 
 _SYMBOLS = r"""
     ∑\sum ∏\prod ∫\int ∬\iint ∂\partial ∇\nabla ∞\infty ℓ\ell √\sqrt ∆\Delta ς\sigma ×\times ⋅\cdot ·\cdot

@@ -6,7 +6,7 @@ import re
 
 from derivations.notes.parsing.brackets import Layout, Phrase
 from derivations.notes.parsing.tokens import Stream, Token
-from derivations.notes.parsing.vocabulary import BARE_NAMES, CONNECTIVES, EMBEDDED_NAMES, EXTREMES
+from derivations.notes.parsing.vocabulary import ABBREVIATIONS, BARE_NAMES, CONNECTIVES, EMBEDDED_NAMES, EXTREMES
 from derivations.notes.syntax import Big, Letter, Mark, Node, Source, Span, Word
 
 _PARTS = re.compile(f"{EMBEDDED_NAMES}|.")
@@ -42,6 +42,8 @@ def written(text: str, font: str, span: Span) -> list[Node]:
 
 def run(first: Token, stream: Stream, source: Source, font: str, in_script: bool) -> list[Node]:
     """The nodes for the letters that start at `first`, and for any further words parted from them by spaces."""
+    if stream.touching() == "." and (abbreviation := _abbreviation(first, stream, source)):
+        return [abbreviation]
     runs = [[first]]
     while True:
         if is_letter(stream.touching()) and (token := stream.take()):
@@ -67,6 +69,14 @@ def run(first: Token, stream: Stream, source: Source, font: str, in_script: bool
             span = Span(source, runs[start][0].start, max(tokens[-1].end, runs[start][0].end))
             result.append(Phrase(" ".join(texts[start : place + 1]), span=span))
     return result
+
+
+def _abbreviation(first: Token, stream: Stream, source: Source) -> Phrase | None:
+    coming = first.text + "".join(stream.touching(distance) for distance in range(5))
+    for word in filter(coming.startswith, ABBREVIATIONS):
+        last = [stream.take() for _ in word[1:]][-1] or first
+        return Phrase(word, span=Span(source, first.start, max(first.end, last.end)))
+    return None
 
 
 def _is_surely_prose(text: str) -> bool:

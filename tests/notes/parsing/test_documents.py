@@ -88,6 +88,10 @@ def test_mathematics_that_is_not_read_is_reported():
     assert read_text("```{eval-rst}\n.. math:: a = b\n```") == [
         syntax.Omission("<text>:1: reStructuredText is not read")
     ]
+    assert read_text("So\n\\begin{odd} a &= b \\end{odd}", kind="latex")[-1] == syntax.Omission(
+        "<text>:2: an equation outside any known formula was not read"
+    )
+    assert read_text("Type `a &= b`") == [syntax.Prose("Type `a &= b`")]
 
 
 @pytest.mark.parametrize("latex", ["1 - a = b", "2abc = d", " 2 x = y ", "2"])
@@ -97,6 +101,10 @@ def test_a_formula_may_start_with_a_digit(latex):
 
 def test_escapes_for_markdown_change_nothing():
     assert formulas(read_text(r"$2\\{x\_i\\,y\\} &lt; 1$")) == [outline(read_formula(r"2\{x_i y\} < 1"))]
+
+
+def test_a_line_may_end_just_before_a_brace():
+    assert formulas(read_text(r"$\displaylines{a = b \\}$")) == ["a «=» b"]
 
 
 def test_dollar_signs_inside_text():
@@ -109,6 +117,8 @@ def test_dollar_signs_inside_text():
         "% $x = y$\n50\\% $a % $\n= b$",
         r"\verb|$%| \begin{verbatim}$x = y$\end{verbatim} $a = b$",
         "\\iffalse\n$x = y$\n\\fi\n$a = b$ \\end{document} $x = y$",
+        r"\item $$ x \item $$a = b$$",
+        r"\newcommand{\eq}[1]{\small\[#1\]} \eq{a = b}",
         r"one\\[2pt] two \[a = b\]",
         r"\def\be{\begin{equation}} \def\ee{\end{equation}} \be a = b \ee",
         r"\newcommand{\eq}[1]{\begin{align}#1\end{align}} \eq{a &= b}",

@@ -66,6 +66,9 @@ a = b + \text{terms without } x  ⟶  a «=» b + "terms without" x
 \text{test error} = 2 \text{Leaky ReLU}(z)  ⟶  "test error" «=» 2 "Leaky ReLU" (‹z›
 x, y \in \mathbb R, a = 1, b, c > 0  ⟶  x , y «in» R.bb ;; a «=» 1 ;; b , c «>» 0
 a = b \cdots (1)  ⟶  a «=» b # (‹1›
+a &= b \\ &\vdots \\ c &= d \\ &\vdotswithin{=} \\ &= e  ⟶  a «=» b # dots ;; c «=» d «=» e # dots
+a &= b \\ &\cdots \\ &+ c  ⟶  a «=» b dots + c
+a = b \quad s.t. \quad c = d  ⟶  a «=» b ;; s.t.: c «=» d
 = a  ⟶  «=» a
 \left\{\begin{aligned} a &= b \\ c &= d \end{aligned}\right.  ⟶  a «=» b ;; c «=» d
 \begin{eqnarray} \lefteqn{a} \\ &=& b \\ && + c \\ && (d) \end{eqnarray}  ⟶  a «=» b + c (‹d›
@@ -119,6 +122,7 @@ def test_macros(latex, expected):
 \mW^\T \vx + \vb - \bA^{-\T} \btheta  ⟶  \bm W^\top \bm x + \bm b - \bm A^{-\top} \bm\theta
 \cL \eps \beta \norm[\big]{x} \abs y \inner{a}{b}  ⟶  \mathcal L \epsilon β \|x\| |y| \langle a, b \rangle
 \softmax(z) \diag{a + b} \pd{f}{x}  ⟶  \text{softmax}(z) \text{diag}(a + b) \frac{\partial f}{\partial x}
+\E{\bf x} y \norm{\bf x} y  ⟶  \mathbb E[\mathbf x] y \|\mathbf x\| y
 \def\E{e} \E  ⟶  e
 """)
 def test_usual_macros(latex, expected):
@@ -165,9 +169,11 @@ a \cancel{=} b  ⟶  a «!=» b
 \frac{\cancel{6}^3}{\cancel{2} x}  ⟶  frac(? ‹6›^(3); 2 x)
 c = \underbrace{a + b}_{= 0} + \cancelto{1}{d}  ⟶  where: a + b «=» 0 ;; where: d «to» 1 ;; c «=» a + b + d
 = \overbrace{a}^{\ge 0}  ⟶  «=» a ;; where: a «>=» 0
+\underset{n}{\underbrace{a}} + \underset{= 0}{b}  ⟶  where: b «=» 0 ;; a + b
 \Box u = 0 \quad \square  ⟶  ? u «=» 0
 {e^x}' + \dot{x^2} + B {}^t A + R^i{}_j  ⟶  e^(x)' + dot(x^(2)) + B ‹›^(t) A + R_(j)^(i)
 \log_2{a + b} - \mathrm{Var}{X + Y}  ⟶  "log"_(2) ‹a + b› - "Var" ‹X + Y›
+\sum_i{a + b} + \sum_i{a b} + \max{a, b}  ⟶  SUM_(i) ‹a + b› + SUM_(i) a b + MAX ‹a , b›
 \phi - \varphi + \vartheta + \varpi + ½x  ⟶  phi - varphi + theta + varpi + frac(1; 2) x
 a = b \text{; } c = d \Leftarrow e = f  ⟶  a «=» b ;; c «=» d ;; because: e «=» f
 \forall x > 0  ⟶  for all: x «>» 0
