@@ -29,6 +29,7 @@ KINDS = {".tex": "latex", ".ipynb": "notebook"} | dict.fromkeys(
     (".md", ".markdown", ".txt", ".rmd", ".qmd"), "markdown"
 )
 _CLASS = re.compile(r"\\documentclass\s*(?:\[(?P<options>[^\]]{0,1000})\]\s*)?\{\s*(?P<name>[^{}\s]*)")
+_WHOLE = re.compile(r"\\documentclass|\\begin\{document\}")
 _MAY_INCLUDE = re.compile(r"\\(sub)?(input|include|import|file)|\{include\}|< include")
 _ROOT = re.compile(r"^%+ *! *TEX +root *= *([^\0\r\n]*\S)", re.IGNORECASE | re.MULTILINE)
 
@@ -112,7 +113,7 @@ def _main_file(chapter: Place) -> Place | Omission | None:
         return place_of(main.file)
     for other in chapter.neighbours():
         with suppress(DocumentError):
-            if _CLASS.search(visible(contents(other.file))) and real(chapter.file) in _included(other):
+            if _WHOLE.search(visible(contents(other.file))) and real(chapter.file) in _included(other):
                 return other
     return _missing(chapter.file, name) if name else None
 

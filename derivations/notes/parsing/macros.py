@@ -61,7 +61,7 @@ class Macros:
             if meaning in (r"\relax", r"\undefined", r"\@undefined"):  # This makes way for a new definition.
                 self.known.pop(name, None)
                 return
-            macro = self.known.get(meaning) or Macro((_BUILT_IN + meaning if meaning[:1] == "\\" else meaning,))
+            macro = self.known.get(meaning) or Macro((_BUILT_IN + meaning,) if meaning[:1] == "\\" else split(meaning))
         defined = {name: macro}
         if definer.lower().endswith("environment"):
             ending = Macro(tuple(token.text for token in stream.argument()))

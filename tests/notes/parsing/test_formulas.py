@@ -107,6 +107,7 @@ def test_a_bad_side_loses_no_other(latex, expected):
 \NewDocumentCommand\f{v}{#1} \f{a}  ⟶  ? ‹a›
 \DeclarePairedDelimiterX\f[2]{(}{)}{#1 \delimsize\| #2} \f*{p}{q}  ⟶  (‹p || q›
 \DeclarePairedDelimiterXPP\f[1]{g}{[}{]}{_2}{#1} \f{p}  ⟶  g [‹p›_(2)
+\let\f{} a \f  ⟶  a
 \let\div\relax a \div b  ⟶  a / b
 \def\small{\@setfontsize\small} \def\left{\bgroup} \small \left( a \right)  ⟶  (‹a›
 \newenvironment{round}{(}{)} \begin{round} a \end{round}  ⟶  (‹a›

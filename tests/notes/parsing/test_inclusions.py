@@ -60,6 +60,7 @@ def test_macros_come_from_other_files(preamble, files):
         ("", {"main.tex": BOOK + DEFINITION + r"$p = q$ \include{a/b/one} \def\mine{y}"}),
         ("", {"a/b/main.tex": BOOK + r"\input{zero}\input{one}", "a/b/zero.tex": rf"${DEFINITION} p = q$"}),
         ("", {"a.tex": BOOK + r"\def\mine{y}", "b.tex": BOOK + DEFINITION + r"\input{c}", "c.tex": r"\input{a/b/one}"}),
+        ("", {"main.tex": r"\input{top} \begin{document} \input{a/b/one}", "top.tex": BOOK + DEFINITION}),
         (r"\input{names}", {"main.tex": BOOK + r"\input{a/b/one}", "names.tex": DEFINITION}),
         ("% !TeX root = ../../top/main.tex\n", {"top/main.tex": BOOK + DEFINITION}),
         (r"\documentclass[../../top/main]{subfiles}", {"top/main.tex": BOOK + DEFINITION + r"\subfile{../a/b/one}"}),
