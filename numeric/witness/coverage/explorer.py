@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain, cycle, islice, pairwise
+from itertools import chain, cycle, islice
 from random import Random
 
 import sympy as sp
@@ -20,9 +20,9 @@ from numeric.terms.work import attempt, current, spend
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.costs import cost
 from numeric.witness.coverage.branch_survey import Context, Survey
-from numeric.witness.coverage.branches import Branch, Case, comparison, that
+from numeric.witness.coverage.branches import Branch, Case, comparison
 from numeric.witness.coverage.integer_aims import integers_for
-from numeric.witness.coverage.patterns import coincidences, turns
+from numeric.witness.coverage.patterns import coincidences, large_integers, together, turns
 from numeric.witness.coverage.reachability import Reachability
 from numeric.witness.coverage.switches import has_branches
 from numeric.witness.evaluate import entries, evaluator
@@ -40,9 +40,6 @@ _SURVEY_WORK, _REQUIRED_WORK, _OPTIONAL_WORK, _EXTRA_WORK = 150_000, 600_000, 10
 _AIM_WORK = 60_000
 """Operations for one steered sample."""
 _MOST_CASES, _MOST_TRIES, _COINCIDENCES = 3, 8, 40
-_LARGE = 36
-"""Beyond the sizes of ordinary samples."""
-_ROOMY = 5
 _HAIR = sp.Rational(1, 10**15)
 _TOO_MANY = "(the branches could not all be listed)"
 
@@ -87,9 +84,11 @@ class Explorer:
         self.unreached.append(_TOO_MANY)
         return survey
 
-    def _cover(self, branches: Sequence[Branch], work: int) -> Iterator[Outcome]:
+    def _cover(self, branches: Iterable[Branch], work: int) -> Iterator[Outcome]:
         ceiling = current().spent + work
         for branch in branches:
+            if current().spent >= ceiling and not branch.is_required:
+                return
             if any(branch.is_within(closed) for closed in self._closed):
                 continue
             wanted, is_settled = branch.witnesses, False
@@ -163,38 +162,39 @@ class Explorer:
 
     def _extra(self) -> Iterator[Outcome]:
         """Samples of kinds that ordinary ones lack, as far as they are cheap."""
-        problem, sides, found = self.problem, sp.Tuple(*self.claim.sides), []
+        problem, sides = self.problem, sp.Tuple(*self.claim.sides)
         integers = (*problem.sizes, *problem.other_integers)
-        if not holds_integral(sides):
-            # A polynomial in an integer can vanish at all the small ones.
-            yield from self._cover([Branch((that(name, ">", _LARGE),)) for name in integers], _EXTRA_WORK)
-        if len(integers) + len(problem.indices) > 1 and (self._survey.branches or _computes_subscripts(self.claim)):
-            # Ranges and guards may part only at a coincidence, such as N = M + 1.
+        plain = [branch for branch in self._survey.branches if branch.witnesses > 1]
+        has_deltas = self._survey.branches or _differentiated(sides)
+        for branches, work in (
+            (large_integers(() if holds_integral(sides) else integers), _EXTRA_WORK),
+            (chain(turns(sides), coincidences(problem.indices if has_deltas else ())), _OPTIONAL_WORK),
+            (together(plain, 1, integers), _OPTIONAL_WORK // 2),
+            (together(plain, 2, integers), _OPTIONAL_WORK // 2),
+        ):
+            yield from self._cover(branches, work)
+        yield from self._at_random_integers()
+        yield from self._with_lasting_functions()
+
+    def _at_random_integers(self) -> list[Outcome]:
+        """Ranges and guards may part only at a coincidence, such as N = M + 1."""
+        problem, found = self.problem, []
+        count = len(problem.sizes) + len(problem.other_integers) + len(problem.indices)
+        if count > 1 and (self._survey.branches or _computes_subscripts(self.claim)):
             with attempt(_EXTRA_WORK, Unsatisfied):
                 for number, start in zip(range(_COINCIDENCES), cycle(self._starts)):
                     drawn = draw_integers(problem, number, self.random, None)
                     with suppress(Undefined, Unsatisfied):
                         found.append(self.claim.test(self._redrawn(start, drawn)))
-        has_deltas = self._survey.branches or _differentiated(sides)
-        yield from self._cover([*turns(sides), *coincidences(problem.indices if has_deltas else ())], _OPTIONAL_WORK)
-        # What a delta or a guard multiplies may be right only at small sizes.
-        roomy = tuple(that(size, ">", _ROOMY) for size in problem.sizes)
-        plain = [branch for branch in self._survey.branches if branch.witnesses > 1] if roomy else []
-        at_large_sizes = [Branch((*roomy, *each.conditions), each.limits, each.means) for each in plain]
-        yield from self._cover(at_large_sizes, _OPTIONAL_WORK // 2)
-        # A delta inside the argument of a switch moves its branches.
-        if together := tuple(that(one, "==", other) for one, other in pairwise(problem.indices)):
-            together += tuple(that(name, ">", _ROOMY) for name in problem.other_integers)
-            inside = [
-                each for each in at_large_sizes if any(part.has(sp.KroneckerDelta) for part, _ in each.conditions)
-            ]
-            on_diagonal = [replace(each, conditions=(*together, *each.conditions)) for each in inside]
-            yield from self._cover(on_diagonal, _OPTIONAL_WORK // 2)
-        # An unspecified function need not vanish at infinity, unless an integral diverges otherwise.
-        for start in self._starts[: 2 if problem.decaying else 0]:
+        return found
+
+    def _with_lasting_functions(self) -> list[Outcome]:
+        """An unspecified function need not vanish at infinity, unless an integral diverges otherwise."""
+        found = []
+        for start in self._starts[: 2 if self.problem.decaying else 0]:
             with attempt(_AIM_WORK, Undefined, Unsatisfied):
                 found.append(self.claim.test(replace(start, is_lasting=True)))
-        yield from found
+        return found
 
 
 @precision()

@@ -39,3 +39,22 @@ def test_a_narrow_window_that_a_delta_moves_only_at_large_sizes(size):
 
     moved = (size - 1) * (size - 2) * (size - 3) * (size - 4) * delta(i, j)
     assert compare(window(35), window(35 + moved)).status == "differs"
+
+
+def _window(value, centre):
+    return sp.Max(sp.Rational(1, 10**4) - sp.Abs(value - centre), 0)
+
+
+@pytest.mark.parametrize(
+    "moved",
+    [
+        delta(i, j + 3),
+        (N - 1) * (N - 2) * (N - 3) * (N - 4) * (1 - delta(i, j)) * delta(i, 4),
+        sp.Max(a[i] - 700, 0),
+        sp.Piecewise((1, a[j] < -700), (0, True)),
+    ],
+    ids=str,
+)
+def test_a_difference_that_needs_two_rare_branches_at_once(moved):
+    assert compare(_window(x, 35 + moved) - _window(x, 35 + 2 * moved), 0).status == "differs"
+    assert compare(_window(x, 35) * sp.exp(moved), _window(x, 35)).status == "differs"
