@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
+from derivations.algebra.chained_seams import naming, variables_to_name
 from derivations.algebra.deep.backward import backpropagated
 from derivations.algebra.deep.depth import is_deep
 from derivations.algebra.deep.layer_names import has_names, written_out
@@ -37,20 +39,22 @@ def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[
     """
     facts, listed = facts_of(given), _repeated(variables)
     problem = MatrixProblem(expr, *listed, *facts)
+    plain = problem.entries.problem[0]
     expr, *converted = problem.ranged(problem.entry(expr), *map(problem.variable, listed), *problem.facts(facts))
     variables, facts = tuple(converted[: len(converted) - len(facts)]), converted[len(converted) - len(facts) :]
     check_number(expr)
-    definitions = definitions_in(using)
+    for variable in variables:
+        check_variable(variable)
+    definitions, named = definitions_in(using), variables_to_name(plain, reduce(Partial, variables, expr))
     expr = _through_layers(expr, definitions, facts)
     tidy, in_layers = Tidier([expr, *variables], definitions, facts), is_deep(expr)
     for variable in variables:
-        check_variable(variable)
         claim = Partial(expr, variable)
         if in_layers and is_deep(expr):
             expr = _through_layers(claim, definitions, facts)
         else:
             expr = tidy.checked(Differentiator(tidy).work(claim).end, worked_out(claim))
-    return problem.answer(tidy.lettered(expr, free(sp.Tuple(*variables))), facts)
+    return naming(problem.answer(tidy.lettered(expr, free(sp.Tuple(*variables))), facts), named)
 
 
 def _through_layers(expr: sp.Expr, using: Sequence[Definition], facts: Sequence[sp.Basic]) -> sp.Expr:
@@ -87,17 +91,18 @@ def simplify(expr: Any, *, using: Iterable[Any] = (), given: Iterable[Any] = ())
     """A short form that is proved equal to `expr`, with derivatives, deltas and known integrals worked out."""
     facts = facts_of(given)
     problem = MatrixProblem(expr, *facts)
+    plain = problem.entries.problem[0]
     expr, *facts = problem.ranged(problem.entry(expr), *problem.facts(facts))
     check_number(expr)
-    definitions = definitions_in(using)
+    definitions, named = definitions_in(using), variables_to_name(plain, expr)
     gradients = _through_layers(expr, definitions, facts)
     if gradients != expr and not gradients.has(Partial):
-        return problem.answer(with_clear_letters(gradients), facts)
+        return naming(problem.answer(with_clear_letters(gradients), facts), named)
     expr, tidy = gradients, Tidier([gradients], definitions, facts)
     start = worked_out(expr)
     worked = Differentiator(tidy).work(expr).end if start != expr else expr
     short = tidy.thoroughly(in_closed_form(worked, facts))
-    return problem.answer(tidy.lettered(tidy.checked(short, start)), facts)
+    return naming(problem.answer(tidy.lettered(tidy.checked(short, start)), facts), named)
 
 
 @afresh()
@@ -113,14 +118,17 @@ def substitute(expr: Any, replacements: Any, new: Any = None) -> sp.Expr:
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise ModelError(f"expected a dictionary or (old, new) pairs, but got {replacements!r}")
     functions = [pair for pair in pairs if isinstance(pair[0], UndefinedFunction | Unknown | AppliedUndef | Call)]
+    plain = expr
     expr, *flat = from_plain(expr, *(part for pair in pairs if pair not in functions for part in pair))
     values = values_for([_checked_pair(*pair) for pair in zip(flat[::2], flat[1::2], strict=True)])
+    named = variables_to_name(sp.sympify(plain))
     if functions or _reaches_derivative(expr, values):
         expr = worked_out(expr)
     result = apply_facts(replace(expr, values), [fact for pair in functions for fact in _function_facts(expr, *pair)])
     if result.has(sp.zoo, sp.nan):
         raise ModelError(f"{expr} is not defined at {replacements}")
-    return to_plain(with_clear_letters(result, indices_used([expr, *values.values()])))
+    named = [replace(variable, values) for variable in named]
+    return naming(to_plain(with_clear_letters(result, indices_used([expr, *values.values()]))), named)
 
 
 def _checked_pair(old: sp.Basic, new: sp.Basic) -> tuple[sp.Basic, sp.Basic]:

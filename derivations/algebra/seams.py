@@ -26,10 +26,12 @@ from derivations.kernel.derivative import (
     one_rule,
     rivals,
     switches,
+    where_needed,
 )
 from derivations.kernel.equality import are_equal
 from derivations.kernel.integration.table import factored
-from numeric.terms.binders import cases, free, half_step, is_leaf, map_args, put, rebuild, relation, walk
+from numeric.terms.binders import cases, free, half_step, holds, is_leaf, map_args, put, rebuild, relation, walk
+from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Partial, Use
 from numeric.terms.ranges import quantities
 from numeric.terms.substitution import unfold
@@ -59,11 +61,8 @@ class Sides:
 
     def untangled(self, expr: sp.Expr, variable: sp.Expr, d: Inner) -> Iterator[Correction]:
         """What the rule for the outermost node still lacks, if that node has a jump or a second kink under it."""
-        name = name_of(variable)
-        found = switches(expr, name) if is_scalar_operation(expr) and not _is_linear(expr, name) else ()
-        is_tangled = _may_jump(expr, name) or (isinstance(expr, _KINKS) and not _is_one_kink(expr, name, self))
-        if found and is_tangled:
-            for switch, value, part in _lacking(expr, variable, self):
+        if _is_tangled(expr, name_of(variable), self):
+            for switch, value, part in _lacking(expr, variable, self) or ():
                 yield switch, value * d(part)
 
 
@@ -71,8 +70,8 @@ BOTH_SIDES = Sides((1, -1))
 
 
 @question
-def _lacking(expr: sp.Expr, variable: sp.Expr, sides: Sides) -> list[tuple[sp.Expr, sp.Expr, sp.Expr]]:
-    """Each switch, what the slope lacks where that is zero, and the input in which. Nothing, past the work limit."""
+def _lacking(expr: sp.Expr, variable: sp.Expr, sides: Sides) -> list[tuple[sp.Expr, sp.Expr, sp.Expr]] | None:
+    """Each switch, what the slope lacks where that is zero, and the input in which. None, past the work limit."""
     name, found = name_of(variable), []
     with attempt(_WORK):
         scalar = _Scalar(expr, name)
@@ -85,7 +84,7 @@ def _lacking(expr: sp.Expr, variable: sp.Expr, sides: Sides) -> list[tuple[sp.Ex
                     lacking -= where_zero(value, form)
                     found.append((switch, scalar.restored(value), part))
         return found
-    return []
+    return None
 
 
 def worked_out(expr: sp.Basic) -> sp.Basic:
@@ -100,11 +99,7 @@ def shown_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner) -> sp.Expr:
     # A step multiplies, where a case guards, so the argument that loses must still have a slope.
     if not isinstance(expr, sp.Max | sp.Min) or any(may_be_singular(part) and quantities(part) for part in parts):
         return one_rule(expr, variable, inner, BOTH_SIDES)
-
-    def d(part: sp.Expr) -> sp.Expr:
-        return inner(part) if name in free(part) else sp.S.Zero
-
-    first, others = rivals(expr, name)
+    d, (first, others) = where_needed(inner, name), rivals(expr, name)
     lead = first - others if isinstance(expr, sp.Max) else others - first
     corrections = (where_zero(value, switch) for switch, value in BOTH_SIDES.untangled(expr, variable, d))
     return sp.Add(half_step(lead) * d(first), half_step(-lead) * d(others), *corrections)
@@ -132,8 +127,7 @@ def _breaks(expr: sp.Basic, name: sp.Basic) -> frozenset[tuple[sp.Basic, frozens
         own = [switch for pair in expr.args for switch in switches(pair.cond, name)]
     else:
         own = list(switches(expr, name)[-1:]) if isinstance(expr, (*_KINKS, sp.sign)) else []
-    forms = (switch.primitive()[1] for switch in own)
-    return inner | {(expr, frozenset([form, -form])) for form in forms}
+    return inner | {(expr, _seam_of(switch)) for switch in own}
 
 
 def has_stacked_kinks(expr: sp.Expr) -> bool:
@@ -149,6 +143,50 @@ def _is_stacked(expr: sp.Basic, name: sp.Basic) -> bool:
     inputs = (part for switch in switches(expr, name) for part in _Scalar(switch, name).inputs)
     parts = [unfold(expr)] if isinstance(expr, Use) else expr.args
     return any(is_in_pieces(part, name) for part in inputs) or any(_is_stacked(part, name) for part in parts)
+
+
+def is_mean_in_doubt(slope: Partial) -> bool:
+    """Whether the derived formula could be wrong at a point where several seams meet and the function is smooth."""
+    name = name_of(slope.variable)
+    if not is_in_pieces(slope.body, name):
+        return False
+    with attempt(_WORK, ModelError):
+        body = worked_out(slope.body)
+        return _is_stacked(body, name) or _is_in_doubt(body, slope.variable)
+    return True
+
+
+@remembered
+def _is_in_doubt(expr: sp.Basic, variable: sp.Expr) -> bool:
+    name = name_of(variable)
+    if is_leaf(expr) or not is_in_pieces(expr, name):
+        return False
+    if isinstance(expr, sp.Max | sp.Min) and len(expr.args) > 2:
+        return True
+    if isinstance(expr, sp.Expr) and is_scalar_operation(expr) and not _is_linear(expr, name):
+        # The sides of one scalar formula do not reach into its sums.
+        inputs = [part for part in _Scalar(expr, name).inputs if is_in_pieces(part, name)]
+        if inputs and (_may_jump(expr, name) or holds(sp.Tuple(*inputs), sp.sign | sp.Piecewise)):
+            return True
+        # Each seam is mended alone, which may leave the point wrong at which two of them cross.
+        if _is_tangled(expr, name, BOTH_SIDES) and (
+            len(set(map(_seam_of, switches(expr, name)))) > 1 or _lacking(expr, variable, BOTH_SIDES) is None
+        ):
+            return True
+    return any(_is_in_doubt(part, variable) for part in ([unfold(expr)] if isinstance(expr, Use) else expr.args))
+
+
+def _seam_of(switch: sp.Expr) -> frozenset[sp.Expr]:
+    """A switch, up to a constant factor."""
+    form = switch.primitive()[1]
+    return frozenset([form, -form])
+
+
+def _is_tangled(expr: sp.Expr, name: sp.Basic, sides: Sides) -> bool:
+    """Whether the outermost node is not linear, and has a jump or a second kink under it."""
+    if not is_scalar_operation(expr) or _is_linear(expr, name) or not switches(expr, name):
+        return False
+    return _may_jump(expr, name) or (isinstance(expr, _KINKS) and not _is_one_kink(expr, name, sides))
 
 
 def _is_linear(expr: sp.Expr, name: sp.Basic) -> bool:

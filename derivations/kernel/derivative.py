@@ -90,16 +90,16 @@ def derivative(expr: sp.Expr, variable: sp.Expr, ties: Ties = None) -> sp.Expr:
 
 def one_rule(expr: sp.Expr, variable: sp.Expr, inner: Inner, ties: Ties = None) -> sp.Expr:
     """Apply the rule for the outermost node, and leave the derivatives of its parts to `inner`."""
-    name = name_of(variable)
-
-    def d(part: sp.Expr) -> sp.Expr:
-        return inner(part) if name in free(part) else sp.S.Zero
-
+    d = where_needed(inner, name := name_of(variable))
     slope = _by_branches(expr, variable, d)
     for switch, correction in ties(expr, variable, d) if ties and name in free(expr) else ():
         if switch in switches(expr, name):
             slope += guarded(correction, relation(sp.Eq, switch, 0))
     return slope
+
+
+def where_needed(inner: Inner, name: sp.Basic) -> Inner:
+    return lambda part: inner(part) if name in free(part) else sp.S.Zero
 
 
 @remembered
@@ -141,7 +141,7 @@ def is_in_pieces(expr: sp.Basic, name: sp.Basic) -> bool:
 
 def _by_branches(expr: sp.Expr, variable: sp.Expr, d: Inner) -> sp.Expr:
     name = name_of(variable)
-    if name not in free(expr):
+    if name not in free(expr) or isinstance(expr, sp.KroneckerDelta):
         return sp.S.Zero
     if expr == variable:
         return sp.S.One
@@ -182,8 +182,6 @@ def _by_branches(expr: sp.Expr, variable: sp.Expr, d: Inner) -> sp.Expr:
         return _binomial_rule(expr, variable, d)
     if isinstance(expr, sp.Mod):
         return d(expr.args[0]) - apply(sp.floor, expr.args[0] / expr.args[1]) * d(expr.args[1])
-    if isinstance(expr, sp.KroneckerDelta):
-        return sp.S.Zero
     if isinstance(expr, sp.log) and isinstance(expr.args[0], sp.Abs):
         return d(expr.args[0].args[0]) / expr.args[0].args[0]
     if expr.func in FUNCTIONS:

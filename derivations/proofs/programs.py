@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from derivations.algebra.chained_seams import naming, variables_to_name
 from derivations.algebra.seams import worked_out
 from derivations.algebra.stand_ins import as_sample_means
 from derivations.proofs.record import Record, Result, without_remainder
@@ -16,6 +17,7 @@ from numeric.compiler.function import module_source
 from numeric.terms.binders import free, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Partial
+from numeric.terms.plain import from_plain
 from numeric.terms.ranges import integer_symbols
 from numeric.terms.work import working
 
@@ -46,11 +48,11 @@ def program_of(result: Result) -> Program | None:
 
 def _program(name: str, left: sp.Expr, right: sp.Expr) -> Program | None:
     """The right side without its remainder, and with each mean over the data taken over a sample."""
-    value = without_remainder(right)
+    value = without_remainder(from_plain(right)[0])
     with suppress(ModelError):
         value = as_sample_means(worked_out(value))
         kind = "gradient" if isinstance(left, Partial) else "result"
-        output = with_axes(value, *axes_of(sp.Tuple(left, value)), name=kind)
+        output = with_axes(naming(value, variables_to_name(left)), *axes_of(sp.Tuple(left, value)), name=kind)
         arguments = arguments_of(value)
         # Sizes are arguments only where the shapes of the arrays do not tell them.
         for extra in (group for count in range(4) for group in combinations(sizes_of(output), count) if arguments):

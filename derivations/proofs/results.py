@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from derivations.algebra.chained_seams import naming, variables_to_name
 from derivations.algebra.rules import listed
 from derivations.algebra.tidy.letters import anonymous
 from derivations.kernel.conclusions import chained, restated
@@ -52,6 +53,8 @@ class Heading:
             claimed = formulas(self.expected, left, right)[0]
             same = rewritten_as(right, claimed) if anonymous(claimed) == anonymous(right) else None
             expected = Step(right, (), same) if same else ledger.check_at_seams(left, right, claimed, ())
+        if isinstance(standing, Theorem):
+            right = naming(right, variables_to_name(left))
         labels = tuple(self.label.split())
         return Result(prose(self.title), labels, left, right, standing, tuple(chains), expected=expected, **more)
 

@@ -9,10 +9,11 @@ from typing import Any
 import sympy as sp
 
 from numeric.compiler.axes import Reads, axis_of, declared_axis, open_axis
+from numeric.compiler.derived import Derived
 from numeric.compiler.spans import Axis, Index, Size, position_of
 from numeric.terms.binders import REDUCTIONS, free, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.matrix_entries import MatrixName, array_for, described, shape_of
+from numeric.terms.matrix_entries import Entries, MatrixName, array_for, described, shape_of
 from numeric.terms.nodes import Array, Operator, Remainder, Unknown, Use
 from numeric.terms.plain import entries_in
 from numeric.terms.work import working
@@ -35,6 +36,9 @@ class Output:
     ranges: dict[sp.Basic, Axis] = field(default_factory=dict)
     unit: int | None = None
     """For a SymPy column or row, the place of its axis of length 1."""
+    kind: type[Derived] = Derived
+    variables: tuple[sp.Basic, ...] = ()
+    """What it is a derivative in, if it says so. A whole array stands for any of its entries."""
 
 
 class Signature:
@@ -61,7 +65,7 @@ class Signature:
         """The symbols in ranges and shapes."""
         subscripts = {index for part in parts if isinstance(part, sp.Indexed) for index in part.indices} - counts
         self.outputs = [self._output(*pair, subscripts) for pair in zip(targets, formulas, strict=True)]
-        self.outputs = [replace(o, unit=unit_axis(value)) for o, value in zip(self.outputs, values, strict=True)]
+        self.outputs = [_as_given(*pair, entries) for pair in zip(self.outputs, values, strict=True)]
 
         names = counts.union(self.arguments, *(free(output.expr) - set(output.indices) for output in self.outputs))
         self.sizes: dict[sp.Basic, Size] = {}
@@ -189,6 +193,14 @@ def _arguments(arguments: Any) -> list[sp.Basic]:
         if argument in arguments[:number]:
             raise ModelError(f"{argument} is listed twice among the arguments")
     return [array_for(argument) if isinstance(argument, sp.MatrixSymbol) else argument for argument in arguments]
+
+
+def _as_given(output: Output, value: sp.Basic, entries: Entries) -> Output:
+    """The output with what only its plain form tells."""
+    derived = [part for part in walk(value) if isinstance(part, Derived)]
+    named = (variable for variables in dict.fromkeys(part.variables for part in derived) for variable in variables)
+    variables = tuple(array_for(each) if isinstance(each, sp.MatrixSymbol) else entries.scalar(each) for each in named)
+    return replace(output, unit=unit_axis(value), kind=type(derived[0]) if derived else Derived, variables=variables)
 
 
 def _target(target: sp.Basic | None, value: sp.Basic, place: Sequence[sp.Expr]) -> sp.Basic | None:

@@ -24,6 +24,7 @@ from numeric.compiler.lowering import Lowering
 from numeric.compiler.numpy_lines import Statements
 from numeric.compiler.poles import remove_poles
 from numeric.compiler.prologue import Shapes
+from numeric.compiler.seam_code import Seams, seams_of
 from numeric.compiler.signature import Signature
 from numeric.compiler.spans import Axis, Index
 from numeric.compiler.stabilise import stabilise
@@ -41,10 +42,17 @@ class Function(NamedTuple):
 def function_text(name: str, arguments: Sequence[Any], outputs: Any, unknowns: Unknowns) -> Function:
     # A layer of a model takes some twenty frames to lower, so Python's usual limit would stop at forty layers.
     with working():
-        return _function_text(name, Signature(arguments, outputs), unknowns)
+        signature = Signature(arguments, outputs)
+        if (seams := seams_of(signature)) is None:
+            return _function_text(name, signature, unknowns)
+        beside = _function_text(f"_beside_{name}", seams.beside, unknowns)
+        function = _function_text(name, seams.watched, unknowns, (seams, beside))
+        return Function(f"{function.text}\n\n{beside.text}", function.slots)
 
 
-def _function_text(name: str, signature: Signature, unknowns: Unknowns) -> Function:
+def _function_text(
+    name: str, signature: Signature, unknowns: Unknowns, at_ties: tuple[Seams, Function] | None = None
+) -> Function:
     graph = Graph()
     lowering = Lowering(graph, signature, unknowns)
     tables = [lowering.output(output) for output in signature.outputs]
@@ -73,7 +81,20 @@ def _function_text(name: str, signature: Signature, unknowns: Unknowns) -> Funct
             _as_matrix(_returned(statements, results[:n], results[n], table.axes), output.unit, shapes.flat)
             for n, (table, output) in enumerate(zip(tables, signature.outputs, strict=True))
         ]
-        return [*lines, f"return {returned[0] if signature.single else as_tuple(returned)[1:-1]}"]
+        if at_ties is None:
+            return [*lines, f"return {returned[0] if signature.single else as_tuple(returned)[1:-1]}"]
+        seams, beside = at_ties
+        slots.update({slot: names.new(slot.name) for slot in beside.slots if slot not in slots})
+        passed = [*parameters.values(), "*_speeds", *(f"{word}={slots[slot]}" for slot, word in beside.slots.items())]
+        return [
+            *lines,
+            "return _across_seams(",
+            f"    {as_tuple(returned)},",
+            f"    lambda *_speeds: _beside_{name}({', '.join(passed)}),",
+            f"    {as_tuple(parameters[each] for each in seams.moving)},",
+            f"    {seams.places},",
+            ")[0]" if signature.single else ")",
+        ]
 
     body = _choice(names, [variant.cost for variant in variants], [branch(variant.roots) for variant in variants])
     opening = shapes.lines()
@@ -169,7 +190,7 @@ def _names_in(source: str) -> set[str]:
 def _helpers() -> dict[str, tuple[str, set[str]]]:
     """The text of each helper without its `Any` annotations, and the names that it uses. It uses only earlier ones."""
     # Importing them would load SciPy.
-    modules = ("argument_checks", "scalar_helpers", "array_helpers", "thread_blocks")
+    modules = ("argument_checks", "scalar_helpers", "array_helpers", "seam_limits", "thread_blocks")
     folder = files(__package__) / "runtime"
     source = "".join((folder / f"{module}.py").read_text(encoding="utf-8") for module in modules)
     lines = re.sub(r": Any| -> .*(?=:\n)", "", source).splitlines(keepends=True)

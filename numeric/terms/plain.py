@@ -80,6 +80,8 @@ def entries_in(values: Iterable[Any], origins: Mapping[sp.Expr, sp.Expr] | None 
             return relation(sp.Eq, *entries.both_sides(*expr.args))
         if isinstance(expr, sp.AppliedPredicate) and expr.function == sp.Q.symmetric:
             return relation(sp.Eq, *entries.both_sides(expr.arguments[0], sp.Transpose(expr.arguments[0])))
+        if isinstance(expr, sp.UnevaluatedExpr):
+            return convert(expr.args[0])
         if isinstance(expr, sp.Float):
             return sp.Rational(str(expr))
         if isinstance(expr, AppliedUndef):

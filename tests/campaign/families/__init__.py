@@ -14,6 +14,7 @@ from tests.campaign.families import (
     integrals,
     kinks,
     matrices,
+    stacks,
     zeros,
 )
 
@@ -35,6 +36,7 @@ FAMILIES = {
     "matrices": Family(matrices.matrices, 6),
     "integrals": Family(integrals.integrals, 4),
     "kinks": Family(kinks.kinks, 4),
+    "stacks": Family(stacks.stacks, 0.5),
     "zeros": Family(zeros.zeros, 5),
     "integers": Family(integers.integers, 8),
     "branches": Family(branches.branches, 8),

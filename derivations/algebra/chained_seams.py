@@ -1,0 +1,155 @@
+"""Derivatives whose seams depend on each other, as those of a stack of rectifiers do.
+
+No short formula is right where such seams meet, since the side that one takes depends on the side of the other. So the
+result names its variables, and compiled code takes its limit there. Nothing here is trusted.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence, Set
+
+import sympy as sp
+from sympy.core.relational import Relational
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from derivations.algebra.plain_results import to_plain
+from derivations.algebra.seams import is_mean_in_doubt
+from derivations.kernel.derivative import one_rule, rivals
+from numeric.compiler.derived import Derived, Directions
+from numeric.terms.binders import apply, cases, free, half_step, holds, map_args, relation, walk
+from numeric.terms.nodes import Definition, Partial, Use
+from numeric.terms.substitution import unfold
+from numeric.terms.work import remembered
+
+_TIME = sp.Symbol("#time", real=True)
+"""How far the point has moved in its direction."""
+
+
+class Chained(Derived):
+    """A derivative that compiled code settles where its seams meet."""
+
+    @staticmethod
+    def watched(formula: sp.Expr, names: Sequence[sp.Basic]) -> sp.Expr:
+        return _watched(formula, frozenset(names))
+
+    @staticmethod
+    def beside(formula: sp.Expr, directions: Directions) -> sp.Expr:
+        return _at_start(_on_its_side(_moving(formula, frozenset(directions.items()))))
+
+
+def variables_to_name(*claims: sp.Basic) -> list[sp.Expr]:
+    """The variables that a result must name, if it comes from these formulas. Mostly there are none."""
+    parts = list(walk(sp.Tuple(*claims), into_definitions=True))
+    found = [variable for part in parts if isinstance(part, Derived) for variable in part.variables]
+    slopes = [part for part in reversed(parts) if isinstance(part, Partial)]
+    if found or any(map(is_mean_in_doubt, slopes)):
+        found += [to_plain(slope.variable) for slope in slopes]
+    return found
+
+
+def naming(result: sp.Basic, variables: Sequence[sp.Expr]) -> sp.Basic:
+    """The result with its variables, if it has a seam. A matrix is no number, so there each jump names whole arrays."""
+    if not variables or not holds(result, sp.Piecewise | sp.sign):
+        return result
+    if not result.is_Matrix:
+        return Chained(result, *variables)
+    wholes = [variable.parent if isinstance(variable, MatrixElement) else variable for variable in variables]
+    jumps = (part for part in walk(result) if isinstance(part, sp.Piecewise | sp.sign))
+    return result.xreplace({jump: Chained(jump, *wholes) for jump in jumps})
+
+
+def _through(change: Callable[[sp.Basic], sp.Basic], expr: sp.Basic, names: Set[sp.Basic]) -> sp.Basic:
+    """Change the parts of a node. A definition stays shared, unless one of the names is passed to it."""
+    if names.isdisjoint(free(expr)):
+        return expr
+    if isinstance(expr, Use) and not names.isdisjoint(free(sp.Tuple(*expr.arguments, *expr.definition.parameters))):
+        return change(unfold(expr))
+    if isinstance(expr, Definition):
+        return expr if (body := change(expr.body)) == expr.body else Definition(expr.name, expr.parameters, body)
+    return map_args(change, expr)
+
+
+@remembered
+def _watched(expr: sp.Basic, names: frozenset[sp.Basic]) -> sp.Basic:
+    result = _through(lambda part: _watched(part, names), expr, names)
+    if isinstance(expr, sp.sign) and not names.isdisjoint(free(expr)):
+        result = cases((1, relation(sp.Gt, gap := result.args[0], 0)), (-1, relation(sp.Lt, gap, 0)))
+    elif isinstance(expr, sp.Piecewise) and not names.isdisjoint(free(sp.Tuple(*(pair.cond for pair in expr.args)))):
+        first = result.args[0].cond
+        if isinstance(first, sp.Gt) and expr == half_step(first.lhs):  # The usual case must cost nothing more.
+            return half_step(first.lhs, sp.nan)
+        # A separate factor leaves a guard as it is, so that a sum under it can still be a matrix product.
+        factor = sp.S.One
+        for _, condition in reversed(result.args):
+            factor = cases((1, _surely(condition, True, names)), (factor, _surely(condition, False, names)))
+        result *= factor
+    return result
+
+
+def _surely(condition: sp.Basic, truth: bool, names: frozenset[sp.Basic]) -> sp.Basic:
+    """That a condition has this truth, and keeps it when the names move a little."""
+    if names.isdisjoint(free(condition)):
+        return condition if truth else sp.Not(condition)
+    if isinstance(condition, sp.Not):
+        return _surely(condition.args[0], not truth, names)
+    if isinstance(condition, Relational):
+        sides = [kind for kind, gap in ((sp.Gt, 1), (sp.Lt, -1)) if bool(condition.func(gap, 0)) == truth]
+        return sp.Or(*(relation(kind, *condition.args) for kind in sides))
+    parts = (_surely(part, truth, names) for part in condition.args)
+    return sp.And(*parts) if isinstance(condition, sp.And) == truth else sp.Or(*parts)
+
+
+@remembered
+def _moving(expr: sp.Basic, speeds: frozenset[tuple[sp.Basic, sp.Basic]]) -> sp.Basic:
+    """The formula along the line on which each name has its speed."""
+    directions = dict(speeds)
+    if isinstance(expr, sp.Indexed) and expr.base in directions:
+        return expr + _TIME * directions[expr.base][expr.indices]
+    if expr in directions:
+        return expr + _TIME * directions[expr]
+    return _through(lambda part: _moving(part, speeds), expr, directions.keys())
+
+
+@remembered
+def _at_start(expr: sp.Basic) -> sp.Basic:
+    return sp.S.Zero if expr == _TIME else _through(_at_start, expr, {_TIME})
+
+
+@remembered
+def _on_its_side(expr: sp.Basic) -> sp.Basic:
+    """The formula in which each jump that ties goes the way that its switch is heading."""
+    result = _through(_on_its_side, expr, {_TIME})
+    if isinstance(expr, Relational) and _TIME in free(expr):
+        return relation(type(result), *_heading(*result.args))
+    if isinstance(expr, sp.sign) and _TIME in free(expr):
+        return apply(sp.sign, _heading(result.args[0], sp.S.Zero)[0])
+    return result
+
+
+def _heading(left: sp.Expr, right: sp.Expr) -> list[sp.Expr]:
+    """Two quantities; or where they tie, their speeds."""
+    tie = relation(sp.Eq, left, right)
+    return [_named(cases((_speed(side), tie), (side, True))) if side != 0 else side for side in (left, right)]
+
+
+def _named(expr: sp.Expr) -> sp.Expr:
+    """The same, hidden from SymPy, which would walk each path to a shared part and fails on cases in a condition."""
+    return Definition("speed", (), expr)()
+
+
+@remembered
+def _speed(expr: sp.Expr) -> sp.Expr:
+    """The derivative in time, as that grows from zero."""
+    if _TIME not in free(expr):
+        return sp.S.Zero
+    if isinstance(expr, Use) and _TIME not in free(sp.Tuple(*expr.arguments)):
+        return Use(Definition("speed", expr.definition.parameters, _speed(expr.definition.body)), *expr.arguments)
+    if isinstance(expr, sp.Max | sp.Min):
+        first, others = rivals(expr, _TIME)
+        wins = relation(sp.Gt if isinstance(expr, sp.Max) else sp.Lt, *_heading(first, others))
+        speed = cases((_speed(first), wins), (_speed(others), True))
+    elif isinstance(expr, sp.Abs):
+        speed = apply(sp.sign, _heading(expr.args[0], sp.S.Zero)[0]) * _speed(expr.args[0])
+    else:
+        speed = one_rule(expr, _TIME, _speed)
+    return _named(speed) if isinstance(expr, sp.Sum | sp.Max | sp.Min | sp.Abs) else speed
