@@ -4,7 +4,8 @@ Derivatives are full of these: p z^(p-1) at p = z = 0, and x_i x_j / ‖x‖ at 
 replaced by 0 at just those places, so the product keeps its form and can still become a matrix product. The places are
 those where the base is zero and one of these holds:
 
-- A coefficient that belongs to the exponent is zero, or a condition turns the product off.
+- A coefficient that belongs to the exponent is zero, or a condition turns the product off. Conditions that turn
+  off every term do so too, unless the base jumps, as the count in a mean over an empty mask does.
 - The other factors vanish to a higher order than the pole.
 - They vanish to the same order, and one further factor is zero, or they give the direction from a point to itself.
 
@@ -121,6 +122,7 @@ class _Poles:
             reasons = [self._is_zero(other) for other in near if beside and not self._signs.is_positive(other.node)]
         else:
             reasons = [reason for other in near for reason in self._switched_off(other, factor)]
+            reasons += self._all_off(factor, root, others)
             reasons += self._outweighed(factor, power, root, others, near)
             causes = [part for part, count in root.pairs() if count > 0] if root.node.op == "mul" else []
             for cause in causes:  # A base such as z / b is zero where just one of its factors is.
@@ -188,6 +190,32 @@ class _Poles:
             if graph.zero in (chosen, otherwise):
                 yield condition if chosen == graph.zero else graph.apply("logical_not", condition)
 
+    def _all_off(self, factor: Value, root: Value, others: Factors) -> Iterator[Value]:
+        """Conditions under which all the terms that share one pole are turned off, and so the base stays at zero."""
+        for other, count in others if root.node not in self._jumps else ():
+            if count > 0 and self._are_related(other, root) and (active := self._active(other, _ORDER_DEPTH)):
+                shared = [index for index in active.indices if index not in factor.indices]
+                if shared or not other.node.applies("where"):
+                    yield self.graph.apply("equal", self.graph.reduce("sum", active, shared), self.graph.zero)
+
+    def _active(self, value: Value, depth: int) -> Value | None:
+        """A count that is zero only where conditions on the data turn the value off. None if they never do."""
+        graph, node = self.graph, value.node
+        if not depth or node not in self._jumps or not self._inputs[node]:
+            return None
+        if is_indicator(node):
+            return graph.apply("abs", self.result(value))
+        args, bound = value.opened()
+        if node.applies("where") and graph.zero in args[1:]:
+            sides = (graph.zero if side == graph.zero else graph.one for side in args[1:])
+            return graph.apply("where", self.result(args[0]), *sides)
+        if node.op == "mul":
+            counts = (self._active(part, depth - 1) for part, power in value.pairs() if power > 0)
+            return next(filter(None, counts), None)
+        terms = [self._active(arg, depth - 1) for arg in args] if node.op in ("times", "add", "sum") else [None]
+        known = list(filter(None, terms))
+        return graph.reduce("sum", graph.total(*known), bound) if len(known) == len(terms) else None
+
     def _total(self, factors: Factors, root: Value, depth: int) -> Value | None:
         """The order of a product. A denominator that may vanish with the root needs an exact order."""
         orders = []
@@ -210,6 +238,8 @@ class _Poles:
         args, bound = value.opened()
         if depth and node.op == "mul":
             return self._total(value.pairs(), root, depth - 1)
+        if node.applies("log") and root in (_root_of(graph.add([(args[0], n), (graph.one, -n)])) for n in (1, -1)):
+            return graph.one  # ln u vanishes as u - 1 does.
         is_power = node.applies("power") and _is_power_of(args[0], root)
         if is_power and (inner := self._order(args[0], root, _ORDER_DEPTH)):
             return graph.product(inner, self.result(args[1]))

@@ -245,3 +245,34 @@ def _guarded_products():
     term = d[n, m] * X[m, i]
     sums = total(guarded(term, d[n, m] > 0), m), sp.Sum(term, (m, 0, n))
     return [lambdify([X, d], sp.Eq(g[n, i], each)) for each in sums]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        sp.sqrt(total(sp.Max(x[i], 0) ** 2, i)),
+        total(sp.Max(x[i], 0) ** 3, i) ** sp.Rational(1, 3),
+        sp.sqrt(total(sp.Max(total(X[n, i] * x[i], i), 0), n)),
+        total(sp.sqrt(total(sp.Max(X[n, i] * x[i], 0) ** 2, i)), n),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("place", [[-1.0, -2.0], [3.0, -0.5]])
+def test_a_norm_of_rectifiers_is_flat_where_all_are_off(function, place):
+    point = {x: place, X: [[1.0, 2.0], [-1.0, 1.0] if place[0] > 0 else [2.0, 1.0]]}
+    assert_allclose(compiled(diff(function, x[j]), [j], point), differences(function, [x[j]], point | {N: 2, D: 2}))
+
+
+def test_a_mean_over_an_empty_mask_stays_undefined():
+    mean = total(guarded(x[i], x[i] > 0), i) / total(guarded(sp.S.One, x[i] > 0), i)
+    assert np.isnan(compiled(mean, [], {x: [-1.0, -2.0]}))
+
+
+@pytest.mark.parametrize(("power", "slope"), [(0, -1), (0.25, 0), (0.5, 0), (1, 0), (2, 0)])
+def test_the_focal_loss_of_a_certain_prediction(power, slope):
+    for exponent in (b, sp.Rational(power)):
+        assert compiled(diff(-((1 - u) ** exponent) * sp.log(u), u), [], {u: 1.0, b: power}) == slope
+
+
+def test_a_logarithm_does_not_remove_a_pole_of_its_own_order():
+    assert np.isnan(compiled(sp.log(u) / (1 - u), [], {u: 1.0}))
