@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from derivations.algebra.chained_seams import definition_naming, naming_as
 from derivations.algebra.validation import check_variable
 from derivations.kernel.function_facts import check_fact
 from numeric.terms.binders import free, parameter_name, reduction
@@ -76,12 +77,12 @@ def _limits(over: Sequence[Any]) -> list[tuple[sp.Expr, ...]]:
 
 def total(body: Any, *over: Any) -> sp.Expr:
     """The sum over indices, outermost first. Each is an `Idx`, for its whole range, or `(index, first, last)`."""
-    return from_plain(reduction(sp.Sum, from_plain(body)[0], *_limits(over)))[0]
+    return naming_as(from_plain(reduction(sp.Sum, from_plain(body)[0], *_limits(over)))[0], body)
 
 
 def product(body: Any, *over: Any) -> sp.Expr:
     """The product over indices, given as for `total`."""
-    return from_plain(reduction(sp.Product, from_plain(body)[0], *_limits(over)))[0]
+    return naming_as(from_plain(reduction(sp.Product, from_plain(body)[0], *_limits(over)))[0], body)
 
 
 def array(body: Any, *over: sp.Idx) -> sp.Expr:
@@ -115,10 +116,10 @@ def define(name: str, parameters: Any, body: Any) -> Any:
     With no parameters, the result is an expression already.
     """
     listed = _parameters(name, parameters if isinstance(parameters, tuple | list) else [parameters])
-    body = from_plain(body, *listed)[0]
-    if loose := sorted(n.name for n in free(body) if isinstance(n, sp.Idx) and n not in listed):
+    formula = from_plain(body, *listed)[0]
+    if loose := sorted(n.name for n in free(formula) if isinstance(n, sp.Idx) and n not in listed):
         raise ModelError(f"the index {loose[0]} in {name} is neither summed over nor one of its parameters")
-    definition = Definition(name, listed, body)
+    definition = definition_naming(name, listed, formula, body)
     return definition if listed else definition()
 
 

@@ -14,9 +14,9 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derivations.algebra.plain_results import to_plain
 from derivations.algebra.seams import is_mean_in_doubt
-from derivations.kernel.derivative import one_rule, rivals
-from numeric.compiler.derived import Derived, Directions
-from numeric.terms.binders import apply, cases, free, half_step, holds, map_args, relation, walk
+from derivations.kernel.derivative import name_of, one_rule, rivals
+from numeric.compiler.derived import Derived, DerivedDefinition, Directions, derived_in
+from numeric.terms.binders import apply, cases, free, holds, map_args, relation, walk
 from numeric.terms.nodes import Definition, Partial, Use
 from numeric.terms.substitution import unfold
 from numeric.terms.work import remembered
@@ -29,10 +29,6 @@ class Chained(Derived):
     """A derivative that compiled code settles where its seams meet."""
 
     @staticmethod
-    def watched(formula: sp.Expr, names: Sequence[sp.Basic]) -> sp.Expr:
-        return _watched(formula, frozenset(names))
-
-    @staticmethod
     def beside(formula: sp.Expr, directions: Directions) -> sp.Expr:
         return _at_start(_on_its_side(_moving(formula, frozenset(directions.items()))))
 
@@ -40,7 +36,7 @@ class Chained(Derived):
 def variables_to_name(*claims: sp.Basic) -> list[sp.Expr]:
     """The variables that a result must name, if it comes from these formulas. Mostly there are none."""
     parts = list(walk(sp.Tuple(*claims), into_definitions=True))
-    found = [variable for part in parts if isinstance(part, Derived) for variable in part.variables]
+    found = [variable for part in derived_in(sp.Tuple(*claims)) for variable in part.variables]
     slopes = [part for part in reversed(parts) if isinstance(part, Partial)]
     if found or any(map(is_mean_in_doubt, slopes)):
         found += [to_plain(slope.variable) for slope in slopes]
@@ -53,9 +49,26 @@ def naming(result: sp.Basic, variables: Sequence[sp.Expr]) -> sp.Basic:
         return result
     if not result.is_Matrix:
         return Chained(result, *variables)
-    wholes = [variable.parent if isinstance(variable, MatrixElement) else variable for variable in variables]
     jumps = (part for part in walk(result) if isinstance(part, sp.Piecewise | sp.sign))
-    return result.xreplace({jump: Chained(jump, *wholes) for jump in jumps})
+    return result.xreplace({jump: Chained(jump, *map(_whole, variables)) for jump in jumps})
+
+
+def naming_as(result: sp.Expr, source: object) -> sp.Expr:
+    """A result that binds indices of a formula as the user gave it. It names the same arrays."""
+    derived = derived_in(source) if isinstance(source, sp.Basic) else []
+    return naming(result, list(dict.fromkeys(_whole(variable) for part in derived for variable in part.variables)))
+
+
+def definition_naming(name: str, parameters: Sequence[sp.Expr], body: sp.Expr, source: object) -> Definition:
+    """A definition of a formula that the user gave as `source`. It names the same arrays."""
+    derived = naming_as(body, source)
+    kind = DerivedDefinition if isinstance(derived, Derived) else Definition
+    definition: Definition = kind(name, parameters, derived)
+    return definition
+
+
+def _whole(variable: sp.Basic) -> sp.Basic:
+    return variable.parent if isinstance(variable, MatrixElement) else name_of(variable)
 
 
 def _through(change: Callable[[sp.Basic], sp.Basic], expr: sp.Basic, names: Set[sp.Basic]) -> sp.Basic:
@@ -67,36 +80,6 @@ def _through(change: Callable[[sp.Basic], sp.Basic], expr: sp.Basic, names: Set[
     if isinstance(expr, Definition):
         return expr if (body := change(expr.body)) == expr.body else Definition(expr.name, expr.parameters, body)
     return map_args(change, expr)
-
-
-@remembered
-def _watched(expr: sp.Basic, names: frozenset[sp.Basic]) -> sp.Basic:
-    result = _through(lambda part: _watched(part, names), expr, names)
-    if isinstance(expr, sp.sign) and not names.isdisjoint(free(expr)):
-        result = cases((1, relation(sp.Gt, gap := result.args[0], 0)), (-1, relation(sp.Lt, gap, 0)))
-    elif isinstance(expr, sp.Piecewise) and not names.isdisjoint(free(sp.Tuple(*(pair.cond for pair in expr.args)))):
-        first = result.args[0].cond
-        if isinstance(first, sp.Gt) and expr == half_step(first.lhs):  # The usual case must cost nothing more.
-            return half_step(first.lhs, sp.nan)
-        # A separate factor leaves a guard as it is, so that a sum under it can still be a matrix product.
-        factor = sp.S.One
-        for _, condition in reversed(result.args):
-            factor = cases((1, _surely(condition, True, names)), (factor, _surely(condition, False, names)))
-        result *= factor
-    return result
-
-
-def _surely(condition: sp.Basic, truth: bool, names: frozenset[sp.Basic]) -> sp.Basic:
-    """That a condition has this truth, and keeps it when the names move a little."""
-    if names.isdisjoint(free(condition)):
-        return condition if truth else sp.Not(condition)
-    if isinstance(condition, sp.Not):
-        return _surely(condition.args[0], not truth, names)
-    if isinstance(condition, Relational):
-        sides = [kind for kind, gap in ((sp.Gt, 1), (sp.Lt, -1)) if bool(condition.func(gap, 0)) == truth]
-        return sp.Or(*(relation(kind, *condition.args) for kind in sides))
-    parts = (_surely(part, truth, names) for part in condition.args)
-    return sp.And(*parts) if isinstance(condition, sp.And) == truth else sp.Or(*parts)
 
 
 @remembered

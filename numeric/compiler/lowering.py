@@ -424,4 +424,4 @@ def _may_spoil(body: sp.Expr, variable: sp.Expr) -> bool:
 def _is_constant(expr: sp.Basic) -> bool:
     if isinstance(expr, sp.Add | sp.Mul | sp.Pow):
         return all(map(_is_constant, expr.args)) and bool(expr.is_real)
-    return isinstance(expr, sp.Rational | sp.NumberSymbol) or expr is sp.nan
+    return isinstance(expr, sp.Rational | sp.NumberSymbol)

@@ -235,6 +235,8 @@ class Statements:
         body = self.code(node.args[0])
         order = tuple(index for index in body.order if index not in node.bound)
         axes = tuple(n for n, index in enumerate(body.order) if index in node.bound)
+        if node.op == "sum" and not order and node.args[0].node.applies("equal"):
+            return Code(f"np.float64(np.count_nonzero({body.text}))")
         if node.op == "sum" and len(order) == len(axes) == 1:
             return Code(f"_total({body.text}, {axes[0]})", order)
         options = [f"axis={axes[0] if len(axes) == 1 else axes}"] if order else []

@@ -1,7 +1,8 @@
-"""Splits a function with `Derived` outputs in two: one that watches for ties, and one that looks beside them."""
+"""What a function with `Derived` outputs needs besides them: a count of ties, and a function that looks beside them."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,17 +10,30 @@ from typing import NamedTuple
 import sympy as sp
 
 from numeric.compiler.derived import Directions
+from numeric.compiler.graph import ORDERINGS, Graph, Node, Value, in_order
 from numeric.compiler.signature import Output, Signature
 from numeric.terms.binders import free
 
 
 class Seams(NamedTuple):
-    watched: Signature
     beside: Signature
-    """It takes a direction for each name that moves. For each watched output it gives the value, and its `_speed`."""
+    """It takes a direction for each name that moves. For each derived output it gives the value, and its `_speed`."""
     moving: list[sp.Basic]
     places: dict[int, tuple[int, ...]]
-    """For each watched output, which of the moving names it is a derivative in."""
+    """For each derived output, which of the moving names it is a derivative in."""
+
+    def ties(self, graph: Graph, outputs: Sequence[Value]) -> Value:
+        """How many of the switches that move, in the derived outputs, are on their seams."""
+        moved: set[Node] = set()
+        counts = []
+        for node in in_order(outputs[place] for place in self.places):
+            if (node.op == "input" and node.data in self.moving) or any(arg.node in moved for arg in node.args):
+                moved.add(node)
+                if node.applies("sign", "equal", "not_equal", *ORDERINGS):
+                    tie = graph.apply("equal", *(*node.args, graph.zero)[:2])
+                    number = tie if tie.indices else graph.apply("where", tie, graph.one, graph.zero)
+                    counts.append(graph.reduce("sum", number, tie.indices))
+        return graph.total(*dict.fromkeys(counts))
 
 
 def seams_of(signature: Signature) -> Seams | None:
@@ -27,24 +41,18 @@ def seams_of(signature: Signature) -> Seams | None:
     reals = [argument for argument in signature.arguments if argument not in signature.sizes]
     named = [set(map(_name_of, output.variables)) & free(output.expr) for output in signature.outputs]
     moving = [name for name in reals if any(name in names for names in named)]
-    if not moving:
-        return None
-    rules = next(output.kind for output in signature.outputs if output.variables)
     directions = {name: _direction(name) for name in moving}
 
-    watched, beside, places = copy(signature), copy(signature), {}
-    watched.outputs, beside.outputs, beside.single = [], [], False
+    beside, places = copy(signature), {}
+    beside.outputs, beside.single = [], False
     beside.arguments = [*signature.arguments, *directions.values()]
     beside.axes = signature.axes | {directions[name]: signature.axes[name] for name in moving if name in signature.axes}
-    # The other outputs are watched too, or they could share no step with the derived ones.
     for place, (output, names) in enumerate(zip(signature.outputs, named, strict=True)):
-        watched.outputs.append(replace(output, expr=rules.watched(output.expr, moving)))
-        if watched.outputs[-1].expr != output.expr:
-            places[place] = tuple(number for number, name in enumerate(moving) if name in names)
-            speed = _speed(output, directions, signature) if places[place] else sp.S.Zero
-            beside.outputs.append(replace(output, expr=rules.beside(output.expr, directions)))
-            beside.outputs.append(replace(output, name="speed", expr=speed))
-    return Seams(watched, beside, moving, places) if places else None
+        if own := tuple(number for number, name in enumerate(moving) if name in names):
+            places[place] = own
+            beside.outputs.append(replace(output, expr=output.kind.beside(output.expr, directions)))
+            beside.outputs.append(replace(output, name="speed", expr=_speed(output, directions, signature)))
+    return Seams(beside, moving, places) if places else None
 
 
 def _name_of(variable: sp.Expr) -> sp.Basic:

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from numeric.compiler.axes import Reads, axis_of, declared_axis, open_axis
-from numeric.compiler.derived import Derived
+from numeric.compiler.derived import Derived, derived_in
 from numeric.compiler.spans import Axis, Index, Size, position_of
 from numeric.terms.binders import REDUCTIONS, free, walk
 from numeric.terms.errors import ModelError
@@ -197,7 +197,7 @@ def _arguments(arguments: Any) -> list[sp.Basic]:
 
 def _as_given(output: Output, value: sp.Basic, entries: Entries) -> Output:
     """The output with what only its plain form tells."""
-    derived = [part for part in walk(value) if isinstance(part, Derived)]
+    derived = derived_in(value)
     named = (variable for variables in dict.fromkeys(part.variables for part in derived) for variable in variables)
     variables = tuple(array_for(each) if isinstance(each, sp.MatrixSymbol) else entries.scalar(each) for each in named)
     return replace(output, unit=unit_axis(value), kind=type(derived[0]) if derived else Derived, variables=variables)

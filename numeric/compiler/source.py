@@ -46,7 +46,7 @@ def function_text(name: str, arguments: Sequence[Any], outputs: Any, unknowns: U
         if (seams := seams_of(signature)) is None:
             return _function_text(name, signature, unknowns)
         beside = _function_text(f"_beside_{name}", seams.beside, unknowns)
-        function = _function_text(name, seams.watched, unknowns, (seams, beside))
+        function = _function_text(name, signature, unknowns, (seams, beside))
         return Function(f"{function.text}\n\n{beside.text}", function.slots)
 
 
@@ -57,11 +57,12 @@ def _function_text(
     lowering = Lowering(graph, signature, unknowns)
     tables = [lowering.output(output) for output in signature.outputs]
     values, faults = separate_faults(graph, check_labels(graph, [table.value for table in tables]))
-    roots = [*faults.values(), *values]
+    ties = [at_ties[0].ties(graph, values)] if at_ties else []
+    roots, first = [*faults.values(), *ties, *values], len(faults) + len(ties)
     for rewrite in (join_adjugates, join_powers, remove_poles, distribute, apply_identities, stabilise, join_gammas):
         roots = rewrite(graph, roots)
     variants = find_variants(graph, roots)
-    labels = _labels(signature, variants[0].roots[len(faults) :])
+    labels = _labels(signature, variants[0].roots[first:])
 
     names = Names()
     parameters = {argument: names.new(argument.name) for argument in signature.arguments}
@@ -70,7 +71,7 @@ def _function_text(
     slots: dict[Slot, str] = {}
 
     def branch(roots: Sequence[Value]) -> list[str]:
-        checks, results = roots[: len(faults)], roots[len(faults) :]
+        checks, results = roots[: len(faults)], roots[first:]
         for result, label in zip(results, labels, strict=True):
             result.named(label)
         statements = Statements(roots, names, parameters, slots)
@@ -90,6 +91,7 @@ def _function_text(
             *lines,
             "return _across_seams(",
             f"    {as_tuple(returned)},",
+            f"    {statements.code(roots[first - 1]).text},",
             f"    lambda *_speeds: _beside_{name}({', '.join(passed)}),",
             f"    {as_tuple(parameters[each] for each in seams.moving)},",
             f"    {seams.places},",

@@ -1,6 +1,9 @@
 """Where several seams meet and the function is differentiable, the compiled gradient is right."""
 
 import pickle
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,6 +28,8 @@ from derivations import (
 from derivations.algebra import seams
 from derivations.proofs.programs import module_of
 from derivations.render.latex import latex
+from numeric.compiler.derived import derived_in
+from numeric.terms.binders import guarded, relation
 
 u, v = reals("u v")
 N, D, H, K = sizes("N D H K")
@@ -56,9 +61,11 @@ ALWAYS_OFF = [1, 2], np.zeros((2, 2)), [[-1, -2]], [0], [1]
         lambda loss, variable: simplify(diff(loss, variable)),
         lambda loss, variable: substitute(diff(u * loss, variable), u, 3),
         lambda loss, variable: -diff(loss, variable) / 2,
+        lambda loss, variable: total(diff(loss, variable) * c[k], k),
+        lambda loss, variable: define("s", (j, i), diff(loss, variable))[j, i],
         lambda loss, variable: Derivation("stack").differentiate(loss, variable).right,
     ],
-    ids=["diff", "simplify", "simplified", "substituted", "scaled", "derivation"],
+    ids=["diff", "simplify", "simplified", "substituted", "scaled", "summed", "defined", "derivation"],
 )
 def test_a_layer_that_is_always_off_has_no_gradient(derive):
     assert in_weights(derive(two_layers(), W[j, i]))(*ALWAYS_OFF) == pytest.approx(np.zeros((2, 2)))
@@ -153,5 +160,40 @@ def test_one_layer_of_kinks_needs_no_second_function():
     assert "_beside" not in numeric.lambdify([x, W, c], Eq(g[j, i], gradient)).source
 
 
+def test_definitions_of_one_formula_keep_their_own_variables():
+    stack = Max(Max(u + v, 0) - Max(-u - v, 0), 0) + Max(-Max(u + v, 0), 0)
+    slopes = [define("s", (), diff(stack, variable)) for variable in (u, v)]
+    assert slopes[0].definition.body == slopes[1].definition.body
+    assert slopes[0] != slopes[1]
+    assert [derived_in(slope)[0].variables for slope in slopes] == [(u,), (v,)]
+
+
+def test_a_defined_slope_keeps_its_variables_in_another_process():
+    slope = define("s", (j, i), diff(two_layers(), W[j, i]))[j, i]
+    script = (
+        "import pickle, sys; from tests.algebra.test_chained_seams import ALWAYS_OFF, in_weights;"
+        "assert not in_weights(pickle.load(sys.stdin.buffer))(*ALWAYS_OFF).any()"
+    )
+    subprocess.run([sys.executable, "-c", script], input=pickle.dumps(slope), cwd=Path(__file__).parents[2], check=True)
+
+
 def test_missing_data_stay_missing():
     assert np.isnan(in_weights(diff(two_layers(), W[j, i]))([np.nan], [[0]], [[-1]], [0], [1])).all()
+
+
+@pytest.mark.parametrize("work", [10, seams._WORK], ids=["past the work limit", "within it"])
+@pytest.mark.parametrize("kind", [sp.Gt, sp.Ge])
+def test_each_slope_that_exists_in_a_batch_of_rectifiers_written_as_cases(monkeypatch, work, kind):
+    def unit(value):
+        return guarded(value, relation(kind, value, 0))
+
+    def loss(data, first, second):
+        return np.maximum(np.maximum(data @ first.T, 0) @ second.T, 0).sum()
+
+    monkeypatch.setattr(seams, "_WORK", work)
+    formula = total(unit(total(V[k, j] * unit(total(W[j, i] * x[n, i], i)), j)), k, n)
+    function, random = numeric.lambdify([x, W, V], Eq(g[j, i], diff(formula, W[j, i]))), np.random.default_rng(0)
+    for data, first, second in random.integers(-1, 2, size=(100, 3, 2, 2)):
+        for step, found in zip(np.eye(4).reshape(4, 2, 2) / 64, function(data, first, second).flat, strict=True):
+            behind, here, ahead = (loss(data, first + side * step, second) for side in (-1, 0, 1))
+            assert ahead - here != here - behind or found == 64 * (ahead - here)

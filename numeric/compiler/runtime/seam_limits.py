@@ -36,18 +36,16 @@ def _limit(beside: Any, still: Any, own: Any, place: int, value: Any) -> Any:
     return limit
 
 
-def _across_seams(results: Any, beside: Any, moving: Any, places: Any) -> Any:
-    """The results, in which NaN marks a tie. `beside` takes a direction for each of the moving arguments."""
-    if not any(np.isnan(results[number]).any() for number in places):
+def _across_seams(results: Any, ties: Any, beside: Any, moving: Any, places: Any) -> Any:
+    """The results, settled if there are ties. `beside` takes a direction for each of the moving arguments."""
+    if not ties:
         return results
     results, random = list(results), np.random.default_rng(0)
     still = [np.zeros(np.shape(argument)) for argument in moving]
-    values = beside(*still)
     # Most ties do not matter, as those above a layer that is all off.
     near = [side for _ in range(2) for side in _both_sides(beside, [random.normal(size=zero.shape) for zero in still])]
-    for place, (number, own) in zip(range(0, len(values), 2), places.items(), strict=True):
-        value = values[place]
-        if own and not all(np.all(_agree(side[place], value, value)) for side in near):
-            value = _limit(beside, still, own, place, value)
-        results[number] = np.reshape(value, np.shape(results[number]))[()]
+    for place, (number, own) in zip(range(0, 2 * len(places), 2), places.items(), strict=True):
+        value = np.reshape(results[number], np.shape(near[0][place]))
+        if not all(np.all(_agree(side[place], value, value)) for side in near):
+            results[number] = _limit(beside, still, own, place, value).reshape(np.shape(results[number]))[()]
     return tuple(results)
