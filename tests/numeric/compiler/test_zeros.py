@@ -276,3 +276,8 @@ def test_the_focal_loss_of_a_certain_prediction(power, slope):
 
 def test_a_logarithm_does_not_remove_a_pole_of_its_own_order():
     assert np.isnan(compiled(sp.log(u) / (1 - u), [], {u: 1.0}))
+
+
+def test_a_branch_gives_a_cross_entropy_its_slope_where_target_and_probability_are_zero():
+    loss = total(sp.Piecewise((t[i] * sp.log(x[i]), sp.Ne(t[i], 0)), (0, True)), i)
+    assert_array_equal(compiled(diff(loss, x[j]), [j], {x: [0.0, 0.5], t: [0.0, 1.0]}), [0, 2])
