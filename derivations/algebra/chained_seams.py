@@ -7,6 +7,7 @@ result names its variables, and compiled code takes its limit there. Nothing her
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence, Set
+from itertools import islice
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -23,6 +24,8 @@ from numeric.terms.work import remembered
 
 _TIME = sp.Symbol("#time", real=True)
 """How far the point has moved in its direction."""
+_ORDERS, _ORDERS_IF_SHORT, _SHORT = 2, 8, 150
+"""How many derivatives may decide a tie; and how many while they have no more than this number of parts."""
 
 
 class Chained(Derived):
@@ -110,23 +113,37 @@ def _on_its_side(expr: sp.Basic) -> sp.Basic:
 
 
 def _heading(left: sp.Expr, right: sp.Expr) -> list[sp.Expr]:
-    """Two quantities; or where they tie, their speeds."""
-    tie = relation(sp.Eq, left, right)
-    return [_named(cases((_speed(side), tie), (side, True))) if side != 0 else side for side in (left, right)]
+    """Two quantities; or where they tie, their first derivatives in time that differ, since they may only touch."""
+    orders = [(left, right)]
+    while len(orders) <= _ORDERS or (len(orders) <= _ORDERS_IF_SHORT and _is_short(sp.Tuple(*orders[-1]))):
+        first, second = map(_speed, orders[-1])
+        if first == second == 0:
+            break
+        orders.append((first, second))
+    sides = list(orders.pop())
+    for pair in reversed(orders):
+        tie = relation(sp.Eq, *pair)
+        sides = [_named(cases((later, tie), (side, True))) for side, later in zip(pair, sides, strict=True)]
+    return sides
+
+
+def _is_short(expr: sp.Basic) -> bool:
+    return next(islice(walk(expr, into_definitions=True), _SHORT, None), None) is None
 
 
 def _named(expr: sp.Expr) -> sp.Expr:
     """The same, hidden from SymPy, which would walk each path to a shared part and fails on cases in a condition."""
-    return Definition("speed", (), expr)()
+    return Definition("speed", (), expr)() if expr != 0 else expr
 
 
 @remembered
 def _speed(expr: sp.Expr) -> sp.Expr:
     """The derivative in time, as that grows from zero."""
-    if _TIME not in free(expr):
+    if _TIME not in free(expr) or isinstance(expr, sp.sign):
         return sp.S.Zero
     if isinstance(expr, Use) and _TIME not in free(sp.Tuple(*expr.arguments)):
-        return Use(Definition("speed", expr.definition.parameters, _speed(expr.definition.body)), *expr.arguments)
+        body = _speed(expr.definition.body)
+        return Use(Definition("speed", expr.definition.parameters, body), *expr.arguments) if body != 0 else body
     if isinstance(expr, sp.Max | sp.Min):
         first, others = rivals(expr, _TIME)
         wins = relation(sp.Gt if isinstance(expr, sp.Max) else sp.Lt, *_heading(first, others))

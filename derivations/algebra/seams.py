@@ -168,12 +168,24 @@ def _is_in_doubt(expr: sp.Basic, variable: sp.Expr) -> bool:
         inputs = [part for part in _Scalar(expr, name).inputs if is_in_pieces(part, name)]
         if inputs and (_may_jump(expr, name) or holds(sp.Tuple(*inputs), sp.sign | sp.Piecewise)):
             return True
+        if _may_jump(expr, name) and any(_may_be_flat(switch, name) for switch in switches(expr, name)):
+            return True
         # Each seam is mended alone, which may leave the point wrong at which two of them cross.
         if _is_tangled(expr, name, BOTH_SIDES) and (
             len(set(map(_seam_of, switches(expr, name)))) > 1 or _lacking(expr, variable, BOTH_SIDES) is None
         ):
             return True
     return any(_is_in_doubt(part, variable) for part in ([unfold(expr)] if isinstance(expr, Use) else expr.args))
+
+
+def _may_be_flat(switch: sp.Expr, name: sp.Basic) -> bool:
+    """Whether all the derivatives that tell the sides of a switch apart could be zero, though later ones are not."""
+    scalar = _Scalar(switch, name)
+    series = (list(_taylor_terms(scalar.of(switch), entry, 1)) for entry in scalar.inputs.values())
+    return any(
+        len(terms) == _HIGHEST_ORDER and not any(is_positive(term) or is_positive(-term) for term in terms)
+        for terms in series
+    )
 
 
 def _seam_of(switch: sp.Expr) -> frozenset[sp.Expr]:

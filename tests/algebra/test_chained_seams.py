@@ -144,6 +144,24 @@ def test_other_seams_that_meet(formula, slope):
     assert numeric.lambdify([u, x], diff(formula, u))(0, [1, 2, 3]) == pytest.approx(slope)
 
 
+@pytest.mark.parametrize("gap", [u**2, u**4, 1 - sp.cos(u)], ids=str)
+def test_a_jump_at_pieces_that_touch_without_crossing(gap):
+    upper = Max(u, u + gap, evaluate=False) - sp.S.Half
+    formula = (1 - sign(u)) * upper / 2 + (1 + sign(u)) * upper / 2
+    assert numeric.lambdify([u], diff(formula, u, u))(0) == gap.diff(u, 2).subs(u, 0).p
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_a_jump_whose_switch_is_flat(order):
+    assert numeric.lambdify([u], diff(Piecewise((u + u**2, u**4 > 0), (0, True)), u, order))(0) == order
+
+
+def test_pieces_that_touch_under_a_sum():
+    upper = Max(x[n] - u, x[n] - u + (x[n] - u) ** 2, evaluate=False) - sp.S.Half
+    formula = total((1 - sign(x[n] - u)) * upper / 2 + (1 + sign(x[n] - u)) * upper / 2, n)
+    assert numeric.lambdify([u, x], diff(formula, u, x[n]))(1, [1, 1, 2]) == pytest.approx([-2, -2, -2])
+
+
 def test_kinks_too_tangled_for_the_work_limit(monkeypatch):
     monkeypatch.setattr(seams, "_WORK", 10)
     assert numeric.lambdify([v], diff(Max(-Max(7 * v, 0), 0, evaluate=False), v))(0) == 0
