@@ -14,9 +14,10 @@ All numbers are float64, and conditions are Boolean.
 | `label` | Data that are matched with an index; then that index's first value, and its count |
 | `contract` | The sum of a product of two, over the bound indices; `data` says what a zero absorbs in each |
 | `inverse`, `solve`, `slogdet` | NumPy's routines, on the matrix whose rows and columns are the bound indices |
+| `lifted` | Samples near such a matrix, or their weights, as `higher_cofactors.py` explains |
+| `running` | For each cut of the bound axis, the total before it, or after it if `data` |
 
 An `inverse` or `solve` whose `data` is true stands for an adjugate; `adjugates.py` explains its last two arguments.
-| `running` | For each cut of the bound axis, the total before it, or after it if `data` |
 """
 
 from __future__ import annotations

@@ -13,14 +13,18 @@ import sympy as sp
 from numeric.compiler.graph import Graph, Value
 from numeric.compiler.spans import Axis, Index
 
-OPERATIONS = ("inverse", "solve", "slogdet")
+OPERATIONS = ("inverse", "solve", "slogdet", "lifted")
+
+
+def in_own_order(matrix: Value, axes: Sequence[Index]) -> list[Index]:
+    """The rows and columns in an order that is the same for a matrix and its transpose."""
+    return sorted(axes, key=(*matrix.indices, *axes).index)
 
 
 def sign_and_logarithm(graph: Graph, matrix: Value, axes: Sequence[Index]) -> tuple[Value, Value]:
     """Those of the determinant, which a matrix shares with its transpose."""
-    axes = sorted(axes, key=(*matrix.indices, *axes).index)
     pair = Index.over(Axis(sp.S.Zero, sp.S.One))
-    both = graph.make("slogdet", [matrix], bound=axes, own=[pair])
+    both = graph.make("slogdet", [matrix], bound=in_own_order(matrix, axes), own=[pair])
     sign, logarithm = (graph.make("slice", [both], (part, sp.S.Zero), [pair]) for part in pair.axis)
     return sign, logarithm
 

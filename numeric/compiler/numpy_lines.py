@@ -314,6 +314,9 @@ class Statements:
         matrix = self.spread(node.args[0], batch + node.bound)
         if node.op == "slogdet":
             return Code(f"np.array(np.linalg.slogdet({matrix}))", node.own + batch)
+        if node.op == "lifted":
+            helper, degree, balanced = node.data
+            return Code(f"{helper}({matrix}, {degree}, {balanced})", batch + node.own)
         scale = ", ".join(self.spread(arg, batch) for arg in node.args[-2:]) if node.data else ""
         if node.op == "inverse":
             text = f"_adjugate({matrix}, {scale})" if scale else f"_unless_singular(np.linalg.inv, {matrix})"

@@ -17,6 +17,7 @@ from numeric.compiler.distribute import distribute
 from numeric.compiler.faults import separate_faults
 from numeric.compiler.gamma_sums import join_gammas
 from numeric.compiler.graph import LOWEST, Graph, Value
+from numeric.compiler.higher_cofactors import interpolate_cofactors
 from numeric.compiler.identifiers import STANDARD_MODULES, Names, as_tuple
 from numeric.compiler.identities import apply_identities
 from numeric.compiler.like_powers import join_powers
@@ -59,6 +60,7 @@ def _function_text(
     values, faults = separate_faults(graph, check_labels(graph, [table.value for table in tables]))
     ties = [at_ties[0].ties(graph, values)] if at_ties else []
     roots, first = [*faults.values(), *ties, *values], len(faults) + len(ties)
+    roots = interpolate_cofactors(graph, roots)
     for rewrite in (join_adjugates, join_powers, remove_poles, distribute, apply_identities, stabilise, join_gammas):
         roots = rewrite(graph, roots)
     variants = find_variants(graph, roots)
@@ -192,7 +194,7 @@ def _names_in(source: str) -> set[str]:
 def _helpers() -> dict[str, tuple[str, set[str]]]:
     """The text of each helper without its `Any` annotations, and the names that it uses. It uses only earlier ones."""
     # Importing them would load SciPy.
-    modules = ("argument_checks", "scalar_helpers", "array_helpers", "seam_limits", "thread_blocks")
+    modules = ("argument_checks", "scalar_helpers", "array_helpers", "lifted_matrices", "seam_limits", "thread_blocks")
     folder = files(__package__) / "runtime"
     source = "".join((folder / f"{module}.py").read_text(encoding="utf-8") for module in modules)
     lines = re.sub(r": Any| -> .*(?=:\n)", "", source).splitlines(keepends=True)

@@ -120,6 +120,81 @@ def exact_adjugate(matrix):
     return np.array(sp.Matrix(np.array(matrix, float)).applyfunc(sp.Rational).adjugate(), float)
 
 
+def exact(formula, matrix, *variables):
+    """A derivative of a formula in 3 × 3 matrices, at s = 0, on rationals."""
+    given = {A: matrix, B: second}
+    rational = {name: sp.Matrix(np.array(value, float)).applyfunc(sp.Rational) for name, value in given.items()}
+    return float(formula(rational[A], rational[B], lambda m: m.det(method="berkowitz")).diff(*variables).subs(s, 0))
+
+
+NEARLY_SINGULAR = SINGULAR | {
+    "a rounded outer product": draw(3, 1) @ draw(1, 3),
+    "symmetric, of rank one": np.outer(vector, vector),
+    "a small row": np.diag([1, 1, 1e-17]) @ first,
+    "a zero on the diagonal": np.diag([2, -1, 0]),
+    "close": draw(3, 2) @ draw(2, 3) + 1e-9 * first,
+}
+
+
+def test_the_hessian_of_a_determinant_at_any_rank():
+    i, j, k, m = (sp.Idx(name, A.rows) for name in "ijkm")
+    out = sp.IndexedBase("out")[i, j, k, m]
+    hessian = numeric.lambdify([A], sp.Eq(out, derivations.diff(det(A), A[i, j], A[k, m])))
+    signs = np.fromfunction(lambda a, b, c: (a - b) * (b - c) * (c - a) / 2, (3, 3, 3))
+    for name, matrix in NEARLY_SINGULAR.items():
+        assert_allclose(hessian(matrix), np.einsum("ikp,jmq,pq->ijkm", signs, signs, matrix), atol=1e-13, err_msg=name)
+    assert hessian([[0]]) == 0
+    assert_allclose(hessian(np.zeros((2, 2)))[0, :, 1], [[0, 1], [-1, 0]], atol=1e-15)
+    assert np.isnan(hessian(np.full((3, 3), np.nan))).all()
+    graded = np.diag([1e9, 1, 1e-9]) @ SINGULAR["singular but for rounding"]
+    assert_allclose(hessian(graded)[0, 0, 1, 1], graded[2, 2], rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("formula", "order"),
+    [
+        (lambda a, b, det: det(a + s * b), 2),
+        (lambda a, b, det: det(a + s * b), 3),
+        (lambda a, b, det: det(a + s * b + s**2 * b.T), 2),
+        (lambda a, b, det: det(a + s * b) + det(a + s * b) ** 2, 2),
+        (lambda a, b, det: sp.log(1 + (det(a + s * b) - 1) ** 2), 2),
+        (lambda a, b, det: sp.sin(det(a + s * b)), 2),
+        (lambda a, b, det: det(a + s * b) * det(b + s * a), 2),
+        (lambda a, b, det: det(a.T * a + s * (b + b.T)), 2),
+    ],
+)
+def test_higher_derivatives_of_a_determinant_at_any_rank(formula, order):
+    function = numeric.lambdify([A, B, s], derivations.diff(formula(A, B, det), s, order))
+    for name, matrix in NEARLY_SINGULAR.items():
+        assert function(matrix, second, 0) == pytest.approx(exact(formula, matrix, s, order), rel=1e-11, abs=1e-11), (
+            name
+        )
+
+
+def test_second_derivatives_of_a_batch_of_determinants():
+    K, D = derivations.sizes("K D")
+    k, i, j = sp.Idx("k", K), sp.Idx("i", D), sp.Idx("j", D)
+    S, E = map(sp.IndexedBase, "SE")
+    bend = derivations.diff(Determinant(array_of(S[k, i, j] + s * E[i, j], i, j)), s, 2)
+    expected = [exact(lambda a, b, det: det(a + s * b), matrix, s, 2) for matrix in NEARLY_SINGULAR.values()]
+    each, together = numeric.lambdify([S, E, s], [bend, derivations.total(bend, k)])(
+        list(NEARLY_SINGULAR.values()), second, 0
+    )
+    assert_allclose([*each, together], [*expected, sum(expected)], atol=1e-12)
+
+
+def test_the_second_derivative_of_the_size_of_a_determinant():
+    function, close = numeric.lambdify([A, B, s], derivations.diff(abs(det(A + s * B)), s, 2)), NEARLY_SINGULAR["close"]
+    expected = np.sign(np.linalg.det(close)) * exact(lambda a, b, det: det(a + s * b), close, s, 2)
+    assert function(close, second, 0) == pytest.approx(expected, rel=1e-12)
+    assert np.isnan(function(SINGULAR["rank one"], second, 0))
+
+
+def test_a_pole_that_does_not_cancel_is_kept():
+    found = numeric.lambdify([A], det(A) * A.I * A.I)(np.diag([1, 2, 1e-9]))
+    assert_allclose(found, np.diag([2e-9, 5e-10, 2e9]), rtol=1e-12)
+
+
 def test_adjugates_of_a_batch_of_any_ranks():
     K, D = derivations.sizes("K D")
     k, i, j = sp.Idx("k", K), sp.Idx("i", D), sp.Idx("j", D)
