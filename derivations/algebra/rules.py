@@ -189,7 +189,9 @@ class Differentiator:
     def _written_out(self, use: Use) -> sp.Expr:
         if not use.definition.body.has(Partial, At):
             return unfold(use)
-        body = self.work(use.definition.body).end
+        # The last line may recognise this very definition, or another that is still to be worked out.
+        lines = (move.expression for move in reversed(self.work(use.definition.body).moves))
+        body = next(line for line in lines if not any(_is_circular(use.definition, head) for head in heads(line)))
         return instantiate(use.definition.parameters, body, use.arguments)
 
     def _lemma(self, claim: Partial) -> sp.Expr:
@@ -261,3 +263,7 @@ def _count(definition: Definition, expr: sp.Expr) -> int:
 
 def _deltas(expr: sp.Expr) -> int:
     return sum(isinstance(part, sp.KroneckerDelta) for part in walk(expr))
+
+
+def _is_circular(definition: Definition, other: sp.Basic) -> bool:
+    return isinstance(other, Definition) and other.body.has(Partial, At) and other not in heads(definition.body)

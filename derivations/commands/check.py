@@ -62,7 +62,9 @@ def check(paths: Sequence[str], *, output: str, page: Path | None, verbose: bool
             if output == "github":
                 print(diagnostics.annotation(finding))
             elif output == "text":
-                console.print(diagnostics.diagnostic(finding, console.width if console.is_terminal else 120))
+                console.print(
+                    diagnostics.diagnostic(finding, console.width if console.is_terminal else 120, verbose=verbose)
+                )
 
     with closing(_outcomes(documents)) as outcomes:
         for name, outcome in zip(names, outcomes, strict=True):
@@ -75,6 +77,8 @@ def check(paths: Sequence[str], *, output: str, page: Path | None, verbose: bool
     decided = diagnostics.is_decided(findings)
     if verbose or not decided:
         show(diagnostics.skipped(findings))
+    if verbose and output == "text":
+        show(diagnostics.guessed(findings))
     summary = diagnostics.summary([report.findings for report in reports.values()], len(names) - len(reports))
     try:
         if page and reports:

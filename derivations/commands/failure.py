@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from derivations.render.markup import visible
+from derivations.notes.excerpts import shown
 
 
 class CommandError(Exception):
@@ -11,5 +11,5 @@ class CommandError(Exception):
 
 
 def complain(message: str) -> None:
-    lines = "\n  ".join(visible(line.strip()) for line in message.splitlines())
+    lines = "\n  ".join(shown(line.strip()) for line in message.splitlines())
     Console(stderr=True).print(Text.assemble(("error: ", "bold red"), lines), soft_wrap=True)

@@ -95,8 +95,10 @@ def _as_json(record: Record, result: Result) -> dict[str, Any]:
         "definitions": _made_up(record, result),
         "quantities": [
             {"latex": latex(quantity.name), "shape": [length and latex(length) for length in quantity.shape]}
-            for quantity in result.quantities
+            for quantity in result.read_as.quantities
         ],
+        "functions": [function.name for function in result.read_as.functions],
+        "reading": [*map(latex, result.read_as.facts), *result.read_as.guesses],
         "assumptions": [
             {"words": plain_text(use.words), "latex": None if use.fact is None else latex(use.fact)}
             for use in result.uses

@@ -7,6 +7,7 @@ from dataclasses import replace
 from string import ascii_lowercase
 
 import sympy as sp
+from rich.cells import cell_len
 
 from derivations.algebra.deep.layer_names import MadeUp
 from derivations.algebra.matrix_building import with_equals
@@ -14,39 +15,75 @@ from derivations.algebra.matrix_form import matrix_form
 from derivations.algebra.rules import mention
 from derivations.kernel.derivative import name_of
 from derivations.models.model import Model
+from derivations.models.problem import Problem
 from derivations.models.read_as import quantities_in
+from derivations.notes.excerpts import marked_lines, place
+from derivations.notes.judging.wording import plain
+from derivations.notes.problems import Unread
 from derivations.notes.syntax import Block
 from derivations.proofs.calculation import Calculation
 from derivations.proofs.ledger import Ledger
-from derivations.proofs.record import Defined, Record, Result
+from derivations.proofs.record import Defined, ReadAs, Record, Result
 from derivations.render.function_arguments import as_whole
-from numeric.terms.binders import free, walk
+from numeric.terms.binders import free, heads, walk
+from numeric.terms.errors import ModelError
 from numeric.terms.matrix_entries import Whole
-from numeric.terms.nodes import Call, Head, Partial, Use
+from numeric.terms.nodes import Call, Definition, Head, Partial, Unknown, Use
 from numeric.terms.ranges import quantities
 from numeric.terms.work import working
 
 
 @working()
 def derive(name: str, blocks: Sequence[Block], variables: Sequence[str], of: str | None) -> Record:
+    try:
+        model = Model(blocks)
+        problems = [model.problem(variable, of) for variable in variables]
+    except Unread as unread:
+        raise ModelError(_with_caret(unread)) from None
     # Not through `Derivation`, which holds a letter to one range. Here the j of w_ji may count each layer's units.
-    model, ledger = Model(blocks, variables), Ledger(record := Record(name, "The gradients of the model"))
-    for variable in variables:
-        problem = model.problem(variable, of)
-        ledger.introduce(*map(mention, problem.definitions))
-        if record.value is None:
-            record.value = problem.objective
-        for fact in problem.facts:
-            if _is_about(fact, problem.objective):
-                ledger.assume((), fact)
-        quantity = name_of(problem.variable).name.strip()
-        calculation = Calculation(ledger, Partial(problem.objective, problem.variable))
-        result = calculation.differentiate().conclude(f"The gradient in ${quantity}$")
-        result = replace(result, quantities=quantities_in(problem.objective))
+    ledger = Ledger(record := Record(name, "The gradients of the model"))
+    record.value = problems[0].value
+    for problem in problems:
+        result = _gradient(ledger, problem)
         record.items[-1] = _in_matrices(result, problem.axes) if problem.axes and result.succeeded else result
     if any(result.in_matrices is not None for result in record.results):
         record.items = [_defined_in_matrices(item) if isinstance(item, Defined) else item for item in record.items]
     return record
+
+
+def _with_caret(problem: Unread) -> str:
+    message = plain(f"cannot read the model: {problem.message}")
+    if problem.span is None:
+        return message
+    _, before, marked, after = next(marked_lines(problem.span))
+    carets = " " * cell_len(before) + "^" * max(cell_len(marked), 1)
+    return f"{message}\n--> {place(problem.span)}\n| {before}{marked}{after}\n| {carets}"
+
+
+def _gradient(ledger: Ledger, problem: Problem) -> Result:
+    ledger.introduce(*map(mention, problem.definitions))
+    facts = [fact for fact in problem.facts if _is_about(fact, problem.objective)]
+    for fact in facts:
+        ledger.assume((), fact)
+    calculation = Calculation(ledger, Partial(problem.objective, problem.variable)).differentiate()
+    for equation in problem.frozen:
+        name, assumption = name_of(equation.lhs), ledger.assume(("after differentiating",), equation)
+        if inner := [
+            head for head in heads(calculation.value) if isinstance(head, Definition) and name in free(head.body)
+        ]:
+            calculation.unfold(*inner)
+        if name in free(calculation.value):
+            calculation.use(assumption)
+    result = calculation.conclude(f"The gradient in ${name_of(problem.variable).name.strip()}$")
+    functions = tuple(head for head in heads(problem.value) if isinstance(head, Unknown))
+    read_as = ReadAs(
+        quantities_in(problem.value, problem.tables),
+        functions,
+        (*facts, *problem.frozen),
+        tuple(map(plain, problem.guesses)),
+        problem.tables,
+    )
+    return replace(result, read_as=read_as)
 
 
 def _defined_in_matrices(item: Defined) -> Defined:

@@ -50,7 +50,16 @@ def with_book_letters(expressions: Sequence[sp.Basic]) -> list[sp.Basic]:
     offers = [
         sp.Idx(letter, *bounds) for place, bounds in enumerate(ranges) for letter in spare[place :: len(ranges)][:2]
     ]
-    return [with_clear_letters(lettered(expr), offers) for expr in expressions]
+    made_up = [values[index] for index in indices if _is_made_up(index)]
+
+    def cleared(expr: sp.Basic) -> sp.Basic:
+        loose = [index for index in dict.fromkeys(walk(expr)) if index in made_up and index in free(expr)]
+        renaming: dict[sp.Basic, sp.Basic] = {}
+        for index in loose:
+            renaming[index] = best_letter(index, [*free(expr).difference(loose), *renaming.values()], offers)
+        return with_clear_letters(replace(expr, renaming), offers)
+
+    return [cleared(lettered(expr)) for expr in expressions]
 
 
 def _is_made_up(name: sp.Basic) -> bool:

@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from derivations.kernel.theorem import Theorem
+from derivations.notes.problems import Reason
 from derivations.notes.syntax import Span
 from derivations.verdict import Verdict
+
+HOLDS = (Verdict.PROVED, Verdict.TESTED)
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,12 @@ class Finding:
     """An edit that makes the step provable, or a directive that would settle it."""
     echo: bool = False
     """The step fails only through the wrong line that an earlier finding reports, so it needs no message of its own."""
+    reading: tuple[str, ...] = ()
+    """The guesses that the verdict rests on."""
+    reason: Reason | None = None
+    """Why the step was skipped."""
+    needs_facts: bool = False
+    """It holds only from facts that the note states, and so is no identity."""
     theorem: Theorem | None = field(default=None, compare=False, repr=False)
     """What the kernel proved. No finding is made `proved` without one."""
 
@@ -35,3 +44,15 @@ class Finding:
     def __getstate__(self) -> dict[str, object]:
         """Leave the theorem in the process that proved it. SymPy would evaluate its formulas on arrival."""
         return vars(self) | {"theorem": None}
+
+
+def skipped(sign: Span, reason: Reason, message: str) -> Finding:
+    help = "" if reason is Reason.DIRECTIVE else directive_help("skip", sign)
+    return Finding(sign, Verdict.SKIPPED, message, sign, help=help, reason=reason)
+
+
+def directive_help(directive: str, place: Span) -> str:
+    """The advice to write a directive, as a comment in that place's kind of file."""
+    text = " ".join(["derivations:", *directive.split()])
+    comment = f"% {text}" if place.source.name.lower().endswith(".tex") else f"<!-- {text} -->"
+    return f"to {'pass over' if directive == 'skip' else 'settle'} it, put `{comment}` before the formula"

@@ -1,7 +1,6 @@
 """Cut a long document at its main headings, into parts that can be checked at the same time.
 
-The cuts depend on the document alone, so no verdict depends on the number of cores. A part knows the definitions,
-directives and equations before it, but not which of those were proved.
+A part knows all that is before it, so the cuts change no verdict.
 """
 
 from __future__ import annotations
@@ -9,16 +8,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import accumulate
 
-from derivations.notes.syntax import Block, Formula, Heading, Span
+from derivations.notes.scopes.outline import signs_in
+from derivations.notes.syntax import Block, Heading
 
-SIGNS = ("=", ":=", "=:")
 _FEWEST_SIGNS, _MOST_PARTS = 60, 16
 """Each part skims all that is before it, which must stay cheap beside its own steps."""
-
-
-def signs_in(block: Block) -> list[Span]:
-    statements = block.statements if isinstance(block, Formula) else ()
-    return [relation.span for statement in statements for relation in statement.relations if relation.text in SIGNS]
 
 
 def parts_of(blocks: Sequence[Block]) -> list[range]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import combinations
 from typing import NamedTuple
@@ -35,7 +36,11 @@ def module_of(record: Record) -> str | None:
     programs = list(filter(None, map(program_of, record.results)))
     if not programs:
         return None
-    value = None if record.value is None else _program("value", record.value, record.value)
+    value = (
+        None
+        if record.value is None
+        else _program("value", record.value, record.value, record.results[0].read_as.tables)
+    )
     return module_source(programs if value is None else [value, *programs])
 
 
@@ -43,17 +48,17 @@ def program_of(result: Result) -> Program | None:
     if result.erratum or not result.succeeded:
         return None
     words = re.findall(r"[a-z0-9]+", " ".join(map(str, result.title)).lower())
-    return _program("_".join(words).removeprefix("the_") or "result", result.left, result.right)
+    return _program("_".join(words).removeprefix("the_") or "result", result.left, result.right, result.read_as.tables)
 
 
-def _program(name: str, left: sp.Expr, right: sp.Expr) -> Program | None:
+def _program(name: str, left: sp.Expr, right: sp.Expr, tables: Sequence[sp.Indexed]) -> Program | None:
     """The right side without its remainder, and with each mean over the data taken over a sample."""
     value = without_remainder(from_plain(right)[0])
     with suppress(ModelError):
         value = as_sample_means(worked_out(value))
         kind = "gradient" if isinstance(left, Partial) else "result"
         output = with_axes(naming(value, variables_to_name(left)), *axes_of(sp.Tuple(left, value)), name=kind)
-        arguments = arguments_of(value)
+        arguments = [next((entry for entry in tables if entry.base == name), name) for name in arguments_of(value)]
         # Sizes are arguments only where the shapes of the arrays do not tell them.
         for extra in (group for count in range(4) for group in combinations(sizes_of(output), count) if arguments):
             with suppress(ModelError):

@@ -103,6 +103,19 @@ class Quantity:
 
 
 @dataclass(frozen=True)
+class ReadAs:
+    """How a model in LaTeX was read, since its author did not have to declare anything."""
+
+    quantities: tuple[Quantity, ...] = ()
+    functions: tuple[sp.Basic, ...] = ()
+    """Those that it leaves unspecified."""
+    facts: tuple[sp.Basic, ...] = ()
+    guesses: tuple[str, ...] = ()
+    tables: tuple[sp.Indexed, ...] = ()
+    """An entry of each array that data index, to give the range of those data."""
+
+
+@dataclass(frozen=True)
 class Result:
     """A statement `left = right`, with its proof."""
 
@@ -125,8 +138,7 @@ class Result:
     """`right` in matrix notation, where the derivative was asked for in a whole vector or matrix."""
     matrix_entries: tuple[tuple[sp.MatrixSymbol, sp.Expr], ...] = ()
     """The matrices that only `in_matrices` names, each with its entry."""
-    quantities: tuple[Quantity, ...] = ()
-    """How the letters were read, where their author did not have to declare them."""
+    read_as: ReadAs = ReadAs()
     measurements: tuple[Measurement, ...] = ()
     message: str = ""
     """Why the verdict is not `proved`; for a refutation, the counterexample."""

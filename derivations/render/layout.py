@@ -18,7 +18,7 @@ from derivations.proofs.record import (
     Defined,
     Item,
     Prose,
-    Quantity,
+    ReadAs,
     Record,
     Remark,
     Result,
@@ -50,7 +50,7 @@ _MEANINGS = {
 @working()
 def document(record: Record) -> list[ProofBlock]:
     layout = _Layout(record.items)
-    read = layout.shapes(quantity for result in record.results for quantity in result.quantities)
+    read = layout.read_as([result.read_as for result in record.results])
     return [Heading(layout.prose((record.title,)), 1), *read, *layout.ranges(), *layout.items(record.items)]
 
 
@@ -122,9 +122,9 @@ class _Layout:
                 spans.extend([Words(" ")] * (not isinstance(before, str)) + [Math(self._printer.mention(part))])
         return tuple(spans)
 
-    def shapes(self, quantities: Iterable[Quantity]) -> Iterator[ProofBlock]:
+    def read_as(self, readings: Sequence[ReadAs]) -> Iterator[ProofBlock]:
         groups: dict[tuple[sp.Expr | None, ...], list[Box]] = {}
-        for quantity in dict.fromkeys(quantities):
+        for quantity in dict.fromkeys(quantity for reading in readings for quantity in reading.quantities):
             groups.setdefault(quantity.shape, []).append(self._printer.formula(quantity.name))
         spans: list[Words | Math] = []
         for shape, names in groups.items():
@@ -134,6 +134,11 @@ class _Layout:
             if shape and None not in shape:
                 lengths = joined(r"\times", map(self._printer.factor, shape))
                 spans += [Words(" of size " if shape[1:] else " of length "), Math(lengths)]
+        for function in dict.fromkeys(function for reading in readings for function in reading.functions):
+            spans += [Words("; "), Math(self._printer.mention(function)), Words(", an unspecified function")]
+        for fact in dict.fromkeys(fact for reading in readings for fact in reading.facts):
+            spans += [Words("; assuming "), Math(self._printer.formula(fact))]
+        spans += [Words(f"; {guess}") for guess in dict.fromkeys(g for reading in readings for g in reading.guesses)]
         if spans:
             yield Paragraph((*spans, Words(".")))
 

@@ -6,13 +6,13 @@ No character of a user's text can control the terminal or end an annotation.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from rich.cells import cell_len
 from rich.text import Text
 
+from derivations.notes.excerpts import marked_lines, place, shown
 from derivations.notes.findings import Finding
-from derivations.notes.syntax import Span
 from derivations.render.markup import counted, visible
 from derivations.verdict import Verdict
 
@@ -42,21 +42,22 @@ def skipped(findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.verdict == Verdict.SKIPPED]
 
 
-def place(span: Span) -> str:
-    cell = "" if span.source.cell is None else f":cell {span.source.cell}"
-    return "{}{}:{}:{}".format(visible(span.source.name), cell, *span.source.position(span.start))
+def guessed(findings: Sequence[Finding]) -> list[Finding]:
+    """Those that hold on a reading for which something had to be guessed."""
+    return [f for f in findings if f.verdict in (Verdict.PROVED, Verdict.TESTED) and f.reading]
 
 
-def notes(finding: Finding) -> list[str]:
+def notes(finding: Finding, *, verbose: bool = False) -> list[str]:
     """What follows the message."""
-    return [visible(note) for note in (*finding.details, *[f"help: {finding.help}"] * bool(finding.help))]
+    guesses = (f"read as: {guess}" for guess in finding.reading if verbose)
+    return [visible(note) for note in (*finding.details, *guesses, *[f"help: {finding.help}"] * bool(finding.help))]
 
 
-def diagnostic(finding: Finding, columns: int) -> Text:
-    """The message, with an empty line after it. A skipped step gets no excerpt of the source."""
+def diagnostic(finding: Finding, columns: int, *, verbose: bool = False) -> Text:
+    """The message, with an empty line after it. Only a fault gets an excerpt of the source."""
     style = _STYLES[finding.verdict]
     lines = [Text.assemble((finding.verdict, style), (f": {visible(finding.message)}", "bold"))]
-    brief = finding.verdict == Verdict.SKIPPED
+    brief = finding.verdict not in (Verdict.REFUTED, Verdict.CONDITIONAL)
     excerpt = [] if brief else _excerpt(finding)
     gutter = max((len(str(number)) for number, *_ in excerpt), default=1)
     lines.append(Text.assemble((f"{' ' * gutter}--> ", _FRAME), place(finding.sign if brief else finding.marked)))
@@ -71,23 +72,8 @@ def diagnostic(finding: Finding, columns: int) -> Text:
         if marked:
             carets = "^" * max(cell_len(marked), 1)
             lines.append(Text.assemble((f"{margin} | ", _FRAME), " " * cell_len(before), (carets, style)))
-    lines += [Text.assemble((f"{margin} = ", _FRAME), note) for note in notes(finding)]
+    lines += [Text.assemble((f"{margin} = ", _FRAME), note) for note in notes(finding, verbose=verbose)]
     return Text("\n").join([*lines, Text()])
-
-
-def marked_lines(span: Span) -> Iterator[tuple[int, str, str, str]]:
-    """Each line that a span touches: its number, and its text before the span, in it and after it."""
-    text = span.source.text
-    number, column = span.source.position(span.start)
-    end = text.find("\n", span.end)
-    pieces = span.text.split("\n")
-    for position, piece in enumerate(pieces):
-        before = text[span.start - column + 1 : span.start] if position == 0 else ""
-        after = text[span.end : None if end < 0 else end] if position == len(pieces) - 1 else ""
-        if piece.strip() or len(pieces) == 1:
-            indent = len(piece) - len(piece.lstrip())
-            parts = before + piece[:indent], piece.strip(), piece[indent + len(piece.strip()) :] + after
-            yield number + position, _shown(parts[0]), _shown(parts[1]), _shown(parts[2])
 
 
 def _excerpt(finding: Finding) -> list[tuple[int, str, str, str]]:
@@ -100,10 +86,6 @@ def _excerpt(finding: Finding) -> list[tuple[int, str, str, str]]:
             if all(number != line[0] for line in lines):
                 lines.append((number, before, "", sign + after))
     return sorted(lines)
-
-
-def _shown(text: str) -> str:
-    return "".join("    " if c == "\t" else c if c.isprintable() else visible(c) for c in text)
 
 
 def _trimmed(before: str, marked: str, after: str, room: int) -> tuple[str, str, str]:
@@ -165,7 +147,7 @@ def annotation(finding: Finding) -> str:
 def workflow_command(level: str, lines: Sequence[str], **properties: object) -> str:
     def escaped(text: str, special: str) -> str:
         # Unlike `visible`, this keeps a run of spaces, which a file's name may have.
-        return "".join(f"%{ord(c):02X}" if c in special else _shown(c) for c in text)
+        return "".join(f"%{ord(c):02X}" if c in special else shown(c) for c in text)
 
     settings = ",".join(name + "=" + escaped(str(value), "%\r\n:,") for name, value in properties.items())
     return f"::{level} {settings}::" + escaped("\n".join(map(visible, lines)), "%\n")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from derivations.notes.findings import Finding
 from derivations.notes.parsing.documents import read_text
+from derivations.notes.problems import Reason
 from derivations.notes.steps import check_blocks
 from derivations.notes.syntax import Block, Formula
 from derivations.reports import diagnostics
@@ -29,6 +30,9 @@ class CheckedStep:
     help: str
     echo: bool
     cell: int | None
+    relation: str
+    reading: tuple[str, ...]
+    reason: Reason | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,4 +77,4 @@ def _step(finding: Finding) -> CheckedStep:
     source = finding.sign.source
     line, column = source.position(finding.sign.start)
     said = finding.verdict, finding.message, finding.details, finding.help, finding.echo
-    return CheckedStep(source.name, line, column, *said, source.cell)
+    return CheckedStep(source.name, line, column, *said, source.cell, "=", finding.reading, finding.reason)

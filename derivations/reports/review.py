@@ -7,11 +7,12 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from html import escape
 
+from derivations.notes.excerpts import marked_lines, place
 from derivations.notes.findings import Finding
 from derivations.notes.syntax import Formula, Source
 from derivations.render.markup import visible
 from derivations.render.mathml import mathml
-from derivations.reports.diagnostics import marked_lines, notes, place
+from derivations.reports.diagnostics import notes
 from derivations.verdict import Verdict
 
 # From the verdict that most needs attention to the one that needs least.

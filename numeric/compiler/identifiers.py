@@ -14,12 +14,15 @@ from numeric.compiler.spans import Size
 
 STANDARD_MODULES = ("contextlib", "contextvars", "itertools", "math", "os")
 _RESERVED = frozenset([*keyword.kwlist, *dir(builtins), *STANDARD_MODULES, "futures", "np", "special", "ArgumentError"])
+_SIGNS = {"+": "plus", "-": "minus", "*": "star", r"\ast": "star"}
+_SIGN = re.compile(r"[_^]\{?([-+*]|\\ast)(?:\}|$)")
+"""A script that is only a sign, and so all that tells x⁺ from x⁻."""
 _DECORATION = re.compile(r"\\(?:math[a-z]+|text[a-z]*|boldsymbol|bm|operatorname|cdot|left|right)(?![a-zA-Z])")
 
 
 def identifier(text: str) -> str:
     r"""`w^{(1)}_{\cdot 0}` gives `w_1_0`. No name starts with an underscore, as those of the helpers do."""
-    spelled = "".join(map(_spell, _DECORATION.sub(" ", text)))
+    spelled = "".join(map(_spell, _DECORATION.sub(" ", _SIGN.sub(lambda found: f" {_SIGNS[found[1]]} ", text))))
     name = "_".join(re.findall("[A-Za-z0-9]+", spelled)) or "value"
     name = f"v_{name}" if name[0].isdigit() else name
     return f"{name}_" if name in _RESERVED else name

@@ -47,6 +47,8 @@ class Signature:
     @working()
     def __init__(self, arguments: Any, outputs: Any) -> None:
         self.arguments = _arguments(arguments)
+        self._entries = [argument for argument in arguments if isinstance(argument, sp.Indexed)]
+        """The arrays that were given as entries, whose indices declare their ranges."""
         self.single = not isinstance(outputs, list | tuple | sp.Tuple)
         given = [outputs] if self.single else list(outputs)
         if not given:
@@ -59,7 +61,12 @@ class Signature:
         targets = [_target(*each) for each in zip(targets, values, places, strict=True)]
         parts = list(walk(sp.Tuple(*formulas), into_definitions=True))
         _reject_unevaluated(parts)
-        context = [*parts, *self.arguments, *(part for t in targets if t is not None for part in walk(t))]
+        context = [
+            *parts,
+            *self.arguments,
+            *walk(sp.Tuple(*self._entries)),
+            *(part for t in targets if t is not None for part in walk(t)),
+        ]
         context += [part for head in parts if isinstance(head, Unknown) for part in head.parameters]
         self.counts = counts = _symbols_in_ranges(context)
         """The symbols in ranges and shapes."""
@@ -146,6 +153,9 @@ class Signature:
                     own = self._reads([output], counts)
                     output.ranges[index] = self._range_from_reads(index, own, self._reads(self.outputs, counts))
         reads = self._reads(self.outputs, counts)
+        for entry in self._entries:
+            indices = {index: Index.over(axis) for index in entry.indices if (axis := declared_axis(index, self.sizes))}
+            reads.visit(entry, {**self.sizes, **indices})
         for base in self.arguments:
             if isinstance(base, sp.IndexedBase) and (rank := reads.rank(base)):
                 found = [self._axis(base, number, reads) for number in range(rank)]
@@ -186,6 +196,7 @@ class Signature:
 def _arguments(arguments: Any) -> list[sp.Basic]:
     if not isinstance(arguments, list | tuple | sp.Tuple):
         raise ModelError(f"the arguments must be a list of symbols and arrays, but they are {arguments!r}")
+    arguments = [argument.base if isinstance(argument, sp.Indexed) else argument for argument in arguments]
     for number, argument in enumerate(arguments):
         if not isinstance(argument, sp.Symbol | sp.IndexedBase | sp.Idx | sp.MatrixSymbol):
             kinds = "a Symbol, an IndexedBase or an Idx, or else a MatrixSymbol"

@@ -191,7 +191,7 @@ def test_a_stuck_worker_is_an_error_for_its_file_and_no_verdict(monkeypatch):
         while signal.getitimer(signal.ITIMER_VIRTUAL)[0]:
             pass
 
-    monkeypatch.setattr("derivations.notes.decision.standing", spin)
+    monkeypatch.setattr("derivations.notes.judging.verdict_table.standing_of", spin)
     run = invoke("wrong.md", "right.md", "--format", "json")
     assert (run.exit_code, steps(run, "verdict")) == (2, [("proved",)])
     assert [error.partition(":")[0] for error in json.loads(run.stdout)["errors"]] == ["wrong.md"]

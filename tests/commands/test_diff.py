@@ -60,7 +60,7 @@ def squeezed(latex):
             "x",
             r"\mathbf{W}_1^{\mathrm{T}}\mathbf{W}_2^{\mathrm{T}}\mathbf{W}_2\mathbf{W}_1\mathbf{x}",
         ),
-        (r"J = \sum_i h(x^{(i)})^2, \quad h(x) = \theta^T x", r"\theta_j", r"2\sum_ix_{ij}h_i"),
+        (r"J = \sum_i h(x^{(i)})^2, \quad h(x) = \theta^T x", r"\theta_j", r"2\sum_ix_{ij}h(\mathbf{x}_i)"),
         (r"E = \sum_n (w_0 + \sum_i w_i x_{ni})", "w_0", "N"),
         (LINE, "b", r"\sum_n(y_n-t_n)"),
         (LINE, "y_n", "y_n-t_n"),
@@ -125,7 +125,7 @@ def test_module_computes_the_value_and_the_gradient(tmp_path):
     ("arguments", "cause"),
     [
         (("f = x_1^2 + x_1 x_2", "--wrt", "x"), "no x as a whole, but only x_{1}, x_{2}"),
-        ((r"y = \sum_{i=1}^{\infty} x_i, \quad E = w y", "--wrt", "w"), "the definition of y was not read"),
+        ((r"y = \sum_{i=1}^{\infty} x_i, \quad E = w y", "--wrt", "w"), "an infinite series is not read"),
         ((LINE, "--wrt", "q"), "does not mention q"),
         ((r"L = \sum_j \beta_j^2", "--wrt", "beta_j"), "single quotes"),
         ((LINE, "--wrt", "w + b"), "needs one name"),

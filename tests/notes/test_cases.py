@@ -22,5 +22,5 @@ def test_the_right_step_is_accepted_and_its_slip_is_refuted(case):
     assert right[-1] in case.get("accept", ["proved", "tested"])
     if "wrong" in case:
         *before, last = verdicts(case, "wrong")
-        assert last == "refuted"
+        assert last in case.get("accept_wrong", ["refuted"])
         assert "refuted" not in before

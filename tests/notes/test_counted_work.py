@@ -12,8 +12,6 @@ from pathlib import Path
 import flint
 import pytest
 
-from derivations.notes import decision
-from derivations.notes.meaning import journal
 from derivations.reports.report import check
 from numeric.terms.work import Cancelled, Work
 
@@ -55,13 +53,6 @@ def test_threads_give_the_same_and_leave_no_trace(expected):
     assert (sys.getrecursionlimit(), flint.ctx.prec) == before
 
 
-def test_a_part_that_is_replayed_costs_what_it_did_at_first(monkeypatch):
-    note = "$$ y = w x + b $$ $$ E = (y - t)^2 $$" + r"$$ \pdv{E}{w} = 2 (y - t) x $$" * 3
-    replayed = report_and_cost(note)
-    monkeypatch.setattr(journal, "_MOST_CALLS", -1)
-    assert report_and_cost(note) == replayed
-
-
 def test_a_check_can_be_cancelled():
     with Work() as work:
         work.cancel()
@@ -97,5 +88,5 @@ def test_an_enormous_step_ends_off_the_main_thread(formula):
     with ThreadPoolExecutor(1) as thread:
         *_, enormous, after = thread.submit(check, f"$$ {formula} $$ $$ 1 + 1 = 2 $$").result().steps
     assert enormous.verdict not in ("proved", "tested")
-    assert not enormous.message.startswith(decision.FAILURE)
+    assert enormous.reason != "bug"
     assert after.verdict == "proved"

@@ -5,7 +5,6 @@ from importlib import import_module
 import pytest
 
 from derivations.catalogue import CATALOGUE
-from derivations.notes.decision import FAILURE
 from derivations.notes.parsing.documents import read_text
 from derivations.notes.steps import check_blocks
 from derivations.notes.syntax import Formula
@@ -28,5 +27,5 @@ def test_a_generated_proof_reads_back_with_nothing_refuted(entry):
     # Where both formats read as the same equations, one check serves for both.
     for note in {equations(note): note for note in notes}.values():
         findings = check_blocks(note)
-        assert [(f.marked.text, f.message) for f in findings if f.verdict == "refuted" or FAILURE in f.message] == []
+        assert [(f.marked.text, f.message) for f in findings if f.verdict == "refuted" or f.reason == "bug"] == []
         assert any(finding.verdict in ("proved", "conditional") for finding in findings)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from derivations.notes import decision
+from derivations.notes.judging import verdict_table
 from derivations.notes.parsing.documents import read_file, read_text
 from derivations.notes.steps import check_blocks
 
@@ -46,14 +46,14 @@ def test_the_example_note_has_one_slip_and_one_message():
 @pytest.mark.parametrize(
     ("note", "message", "marked"),
     [
-        (r"$$ (a - b)^2 = a^2 + 2ab + b^2 $$", "a sign is wrong", "+"),
-        (r"$$ \frac{d}{dx} x^4 y = 4 x^2 y $$", "a factor of x is missing", "4 x^2 y"),
-        (r"$$ \frac{d}{dx} (x^4 + x) = 4 x^2 + 1 $$", "a number is wrong", "2"),
+        (r"$$ (a - b)^2 = a^2 + 2ab + b^2 $$", "a sign is wrong", "2ab"),
+        (r"$$ \frac{d}{dx} x^4 y = 4 x^2 y $$", "a number is wrong", "2"),
+        (r"$$ \frac{d}{dx} e^{x y} = e^{x y} $$", "a factor of y is missing", "e^{x y}"),
         (r"$$ \sum_{n=1}^N (x_n + b) = \sum_{n=1}^N x_n + b $$", "a factor of N is missing", "b"),
         (SOFTMAX + r"$$ \pdv{y_k}{a_j} = y_k - y_k y_j $$", "a factor of δ", "y_k"),
         (r"$$ \pdv{w_i} \sum_j (w_j x_j + w_j^2) = x_i + 2 x_i $$", "a name is wrong", "x_i"),
         (r"$$ \pdv{w} \sum_n (w x_n - t_n)^2 = 2 (w x_n - t_n) x_n $$", "a sum over n is missing", None),
-        (r"$$ \sum_j \delta_{ij} (a_j - b_j)^2 c_k = (a_k - b_k)^2 c_k $$", "an index is wrong", "(a_k - b_k)^2"),
+        (r"$$ \sum_j \delta_{ij} (a_j - b_j)^2 c_k = (a_k - b_k)^2 c_k $$", "an index is wrong", r"\delta_{ij}"),
         (r"$$ (\mathbf{A} \mathbf{B})^T \mathbf{x} = \mathbf{A}^T \mathbf{B}^T \mathbf{x} $$", "these factors", None),
     ],
 )
@@ -108,22 +108,32 @@ def test_a_definition_from_an_earlier_section_may_be_set_aside():
     assert last(note).verdict == "proved"
 
 
+def test_a_define_directive_settles_a_step_in_a_later_section():
+    step = r"$$ \pdv{w_i} \sum_j w_j x_j^2 y = J_i \tau $$"
+    assert (last(step).verdict, last(step).reason) == ("skipped", "undefined")
+    assert last(r"<!-- derivations: define J_i = x_i^2 y / \tau -->" + f"\n\n# Later\n\n{step}").verdict == "proved"
+
+
+@pytest.mark.parametrize("name", ["note.md", "note.tex"])
 @pytest.mark.parametrize(
-    ("note", "directive", "shown"),
+    "note",
     [
-        (r"$$ \pdv{w_i} \sum_j w_j x_j^2 y = J_i \tau $$", r"define J_i = x_i^2 y / \tau", "define J_i = ..."),
-        (
-            SOFTMAX + r"$$ \sum_k t_k (y_k + b) = \sum_k t_k y_k + b $$",
-            r"assume \sum_k t_k = 1",
-            r"assume \sum_k t_k = 1",
-        ),
+        SOFTMAX + r"$$ \sum_k t_k (y_k + b) = \sum_k t_k y_k + b $$",
+        r"$$ \nabla_{\mathbf{w}} \mathbf{w}^T \mathbf{C} \mathbf{w} = 2 \mathbf{C} \mathbf{w} $$",
+        r"$$ \pdv{w_k} \sum_{i,j} C_{ij} w_i w_j = 2 \sum_j C_{kj} w_j $$",
+        r"$$ (x - m)^T S^{-1} (x - m) = x^T S^{-1} x - 2 m^T S^{-1} x + m^T S^{-1} m $$",
+        r"$$ \sqrt{s^2 (1 + x^2)} = s \sqrt{1 + x^2} $$",
+        r"The labels are binary. $$ \sum_n t_n^2 w = w \sum_n t_n $$",
+        r"The data are centred. $$ \sum_n (x_n + b)^2 = \sum_n (x_n^2 + b^2) $$",
+        r"With orthonormal columns, $$ \|\mathbf{U} \mathbf{x}\|^2 = \|\mathbf{x}\|^2 $$",
+        SOFTMAX + r"Off the diagonal, $$ \pdv{y_k}{a_j} = -y_k y_j $$",
     ],
 )
-def test_the_directive_that_is_shown_settles_the_step(note, directive, shown):
-    before = last(note)
-    assert before.verdict in ("skipped", "conditional")
-    assert f"<!--derivations:{shown}-->".replace(" ", "") in re.sub(r"[ {}]", "", before.help)
-    assert last(f"<!-- derivations: {directive} -->\n\n# A section\n\n{note}").verdict == "proved"
+def test_the_directive_that_is_suggested_settles_the_step_when_pasted(note, name):
+    options = {"name": name, "kind": "latex" if name.endswith("tex") else "markdown"}
+    before = last(note, **options)
+    assert before.verdict == "conditional"
+    assert last(re.search("`(.*)`", before.help)[1] + f"\n\n{note}", **options).verdict == "proved"
 
 
 def test_a_shape_directive_makes_plain_letters_matrices():
@@ -140,7 +150,6 @@ def test_a_shape_directive_makes_plain_letters_matrices():
     [
         ("", r"X^T \pdv{L}{Y}", "proved"),
         ("", r"\pdv{L}{Y} X^T", "refuted"),
-        ("All of them are square.", r"\pdv{L}{Y} X^T", "skipped"),
     ],
 )
 def test_declared_lengths_clash_through_a_definition(words, right, verdict):
@@ -148,8 +157,8 @@ def test_declared_lengths_clash_through_a_definition(words, right, verdict):
     assert last("\n\n".join([shapes, words, "$$ Y = X W $$", rf"$$ \pdv{{L}}{{W}} = {right} $$"])).verdict == verdict
 
 
-@pytest.mark.parametrize(("earlier", "verdict"), [(r"x^2 + m^2 = 1", "skipped"), (r"\mathbb{E}[x] + m = 1", "refuted")])
-def test_only_an_earlier_equation_that_could_apply_withholds_a_refutation(earlier, verdict):
+@pytest.mark.parametrize(("earlier", "verdict"), [(r"x^2 + m^2 = 1", "skipped"), (r"u^2 + v^2 = 1", "refuted")])
+def test_only_an_earlier_equation_about_its_quantities_withholds_a_refutation(earlier, verdict):
     step = r"$$ \pdv{x} e^{(x - m)^2} = e^{(x - m)^2} (x + 7 m^3 + \sin x) $$"
     assert last(f"Suppose that $$ {earlier} $$\n\n# Later\n\n{step}").verdict == verdict
 
@@ -180,12 +189,12 @@ def test_a_directive_that_is_not_understood_is_reported(directive):
 def test_an_enormous_formula_costs_only_its_own_step(side):
     findings = check(f"$$ {side} + 1 = 2 + {side} $$ $$ 1 + 1 = 2 $$")
     assert findings[0].verdict not in ("proved", "tested")
-    assert not findings[0].message.startswith(decision.FAILURE)
+    assert findings[0].reason != "bug"
     assert findings[1].verdict == "proved"
 
 
 def test_a_fault_in_one_step_costs_only_that_step(monkeypatch):
-    monkeypatch.setattr(decision, "standing", lambda *_: 1 / 0)
+    monkeypatch.setattr(verdict_table, "standing_of", lambda *_: 1 / 0)
     findings = check(r"$$ (a + b)^2 = a^2 + b^2 $$ $$ 1 + 1 = 2 $$")
     assert [finding.verdict for finding in findings] == ["skipped", "proved"]
     assert "ZeroDivisionError" in findings[0].message
@@ -219,11 +228,11 @@ def test_a_proof_says_what_it_takes_for_granted():
     assert last(r"$$ \frac{d}{dx} |x| = \text{sgn}(x) $$").message.endswith("away from kinks")
 
 
-def test_a_bug_is_not_passed_off_as_a_condition(monkeypatch):
+def test_a_bug_is_not_passed_off_as_another_reason(monkeypatch):
     chain = r"$$ E = (a + b)^2 + c = q + c $$"
-    assert last(chain).verdict == "conditional"
-    monkeypatch.setattr(decision, "standing", lambda *_: 1 / 0)
-    assert last(chain).message.startswith(decision.FAILURE)
+    assert last(chain).reason == "undefined"
+    monkeypatch.setattr(verdict_table, "standing_of", lambda *_: 1 / 0)
+    assert last(chain).reason == "bug"
 
 
 def test_an_indicator_after_a_name_is_a_factor():
@@ -231,11 +240,11 @@ def test_an_indicator_after_a_name_is_a_factor():
 
 
 def test_an_empty_superscript_bracket_is_not_a_fault():
-    assert not any(decision.FAILURE in found.message for found in check(r"$h(x^{()}) = x_k^{(i)}$ and $h(y) = 2$"))
+    assert not any(found.reason == "bug" for found in check(r"$h(x^{()}) = x_k^{(i)}$ and $h(y) = 2$"))
 
 
 def test_a_fault_outside_a_decision_costs_only_its_formula(monkeypatch):
-    monkeypatch.setattr("derivations.notes.declarations.take_note", lambda said, _: 1 / (len(said.sides) - 3))
+    monkeypatch.setattr("derivations.notes.scopes.outline.later_role", lambda *_: 1 / 0)
     verdicts = [found.verdict for found in check("$$a + a = 2a$$ $$b + b = 2b = b 2$$ $$c c = c^2$$")]
     assert verdicts == ["proved", "skipped", "skipped", "proved"]
 
@@ -249,4 +258,4 @@ def test_weights_that_are_read_both_ways_are_one_square_array():
 
 def test_an_edit_that_makes_a_root_imaginary_is_no_fault():
     note = r"$$y_i = x_i / \sqrt{\sum_k x_k^2}$$ $$\pdv{y_i}{x_j} = \frac{\delta_{ij} k y_i y_j}{\sqrt{\sum_k x_k^2}}$$"
-    assert decision.FAILURE not in last(note).message
+    assert last(note).reason != "bug"

@@ -1,1 +1,1 @@
-"""From the syntax tree to SymPy. Where notation is ambiguous, each plausible reading can be asked for in turn."""
+"""Lower: from operator trees to a claim in the vocabulary of the kernel."""

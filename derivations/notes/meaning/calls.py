@@ -1,268 +1,231 @@
-"""A letter before a bracket: a call of a defined or an unspecified function, or else a product."""
+"""The value of a call: of a function that the author defined, that everyone knows, or that is left unspecified."""
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
+from functools import partial, reduce
+
 import sympy as sp
 
-from derivations.notes.meaning.bindings import Binding, Scope, Variable, binding_to
-from derivations.notes.meaning.context import Defined
-from derivations.notes.meaning.decorated_letters import Mention, label, mention_of
-from derivations.notes.meaning.interpreter import Interpreter, Parsed
-from derivations.notes.meaning.letter_names import Name
-from derivations.notes.meaning.letter_shapes import axes_of, unknown_function
-from derivations.notes.meaning.named_functions import derivative_at
-from derivations.notes.meaning.problems import Unread
-from derivations.notes.meaning.rows import (
-    all_nodes,
-    base_of,
-    bracket_after,
-    free_letters,
-    index_letter,
-    is_letter,
-    is_mark,
-    marks_in,
-    scripts_of,
-    span_of,
-    split,
-)
-from derivations.notes.meaning.survey import is_argument_list
+from derivations.notation import Normal, sigmoid
+from derivations.notes import habits
+from derivations.notes.grammar.known_functions import known_as
+from derivations.notes.grammar.trees import ARGUMENT, Op, Tree, node, written
+from derivations.notes.kinds.constraints import Kind
+from derivations.notes.meaning.magnitudes import apply, modest
+from derivations.notes.meaning.quantities import sources, use
+from derivations.notes.meaning.reader import Place, Reader
 from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.syntax import Bracket, Letter, Node, Row
+from derivations.notes.problems import Gap, Misfit, Reason, Unread
+from derivations.notes.scopes.declarations import Trait, is_probability
+from numeric.terms.binders import free
+from numeric.terms.nodes import Definition, Use
 
-SEPARATORS = (",", ";", "|", "||")
-PROBABILITIES = ("p", "q", "P", "Q", "Pr")
-_USUAL_FUNCTIONS = ("f", "g", "h", "phi", "psi", "ell", "F", "Phi")
-_ACTIVATIONS = ("h", "phi", "sigma", "g", "f", "a")
+LOG_DENSITY = r"\ln "
+"""Opens the name of the unspecified function that stands for a probability."""
+_U = sp.Symbol("u", real=True)
+_CDF = Definition(r"\Phi", [_U], (1 + sp.erf(_U / sp.sqrt(2))) / 2)
+_exp, _log = partial(apply, sp.exp), partial(apply, sp.log)
+_IN_SYMPY = "exp log sin cos tan sinh cosh tanh erf erfc sign gamma floor"
+_OF_ONE: dict[str, Callable[[sp.Expr], sp.Expr]] = {
+    **{n: partial(apply, getattr(sp, n)) for n in _IN_SYMPY.split()},
+    **{"arc" + name: partial(apply, getattr(sp, "a" + name)) for name in ("sin", "cos", "tan")},
+    "artanh": partial(apply, sp.atanh),
+    "abs": partial(apply, sp.Abs),
+    "sqrt": sp.sqrt,
+    "ceil": lambda u: -apply(sp.floor, -u),
+    "factorial": lambda u: sp.factorial(modest(u), evaluate=False),
+    "sech": lambda u: 1 / apply(sp.cosh, u),
+    "sec": lambda u: 1 / apply(sp.cos, u),
+    "csc": lambda u: 1 / apply(sp.sin, u),
+    "cot": lambda u: 1 / apply(sp.tan, u),
+    "sigmoid": lambda u: Use(sigmoid, u),
+    "logsigmoid": lambda u: _log(Use(sigmoid, u)),
+    "logit": lambda u: _log(u / (1 - u)),
+    "softplus": lambda u: _log(1 + _exp(u)),
+    "relu": lambda u: apply(sp.Max, sp.S.Zero, u),
+    "elu": lambda u: apply(sp.Max, sp.S.Zero, u) + _exp(apply(sp.Min, sp.S.Zero, u)) - 1,
+    "mish": lambda u: u * apply(sp.tanh, _log(1 + _exp(u))),
+    "silu": lambda u: u * Use(sigmoid, u),
+    "cdf": lambda u: Use(_CDF, u),
+    "gelu": lambda u: u * Use(_CDF, u),
+}
+_OF_TWO = {"max": sp.Max, "min": sp.Min, "mod": sp.Mod, "binomial": sp.binomial}
 
 
-def signature_of(name: Name, bracket: Bracket) -> str:
-    """The separators in an argument list. For a probability, or a functional such as H[x], the letters count too."""
-    marks = "".join(marks_in(bracket.row, SEPARATORS))
-    if name.letter not in PROBABILITIES and bracket.opening != "[":
-        return "," * len(marks)
-    return marks + " " + " ".join(label((base_of(part[0]),)) for part in split(bracket.row, SEPARATORS) if part)
+def call(read: Reader, tree: Tree, place: Place) -> Tensor:
+    if known_as(tree.args[0].name) == "normal":  # N(x; μ = 0, σ² = 1) only names its arguments.
+        tree = tree.with_args(*(each.args[1] if each.text == "=" else each for each in tree.args))
+    head, *arguments = tree.args
+    if any(each.op is Op.COMPARE for each in arguments):
+        if not is_probability(tree):
+            raise Unread("a comparison is not read as an argument", tree.span)
+        return _probability(read, tree, place)
+    if (head.name, Trait.NUMBER) in read.scope.traits and len(arguments) == 1 and not read.scope.candidates(tree):
+        return read.algebra.times(read.value(head, place), read.value(arguments[0], place))
+    if head.name not in place.held:
+        for found in read.scope.candidates(tree):
+            fits = len(found.head.args) in (0, len(head.args))
+            fits &= len(head.args) <= len(found.head.args) + read.kinds.of(found.body, found).axes
+            if found in read.cast.definitions and not found.is_implicit and found not in place.inside and fits:
+                return use(read, found, arguments, [read.index(index, place) for index in head.args], place)
+    is_own = head.is_bold or bool(read.scope.candidates(tree)) or head.name in place.held
+    if not is_own and (value := _known(read, tree, place)) is not None:
+        return value
+    if head.name.font == "word" and head.name.letter not in habits.PROBABILITIES:
+        is_of_numbers = not any(read.kind(part, place).axes for part in (tree, *arguments))
+        words = f"the function `{head.name.letter}` is not known"
+        read.gaps.append(Gap(words, head.span, Reason.UNDEFINED, function=written(head) if is_of_numbers else None))
+    return _probability(read, tree, place) if is_probability(tree) else _unspecified(read, tree, place)
 
 
-def call(read: Interpreter, mention: Mention, row: Row, scope: Scope) -> Parsed | None:
-    bracket = bracket_after(row, "(", "[", *["{"] * (mention.name.font == "cal"))
-    if bracket is None or not bracket.row or not _is_call(read, mention, bracket, scope):
+def _known(read: Reader, tree: Tree, place: Place) -> Tensor | None:
+    head, *arguments = tree.args
+    function, algebra, count = known_as(head.name), read.algebra, len(arguments)
+    if not function or (head.name.font != "word" and head.args):
         return None
-    value = _defined(read, mention, bracket, scope) or _unspecified(read, mention, bracket.row, scope)
-    return read.with_power(read.with_scripts(value, row[1], scope), mention.power, scope), row[2:]
-
-
-def _is_call(read: Interpreter, mention: Mention, bracket: Bracket, scope: Scope) -> bool:
-    name = mention.name
-    marks = [node for node in bracket.row if is_mark(node, *SEPARATORS, "=")]
-    if bracket.opening == "[" and len(marks) == 1 and is_mark(marks[0], "="):
-        # P[X = x] is a probability, and x_j [j = 1] a product with an indicator.
-        is_function = name.is_capital or name.font != "" or name.letter in PROBABILITIES
-        return read.reading.whether(("call", name, bracket.span.start), is_function and not mention.subscripts)
-    if marks:
-        return True
-    if (name.is_plain and name.letter in scope.bound and not mention.subscripts) or any(
-        b.name == name and b.replaces for b in scope.bindings
-    ):
-        return False
-    definitions = [*read.definitions_of(name), *read.definitions_of(mention.unprimed().name)]
-    functions = [
-        found
-        for found in definitions
-        if found.parameters is not None and len(found.mention.subscripts) == len(mention.subscripts)
-    ]
-    is_list = is_argument_list(bracket.row) and (bracket.opening != "[" or (name.is_capital and not mention.bold))
-    is_transposed = bool(mention.power) and not is_list
-    if is_list or name.font == "word":
-        usual = (
-            bool(functions)
-            or name.font == "word"
-            or not read.reading.recall(("bare", name))
-            or bool(read.reading.recall(("depends", name)))
-        )
-        return read.reading.whether(("call", name), usual)
-    if is_transposed or bracket.opening == "[" or (not functions and _mentions_itself(mention, bracket.row)):
-        return False
-    if functions and definitions[0] in functions and name.letter not in PROBABILITIES:
-        return read.reading.choose(("call", name, bracket.span.start), (True, False))
-    if definitions and not functions:
-        return False
-    likely = name.letter in _USUAL_FUNCTIONS or name.letter in read.survey.functions
-    if not likely and not name.primes:
-        return False
-    usual = (
-        not read.reading.recall(("bare", name))
-        and (not mention.subscripts or name.letter in read.survey.functions)
-        and not mention.bold
-    )
-    return read.reading.whether(("call", name, bracket.span.start), usual)
-
-
-def _mentions_itself(mention: Mention, row: Row) -> bool:
-    """Whether the bracket holds the letter that stands before it, as in p(1 − p)."""
-    return any(
-        isinstance(node := base_of(part), Letter)
-        and node.name == mention.name.letter
-        and not isinstance(after, Bracket)
-        for part, after in zip(row, (*row[1:], None), strict=False)
-    )
-
-
-def _defined(read: Interpreter, mention: Mention, bracket: Bracket, scope: Scope) -> Tensor | None:
-    arguments = split(bracket.row, SEPARATORS)
-    for name, order in dict.fromkeys([(mention.name, 0), (mention.unprimed().name, mention.name.primes)]):
-        if name in read.reading.held:
-            continue
-        candidates = [found for found in read.definitions_of(name) if found not in scope.inside]
-        functions = [
-            found
-            for found in candidates
-            if found.parameters is not None and found.signature == signature_of(name, bracket)
-        ]
-        for found in sorted(
-            functions,
-            key=lambda found: _subscript_counts(read, found.parameters or ()) != _subscript_counts(read, arguments),
-        ):
-            read.quantities.touch(name)
-            if (value := _bound(read, found, mention, arguments, order, scope)) is not None:
-                return value
-        plain = all((m := _as_mention(read, part)) is not None and not m.subscripts for part in arguments)
-        if (
-            not order
-            and plain
-            and any(found.parameters is None for found in candidates)
-            and name.letter not in PROBABILITIES
-        ):
-            return read.quantities.value(mention, scope)  # y_k(x, w) for a y_k that was defined without its arguments.
-    return None
-
-
-def _as_mention(read: Interpreter, row: Row) -> Mention | None:
-    return mention_of(row[0], read.survey, read.reading) if len(row) == 1 else None
-
-
-def _subscript_counts(read: Interpreter, rows: tuple[Row, ...] | list[Row]) -> list[int]:
-    return [len(mention.subscripts) if (mention := _as_mention(read, row)) else 0 for row in rows]
-
-
-def _bound(
-    read: Interpreter, found: Defined, mention: Mention, arguments: list[Row], order: int, scope: Scope
-) -> Tensor | None:
-    """The value of a definition at these arguments. An argument that is the parameter itself needs no binding."""
-    indices = read.quantities.indices(mention, scope)
-    inner, formals = scope, []
-    entrywise: Tensor | None = None
-    for parameter, argument in zip(found.parameters or (), arguments, strict=True):
-        pattern = _as_mention(read, parameter)
-        if pattern is None:
-            if _without_subscripts(parameter) != _without_subscripts(argument):
-                return None
-            continue  # The event in p(t = 1 | x).
-        argument = split(argument, ["="])[-1]
-        if (letter := index_letter(parameter[0])) in _subscript_letters(found.body):
-            inner = inner.with_indices({letter: read.subscript(argument, scope)})  # π(a) = exp(θ_a) / ...
-        elif parameter != argument or order or label(argument) in scope.bound:
-            if (pattern.name.letter, False) in read.survey.marked and (passed := _as_mention(read, argument)):
-                read.reading.learn(("passed as a vector", passed.name))
-            value = read.value(argument, scope)
-            if value.axes and (pattern.bold or read.quantities.lookup(pattern.name, [], False, Scope()).axes):
-                inner = inner.with_bindings(binding_to(pattern.name, value))
-                continue
-            if _is_whole_array(pattern, found.body):
-                name = found.mention.name.latex
-                raise Unread(f"${name}$ takes a whole array, which is not clear here", span_of(argument))
-            formal = read.formal(pattern.name.latex, (found, parameter))
-            inner = inner.with_bindings(_parameter(pattern.name, len(pattern.subscripts), formal, bool(pattern.power)))
-            formals.append((formal, value.entry))
-            entrywise = value if value.axes else entrywise
-    result = read.quantities.use(found, indices, mention.bold, inner, formals)
-    if result is None:
-        return None
-    if order:
-        if len(formals) != 1:
-            raise Unread(f"it is not clear what the prime on ${mention.name.latex}$ differentiates in", mention.span)
-        use = result.entry
-        result = result.with_entry(derivative_at(lambda u: use.func(*use.args[:-1], u), formals[0][1], order))
-        read.reading.learn("derivative")
-    return entrywise.with_entry(result.entry) if entrywise and not result.axes else result
-
-
-def _parameter(name: Name, rank: int, formal: sp.Dummy, is_square: bool) -> Binding:
-    return Binding(name, rank, lambda *_: sp.sqrt(formal) if is_square else formal, (formal, is_square), replaces=True)
-
-
-def _without_subscripts(row: Row) -> list[Node]:
-    return [base_of(node) for node in row]
-
-
-def _subscript_letters(body: Row) -> set[str]:
-    return {index_letter(part) for node in all_nodes(body) for part in scripts_of(node)[0]} & free_letters(body)
-
-
-def _is_whole_array(parameter: Mention, body: Row) -> bool:
-    letter = parameter.name.letter
-    subscripted = any(is_letter(base_of(node), letter) and scripts_of(node)[0] for node in all_nodes(body))
-    return subscripted and not parameter.subscripts and letter not in free_letters(body)
-
-
-def arguments_of(read: Interpreter, row: Row, scope: Scope) -> list[sp.Expr]:
-    """The arguments of an unspecified function. A bare letter that has subscripts elsewhere is a whole array."""
-    values = []
-    for part in split(row, SEPARATORS):
-        part = split(part, ["="])[-1]
-        mention = _as_mention(read, part)
-        ranks = (
-            read.reading.recall(("ranks", mention.name))
-            if mention and not mention.subscripts and not mention.power
-            else ()
-        )
-        is_parameter = mention is not None and any(b.name == mention.name and b.replaces for b in scope.bindings)
-        if mention is not None and ranks and not mention.bold and not is_parameter and label(part) not in scope.bound:
-            values.append(read.quantities.whole(Variable(mention.name, max(ranks), 0, False), scope))
+    if function == "sigmoid" and head.name.font != "word":
+        usual = (head.name, Trait.SOFTMAX) not in read.scope.traits
+        if read.kind(arguments[0], place) is Kind.COLUMN:
+            is_sigmoid = read.guesses.choose(
+                r"$\sigma$ is the sigmoid", r"$\sigma$ is the softmax", usually_first=usual
+            )
+            function = function if is_sigmoid else "softmax"
         else:
-            values.append(read.value(part, scope).whole())
-    return values
+            read.guesses.note(r"$\sigma$ is the sigmoid")
+    if function == "cdf":
+        if read.kind(tree, place) is not read.kind(arguments[0], place):
+            return None
+        read.guesses.note(r"$\Phi$ is the distribution function of the standard Gaussian")
+    has_script = bool(head.args or head.name.below) and function not in ("log", "softmax", "normal")
+    if has_script or head.name.primes or ("|" in tree.text and function != "normal"):
+        return None
+    if function == "sg" and count == 1:
+        return read.value(arguments[0], Place(place.letters, place.loose, place.bound, place.held, (), place.inside))
+    values = [read.value(argument, place) for argument in arguments]
+    if function == "normal":
+        return _gaussian(read, tree, *values) if count == 3 else None
+    if function == "clip" and count == 3:
+        floor = algebra.entrywise(values[0], values[1], partial(apply, sp.Max))
+        return algebra.entrywise(floor, values[2], partial(apply, sp.Min))
+    if function in _OF_TWO and count > 1:
+        return reduce(lambda a, b: algebra.entrywise(a, b, partial(apply, _OF_TWO[function])), values)
+    if function == "cos" and count == 2:
+        norms = sp.Mul(*(algebra.norm(value, sp.Integer(2)).entry for value in values))
+        return Tensor(algebra.inner(*values).entry / norms)
+    if count != 1 or function in (*_OF_TWO, "clip"):
+        raise Unread(f"`{head.name.letter}` is not read with these arguments", tree.span)
+    (value,) = values
+    if function in _OF_ONE:
+        if value.kind is Kind.MATRIX and function in ("exp", "log", "sqrt"):
+            read.guesses.note(f"`{function}` of a matrix acts on each entry")
+        scale = 1 / _log(_base(read, head, place)) if function == "log" else sp.S.One
+        return value.map(lambda entry: scale * _OF_ONE[function](entry))
+    if function in ("trace", "det", "diag"):
+        return {"trace": algebra.trace, "det": algebra.determinant, "diag": algebra.diagonal}[function](value)
+    if function in ("sum", "mean", "logsumexp") and value.axes:
+        total = algebra.total(_exp(value.entry) if function == "logsumexp" else value.entry, *value.axes)
+        size = algebra.total(sp.S.One, *value.axes) if function == "mean" else 1
+        return Tensor(_log(total) if function == "logsumexp" else total / size)
+    if "softmax" not in function:
+        raise Unread(f"it is not clear over what `{function}` runs", tree.span)
+    weights = _softmax(read, tree, value, place)
+    return weights if function == "softmax" else weights.map(_log)
 
 
-def _unspecified(read: Interpreter, mention: Mention, row: Row, scope: Scope) -> Tensor:
-    name = mention.unprimed().name
-    read.quantities.touch(name)
-    indices = read.quantities.indices(mention, scope)
-    if name.letter in PROBABILITIES and not mention.name.primes and not mention.bold:
-        return Tensor(_probability(read, name, indices, row, scope))
-    if not mention.name.primes and all(_as_mention(read, part) for part in split(row, SEPARATORS)):
-        read.reading.learn(("called", name), row)
-    if len(split(row, [*SEPARATORS, "="])) == 1 and not indices:
-        argument = read.value(row, scope)
-        usual = name.letter in _ACTIVATIONS[:3] or bool(mention.name.primes)
-        entrywise = argument.axes and name.letter in _ACTIVATIONS and read.reading.whether(("entrywise", name), usual)
-        if entrywise or (mention.name.primes and not argument.axes):
-            return argument.with_entry(_slope(read, name, [], argument.entry, mention.name.primes))
-    count, is_row = axes_of(read, name, len(indices), True) if mention.bold else (0, False)
-    axes = tuple(read.ranges.unnamed() for _ in range(count))
-    arguments = arguments_of(read, row, scope)
-    if mention.name.primes and len(arguments) == 1 and not arguments[0].has(sp.Tuple):
-        return Tensor(_slope(read, name, [*indices, *axes], arguments[0], mention.name.primes), axes, is_row)
-    return Tensor(unknown_function(read, mention.name.latex, [*indices, *axes], arguments), axes, is_row)
+def _base(read: Reader, head: Tree, place: Place) -> sp.Expr:
+    if head.args:
+        return read.index(head.args[0], place)
+    if label := head.name.below:
+        return sp.Integer(label) if label.isdigit() else sp.E if label == "e" else sp.Symbol(label, positive=True)
+    is_open = head.name.letter == "log" and habits.BITS.search(read.scope.prose)
+    is_natural = not is_open or read.guesses.choose("logarithms are natural", "logarithms are to base 2")
+    return sp.E if is_natural else sp.Integer(2)
 
 
-def _slope(read: Interpreter, name: Name, indices: list[sp.Expr], argument: sp.Expr, order: int) -> sp.Expr:
-    value = unknown_function(read, name.latex, indices, [argument])
-    for _ in range(order):
-        value = value.partial(len(indices))
-    return value
+def _softmax(read: Reader, tree: Tree, value: Tensor, place: Place) -> Tensor:
+    """The softmax over the last axis; or, for softmax(a_k) and softmax_k(a_nk), over that index."""
+    head = tree.args[0]
+    scripts = [read.index(index, place) for index in head.args]
+    loose = [name for name in free(value.entry) if isinstance(name, sp.Idx)]
+    running = value.axes[-1:] or scripts or loose
+    if len(running) != 1 or not isinstance(index := running[0], sp.Idx) or head.name.below:
+        raise Unread("it is not clear over what this softmax is normalised", tree.span)
+    if len(value.axes) == 2:
+        read.guesses.note("the softmax of a matrix normalises each row")
+    other, algebra = read.ranges.like(index), read.algebra
+    result = value.map(lambda u: _exp(u) / algebra.total(algebra.at(Tensor(_exp(u), (index,)), [other]), other))
+    if scripts and value.axes and len(scripts) != len(value.axes):
+        raise Unread("the subscript on this softmax is not read", tree.span)
+    return Tensor(algebra.at(result, scripts)) if scripts and value.axes else result
 
 
-def _probability(read: Interpreter, name: Name, indices: list[sp.Expr], row: Row, scope: Scope) -> sp.Expr:
+def _gaussian(read: Reader, tree: Tree, point: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
+    spread = tree.args[3]
+    if spread.op is Op.NAME and spread.name.letter == "sigma" and not variance.axes:
+        choices = (f"the last argument of the Gaussian is its {what}" for what in ("variance", "standard deviation"))
+        variance = variance if read.guesses.choose(*choices) else variance.map(lambda entry: entry**2)
+    return gaussian(read, point, mean, variance)
+
+
+def gaussian(read: Reader, point: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
+    algebra = read.algebra
+    if not point.axes:
+        read.deviations += [factor.as_base_exp()[0] for factor in sp.Mul.make_args(variance.number("the variance"))]
+        return Tensor(Use(Normal, point.entry, mean.number("the mean"), variance.entry))
+    gap = algebra.entrywise(point, mean, operator.sub)
+    variance = variance if variance.axes else algebra.times(variance, algebra.identity())
+    if point.kind is not Kind.COLUMN or variance.kind is not Kind.MATRIX:
+        raise Misfit(f"a Gaussian of {point.kind.words} cannot have {variance.kind.words} for its covariance")
+    form = algebra.times(algebra.times(gap.transposed(), algebra.inverse(variance)), gap).entry
+    size = algebra.total(sp.S.One, read.ranges.like(gap.axes[0]))
+    # Dividing by these powers would send SymPy on a long search for the sign of each sum.
+    scale = sp.Pow(2 * sp.pi, -size / 2, evaluate=False) * algebra.determinant(variance).entry ** -sp.S.Half
+    return Tensor(_exp(-form / 2) * scale)
+
+
+def _unspecified(read: Reader, tree: Tree, place: Place) -> Tensor:
+    head, *arguments = tree.args
+    indices, kind = [read.index(index, place) for index in head.args], read.kind(tree, place)
+    values = [read.value(argument, place) for argument in arguments]
+    hidden = sources(read, head, place, tree.names - {head.name})
+    if head.name in read.scope.definitions and head.name not in place.held:
+        read.gap(f"${written(tree)}$ does not fit the definition of ${head.name.latex}$", tree, Reason.UNCONFIRMED)
+    elif head.name.font != "word":
+        read.gaps.append(
+            Gap(f"the function ${written(head)}$ is not defined", head.span, Reason.UNCONFIRMED, function=written(head))
+        )
+    if len(values) == 1 and kind.axes and kind is values[0].kind:
+        is_primed = any(p.op is Op.CALL and p.args[0] == head and p.args[1].name == ARGUMENT for p in read.cast.parts)
+        is_layer = arguments[0].op is not Op.NAME or bool(read.scope.candidates(arguments[0]))
+        choices = (f"${written(head)}$ acts on {what}" for what in ("each entry", "the whole array"))
+        is_usual = is_primed or (head.name.letter in habits.ACTIVATIONS and is_layer)
+        if read.guesses.choose(*choices, usually_first=is_usual):
+            return values[0].map(lambda entry: read.unknown(head.name.latex, indices, [entry, *hidden]))
+    axes = read.algebra.axes(kind)
+    entry = read.unknown(head.name.latex, [*indices, *axes], [*(value.whole() for value in values), *hidden])
+    return Tensor(entry, axes, kind is Kind.ROW)
+
+
+def _probability(read: Reader, tree: Tree, place: Place) -> Tensor:
     """p(a | b) = p(a, b) / p(b), with one unspecified joint density for each set of variables."""
+    head, *arguments = tree.args
+    read.gap(f"${written(tree)}$ is not defined, and may be related to other probabilities", tree, Reason.UNCONFIRMED)
+    indices, hidden = [read.index(index, place) for index in head.args], sources(read, head, place)
 
-    def joint(parts: list[Row]) -> sp.Expr:
-        named = sorted(((label((base_of(part[0]),)), part) for part in parts if part), key=lambda pair: pair[0])
-        arguments = [value for _, part in named for value in arguments_of(read, part, scope)]
-        text = name._replace(below=name.below + ",".join(letter for letter, _ in named)).latex
-        if len(read.reading.gather(("densities", name), text)) > 1 or marks_in(row, ["="]):
-            read.reading.doubt("probabilities may be related in ways that the formula does not show")
-        return sp.exp(unknown_function(read, rf"\ln {text}", indices, arguments), evaluate=False)
+    def joint(parts: list[Tree]) -> sp.Expr:
+        pairs = [
+            part.args
+            if part.op is Op.COMPARE and part.text == "="
+            else (part, node(Op.INDICATOR, part) if part.op is Op.COMPARE else part)
+            for part in parts
+        ]
+        names = [name.name._replace(primes=0).latex if name.op is Op.NAME else written(name) for name, _ in pairs]
+        ordered = sorted(zip(names, pairs, strict=True), key=lambda each: (each[0], written(each[1][0])))
+        values = [read.value(value, place).whole() for _, (_, value) in ordered]
+        text = head.name._replace(below=",".join(filter(None, [head.name.below, *sorted(names)]))).latex
+        return sp.exp(read.unknown(LOG_DENSITY + text, indices, [*values, *hidden]), evaluate=False)
 
-    event, *conditions = split(row, ["|", ";"])
-    given = [part for group in conditions for part in split(group, [","])]
-    return joint([*split(event, [","]), *given]) / (joint(given) if given else 1)
+    cut = next((position for position, sign in enumerate(tree.text, 1) if sign != ","), len(arguments))
+    return Tensor(joint(arguments) / (joint(arguments[cut:]) if arguments[cut:] else 1))

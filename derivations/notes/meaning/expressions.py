@@ -1,261 +1,211 @@
-"""The order of operations in a row: terms, factors, brackets and scripts."""
+"""The value of each kind of tree. A part that has none becomes a stand-in, which is the same wherever it recurs."""
 
 from __future__ import annotations
 
 import operator
-from functools import reduce
+from collections.abc import Callable
+from functools import partial, reduce
 
 import sympy as sp
 
-from derivations.notes.meaning import conditions, derivatives, integral_signs, named_functions, probability, reductions
-from derivations.notes.meaning.bindings import Scope
-from derivations.notes.meaning.choices import Reading
-from derivations.notes.meaning.context import Context
-from derivations.notes.meaning.decorated_letters import mention_of
-from derivations.notes.meaning.interpreter import Interpreter, Parsed
-from derivations.notes.meaning.magnitudes import apply, modest, size_of
-from derivations.notes.meaning.problems import Misfit, Unread, Unsupported
-from derivations.notes.meaning.quantities import Quantities
-from derivations.notes.meaning.rows import (
-    TIMES,
-    base_of,
-    index_letter,
-    is_bold,
-    is_letter,
-    is_mark,
-    is_transpose,
-    operands,
-    scripts_of,
-    span_of,
-    split,
-    text_of,
-)
-from derivations.notes.meaning.tensors import Kind, Tensor
-from derivations.notes.syntax import (
-    Big,
-    Binomial,
-    Bracket,
-    Fraction,
-    Letter,
-    Mark,
-    Node,
-    Number,
-    Root,
-    Row,
-    Scripted,
-    Table,
-    Unreadable,
-    Word,
-)
+from derivations.notes import habits
+from derivations.notes.grammar.precedence import UNREAD
+from derivations.notes.grammar.trees import Name, Op, Tree, mentions, written
+from derivations.notes.kinds.constraints import Kind
+from derivations.notes.meaning import binding_operators, slopes
+from derivations.notes.meaning.calls import call
+from derivations.notes.meaning.magnitudes import apply, size_of
+from derivations.notes.meaning.quantities import quantity
+from derivations.notes.meaning.reader import Place, Reader
+from derivations.notes.meaning.tensors import Tensor, delta
+from derivations.notes.problems import Misfit, Reason, Unread
+from numeric.terms.binders import cases, guarded, relation
+from numeric.terms.errors import ModelError
+from numeric.terms.nodes import Remainder
+from numeric.terms.work import TooHard, spend
+
+CONSTANT = sp.Symbol(r"\mathrm{const}", real=True)
+_RELATIONS = {"=": sp.Eq, "<": sp.Lt, ">": sp.Gt, "<=": sp.Le, ">=": sp.Ge, "!=": sp.Ne}
+_HIGHEST_REMAINDER = 12
+_WORK_PER_OPERATOR, _WORK_PER_PART = 60, 4
+"""What SymPy takes to build a formula, in the operations that the witness counts."""
+_ELSEWHERE: dict[Op, Callable[[Reader, Tree, Place], Tensor]] = {
+    Op.NAME: quantity,
+    Op.CALL: call,
+    Op.SUM: binding_operators.total,
+    Op.INTEGRAL: binding_operators.integral,
+    Op.LIMIT: binding_operators.limit,
+    Op.AT: binding_operators.evaluation,
+    Op.MEAN: binding_operators.mean,
+    Op.DERIVATIVE: slopes.derivative,
+    Op.SLOPE: slopes.at_a_point,
+}
 
 
-class RowInterpreter(Interpreter):
-    """The interpreter's grammar. It hands each kind of notation to the module that knows it."""
-
-    quantities: Quantities
-
-    def __init__(self, context: Context, reading: Reading) -> None:
-        super().__init__(context, reading)
-        self.quantities = Quantities(self)
-        self.journal.owners = {type(owner): owner for owner in (self, reading, self.ranges, self.quantities)}
-
-    def close(self) -> None:
-        """Break the cycles, so that the pass is freed at once and the garbage collector has nothing to do."""
-        self.journal.owners.clear()
-        del self.quantities
-
-    def value(self, row: Row, scope: Scope) -> Tensor:
-        if not row:
-            raise Unread("something is missing after an operator")
-        parts = [self.term(term, scope) for term in reductions.scoped_terms(self, row, scope)]
+class Lowering(Reader):
+    def value(self, tree: Tree, place: Place) -> Tensor:
+        if tree in self.cast.common:
+            return self._stand_in(tree, place, None)
         try:
-            return reduce(lambda left, right: self.algebra.entrywise(left, right, operator.add), parts)
-        except Misfit as misfit:
-            raise misfit.within(span_of(row)) from None
-
-    def term(self, row: Row, scope: Scope) -> Tensor:
-        if len(row) == 1 and isinstance(row[0], Letter | Number):
-            return self._term(row, scope)
-        value, letters = self.part(RowInterpreter._term, self.journal.memory.identity(row), row, scope.key)
-        scope.free.update(letters)
+            value = _ELSEWHERE[tree.op](self, tree, place) if tree.op in _ELSEWHERE else self._value(tree, place)
+        except TooHard:
+            raise
+        except ModelError as error:
+            return self._stand_in(tree, place, Unread(str(error)))
+        except Unread as problem:
+            problem.span = problem.span or tree.span
+            if problem.reason in (Reason.SHAPES, Reason.LIMIT) or tree.op in (Op.COMPARE, Op.LIST):
+                raise
+            return self._stand_in(tree, place, problem)
+        spend(_WORK_PER_OPERATOR + _WORK_PER_PART * size_of(value.entry))
         return value
 
-    def _term(self, row: Row, scope: Scope) -> Tensor:
-        if row and is_mark(row[0], "+", "-"):
-            return self._term(row[1:], scope).map(operator.neg if is_mark(row[0], "-") else operator.pos)
-        if not row:
-            raise Unread("something is missing after an operator")
-        if (evaluated := derivatives.evaluation(self, row, scope)) is not None:
-            return evaluated
-        if len(parts := split(row, ["mod"])) == 2:
-            return Tensor(apply(sp.Mod, *(self.subscript(part, scope) for part in parts)))
-        try:
-            return self._product(row, scope)
-        except Misfit as misfit:
-            raise misfit.within(span_of(row)) from None
+    def _stand_in(self, tree: Tree, place: Place, problem: Unread | None) -> Tensor:
+        """An array over the indices that are bound here. What could not be read may hide any of them."""
+        kind = self.kind(tree, place)
+        axes, bound = self.algebra.axes(kind), sorted(name for name in place.bound if problem or name in tree.names)
+        text = self.spelling(self.texts.setdefault(tree, written(tree)), (tree, tuple(bound), place.held, place.owner))
+        entry = self.entry(text, [*(place.bound[name] for name in bound), *axes])
+        if problem is not None:
+            self.gaps.append(problem.as_gap(tree.span))
+        self.unread[entry.base if isinstance(entry, sp.Indexed) else entry] = problem or Unread("", tree.span)
+        return Tensor(entry, axes, kind is Kind.ROW)
 
-    def _product(self, row: Row, scope: Scope) -> Tensor:
-        first, row = self.factor(row, scope)
-        factors = [first]
-        while row:
-            mark = row[0].text if isinstance(row[0], Mark) else ""
-            if mark in ("odot", "circ", "oslash"):
-                join = operator.truediv if mark == "oslash" else operator.mul
-                return self.algebra.entrywise(self.algebra.product(factors), self.term(row[1:], scope), join)
-            if mark == "/":
-                divisor, row = self._divisor(row[1:], scope)
-                factors = [self._divided(self.algebra.product(factors), divisor)]
-                continue
-            if mark in TIMES and len(row) > 1 and is_mark(row[1], "-"):
-                factors.append(Tensor(sp.S.NegativeOne))
-                row = row[1:]
-            factor, row = self.factor(row[1:] if mark in TIMES else row, scope)
-            before = self.algebra.product(factors) if mark in TIMES else None
-            if before is not None and before.kind is factor.kind is Kind.COLUMN:
-                dot = self.reading.whether(("dot", mark), mark == "cdot")
-                factors = [
-                    self.algebra.inner(before, factor) if dot else self.algebra.entrywise(before, factor, operator.mul)
-                ]
-            else:
-                factors.append(factor)
-        return self.algebra.product(factors)
+    def _value(self, tree: Tree, place: Place) -> Tensor:
+        op, algebra = tree.op, self.algebra
+        if op is Op.NUMBER:
+            return Tensor(sp.Rational(tree.text))
+        if op is Op.CONSTANT:
+            return Tensor(CONSTANT)
+        if op is Op.OPAQUE:
+            return self._opaque(tree, place)
+        if op is Op.POWER:
+            return self._power(tree, place)
+        if op is Op.CASES:
+            return self._cases(tree, place)
+        if op is Op.ENTRY:
+            return self._entry(tree, place)
+        if op in (Op.LIST, Op.NOTHING):
+            raise Unread("a list is not read here")
+        values = [self.value(arg, place) for arg in tree.args]
+        first = values[0]
+        match op:
+            case Op.ADD:
+                return reduce(partial(self._entrywise, tree, operator.add), values)
+            case Op.NEGATE:
+                return first.map(operator.neg)
+            case Op.PRODUCT:
+                return reduce(algebra.times, values)
+            case Op.TIMES:
+                return self._times(tree, first, values[1], self.kind(tree, place))
+            case Op.DIVIDE:
+                if values[1].kind is Kind.MATRIX or values[1].entry == 0:
+                    raise Unread("it divides by a matrix" if values[1].axes else "it divides by zero")
+                return self._entrywise(tree, operator.truediv, *values)
+            case Op.TRANSPOSE:
+                if not first.axes and not tree.text and tree.args[0].op in (Op.NAME, Op.ENTRY):
+                    self.gap(
+                        f"${written(tree.args[0])}$ is transposed, and yet is a number",
+                        tree,
+                        Reason.SHAPES,
+                        hides_slips=True,
+                    )
+                return first.transposed()
+            case Op.INNER:
+                return algebra.inner(*values)
+            case Op.BARS if first.kind is Kind.MATRIX:
+                return algebra.determinant(first)
+            case Op.BARS | Op.NORM:
+                return self._norm(tree, first)
+            case Op.COMPARE:
+                self.ranges.join(*(value.entry for value in values))
+                return self._entrywise(tree, partial(relation, _RELATIONS[tree.text]), *values)
+            case Op.INDICATOR:
+                test = reduce(lambda a, b: algebra.entrywise(a, b, sp.And), values)
+                is_delta = isinstance(test.entry, sp.Eq) and all(side.is_integer for side in test.entry.args)
+                return test.with_entry(delta(*test.entry.args) if is_delta else guarded(sp.S.One, test.entry))
+        variable, power = first.number("a remainder").as_base_exp()
+        variable = variable.args[0] if isinstance(variable, sp.Abs) else variable
+        if not isinstance(variable, sp.Symbol) or variable.is_integer or power not in range(1, _HIGHEST_REMAINDER + 1):
+            raise Unread("a remainder is read only as O(x^n), with one number x that tends to zero")
+        return Tensor(Remainder(variable, power))
 
-    def _divisor(self, row: Row, scope: Scope) -> Parsed:
-        """Read what follows a slash. x / 2σ² divides by both factors, and 1/2 (a + b) by one."""
-        start = row
-        divisor, row = self.factor(row, scope)
-        while row and not isinstance(row[0], Mark | Big | Word | Fraction):
-            usual = isinstance(start[0], Number) and not isinstance(base_of(row[0]), Bracket)
-            if not self.reading.whether(("divisor", start[0].span.start), usual):
-                break
-            factor, row = self.factor(row, scope)
-            divisor = self.algebra.times(divisor, factor)
-        return divisor, row
-
-    def _divided(self, top: Tensor, bottom: Tensor) -> Tensor:
-        if len(bottom.axes) == 2:
-            raise Unread("a matrix stands below a fraction line")
-        if bottom.entry == 0:
-            raise Unread("it divides by zero")
-        return self.algebra.entrywise(top, bottom, operator.truediv)
-
-    def factor(self, row: Row, scope: Scope) -> Parsed:
-        if not row:
-            raise Unread("something is missing after an operator")
-        for parser in (derivatives.derivative, reductions.big_operator, probability.operator, named_functions.builtin):
-            if (parsed := parser(self, row, scope)) is not None:
-                break
+    def _entrywise(
+        self, tree: Tree, join: Callable[[sp.Expr, sp.Expr], sp.Expr], left: Tensor, right: Tensor
+    ) -> Tensor:
+        """A vector beside a matrix goes with each of its rows, as in XW + b, or each of its columns, as in WX + b."""
+        if {len(left.axes), len(right.axes)} != {1, 2}:
+            return self.algebra.entrywise(left, right, join)
+        matrix, vector = (left, right) if left.kind is Kind.MATRIX else (right, left)
+        lengths = [self.ranges.of(axis).length for axis in matrix.axes]
+        own = self.ranges.of(vector.axes[0]).length
+        if own is not None and lengths.count(own) == 1:
+            axis = lengths.index(own)
         else:
-            parsed = self._named(row, scope) or (self._atom(row[0], scope), row[1:])
-        value, rest = parsed
-        while rest and is_mark(rest[0], "!"):
-            value, rest = Tensor(sp.factorial(modest(value.number("a factorial")), evaluate=False)), rest[1:]
-        self.journal.spend(size_of(value.entry))
-        return value, rest
+            has_weights_first = mentions(tree)[0].name.letter in habits.WEIGHTS and not vector.is_row
+            choices = (f"in ${written(tree)}$, the vector goes with each {line}" for line in ("column", "row"))
+            axis = 0 if self.guesses.choose(*choices, usually_first=has_weights_first) else 1
+        spread = matrix.with_entry(self.algebra.at(vector, [matrix.axes[axis]]))
+        return self.algebra.entrywise(*((matrix, spread) if matrix is left else (spread, matrix)), join)
 
-    def _named(self, row: Row, scope: Scope) -> Parsed | None:
-        mention = mention_of(row[0], self.survey, self.reading)
-        return None if mention is None else self.quantities.parse(mention, row, scope)
+    def _times(self, tree: Tree, left: Tensor, right: Tensor, kind: Kind) -> Tensor:
+        are_alike = bool(left.axes) and left.kind is right.kind
+        if tree.text in ("odot", "circ", "oslash"):
+            return self._entrywise(tree, operator.truediv if tree.text == "oslash" else operator.mul, left, right)
+        if not are_alike or (left.kind is Kind.MATRIX and tree.text != "*"):
+            return self.algebra.times(left, right)
+        if tree.text == "times":
+            raise Unread("a cross product is not read")
+        if tree.text == "*":
+            self.gap(r"`*` between arrays has several meanings; write `\odot` for the product of entries", tree)
+        return self.algebra.entrywise(left, right, operator.mul) if kind.axes else self.algebra.inner(left, right)
 
-    def _atom(self, node: Node, scope: Scope) -> Tensor:
-        if isinstance(node, Number):
-            if len(node.text) > 60:
-                raise Unread("the number is too long", node.span)
-            if not (is_bold(node) and node.text == "1"):
-                return Tensor(sp.Rational(node.text))
-            axis = self.ranges.unnamed()
-            return Tensor(sp.S.One, (axis, self.ranges.like(axis)) if self.reading.whether("ones", False) else (axis,))
-        if isinstance(node, Fraction):
-            return self._divided(self.value(node.top, scope), self.value(node.bottom, scope))
-        if isinstance(node, Root):
-            degree = self.number(node.degree, scope) if node.degree else sp.Integer(2)
-            return self.algebra.power(self.value(node.row, scope), Tensor(1 / degree))
-        if isinstance(node, Binomial):
-            n, k = self.number(node.top, scope), self.number(node.bottom, scope)
-            return Tensor(apply(sp.binomial, n, k))
-        if isinstance(node, Bracket):
-            return self._bracket(node, scope)
-        if isinstance(node, Table) and node.kind == "cases":
-            return conditions.cases(self, node, scope)
-        if isinstance(node, Scripted):
-            return self._scripted(node, scope)
-        raise Unsupported(_why_unread(node), node.span)
+    def _power(self, tree: Tree, place: Place) -> Tensor:
+        base, exponent = tree.args
+        is_square = exponent.text.isdigit() and (
+            base.name in self.scope.lexicon.alone or base.name in self.scope.definitions
+        )
+        if base.is_letter and base.name == Name("e") and not is_square and not self.kind(base, place).axes:
+            return self.value(exponent, place).map(partial(apply, sp.exp))
+        return self.algebra.power(self.value(base, place), self.value(exponent, place))
 
-    def _bracket(self, node: Bracket, scope: Scope) -> Tensor:
-        if node.opening in ("[", "(") and conditions.is_condition(node.row):
-            return conditions.indicator(self, node.row, scope)
-        parts = split(node.row, [","])
-        if node.opening == "<" and len(parts) == 2:
-            return self.algebra.inner(*(self.value(part, scope) for part in parts))
-        if len(parts) > 1 or node.opening == "<":
-            raise Unread("a list, a set or an average in brackets is not read", node.span)
-        if node.opening == "||":
-            self.expect_arrays(node.row)
-        inside = self.value(node.row, scope)
-        if node.opening == "|" and len(inside.axes) == 2:
-            return self.algebra.determinant(inside)
-        if node.opening in ("|", "||"):
-            return self.algebra.norm(inside, sp.Integer(2))
-        if node.opening in ("floor", "ceil"):
-            sign = 1 if node.opening == "floor" else -1
-            return inside.map(lambda entry: sign * apply(sp.floor, sign * entry))
-        return inside
+    def _norm(self, tree: Tree, inside: Tensor) -> Tensor:
+        is_frobenius = tree.text in ("F", "Fro", "fro")
+        if (tree.text and not is_frobenius and not tree.text.isdigit()) or tree.text == "0":
+            raise Unread("this norm is not read")
+        if inside.kind is Kind.MATRIX and not is_frobenius:
+            if tree.text not in ("", "1", "2"):
+                raise Unread("this norm of a matrix is not read")
+            self.guesses.note("the norm of a matrix is that of its entries as one vector")
+        return self.algebra.norm(inside, sp.Integer(tree.text if tree.text.isdigit() else 2))
 
-    def _scripted(self, node: Scripted, scope: Scope) -> Tensor:
-        if isinstance(node.base, Bracket) and node.base.opening in ("|", "||") and node.below:
-            self.expect_arrays(node.base.row)
-            value = self._norm(self.value(node.base.row, scope), node.below, scope)
-            return self.with_power(value, node.above, scope)
-        if isinstance(node.base, Bracket) and node.below and node.above and self.reading.recall("integrated"):
-            return integral_signs.between(self, node.base.row, node, scope)
-        if isinstance(node.base, Number) and is_bold(node):
-            return self.with_power(self._atom(node.base, scope), node.above, scope)  # The subscript is a length.
-        if isinstance(node.base, Bracket) and node.primes and not node.below:
-            return self.with_power(derivatives.primed(self, node.base.row, node.primes, scope), node.above, scope)
-        if isinstance(node.base, Bracket) and (node.below or self.survey.is_transposed(node)):
-            self.expect_arrays(node.base.row)
-        value = self.factor((node.base,), scope)[0] if isinstance(node.base, Scripted) else self._atom(node.base, scope)
-        is_plain = not any(is_transpose(scripts_of(part)[1]) or scripts_of(part)[0] for part in operands((node.base,)))
-        if self.survey.is_transposed(node) and is_plain and not value.axes and self.reading.is_conditional():
-            raise Misfit("a number is transposed", node.span)
-        return self.with_scripts(value, node, scope)
+    def _entry(self, tree: Tree, place: Place) -> Tensor:
+        array = self.value(tree.args[0], place)
+        indices = [self.index(index, place) for index in tree.args[1:]]
+        if len(indices) > len(array.axes) or not all(index.is_integer for index in indices):
+            raise Unread(f"{array.kind.words} has no such entry")
+        rest = array.axes[len(indices) :]
+        return Tensor(self.algebra.at(array, [*indices, *rest]), rest)
 
-    def _norm(self, inside: Tensor, below: Row, scope: Scope) -> Tensor:
-        frobenius = is_letter(below[0], "F") or text_of(below[0]) == "F"
-        order = sp.Integer(2) if frobenius else self.number(below, scope) if isinstance(below[0], Number) else None
-        if order is None or order < 1 or (len(inside.axes) == 2 and not frobenius):
-            raise Unsupported("this norm is not supported", span_of(below))
-        return self.algebra.norm(inside, order)
+    def _cases(self, tree: Tree, place: Place) -> Tensor:
+        axes = self.algebra.axes(self.kind(tree, place))
 
-    def with_scripts(self, value: Tensor, node: Node, scope: Scope) -> Tensor:
-        if not isinstance(node, Scripted):
-            return value
-        if node.primes:
-            raise Unread("a prime on a bracket is not read", node.span)
-        if node.below:
-            parts = (
-                split(node.below, [","]) if any(isinstance(n, Mark) for n in node.below) else [(n,) for n in node.below]
-            )
-            if len(parts) != len(value.axes):
-                raise Unread(f"{value.kind} has no such entry", node.span)
-            value = Tensor(self.algebra.at(value, [self.subscript(part, scope) for part in parts]))
-        return self.with_power(value, node.above, scope)
+        def entry(part: Tree) -> sp.Expr:
+            value = self.value(part, place)
+            if value.axes and len(value.axes) != len(axes):
+                raise Misfit("the cases have different shapes")
+            return self.algebra.at(value, axes) if value.axes else value.entry
 
-    def with_power(self, value: Tensor, above: Row, scope: Scope) -> Tensor:
-        if not above:
-            return value
-        if is_transpose(above) and (value.axes or not index_letter(above[0]) or "T" not in self.survey.sizes):
-            return value.transposed()
-        if len(above) == 2 and is_mark(above[0], "-") and is_transpose(above[1:]) and value.axes:
-            return self.algebra.inverse(value).transposed()
-        return self.algebra.power(value, self.value(above, scope))
+        pairs = zip(tree.args[::2], tree.args[1::2], strict=True)
+        return Tensor(cases(*((entry(value), sp.And(*map(entry, tests.args))) for value, tests in pairs)), axes)
 
-
-def _why_unread(node: Node) -> str:
-    if isinstance(node, Unreadable):
-        return node.reason
-    if is_mark(node, "dots"):
-        return "an ellipsis leaves terms unwritten"
-    if isinstance(node, Table):
-        return "a matrix that is written out entry by entry is not read"
-    return f"`{node.span.text}` is not understood here"
+    def _opaque(self, tree: Tree, place: Place) -> Tensor:
+        """An unspecified function of the parts that could be read."""
+        if tree.text.startswith(UNREAD):
+            raise Unread(tree.name.letter, tree.span)
+        parts = [item for part in tree.args for item in (part.args if part.op is Op.LIST else [part])]
+        arguments = [self.value(part, place).whole() for part in parts]
+        self.gap(f"{tree.name.letter} is not read", tree)
+        kind = self.kind(tree, place)
+        axes = self.algebra.axes(kind)
+        return Tensor(self.unknown(self.spelling(r"\square", tree.text), axes, arguments), axes, kind is Kind.ROW)

@@ -1,33 +1,31 @@
-"""Work out the range of each index. Indices that read the same axis of an array share one range."""
+"""The range of each index, by unification. Indices that read the same axis of an array share one range."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import sympy as sp
 
-from derivations.notes.meaning.choices import Reading
-from derivations.notes.meaning.journal import Journal, recorded
-from derivations.notes.meaning.problems import Clash
-from numeric.terms.binders import free, is_leaf, rebuild
+from derivations.notes.problems import Clash
+from numeric.terms.binders import is_leaf, rebuild
 from numeric.terms.nodes import Definition, Unknown
 
 Bounds = tuple[sp.Expr, sp.Expr]
 
 
 @dataclass
-class _Class:
-    """Indices known to share a range."""
+class Range:
+    """What is known of the indices that share a range."""
 
-    members: list[sp.Idx] = field(default_factory=list)
+    ends: list[sp.Basic] = field(default_factory=list)
+    """The stand-in for the lower limit of each of them."""
     letters: list[str] = field(default_factory=list)
-    stated: list[tuple[str, Bounds]] = field(default_factory=list)
-    dimension: sp.Expr | None = None
+    stated: list[Bounds] = field(default_factory=list)
+    length: sp.Expr | None = None
     is_summed_in_full: bool = False
     """Some sum over it has no written limits."""
-    is_free: bool = False
     has_numbered_entries: bool = False
     is_shifted: bool = False
     reads_array: bool = False
@@ -35,196 +33,147 @@ class _Class:
 
 @lru_cache(maxsize=1 << 15)
 def _placeholder(name: str, serial: int) -> sp.Idx:
-    """Kept, because SymPy is slow to make an index, and each reading of each step asks for the same ones."""
+    """Kept, because SymPy is slow to make an index."""
     ends = tuple(sp.Symbol(f"{end}#{serial}", integer=True) for end in ("first", "last"))
-    return sp.Idx(name or _axis_name(serial), ends)
-
-
-def _axis_name(number: int) -> str:
-    return f"a_{{{number}}}"
+    return sp.Idx(name or f"a_{{{serial}}}", ends)
 
 
 _index = lru_cache(maxsize=1 << 12)(sp.Idx)
 # Equal parts are then one object, which SymPy compares at once, and whose signs it works out once.
-_definition, interned_unknown = lru_cache(maxsize=1 << 12)(Definition), lru_cache(maxsize=1 << 12)(Unknown)
-_rebuilt = lru_cache(maxsize=1 << 15)(rebuild)
+interned_unknown, _rebuilt = lru_cache(maxsize=1 << 12)(Unknown), lru_cache(maxsize=1 << 15)(rebuild)
 
 
 @lru_cache(maxsize=1 << 14)
-def entry_of(text: str, is_positive: bool, *indices: sp.Expr) -> sp.Indexed:
-    return _array(text, is_positive)[indices]
+def entry_of(text: str, assumption: str, *indices: sp.Expr) -> sp.Expr:
+    """A number or an entry of an array, which is `real`, `integer` or `positive`."""
+    return _array(text, assumption)[indices] if indices else sp.Symbol(text, **{assumption: True})
 
 
 @lru_cache(maxsize=1 << 10)
-def _array(text: str, is_positive: bool) -> sp.IndexedBase:
-    return sp.IndexedBase(text, real=True, **({"positive": True} if is_positive else {}))
+def _array(text: str, assumption: str) -> sp.IndexedBase:
+    return sp.IndexedBase(text, **{"real": True, assumption: True})
 
 
 class Ranges:
-    def __init__(self, journal: Journal) -> None:
-        self.journal = journal
-        self._classes: dict[sp.Idx, _Class] = {}
+    def __init__(self) -> None:
+        self._ranges: dict[sp.Basic, Range] = {}
+        self._indices: list[sp.Idx] = []
+        self._shifts: list[tuple[sp.Expr, sp.Idx, sp.Expr]] = []
+        """Each axis that is read at an index plus a number."""
+        self._limits: dict[sp.Idx, Bounds] = {}
         self._axes: dict[Hashable, sp.Idx] = {}
 
-    def new(self, name: str, letter: str = "") -> sp.Idx:
-        index = _placeholder(name, self.journal.serial())
-        self._add(index, letter)
+    def new(self, name: str = "") -> sp.Idx:
+        """An index whose range is not yet known. One with no name is an axis of a vector or a matrix."""
+        self._indices.append(index := _placeholder(name, len(self._indices)))
+        self._ranges[index.lower] = Range([index.lower], [name.rstrip("'")] if name else [])
         return index
 
-    @recorded
-    def _add(self, index: sp.Idx, letter: str) -> None:
-        if index not in self._classes:
-            self._classes[index] = _Class([index], [letter.rstrip("'")] if letter else [])
-
-    def unnamed(self) -> sp.Idx:
-        """An index for an axis of a vector or a matrix."""
-        return self.new("")
-
-    def like(self, index: sp.Idx) -> sp.Idx:
-        other = self.unnamed()
-        self.join(index, other)
+    def like(self, index: sp.Expr) -> sp.Idx:
+        self.join(index, other := self.new())
         return other
 
-    def of(self, index: sp.Basic) -> _Class:
-        if (found := self._classes.get(index)) is not None:
-            return found
-        # Substitution may have renamed it, to avoid a capture.
-        renamed = (found for known, found in self._classes.items() if known.args[1:] == index.args[1:])
-        return next(renamed, _Class()) if isinstance(index, sp.Idx) else _Class()
+    def of(self, index: sp.Basic) -> Range:
+        return self._ranges.get(index.lower, Range()) if isinstance(index, sp.Idx) else Range()
 
-    @recorded
     def axis(self, key: Hashable) -> sp.Idx:
         if key not in self._axes:
-            self._axes[key] = _placeholder("", self.journal.memory.number(("axis", key)))
-            self._add(self._axes[key], "")
+            self._axes[key] = self.new()
             self.of(self._axes[key]).reads_array = True
         return self._axes[key]
 
-    @recorded
-    def sum_in_full(self, index: sp.Idx) -> None:
+    def sum_in_full(self, index: sp.Expr) -> None:
         self.of(index).is_summed_in_full = True
 
-    @recorded
-    def read(self, axis: sp.Idx, subscript: sp.Expr) -> None:
+    def read(self, axis: sp.Expr, subscript: sp.Expr) -> None:
         if isinstance(subscript, sp.Idx):
             self.join(axis, subscript)
         elif subscript.is_Integer:
             self.of(axis).has_numbered_entries |= bool(subscript > 0)
-        else:
+        elif not isinstance(subscript, sp.Indexed):
+            shift, rest = subscript.as_coeff_Add()
+            self._shifts += [(axis, rest, shift)] * isinstance(rest, sp.Idx)
             for index in (axis, *subscript.atoms(sp.Idx)):
                 self.of(index).is_shifted = True
 
-    @recorded
     def join(self, first: sp.Basic, second: sp.Basic) -> None:
         kept, merged = self.of(first), self.of(second)
-        if kept is merged or not (isinstance(first, sp.Idx) and isinstance(second, sp.Idx)):
+        if kept is merged or not (kept.ends and merged.ends):
             return
-        if merged.dimension is not None:
-            self.set_dimension(first, merged.dimension)
+        if merged.length is not None:
+            self.set_length(first, merged.length)
+        kept.ends += merged.ends
         kept.letters += merged.letters
         kept.stated += merged.stated
         kept.is_summed_in_full |= merged.is_summed_in_full
-        kept.is_free |= merged.is_free
         kept.has_numbered_entries |= merged.has_numbered_entries
         kept.is_shifted |= merged.is_shifted
         kept.reads_array |= merged.reads_array
-        kept.members += merged.members
-        self._classes.update(dict.fromkeys(merged.members, kept))
+        self._ranges.update(dict.fromkeys(merged.ends, kept))
 
-    @recorded
-    def set_dimension(self, index: sp.Idx, size: sp.Expr) -> None:
+    def set_length(self, index: sp.Basic, length: sp.Expr) -> None:
         found = self.of(index)
-        if found.dimension is not None and found.dimension != size:
-            raise Clash(found.dimension, size)
-        found.dimension = size
+        if found.length is not None and found.length != length:
+            raise Clash(f"an axis of length ${found.length}$ meets one of length ${length}$")
+        found.length = length
 
-    @recorded
-    def state(self, index: sp.Idx, letter: str, bounds: Bounds) -> None:
-        if not sp.Tuple(*bounds).has(sp.Idx):
-            self.of(index).stated.append((letter, bounds))
-        elif not bounds[1].has(sp.Idx):
-            self.of(index).dimension = self.of(index).dimension or bounds[1]
+    def state(self, index: sp.Idx, lower: sp.Expr, upper: sp.Expr) -> None:
+        """Note the limits of a sum. One that runs up to or from another index shares that index's range."""
+        for other in sp.ordered(sp.Tuple(lower, upper).atoms(sp.Idx)) if not upper.has(sp.Indexed, sp.floor) else ():
+            self.join(index, other)
+        if not upper.has(sp.Idx, sp.Indexed, sp.floor) and not lower.has(sp.Indexed, sp.floor):
+            self._limits[index] = sp.S.One if lower.has(sp.Idx) else lower, upper
+            self.of(index).stated.append(self._limits[index])
 
     def settle(
-        self,
-        reading: Reading,
-        remembered: Mapping[str, Bounds],
-        counts: Sequence[sp.Symbol],
-        lengths: Mapping[str, str] | None,
+        self, unwritten: Callable[[Range, int], sp.Expr], values: Mapping[sp.Basic, sp.Basic]
     ) -> Callable[[sp.Basic], sp.Basic]:
-        """Decide every range, and return the function that puts them into an expression."""
-        values: dict[sp.Basic, sp.Basic] = {}
+        """Decide every range, and return the function that puts them, and these values, into an expression.
+
+        `unwritten` gives the length of a range of which nothing is stated.
+        """
+        # A norm of x covers the x_{i+1} that a sum reads, too.
+        for axis, index, shift in self._shifts:
+            if index in self._limits and self.of(axis).is_summed_in_full:
+                self.of(axis).stated.append((self._limits[index][0] + shift, self._limits[index][1] + shift))
+        known = dict(values)
         decided: dict[int, Bounds | None] = {}
-        for place, (index, found) in enumerate(self._classes.items()):
-            if id(found) not in decided:
-                fitting = [size for size in counts if lengths is None or size.name in map(lengths.get, found.letters)]
-                # In a note one letter keeps one range. A model's layers reuse letters for ranges of other lengths.
-                own = found.letters[0] if found.letters and lengths is None else str(len(decided))
-                decided[id(found)] = self._bounds(found, reading, remembered, fitting, own)
-            # Axes are numbered afresh, so that two readings that say the same are one expression.
-            name = _axis_name(place) if "{" in index.name else index.name
-            if (bounds := decided[id(found)]) is None:
-                values[index] = sp.Symbol(name, integer=True)
+        for index in self._indices:
+            if id(found := self.of(index)) not in decided:
+                is_endless = found.is_shifted or not found.reads_array
+                if found.stated:
+                    decided[id(found)] = _widest(found.stated)
+                elif found.length is None and is_endless and not found.is_summed_in_full:
+                    decided[id(found)] = None
+                else:
+                    decided[id(found)] = sp.S.One, found.length or unwritten(found, len(decided))
+            if bounds := decided[id(found)]:
+                known |= {index.lower: bounds[0], index.upper: bounds[1]}
+
+        def settled(expr: sp.Basic) -> sp.Basic:
+            if (value := known.get(expr)) is not None:
+                return value
+            if isinstance(expr, sp.Idx):
+                bounds = decided.get(id(self.of(expr))) if self.of(expr).ends else (expr.lower, expr.upper)
+                value = _index(expr.name, bounds) if bounds else sp.Symbol(expr.name, integer=True)
+            elif isinstance(expr, Definition):
+                value = Definition(expr.name, tuple(map(settled, expr.parameters)), settled(expr.body))
+            elif isinstance(expr, Unknown):
+                value = interned_unknown(expr.name, tuple(map(settled, expr.parameters)))
             else:
-                values |= {index: _index(name, bounds), index.lower: bounds[0], index.upper: bounds[1]}
+                value = expr if is_leaf(expr) else _rebuilt(expr, tuple(map(settled, expr.args)))
+            known[expr] = value
+            return value
 
-        return partial(_settled, values)
+        return settled
 
-    def _bounds(
-        self,
-        found: _Class,
-        reading: Reading,
-        remembered: Mapping[str, Bounds],
-        counts: Sequence[sp.Symbol],
-        label: str,
-    ) -> Bounds | None:
-        if found.stated:
-            return _stated_bounds(found, reading)
-        if found.dimension is not None:
-            return sp.S.One, found.dimension
-        if found.is_free and not found.is_summed_in_full and (found.is_shifted or not found.reads_array):
-            return None
-        if found.is_summed_in_full and (found.has_numbered_entries or found.is_shifted):
-            reading.doubt("it depends on the limits of a sum, which are not written")
-        own = sp.Symbol(f"n_{{{label}}}", integer=True, positive=True)
-        if not found.is_summed_in_full or not counts:
-            return sp.S.One, own
-        ends = {end for other in self._classes.values() for _, bounds in other.stated for end in bounds}
-        taken = frozenset().union(*map(free, ends))
-        known = [remembered[name] for name in found.letters if name in remembered and remembered[name][1] in counts]
-        likely = sorted(counts, key=lambda size: (size.name.lower() not in found.letters, size in taken, size.name))
-        options = dict.fromkeys([*known, *((sp.S.One, size) for size in (*likely, own))])
-        bounds = reading.choose(("size", found.letters[0] if found.letters else label), list(options))
-        if not bounds[1].is_integer:
-            reading.learn(("whole", bounds[1].name))
-            return sp.S.One, own
-        return bounds
+    def all(self) -> list[Range]:
+        return list({id(found): found for found in self._ranges.values()}.values())
 
 
-def _settled(values: dict[sp.Basic, sp.Basic], expr: sp.Basic) -> sp.Basic:
-    """Each part is added to the values, since definitions are used many times."""
-    if (known := values.get(expr)) is not None:
-        return known
-    settled = partial(_settled, values)
-    if isinstance(expr, Definition):
-        known = _definition(expr.name, tuple(map(settled, expr.parameters)), settled(expr.body))
-    elif isinstance(expr, Unknown):
-        known = interned_unknown(expr.name, tuple(map(settled, expr.parameters)))
-    else:
-        known = expr if is_leaf(expr) else _rebuilt(expr, tuple(map(settled, expr.args)))
-    values[expr] = known
-    return known
-
-
-def _stated_bounds(found: _Class, reading: Reading) -> Bounds:
-    """The widest of the written limits. A sum with none of its own may have any of them."""
-    (letter, (lower, upper)), *others = found.stated
-    for _, (low, high) in others:
+def _widest(stated: list[Bounds]) -> Bounds:
+    (lower, upper), *others = stated
+    for low, high in others:
         if (low - lower).is_number and (high - upper).is_number:
             lower, upper = (low if low - lower < 0 else lower), (high if high - upper > 0 else upper)
-        elif found.is_summed_in_full or found.is_free:
-            reading.doubt(f"the index ${letter}$ has more than one possible range")
-    written = list(dict.fromkeys(bounds for _, bounds in found.stated))
-    if found.is_summed_in_full and len(written) > 1:
-        return reading.choose(("limits", letter), written)
     return lower, upper

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from derivations.notes.meaning.problems import Unread
+from derivations.notes.problems import Unread
 from numeric.terms import binders
 from numeric.terms.binders import is_leaf, walk
 from numeric.terms.nodes import Definition, Node, Partial, Use

@@ -1,399 +1,277 @@
-"""The value of a name: an index, a parameter, a use of a definition, or something left unspecified."""
+"""The value of a name: an index, a constant, a use of a definition, or something left unspecified."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import permutations
+from typing import NamedTuple
 
 import sympy as sp
 
-from derivations.notes.advice import define
-from derivations.notes.meaning import calls, probability
-from derivations.notes.meaning.bindings import Binding, Scope, Variable
-from derivations.notes.meaning.context import Defined
-from derivations.notes.meaning.decorated_letters import Mention
-from derivations.notes.meaning.index_ranges import entry_of
-from derivations.notes.meaning.interpreter import Interpreter, Parsed
-from derivations.notes.meaning.journal import recorded
-from derivations.notes.meaning.letter_names import Name
-from derivations.notes.meaning.letter_shapes import axes_of, unknown_function
-from derivations.notes.meaning.problems import Misfit, Unread
-from derivations.notes.meaning.rows import index_letter, is_transpose, letters_in, text_of
-from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.syntax import Number, Row
-from numeric.terms.binders import free, is_leaf, parameter_name
-from numeric.terms.nodes import Definition, Use
+from derivations.notes import habits
+from derivations.notes.grammar.trees import Name, Op, Tree, node, number, written
+from derivations.notes.kinds.constraints import Kind
+from derivations.notes.meaning.reader import Place, Reader
+from derivations.notes.meaning.tensors import Tensor, delta
+from derivations.notes.problems import Misfit, Reason, Unread
+from derivations.notes.scopes.declarations import Definition, Trait
+from numeric.terms import nodes
+from numeric.terms.binders import free
+from numeric.terms.ranges import array_of
 
 _DEEPEST = 250
 
 
-@dataclass(frozen=True)
-class _Formula:
-    definition: Definition
-    axes: tuple[sp.Idx, ...]
+class _Formula(NamedTuple):
+    definition: nodes.Definition
+    axes: int
     is_row: bool
-    loose: tuple[str, ...]
-    """Index letters in the body that the left side does not show."""
-    carried: tuple[sp.Idx, ...]
+    loose: tuple[Name, ...]
+    """The indices in the body that the left side does not show."""
+    variables: tuple[Tensor, ...]
 
 
-class Quantities:
-    def __init__(self, read: Interpreter) -> None:
-        self.read, self.reading, self.journal = read, read.reading, read.journal
-        self.touched = self.reading.touched
-        self.used: dict[Defined, int] = {}
-        """Each definition that was needed, and how deep inside others it was first met."""
-        self.unread: dict[Defined, Unread] = {}
-        """Definitions that could not be read, whose names were then taken as unspecified."""
-        self.loose: dict[str, Mention] = {}
-        """Index letters that a definition neither sums nor shows on its left side."""
-        self.constants: set[tuple[Name, int]] = set()
-        """The names that were taken to depend on nothing, each with its number of subscripts."""
-        self._formulas: dict[object, tuple[_Formula, list[Name]] | None] = {}
-        self._watched: dict[Hashable, int] = {}
+def quantity(read: Reader, tree: Tree, place: Place) -> Tensor:
+    name = tree.name
+    if tree.is_letter and name not in place.held:
+        if name in place.bound or (name in place.letters and name not in read.cast.sizes):
+            return Tensor(_index(read, name, place))
+        if name in read.cast.sizes:
+            return Tensor(sp.Symbol(name.latex, integer=True, positive=True))
+    indices = [read.index(index, place) for index in tree.args]
+    is_taken = name in read.scope.definitions or name in place.held or name in read.cast.variables
+    if not is_taken and (constant := _constant(read, tree, indices, place)) is not None:
+        return constant
+    return lookup(read, tree, indices, read.kind(tree, place), place)
 
-    @recorded
-    def touch(self, name: Name) -> None:
-        self.touched.append(name)
 
-    @recorded
-    def _watch(self, key: Hashable) -> None:
-        self._watched[key] = len(self.touched)
+def _index(read: Reader, name: Name, place: Place) -> sp.Expr:
+    if name not in place.bound and name not in place.loose:
+        place.loose[name] = read.ranges.new(name.latex)
+    return place.bound[name] if name in place.bound else place.loose[name]
 
-    @recorded
-    def _touched_since(self, key: Hashable) -> frozenset[Name]:
-        return frozenset(self.touched[self._watched[key] :])
 
-    @recorded
-    def _note_use(self, found: Defined, depth: int) -> None:
-        self.used.setdefault(found, depth)
+def _constant(read: Reader, tree: Tree, indices: list[sp.Expr], place: Place) -> Tensor | None:
+    name, kind = tree.name, read.kind(tree, place)
+    if name.letter.isdigit():
+        axes = read.algebra.axes(kind)
+        return Tensor(sp.Integer(name.letter), axes, kind is Kind.ROW) if name == Name(name.letter) else None
+    if name.stem == Name("I") and kind is Kind.MATRIX and not name.above:
+        return read.algebra.identity()
+    if name in (Name("I"), Name("delta")) and len(indices) == 2 and not kind.axes:
+        read.ranges.join(*indices)
+        return Tensor(delta(*indices))
+    if tree.is_letter and not kind.axes:
+        is_a_term = name == Name("pi") and node(Op.ADD, number(1, tree.span), node(Op.NEGATE, tree)) in read.cast.parts
+        choices = r"$\pi$ is the number 3.14…", r"$\pi$ is a variable"
+        if name == Name("pi") and read.guesses.choose(*choices, usually_first=not is_a_term):
+            return Tensor(sp.pi)
+        if name == Name("e") and read.guesses.choose("$e$ is Euler's number", "$e$ is a variable", usually_first=False):
+            return Tensor(sp.E)
+        if name == Name("i"):
+            read.gap("$i$ may be the imaginary unit", tree, hides_slips=True)
+    return None
 
-    @recorded
-    def _note_constant(self, name: Name, subscripts: int) -> None:
-        self.constants.add((name, subscripts))
 
-    @recorded
-    def _note_loose(self, letter: str, mention: Mention) -> None:
-        self.loose[letter] = mention
+def lookup(read: Reader, tree: Tree, indices: Sequence[sp.Expr], kind: Kind, place: Place) -> Tensor:
+    """The value of a name at these indices."""
+    axes = read.algebra.axes(kind)
+    name, entry = _twin(read, tree, [*indices, *axes], kind)
+    mention = replace(tree, name=name)
+    value = None if name in place.held else _defined(read, mention, entry, place)
+    value = _unspecified(read, mention, entry, place) if value is None else value
+    for variation in place.varied:
+        if variation.name == name and len(variation.entry) == len(entry):
+            for own, index in zip(variation.entry, entry, strict=True):
+                read.ranges.read(own, index)
+            value += variation.step * sp.Mul(*map(delta, variation.entry, entry))
+    return Tensor(value, axes, kind is Kind.ROW)
 
-    def parse(self, mention: Mention, row: Row, scope: Scope) -> Parsed:
-        if (called := calls.call(self.read, mention, row, scope)) is not None:
-            return called
-        survey = self.read.survey
-        if not mention.bold and (survey.is_transposed(row[0]) or mention.name.letter in survey.dotted):
-            self.reading.learn("unmarked tensors")
-        return self.read.with_power(self.value(mention, scope), mention.power, scope), row[1:]
 
-    def value(self, mention: Mention, scope: Scope) -> Tensor:
-        name, read = mention.name, self.read
-        if not mention.subscripts and not mention.bold and name == Name(name.letter, primes=name.primes):
-            letter = name.letter + "'" * name.primes
-            is_parameter = any(binding.name == name and binding.replaces for binding in scope.bindings)
-            if letter in scope.bound or (
-                self.reading.recall(("free", scope.inside[-1:], letter))
-                and not is_parameter
-                and letter in read.survey.indices
+def array_name(read: Reader, tree: Tree, kind: Kind) -> Name:
+    return _twin(read, tree, [sp.S.One] * (len(tree.args) + kind.axes), kind)[0]
+
+
+def _twin(read: Reader, tree: Tree, entry: list[sp.Expr], kind: Kind) -> tuple[Name, list[sp.Expr]]:
+    """The array and the entry that a name stands for: a_ij is an entry of A, and x_n a row of X."""
+    name = tree.name
+    other = name._replace(letter=name.letter.lower() if name.is_capital else name.letter.capitalize())
+    if name.font or not entry or read.cast.is_defined(name):
+        return name, entry
+    ranks = {(bool(t.args), len(t.args) + k.axes) for t, k in read.kinds.names.items() if t.name == other}
+    if name.is_capital:
+        return other if (True, len(entry)) in ranks and read.cast.is_defined(other) else name, entry
+    if not tree.args or (False, len(entry)) not in ranks:
+        return name, entry
+    part = "row" if kind.axes else "entry"
+    same = f"${written(tree)}$ is a{'n' * (not kind.axes)} {part} of ${other.latex}$"
+    if not kind.axes:
+        read.guesses.note(same)
+    is_row = not kind.axes or read.guesses.choose(same, same.replace("row", "column"))
+    return other, entry if is_row else entry[::-1]
+
+
+def _defined(read: Reader, mention: Tree, entry: Sequence[sp.Expr], place: Place) -> sp.Expr | None:
+    for found in read.scope.candidates(mention):
+        if found in read.cast.definitions and not found.is_implicit and found not in place.inside:
+            if len(found.head.args) + read.kinds.of(found.body, found).axes == len(entry):
+                with suppress(*[Misfit] * (len(read.cast.sides) > 1)):
+                    return use(read, found, (), entry, place).number(f"an entry of ${written(mention)}$")
+            if len(found.head.args) <= len(mention.args) and (
+                len(found.head.args) == len(mention.args) or not read.cast.sides[1:]
             ):
-                return Tensor(read.index(letter, scope))
-            if (constant := self._constant(mention, is_parameter)) is not None:
-                return Tensor(constant)
-            self.reading.learn(("bare", name))
-        if name.font == "word" and len(name.letter) > 12:
-            raise Unread(f"the words `{name.letter}` stand in the formula", mention.span)
-        return self.lookup(name, self.indices(mention, scope), mention.bold, scope)
-
-    def _constant(self, mention: Mention, is_parameter: bool) -> sp.Expr | None:
-        name = mention.name
-        if name not in (Name("e"), Name("pi")) or is_parameter or self.reading.recall(("varied", name)):
-            return None
-        defined = any(not found.mention.subscripts for found in self.read.definitions_of(name))
-        if name.letter == "pi":
-            return sp.pi if not defined and self.reading.whether("pi", True) else None
-        if mention.power and not isinstance(mention.power[0], Number) and not is_transpose(mention.power):
-            return sp.E
-        return sp.E if not defined and self.reading.whether("e", bool(mention.power)) else None
-
-    def indices(self, mention: Mention, scope: Scope) -> list[sp.Expr]:
-        rows = list(mention.subscripts)
-        digits = rows[0][0].text if len(rows) == 1 and len(rows[0]) == 1 and isinstance(rows[0][0], Number) else ""
-        if len(digits) == 2:
-            return [sp.Integer(digit) for digit in digits]
-        return [self.read.subscript(row, scope) for row in rows]
-
-    def lookup(
-        self, name: Name, indices: Sequence[sp.Expr], bold: bool, scope: Scope, axes: int | None = None
-    ) -> Tensor:
-        """The value of a name at these subscripts. `axes` says how many axes it must have, where the caller knows."""
-        name = self._array_of_entries(name, len(indices), bold)
-        self.touch(name)
-        if bold:
-            self.reading.learn("bold")
-        elif len(indices) > 1 and name.is_capital:
-            self.reading.learn("entries")
-        own = [binding for binding in scope.bindings if binding.name == name]
-        fitting = [
-            n
-            for n, b in enumerate(own)
-            if b.replaces and (b.rank == len(indices) or (b.rank > len(indices) and (bold or not indices)))
-        ]
-        if fitting:
-            own = own[fitting[-1] :]
-            value = Tensor(sp.S.Zero, tuple(self.read.ranges.unnamed() for _ in range(own[0].rank - len(indices))))
-        else:
-            value = self._defined(name, indices, bold, scope) or self._unspecified(name, indices, bold, scope, axes)
-            if name.is_capital and value.axes and not indices:
-                self.reading.learn(("array", name.letter.lower()), len(value.axes))
-        for binding in own:
-            if binding.rank == len(indices) + len(value.axes):
-                value = value.with_entry(binding.value(self.read.algebra, [*indices, *value.axes], value.entry))
-        return value
-
-    def _array_of_entries(self, name: Name, subscripts: int, bold: bool) -> Name:
-        """The name of the array whose entries these are, such as A for a_ij; or else the name itself."""
-        if bold or not subscripts or name.is_capital or self.is_defined(name, subscripts):
-            return name
-        is_entry = subscripts in self.reading.recall(("array", name.letter))
-        if is_entry and self.reading.whether(("entries of", name.letter), subscripts == 2):
-            return name._replace(letter=name.letter.capitalize())
-        return name
-
-    def is_defined(self, name: Name, subscripts: int) -> bool:
-        found = self.read.definitions_of(name)
-        return name not in self.reading.held and any(len(each.mention.subscripts) <= subscripts for each in found)
-
-    def _defined(self, name: Name, indices: Sequence[sp.Expr], bold: bool, scope: Scope) -> Tensor | None:
-        if name in self.reading.held:
-            return None
-        context = self.read.context
-        candidates = [
-            found
-            for found in self.read.definitions_of(name)
-            if found not in scope.inside and (context.age(found) <= 1 or _is_alike(found, len(indices), bold))
-        ]
-        if any(isinstance(inside, Defined) and inside.mention.name == name for inside in scope.inside):
-            candidates = [found for found in candidates if not _same_role(found, scope.inside)]
-        for found in sorted(candidates, key=lambda found: _misfit(found.mention, indices)):
-            if (value := self.use(found, indices, bold, scope)) is not None:
-                return value
-        return None
-
-    def use(
-        self,
-        found: Defined,
-        indices: Sequence[sp.Expr],
-        bold: bool,
-        scope: Scope,
-        formals: Sequence[tuple[sp.Symbol, sp.Expr]] = (),
-    ) -> Tensor | None:
-        """The definition at these subscripts, or None if it is about something else of the same name."""
-        pattern, ranges = found.mention, self.read.ranges
-        if _misfit(pattern, indices) > 2 or (len(pattern.subscripts) > len(indices) and not bold):
-            return None
-        if found.is_recurrence and not all(isinstance(index, sp.Idx) for index in indices):
-            return None
-        self.reading.learn("definitions", found)
-        formula = self._formula(
-            found, tuple(formal for formal, _ in formals), scope.inside, scope.bindings, scope.is_random
-        )
-        if formula is None:
-            return None
-        rank = len(pattern.subscripts) + len(formula.axes)
-        left = rank - len(indices)
-        if (
-            not 0 <= left <= 2
-            or (bold and not left and not indices)
-            or (left and pattern.bold and not bold and indices)
-        ):
-            return None
-        self._note_use(found, len(scope.inside))
-        places = [*indices, *(ranges.unnamed() for _ in range(left))]
-        arguments = [place for place, letter in zip(places, (*pattern.letters, *formula.axes), strict=True) if letter]
-        arguments += [self.read.index(letter, scope) for letter in formula.loose]
-        for parameter, argument in zip(formula.definition.parameters, arguments, strict=False):
-            ranges.read(parameter, argument)
-        entry = Use(formula.definition, *arguments, *formula.carried, *(value for _, value in formals))
-        return Tensor(entry, tuple(places[len(indices) :]), formula.is_row and left == 1)
-
-    @recorded
-    def _formula(
-        self,
-        found: Defined,
-        formals: tuple[sp.Symbol, ...],
-        inside: tuple[Defined | Name, ...],
-        bindings: tuple[Binding, ...],
-        is_random: bool,
-    ) -> _Formula | None:
-        key = (found, bindings, is_random)
-        if key not in self._formulas:
-            if len(inside) > _DEEPEST:
-                raise Unread("the definitions are nested too deeply")
-            start = len(self.touched)
-            try:
-                outer = Scope({}, {}, bindings, inside, is_random)
-                part = (*key, formals, inside, self.reading.held)
-                formula = self.journal.once(part, self._read_formula, found, outer, formals)
-                self._formulas[key] = formula, list(dict.fromkeys(self.touched[start:]))
-            except Unread as problem:
-                self._formulas[key] = None
-                self.unread.setdefault(found, problem)
-                self.reading.learn("unread", found.unread_because(problem.reason))
-        if (known := self._formulas[key]) is None:
-            return None
-        self.touched += known[1]
-        return known[0]
-
-    def _read_formula(self, found: Defined, outer: Scope, formals: tuple[sp.Symbol, ...]) -> _Formula:
-        read, pattern = self.read, found.mention
-        indices = {letter: read.new_index(letter, outer) for letter in pattern.letters if letter}
-        scope = Scope({}, indices, outer.bindings, (*outer.inside, found), outer.is_random)
-        value = read.value(found.body, scope)
-        if pattern.bold and not value.axes and len(pattern.subscripts) < 2:
-            raise Misfit(f"${pattern.name.latex}$ is bold, but equals a number", pattern.span)
-        for letter in sorted(scope.free.keys() - letters_in(sum(found.parameters or (), ()))):
-            if _reaches(scope.free[letter], value.entry):
-                self._note_loose(letter, pattern)
-        body = sp.sqrt(value.entry) if found.is_square else value.entry
-        carried = tuple(sorted((name for name in free(body) & outer.carried if isinstance(name, sp.Idx)), key=str))
-        parameters = [*indices.values(), *value.axes, *scope.free.values(), *carried, *formals]
-        return _Formula(
-            Definition(pattern.name.latex, parameters, body), value.axes, value.is_row, tuple(scope.free), carried
-        )
-
-    def _unspecified(
-        self, name: Name, indices: Sequence[sp.Expr], bold: bool, scope: Scope, axes: int | None
-    ) -> Tensor:
-        read = self.read
-        if indices and not any(index.has(sp.Idx) for index in indices):
-            self.reading.learn(("numbered", name))
-        count, is_row = axes_of(read, name, len(indices), bold) if axes is None else (axes, False)
-        own = tuple(read.ranges.unnamed() for _ in range(count))
-        places, text = [*indices, *own], self._spelling(name, indices)
-        ranks = self.reading.gather(("ranks", name), len(places)) if places else ()
-        arguments = self._arguments(name, scope) or probability.sources(read, name, bool(places), scope)
-        if arguments:
-            return Tensor(unknown_function(read, text, places, arguments), own, is_row)
-        self._note_constant(name, len(indices))
-        if not places:
-            return Tensor(self.symbol(text))
-        for place, index in enumerate(places):
-            read.ranges.read(read.ranges.axis((name if text == name.latex else text, len(places), place)), index)
-        # Arrays of one name and different ranks, such as x_i and x_ni, differ by spaces, which LaTeX does not show.
-        text += " " * ranks.index(len(places))
-        return Tensor(entry_of(text, bool(self.reading.recall(("positive", text))), *places), own, is_row)
-
-    def symbol(self, text: str) -> sp.Symbol:
-        if self.reading.recall(("whole", text)):
-            return sp.Symbol(text, integer=True, positive=True)
-        return sp.Symbol(text, positive=True) if self.reading.recall(("positive", text)) else sp.Symbol(text, real=True)
-
-    def _spelling(self, name: Name, indices: Sequence[sp.Expr]) -> str:
-        """The array's name in LaTeX. w_ji and w_kj may be two arrays, one for each layer, which get a superscript."""
-        letters = tuple(index.name.rstrip("'") if isinstance(index, sp.Idx) else "" for index in indices)
-        if len(letters) != 2 or not letters[0] or name.above:
-            return name.latex
-        for lower, upper in permutations(self.reading.gather(("read by", name), letters), 2):
-            if lower[0] == upper[1] and lower[1] and len({*lower, *upper}) == 3:
-                self.reading.learn(("lower layer", name), lower)
-            elif lower == upper[::-1]:
-                self.reading.learn(("square", name))
-        chained = self.reading.recall(("lower layer", name))
-        if chained and self.reading.whether(
-            ("layers", name), name.letter in "wW" and not self.reading.recall(("square", name))
-        ):
-            first = any(letters[0] == lower[0] or letters[1] == lower[1] for lower in chained)
-            return name._replace(above=name.above + ("(1)" if first else "(2)")).latex
-        return name.latex
-
-    def _arguments(self, name: Name, scope: Scope) -> list[sp.Expr]:
-        """What an undefined name depends on, to judge by the derivatives that are taken of it."""
-        variables: tuple[Variable, ...] = self.reading.recall(("depends", name))
-        if not variables or name in scope.inside:
-            return []
-        inner = replace(scope, inside=(*scope.inside, name))
-        if written := self.reading.recall(("called", name)):
-            return calls.arguments_of(self.read, written[0], inner)
-        values, sources = {}, set[Name]()
-        for variable in variables:
-            self._watch(inner.inside)
-            values[variable] = self._argument(name, variable, inner)
-            sources |= self._touched_since(inner.inside) - {variable.name}
-        direct = [variable for variable in variables if variable.name not in sources]
-        if len(direct) != 1 or name in sources or not self.is_defined(direct[0].name, direct[0].subscripts):
-            self.reading.doubt(f"${name.latex}$ is not defined", define(name.latex))
-        return [values[variable] for variable in direct]
-
-    def _argument(self, name: Name, variable: Variable, scope: Scope) -> sp.Expr:
-        """What an undefined name is a function of: all of the variable, or for a chain rule only the written entry."""
-        entries: tuple[Mention, ...] = self.reading.recall(("entry", variable.name))
-        is_between = self.reading.recall(("depends", variable.name)) and not self.is_defined(
-            variable.name, variable.subscripts
-        )
-        if len(entries) == 1 and is_between and not any(letter in scope.bound for letter in entries[0].letters):
-            only = f"${name.latex}$ depends on ${variable.name.latex}$ only through ${entries[0].written}$"
-            if self.reading.choose(("through", variable.name), (False, True), ("", only)):
-                return self.value(entries[0], scope).whole()
-        return self.whole(variable, scope)
-
-    def whole(self, variable: Variable, scope: Scope) -> sp.Expr:
-        """All of a variable, as one array. It is read once for all uses, unless a definition has a loose index."""
-        apart = Scope({}, {}, scope.bindings, scope.inside, scope.is_random)
-        whole, loose = self.read.part(_whole, variable, variable, apart.key)
-        return _whole(self.read, variable, scope) if loose else whole
+                read.gap(f"${written(mention)}$ does not have the shape of its definition", mention, Reason.SHAPES)
+    return None
 
 
-def _whole(read: Interpreter, variable: Variable, scope: Scope) -> sp.Expr:
-    indices = [read.ranges.unnamed() for _ in range(variable.subscripts)]
-    value = read.quantities.lookup(variable.name, indices, variable.bold, scope, variable.axes)
-    return Tensor(value.entry, (*indices, *value.axes)).whole()
+def use(read: Reader, found: Definition, arguments: Sequence[Tree], entry: Sequence[sp.Expr], place: Place) -> Tensor:
+    """A definition at these arguments. Its axes beyond the given `entry` stay open."""
+    pairs = [(own, given) for own, given in zip(found.parameters, arguments, strict=False)]
+    indices = [(own, index) for own, index in zip(found.head.args, entry, strict=False) if own.op is Op.NAME]
+    passed = []
+    for own, given in pairs:
+        if own.args:  # In h(x_n) = …, only the n is a parameter.
+            indices += [(a, read.index(b, place)) for a, b in zip(own.args, given.args, strict=True) if a.op is Op.NAME]
+        elif own.name in found.body.loose_indices:
+            indices.append((own, _as_index(read, given, place)))
+        elif own != given or own.name in place.bound:
+            passed.append((own, read.value(given, place)))
+    letters = dict(indices)
+    inner = place.holding(*(own.name for own, _ in passed))
+    formula = _formula(read, found, tuple(letters), tuple(own for own, _ in passed), inner)
+    read.used[found] = None
+    hidden = list(entry[len(found.head.args) :])
+    if len(hidden) > formula.axes or len(entry) < len(found.head.args):
+        raise Misfit(f"${written(found.head)}$ does not have the shape of its definition", found.left.span)
+    axes = tuple(read.ranges.new() for _ in range(formula.axes - len(hidden)))
+    values = [*letters.values(), *hidden, *axes, *(_index(read, name, place) for name in formula.loose)]
+    for parameter, value in zip(formula.definition.parameters, values, strict=False):
+        read.ranges.read(parameter, value)
+    result = Tensor(sp.S.Zero, axes, formula.is_row)
+    for variable, (own, value) in zip(formula.variables, passed, strict=True):
+        if variable.axes and len(variable.axes) == len(value.axes):
+            values.append(array_of(read.algebra.at(value, variable.axes), *variable.axes))
+        elif variable.axes or (value.axes and formula.axes):
+            raise Misfit(f"${written(own)}$ is {variable.kind.words}, but is given {value.kind.words}")
+        else:  # A function of numbers acts entry by entry.
+            result = result if result.axes else value
+            values.append(read.algebra.at(value, result.axes) if value.axes else value.entry)
+    return result.with_entry(nodes.Use(formula.definition, *values))
 
 
-@lru_cache(maxsize=1 << 14)
-def _reaches(name: sp.Basic, expr: sp.Basic) -> bool:
-    """Whether the name would still be free with the definitions written out, which could take very long to do."""
-    if name not in free(expr) or is_leaf(expr):
-        return name in free(expr)
-    if not isinstance(expr, Use):
-        return any(_reaches(name, part) for part in expr.args)
-    definition = expr.definition
-    passed = (p for p, argument in zip(definition.parameters, expr.arguments, strict=True) if _reaches(name, argument))
-    inside = [*map(parameter_name, passed), *({name} & free(definition))]
-    return any(_reaches(each, definition.body) for each in inside)
+def _as_index(read: Reader, tree: Tree, place: Place) -> sp.Expr:
+    return _index(read, tree.name, place) if tree.is_letter else read.index(tree, place)
 
 
-def array_or_symbol(value: sp.Basic) -> sp.Basic:
-    return value.base if isinstance(value, sp.Indexed) else value
-
-
-def _is_alike(found: Defined, subscripts: int, bold: bool) -> bool:
-    """Whether a mention is written as its definition was. One from further back must be."""
-    return len(found.mention.subscripts) == subscripts and found.mention.bold == bold
-
-
-def _misfit(pattern: Mention, indices: Sequence[sp.Expr]) -> int:
-    """0 for the very letters of the definition, 1 for some of them, 2 for others, 3 if a number in it differs."""
-    names = [index.name.rstrip("'") if isinstance(index, sp.Idx) else "" for index in indices]
-    fixed = [
-        (row, index)
-        for row, letter, index in zip(pattern.subscripts, pattern.letters, indices, strict=False)
-        if not letter
-    ]
-    if any(len(row) != 1 or str(index) != (text_of(row[0]) or index_letter(row[0])) for row, index in fixed):
-        return 3
-    if len(indices) < len(pattern.subscripts) and not all(pattern.letters):
-        return 3
-    agreeing = [letter == name for letter, name in zip(pattern.letters, names, strict=False) if letter]
-    if len(pattern.subscripts) != len(indices):
-        return 2
-    return 0 if all(agreeing) else 1 if any(agreeing) else 2
-
-
-def _same_role(found: Defined, inside: Sequence[object]) -> bool:
-    """Whether this is an earlier definition of a quantity that is being defined, and so must not be used in it."""
-    return any(
-        isinstance(other, Defined)
-        and other.mention.name == found.mention.name
-        and other.mention.letters == found.mention.letters
-        for other in inside
+def _formula(
+    read: Reader, found: Definition, letters: tuple[Tree, ...], variables: tuple[Tree, ...], outer: Place
+) -> _Formula:
+    """Each definition is lowered once for each set of names that are held or varied in it."""
+    key = found, letters, variables, outer.held, outer.varied
+    if isinstance(known := read.memory.get(key), _Formula):
+        return known
+    if len(outer.inside) > _DEEPEST:
+        raise Unread("the definitions are nested too deeply", reason=Reason.LIMIT)
+    bound = {letter.name: read.ranges.new(letter.name.latex) for letter in letters}
+    place = Place(
+        found.body.loose_indices, {}, bound, outer.held.difference(bound), outer.varied, (*outer.inside, found)
     )
+    value = (read.visible if variables else read.value)(found.body, place)
+    own = tuple(read.value(variable, place) for variable in variables)
+    for variable, tensor in zip(variables, own, strict=True):
+        is_used = (tensor.entry.base if isinstance(tensor.entry, sp.Indexed) else tensor.entry) in free(value.entry)
+        if variable.name in found.body.names and not is_used:
+            raise Unread(f"it is not clear what ${written(found.head)}$ takes for ${written(variable)}$", variable.span)
+    for name in place.loose:
+        if name.letter in read.scope.lexicon.indices and read.cast.sides[1:]:
+            words = f"the definition of ${written(found.head)}$ neither sums ${name.latex}$ nor has it on its left"
+            read.gap(words, found.body, Reason.UNDEFINED, hides_slips=True)
+    read.guesses.made |= dict.fromkeys(found.guesses.keys() - read.guesses.made.keys(), "")
+    body = sp.sqrt(value.entry) if found.left.op is Op.POWER else value.entry
+    parameters = [*bound.values(), *value.axes, *place.loose.values(), *(each.whole() for each in own)]
+    definition = nodes.Definition(found.head.name.latex, parameters, body)
+    read.memory[key] = formula = _Formula(definition, len(value.axes), value.is_row, tuple(place.loose), own)
+    return formula
+
+
+def _unspecified(read: Reader, mention: Tree, entry: Sequence[sp.Expr], place: Place) -> sp.Expr:
+    name, cast = mention.name, read.cast
+    if name not in place.held:
+        if any(found.is_implicit for found in read.scope.candidates(mention)):
+            read.gap(f"the definition of ${name.latex}$ refers to itself", mention, Reason.UNCONFIRMED)
+        if name in cast.dependents and name in cast.calls and len(entry) == len(cast.calls[name].args[0].args):
+            return read.value(cast.calls[name], place).entry  # The f of ∂f/∂x is the f(x, y) beside it.
+        if arguments := sources(read, mention, place):
+            return read.unknown(name.latex, entry, arguments)
+        if (mean := _sample_mean(read, mention, entry, place)) is not None:
+            return mean
+    is_whole = name in cast.labels if entry else name in cast.integers and name not in place.held
+    is_whole |= (name, Trait.INTEGER) in read.scope.traits and name not in cast.variables | place.held
+    if is_whole and not entry and (name, Trait.INTEGER) not in read.scope.traits:
+        read.guesses.note(f"${name.latex}$ is a whole number")
+    value = read.entry(_layer(read, mention), entry, "integer" if is_whole else "real")
+    for count in range(len(entry) + 1):
+        lengths = [each for each in read.scope.shapes.get((name, count), ()) if each.text != "1"]
+        if len(lengths) == len(entry) - count and read.uses_lengths:
+            for position, length in enumerate(lengths, count):
+                axis = read.ranges.axis((_layer(read, mention), len(entry), position))
+                if (size := read.number(length, Place(frozenset()))).is_integer and not size.has(sp.Indexed):
+                    read.ranges.set_length(axis, size)
+    return value
+
+
+def _sample_mean(read: Reader, mention: Tree, entry: Sequence[sp.Expr], place: Place) -> sp.Expr | None:
+    name = mention.name
+    sample = name._replace(accents=name.accents[:-1])
+    reads = (
+        t for t, kind in read.kinds.names.items() if t.name == sample and len(t.args) + kind.axes == len(entry) + 1
+    )
+    if name.accents[-1:] != ("bar",) or (example := next(reads, None)) is None or name in read.cast.variables:
+        return None
+    mean, is_said = f"${name.latex}$ is the mean of the ${written(example)}$", (name, Trait.MEAN) in read.scope.traits
+    if not read.guesses.choose(mean, f"${name.latex}$ is a quantity of its own", usually_first=is_said):
+        return None
+    index = read.ranges.new()
+    term = lookup(read, example, [index, *entry], Kind.NUMBER, place).entry
+    return read.algebra.total(term, index) / read.algebra.total(sp.S.One, index)
+
+
+def _layer(read: Reader, mention: Tree) -> str:
+    """The LaTeX of an array. The weights w_ji and w_kj are two arrays, one for each layer."""
+    name = mention.name
+    if len(mention.args) != 2 or name.letter not in habits.WEIGHTS or name.above:
+        return name.latex
+    pairs = {part.args for part in read.cast.parts if part.op is Op.NAME and part.name == name and len(part.args) == 2}
+    chained = [
+        low for low, high in permutations(pairs, 2) if low[0] == high[1] and low[1].names and len({*low, *high}) == 3
+    ]
+    if len(chained) != 1 or any(pair[::-1] in pairs for pair in pairs):
+        return name.latex
+    if not read.guesses.choose(f"each layer has its own ${name.latex}$", f"the layers share one ${name.latex}$"):
+        return name.latex
+    is_first = any(a == b for a, b in zip(mention.args, chained[0], strict=True))
+    return name._replace(above="(1)" if is_first else "(2)").latex
+
+
+def sources(read: Reader, mention: Tree, place: Place, shown: Collection[Name] = ()) -> list[sp.Expr]:
+    """The whole of each variable that an undefined name depends on directly."""
+    name, cast = mention.name, read.cast
+    variables = [each for each in cast.dependents.get(name, ()) if each.name not in shown]
+    depends = f"${name.latex}$ depends on {' and '.join(f'${each.name.latex}$' for each in variables)}"
+    if not variables or not read.guesses.choose(depends, f"${name.latex}$ is a constant"):
+        return []
+    if name in place.inside:
+        raise Unread(f"${name.latex}$ and its variables depend on each other", mention.span, Reason.UNDEFINED)
+    direct = [v for v in variables if not any(v.name in cast.upstream(u) for u in variables if u.name != v.name)]
+    if len(direct) < len(variables):
+        read.guesses.note(f"{depends} only through {' and '.join(f'${each.name.latex}$' for each in direct)}")
+    is_vague = any(each.name in cast.dependents for each in direct) or not direct
+    read.gap(f"${name.latex}$ is not defined", mention, Reason.UNDEFINED, hides_slips=is_vague)
+    inner, values = replace(place, inside=(*place.inside, name)), []
+    for variable in direct or variables:
+        indices = [read.ranges.new() for _ in variable.args]
+        value = lookup(read, variable, indices, read.kinds.of(variable, None), inner)
+        values.append(Tensor(value.entry, (*indices, *value.axes)).whole())
+    return values

@@ -3,24 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from enum import StrEnum
 from typing import NamedTuple
 
 import sympy as sp
 
+from derivations.notes.kinds.constraints import Kind
 from derivations.notes.meaning.index_ranges import Ranges
 from derivations.notes.meaning.magnitudes import apply, power, size_of
-from derivations.notes.meaning.problems import Misfit, Unread
+from derivations.notes.problems import Misfit, Unread
 from numeric.terms.matrix_entries import Matrix, MatrixAlgebra
 from numeric.terms.ranges import array_of
 from numeric.terms.substitution import replace
-
-
-class Kind(StrEnum):
-    NUMBER = "a number"
-    COLUMN = "a column"
-    ROW = "a row"
-    MATRIX = "a matrix"
+from numeric.terms.work import spend
 
 
 class Tensor(NamedTuple):
@@ -46,7 +40,7 @@ class Tensor(NamedTuple):
 
     def number(self, purpose: str) -> sp.Expr:
         if self.axes:
-            raise Misfit(f"{purpose} must be a number, but it is {self.kind}")
+            raise Misfit(f"{purpose} must be a number, but it is {self.kind.words}")
         return self.entry
 
 
@@ -79,8 +73,11 @@ class Algebra(MatrixAlgebra):
             self.ranges.sum_in_full(axis)
         return super().total(entry, *axes)
 
+    def axes(self, kind: Kind) -> tuple[sp.Idx, ...]:
+        return tuple(self.ranges.new() for _ in range(kind.axes))
+
     def identity(self) -> Tensor:
-        row = self.ranges.unnamed()
+        row = self.ranges.new()
         column = self.ranges.like(row)
         return Tensor(delta(row, column), (row, column))
 
@@ -91,29 +88,20 @@ class Algebra(MatrixAlgebra):
         elif left.kind is right.kind:
             result = left.with_entry(join(left.entry, self.at(right, left.axes)))
         else:
-            raise Misfit(f"{left.kind} and {right.kind} cannot be combined entry by entry")
-        self.ranges.journal.spend(size_of(result.entry))
+            raise Misfit(f"{left.kind.words} and {right.kind.words} cannot be combined entry by entry")
+        spend(size_of(result.entry))
         return result
 
     def times(self, left: Tensor, right: Tensor) -> Tensor:
         if not left.axes or not right.axes:
             return self.entrywise(left, right, sp.Mul)
         if (left.kind is Kind.COLUMN) != (right.kind is Kind.ROW):
-            raise Misfit(f"{left.kind} cannot be multiplied by {right.kind}")
+            raise Misfit(f"{left.kind.words} cannot be multiplied by {right.kind.words}")
         return self._tensor(self.product_of(self._matrix(left), self._matrix(right)))
-
-    def product(self, factors: Sequence[Tensor]) -> Tensor:
-        """Multiply from the left. An inner product further along is taken first where its row would not fit."""
-        result = factors[0]
-        for place, factor in enumerate(factors[1:], 1):
-            if factor.kind is Kind.ROW and result.kind in (Kind.ROW, Kind.MATRIX) and place + 1 < len(factors):
-                return self.times(result, self.product(factors[place:]))
-            result = self.times(result, factor)
-        return result
 
     def inner(self, left: Tensor, right: Tensor) -> Tensor:
         if len(left.axes) != len(right.axes):
-            raise Misfit(f"{left.kind} and {right.kind} have no inner product")
+            raise Misfit(f"{left.kind.words} and {right.kind.words} have no inner product")
         return Tensor(self.total(left.entry * self.at(right, left.axes), *left.axes))
 
     def trace(self, matrix: Tensor) -> Tensor:
@@ -155,7 +143,7 @@ class Algebra(MatrixAlgebra):
 
     def _square(self, matrix: Tensor, purpose: str) -> Matrix:
         if matrix.kind is not Kind.MATRIX:
-            raise Misfit(f"{matrix.kind} has no {purpose}")
+            raise Misfit(f"{matrix.kind.words} has no {purpose}")
         self.ranges.join(*matrix.axes)
         self.ranges.sum_in_full(matrix.axes[0])
         return self._matrix(matrix)
@@ -164,5 +152,5 @@ class Algebra(MatrixAlgebra):
         place = matrix.rows, self.index(matrix.columns, matrix.rows)
         axes = tuple(index for index in place if isinstance(index, sp.Idx))
         entry = matrix.at(*place)
-        self.ranges.journal.spend(size_of(entry))
+        spend(size_of(entry))
         return Tensor(entry, axes, len(axes) == 1 and matrix.rows == 1)

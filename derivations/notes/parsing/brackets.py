@@ -11,7 +11,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from derivations.notes.parsing.vocabulary import INFIX, QUALIFIED
-from derivations.notes.syntax import Big, Bracket, Mark, Node, Number, Relation, Row, Scripted, Span, Unreadable, Word
+from derivations.notes.syntax import (
+    Big,
+    Bracket,
+    Letter,
+    Mark,
+    Node,
+    Number,
+    Relation,
+    Row,
+    Scripted,
+    Span,
+    Unreadable,
+    Word,
+)
 
 # These live only until a row is assembled. They are plain subclasses, since each dataclass costs start-up time.
 
@@ -34,6 +47,10 @@ class LeftBar(Bar):
 
 class RightBar(Bar):
     """One that is marked as not opening."""
+
+
+class BlankOpening(Mark):
+    r"""`\left.`, which shows where the formula before an evaluation bar begins."""
 
 
 class Script(Bracket):
@@ -152,9 +169,14 @@ def _finish(items: list[Node]) -> list[Node]:
 def _pair_bars(items: list[Node]) -> list[Node]:
     result: list[Node] = []
     opened: list[tuple[str, int]] = []
+    blanks: list[int] = []
     for place, item in enumerate(items):
         if isinstance(item, Relation) or is_mark(item, ",", ";", "implies"):
             opened.clear()
+            blanks.clear()
+        if isinstance(item, BlankOpening):
+            blanks.append(len(result))
+            continue
         if not isinstance(item, Bar):
             result.append(item)
             continue
@@ -173,6 +195,9 @@ def _pair_bars(items: list[Node]) -> list[Node]:
                 kind, row = "||", row[0].row
             result[start:] = [Bracket(kind, row, span=joined(result[start].span, item.span))]
             continue
+        if scripted and blanks and (row := inner(_attach(result[(start := blanks.pop()) :]))):
+            result[start:] = [Bracket("", row, span=joined(row[0].span, row[-1].span))]
+            opened = [each for each in opened if each[1] < start]
         if not scripted and not isinstance(item, RightBar):
             opened.append((item.text, len(result)))
         result.append(Mark(item.text, span=item.span))
@@ -204,6 +229,8 @@ def _attach(items: list[Node]) -> list[Node]:
 
 def _scripted(base: Node, script: Script) -> Node:
     span, row = joined(base.span, script.span), script.row
+    if isinstance(base, Bracket) and not base.opening and len(base.row) == 1 and isinstance(base.row[0], Letter):
+        base = base.row[0]
     if not row:
         return replace(base, span=span)
     if script.opening == "_":

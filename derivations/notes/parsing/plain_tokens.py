@@ -5,7 +5,17 @@ from __future__ import annotations
 import re
 
 from derivations.notes.parsing import vocabulary as known
-from derivations.notes.parsing.brackets import Bar, Closing, Layout, LeftBar, Opening, RightBar, is_mark, joined
+from derivations.notes.parsing.brackets import (
+    Bar,
+    BlankOpening,
+    Closing,
+    Layout,
+    LeftBar,
+    Opening,
+    RightBar,
+    is_mark,
+    joined,
+)
 from derivations.notes.parsing.tokens import Group, Stream, Token, spelled
 from derivations.notes.parsing.words import letter
 from derivations.notes.syntax import Big, Mark, Node, Number, Relation, Source, Span, Word
@@ -51,8 +61,8 @@ class Symbols:
         if text in known.SIZES:
             text = {"<": r"\langle", ">": r"\rangle"}.get(stream.peek(), stream.peek())
             if not any(text in table for table in (known.OPENINGS, known.CLOSINGS, known.BARS)):
-                stream.accept(".")
-                return []
+                is_blank = stream.accept(".") and token.text in known.LEFT_HANDED
+                return [BlankOpening("", span=self.span(token))] if is_blank else []
             stream.take()
         node = self._compound(token, stream, before) or self._sign(text, token, stream)
         return [node] if node else None

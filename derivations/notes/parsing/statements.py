@@ -206,7 +206,7 @@ def _pieces(row: list[Node]) -> list[_Piece]:
         elif is_mark(node, ":") and len(piece.nodes) == 1 and isinstance(label := piece.nodes[0], Word):
             piece.nodes.clear()
             piece.words.append(label)
-        elif is_mark(node, ":") and (not piece.nodes or following is None or is_mark(piece.nodes[0], "forall")):
+        elif is_mark(node, ":") and _ends_a_label(piece, adjacent, following):
             cut().after.add(";")
         elif is_mark(node, "dots") and piece.relates and _is_tag(following) and not wants_more(piece.nodes[-1]):
             cut().after.add("gap")  # Leaders to an equation's number.
@@ -219,6 +219,12 @@ def _pieces(row: list[Node]) -> list[_Piece]:
                 piece.aligned_at = column
             piece.nodes.append(node)
     return pieces
+
+
+def _ends_a_label(piece: _Piece, adjacent: Node | None, following: Node | None) -> bool:
+    """Whether a colon stands after a case or a quantifier, as in `i ≠ j : &`."""
+    is_spaced = piece.relates and isinstance(adjacent, Layout)
+    return not piece.nodes or following is None or is_spaced or is_mark(piece.nodes[0], "forall")
 
 
 def _is_punctuation(mark: Mark, adjacent: Node | None) -> bool:

@@ -19,7 +19,7 @@ h' f^{\prime\prime} x'^2 x_i' w^{'}  ⟶  h' f'' x'^(2) x'_(i) w'
 \pdv{f}{x} \pdv[2]{f}{x}  ⟶  frac(partial f; partial x) frac(partial^(2) f; partial x^(2))
 \pdv{f}{x}{y} \dv{t}(a)  ⟶  frac(partial^(2) f; partial x partial y) frac(d.roman; d.roman t) (‹a›
 \qty(a) \qty{b} \abs{x} \norm{y}^2 \dd{x} \grad \vb{w}  ⟶  (‹a› {‹b› |‹x› ||‹y›^(2) d.roman x nabla w.bold
-\eval{f}_{x=0} + {\frac{a}{b}|}_{x=0}  ⟶  f |_(x = 0) + frac(a; b) |_(x = 0)
+\eval{f}_{x=0} + {\frac{a}{b}|}_{x=0}  ⟶  ‹f› |_(x = 0) + frac(a; b) |_(x = 0)
 {\bf x} {\rm d}x \bm\mu \mathbf{x_i} \mbox{tr} \mathbb 1  ⟶  x.bold d.roman x mu.bold x.bold_(i) "tr" 1.bb
 \tilde{w_j} \hat\mathbf{w} \overline{x^2} \bar{ab}  ⟶  w.tilde_(j) w.bold.hat bar(x^(2)) bar(a b)
 \underbrace{a+b}_{c} \overset{\text{def}}{=} \cancel{x} \stackrel{(a)}{=} y  ⟶  a + b «:=» x «=» y

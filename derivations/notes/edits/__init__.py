@@ -1,1 +1,0 @@
-"""The small edits that undo common slips, made on the author's own formula."""

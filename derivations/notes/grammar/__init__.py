@@ -1,0 +1,1 @@
+"""Parse: from rows of symbols to operator trees."""

@@ -1,0 +1,260 @@
+"""A name and what follows it: a call, an expectation, an indicator or a differential; or else just a factor."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import replace
+
+from derivations.notes import habits
+from derivations.notes.grammar.known_functions import known_as
+from derivations.notes.grammar.prefixes import COVERS_ALL, COVERS_ONE, Parsed, Prefixes, opens_derivative
+from derivations.notes.grammar.rows import (
+    COMPARISONS,
+    SEPARATORS,
+    above,
+    base_of,
+    below,
+    bracket_at,
+    is_bold,
+    is_letter,
+    is_mark,
+    is_transpose,
+    label,
+    letter_of,
+    marks_in,
+    span_of,
+    split,
+    stem_of,
+    terms,
+)
+from derivations.notes.grammar.scripts_of_letters import scripts_of
+from derivations.notes.grammar.trees import ARGUMENT, Name, Op, Tree, named, node, opaque
+from derivations.notes.parsing.vocabulary import CONNECTIVES, INFIX
+from derivations.notes.problems import Unread
+from derivations.notes.syntax import (
+    Big,
+    Bracket,
+    Fraction,
+    Letter,
+    Mark,
+    Node,
+    Number,
+    Root,
+    Row,
+    Scripted,
+    Word,
+)
+
+_CONSTANT = ("const", "constant", "constants", "cst", "定数", "常数")
+_MOMENTS = {"e": "mean", "var": "variance", "v": "variance", "cov": "covariance"}
+_LONGEST_NAME = 20
+
+
+class Applications(Prefixes):
+    @abstractmethod
+    def or_unread(self, row: Row) -> Tree: ...
+
+    @abstractmethod
+    def atom(self, item: Node) -> Tree: ...
+
+    @abstractmethod
+    def with_scripts(self, tree: Tree, item: Node) -> Tree: ...
+
+    @abstractmethod
+    def raised(self, tree: Tree, power: Row, item: Node, rest: Row = ()) -> Tree: ...
+
+    def difference(self, row: Row) -> Parsed | None:
+        """The dx or Δx that is one quantity, and no product."""
+        first = row[0]
+        if len(row) < 2 or not isinstance(first, Letter) or isinstance(row[1], Mark | Number | Big):
+            return None
+        is_d = first.name == "d" and (first.font == "roman" or self.lexicon.has_differentials) and not is_bold(first)
+        is_d &= not ((bracket := bracket_at(row, 1)) and marks_in(bracket.row, [","]))  # d(a, b) is a distance.
+        if not (is_d or first.name == "partial" or (is_letter(first, "Delta") and stem_of(row[1]))):
+            return None
+        inner, rest = self.factor(row[1:])
+        is_transposed = inner.op is Op.TRANSPOSE
+        inner = inner.args[0] if is_transposed else inner
+        tree = opaque("a differential", inner, key=f"d {first.name}", span=first.span.to(inner.span))
+        return node(Op.TRANSPOSE, tree) if is_transposed else tree, rest
+
+    def indicator(self, row: Row) -> Parsed | None:
+        base = base_of(row[0])
+        if not (is_letter(base, "I", "delta", "chi") or (isinstance(base, Number) and base.text == "1")):
+            return None
+        script = below(row[0])
+        script = script[0].row if len(script) == 1 and isinstance(script[0], Bracket) else script
+        if marks_in(script, COMPARISONS):
+            return node(Op.INDICATOR, *self.conditions(script), span=row[0].span), row[1:]
+        if not script and (bracket := bracket_at(row, 1)) and marks_in(bracket.row, COMPARISONS):
+            return node(Op.INDICATOR, *self.conditions(bracket.row), span=span_of(row[:2])), row[2:]
+        return None
+
+    def composition(self, row: Row) -> Parsed | None:
+        """Read (f ∘ g)(x), and f ∘ g(x) where f is known as a function."""
+        group = bracket_at(row, 0, "(")
+        end = 1 if group else next((n for n in range(len(row)) if bracket_at(row, n, "(")), 0)
+        parts = split(group.row if group else row[:end], ["circ"])
+        stems = [stem_of(part[0]) if len(part) == 1 else None for part in parts]
+        if len(parts) < 2 or not all(stems) or not (bracket := bracket_at(row, end, "(")):
+            return None
+        if not group and not all(s and (s in self.lexicon.arguments or s.letter in habits.FUNCTIONS) for s in stems):
+            return None
+        primes = row[0].primes if group and isinstance(row[0], Scripted) else 0
+        point, span = self.expression(bracket.row), span_of(row[: end + 1])
+        tree = named(ARGUMENT, span=span) if primes else point
+        for (function,) in reversed(parts):
+            tree = node(Op.CALL, self.atom(function), tree, span=span)
+        tree = node(Op.SLOPE, tree, point, text="'" * primes, span=span) if primes else tree
+        return self.with_scripts(tree, row[end]), row[end + 1 :]
+
+    def name(self, row: Row) -> Parsed:
+        first = row[0]
+        stem = stem_of(first) or Name(getattr(first, "name", ""), "word")
+        if stem.font == "word" and stem.letter.lower().strip(" .") in _CONSTANT:
+            return Tree(Op.CONSTANT, span=first.span), row[1 + bool(bracket_at(row, 1)) :]
+        if len(stem.letter) > _LONGEST_NAME or (stem.font == "word" and stem.letter.lower() in CONNECTIVES):
+            raise Unread(f"the words `{stem.letter}` stand in the formula", first.span)
+        bracket = bracket_at(row, 1)
+        if moment := self._moment(row, stem):
+            return moment
+        if stem.letter == "O" and bracket and len(row) == 2 and not below(first):
+            return node(Op.REMAINDER, self.expression(bracket.row), span=span_of(row)), ()
+        name, indices, power = scripts_of(first, stem, self.lexicon, self.bound)
+        if (
+            len(above(first)) == 1
+            and name.above.strip("()").isalnum()
+            and not isinstance(above(first)[0], Bracket | Word)
+        ):
+            self.guesses.note(f"the superscript of ${name.latex}$ is a label")
+        head = named(name, *map(self.expression, indices), span=first.span, bold=is_bold(first))
+        if stem.font == "word" and known_as(stem) and len(row) > 1 and not is_mark(row[1], *INFIX - {"-"}):
+            arguments, scripted, rest = self._operand(row[1:], known_as(stem))
+        elif bracket and bracket.row and self._is_call(head, power, bracket, above(row[1])):
+            arguments, scripted, rest = bracket.row, row[1], row[2:]
+        else:
+            if name.primes == 1 and self.lexicon.primes_transpose:
+                head = node(Op.TRANSPOSE, replace(head, name=name._replace(primes=0)))
+            return self.raised(head, power, first, row[1:]), row[1:]
+        tree = self._called(head, arguments, power, row[: len(row) - len(rest)])
+        return self.with_scripts(tree, scripted) if scripted else tree, rest
+
+    def _called(self, head: Tree, arguments: Row, power: Row, row: Row) -> Tree:
+        span, primes = span_of(row), head.name.primes
+        parts = [self._argument(part) for part in split(arguments, SEPARATORS)]
+        signs = "".join(sign[0] for sign in marks_in(arguments, SEPARATORS))
+        if label(power) == "-1" and len(parts) == 1 and not head.is_bold and not head.name.is_capital:
+            head, power = replace(head, name=head.name._replace(above=head.name.above + "-1")), ()
+        tree = node(Op.CALL, head, *parts, text=signs, span=span)
+        if primes and len(parts) == 1:
+            function = node(Op.CALL, replace(head, name=head.name._replace(primes=0)), named(ARGUMENT, span=span))
+            tree = node(Op.SLOPE, function, parts[0], text="'" * primes, span=span)
+        return self.raised(tree, power, row[-1])
+
+    def _argument(self, row: Row) -> Tree:
+        tests = self.conditions(row) if marks_in(row, COMPARISONS) else [self.expression(row)]
+        return tests[0] if len(tests) == 1 else node(Op.INDICATOR, *tests)
+
+    def _operand(self, row: Row, function: str) -> tuple[Row, Node | None, Row]:
+        """The argument of a named function, the bracket whose scripts apply to the result, and the rest."""
+        base = base_of(row[0])
+        if isinstance(base, Bracket) and base.opening in ("(", "[", "{", ""):
+            is_inside = function in ("log", "exp") and bool(below(row[0]))
+            if function == "log" and above(row[0]):
+                where = (f"the power after a logarithm's bracket is {side} it" for side in ("inside", "outside"))
+                is_inside = self.guesses.choose(*where)
+            if not is_inside:
+                return base.row, row[0], row[1:]
+        if is_mark(row[0], "-"):
+            return row, None, ()
+        last, rest = self.factor(row)
+        while rest and self._may_go_on(rest):
+            is_tight = last.op in (Op.NAME, Op.NUMBER, Op.POWER, Op.TRANSPOSE) and stem_of(rest[0]) is not None
+            is_spaced = "\\" in last.span.source.text[last.span.end : rest[0].span.start]
+            is_sure = is_tight and not is_spaced and not any(map(stem_of, above(rest[0])))
+            is_usual = function in ("log", "exp") or not bracket_at(rest, 0)
+            if not is_sure and not self.guesses.choose(COVERS_ALL, COVERS_ONE, usually_first=is_usual):
+                break
+            last, rest = self.factor(rest)
+        return row[: len(row) - len(rest)], None, rest
+
+    def _may_go_on(self, rest: Row) -> bool:
+        """Whether the next factor could belong to an argument that has no bracket."""
+        stem = stem_of(rest[0])
+        is_operator = opens_derivative(rest[0]) or (stem and (stem.font == "bb" or (known_as(stem) and stem.font)))
+        return isinstance(base_of(rest[0]), Letter | Number | Fraction | Bracket | Root) and not is_operator
+
+    def _is_call(self, head: Tree, power: Row, bracket: Bracket, outer_power: Row) -> bool:
+        name, stem = head.name, head.name.stem
+        if marks_in(bracket.row, SEPARATORS) or stem.font == "word":
+            return True
+        if name.primes and self.lexicon.primes_transpose and (name.is_capital or head.is_bold):
+            return False
+        if stem == Name("e") and power:
+            return False
+        if marks_in(bracket.row, COMPARISONS):  # P[X = x] is a probability, and x_j [j = 1] a product.
+            return (stem.letter in habits.PROBABILITIES or name.is_capital) and not (
+                head.args and bracket.opening == "["
+            )
+        is_own = any(stem_of(n) == stem and not bracket_at(bracket.row, p + 1) for p, n in enumerate(bracket.row))
+        is_known, is_bare = stem in self.lexicon.arguments, stem in self.lexicon.bare
+        is_single = len(bracket.row) == 1 and bool(stem_of(bracket.row[0])) and not is_transpose(above(bracket.row[0]))
+        if (head.is_letter and stem.letter in self.bound) or (is_own and not is_single):
+            return False
+        if is_single and bracket.opening == "(" and is_known:
+            return True
+        if bracket.opening != "(" and not (is_single and name.is_capital) and (is_bare or not is_known):
+            return stem.letter in habits.FUNCTIONS and not is_bare
+        is_usual = stem.letter in habits.FUNCTIONS and not head.is_bold and (not power or not is_bare)
+        if is_bare and not is_known and not is_usual and not name.primes:
+            return False
+        is_product = is_transpose(power) or (is_bare and (bool(power) or not is_known) and not name.primes)
+        is_product |= is_bare and not is_usual and not name.primes and len(terms(bracket.row)) > 1
+        is_product |= bool(head.args and outer_power) and not is_known and len(terms(bracket.row)) > 1  # F_i (a − b)²
+        is_call = (is_known or is_usual or is_single or bool(name.primes)) and not is_product
+        if is_call and not is_bare:
+            return True
+        is_call |= stem.letter == "sigma" and not power and not head.args
+        words = (f"${name.latex}$ before a bracket is a {what}" for what in ("function", "factor"))
+        return self.guesses.choose(*words, usually_first=is_call)
+
+    def _moment(self, row: Row, stem: Name) -> Parsed | None:
+        """An expectation, a variance or a covariance, each in terms of means."""
+        if stem.font == "bb" and stem.letter + "".join(map(letter_of, row[1:3])) in ("Var", "Cov"):  # 𝕍ar
+            stem, row = Name(stem.letter + "".join(map(letter_of, row[1:3])), "word"), (row[0], *row[3:])
+        kind, bracket = _MOMENTS.get(stem.letter.lower()), bracket_at(row, 1)
+        is_square = bracket is not None and bracket.opening == "[" and stem.is_capital and not stem.accents
+        is_plain_mean = stem == Name("E") and stem not in self.lexicon.bare and getattr(row[0], "font", "") == "roman"
+        if (
+            stem == Name("E")
+            and bracket
+            and not is_square
+            and self.lexicon.has_moments
+            and stem not in self.lexicon.bare
+            and not is_bold(row[0])
+        ):
+            is_plain_mean = is_plain_mean or self.guesses.choose("$E$ is an expectation", "$E$ is a function")
+        if not kind or len(row) < 2 or not (stem.font in ("bb", "word") or is_square or is_plain_mean):
+            return None
+        inside, rest = (bracket.row, row[2:]) if bracket else (row[1:], ())
+        event, *given = split(inside, ["|"])
+        script, span = below(row[0]), span_of(row[: len(row) - len(rest)])
+        stated = [self._argument(part) for each in given for part in split(each, [","])]
+        measure = [self._measure(script) if script else Tree(Op.NOTHING, span=span), *stated]
+        parts = [self.expression(part) for part in split(event, [","])]
+        if len(parts) > 1 + (kind == "covariance"):
+            raise Unread("this expectation has too many arguments", span)
+        body = parts[0]
+        if kind != "mean":
+            ends = (parts[0], parts[-1])
+            first, second = (node(Op.ADD, p, node(Op.NEGATE, node(Op.MEAN, p, *measure, span=span))) for p in ends)
+            body = node(Op.PRODUCT, first, node(Op.TRANSPOSE, second, text="any"))
+        tree = self.raised(node(Op.MEAN, body, *measure, span=span), above(row[0]), row[0])
+        return self.with_scripts(tree, row[1]) if bracket else tree, rest
+
+    def _measure(self, row: Row) -> Tree:
+        """What stands under an expectation: x ∼ p as a comparison, and anything else as it is."""
+        sides = split(row, ["sim"])
+        if len(sides) == 2:
+            return node(Op.COMPARE, *map(self.or_unread, sides), text="sim")
+        return self.or_unread(row)

@@ -1,0 +1,50 @@
+"""The functions that everyone knows by name, with their usual spellings."""
+
+from __future__ import annotations
+
+import re
+
+from derivations.notes.grammar.trees import Name
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+ENTRYWISE = _names(
+    """exp log sin cos tan sinh cosh tanh erf erfc arcsin arccos arctan artanh sign abs sigmoid softplus logit relu sech
+    sec csc cot sqrt silu gelu elu mish logsigmoid factorial floor ceil binomial mod max min clip gamma cdf sg"""
+)
+ELEMENTARY = _names("exp log sin cos tan sinh cosh tanh max min trace det factorial binomial")
+"""Nobody redefines these, so an equation about one is a claim."""
+OF_ARRAYS = _names("trace det diag softmax logsoftmax logsumexp sum mean")
+_SPELLINGS = {
+    "log": "ln",
+    "sign": "sgn",
+    "artanh": "arctanh atanh tanh^-1",
+    "arcsin": "sin^-1",
+    "arccos": "cos^-1",
+    "arctan": "tan^-1",
+    "logit": "sigmoid^-1 sigma^-1",
+    "sigmoid": "logistic sigm expit",
+    "silu": "swish",
+    "clip": "clamp",
+    "sg": "stopgrad stopgradient detach",
+    "trace": "tr",
+    "logsumexp": "lse",
+    "normal": "n",
+}
+_NAMES = {name: name for name in (*ENTRYWISE, *OF_ARRAYS, "normal")} | {
+    spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()
+}
+_LETTERS = {Name("sigma"): "sigmoid", Name("Gamma"): "gamma", Name("Phi"): "cdf", Name("N"): "normal"}
+_LETTERS |= {Name("N", "cal"): "normal", Name("sigma", above="-1"): "logit"}
+
+
+def known_as(name: Name) -> str:
+    """The function that a name stands for unless the author defines it; or nothing."""
+    if name.font != "word":
+        return _LETTERS.get(name, "")
+    if name.letter in ("Gamma", "gamma"):  # As a word, it is the distribution.
+        return ""
+    return _NAMES.get(re.sub(r"[\s_\\-]", "", name.letter).lower() + (f"^{name.above}" if name.above else ""), "")

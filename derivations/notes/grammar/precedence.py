@@ -1,0 +1,352 @@
+"""From a row to its operator tree, by the usual precedence.
+
+It never fails. A term that it cannot read becomes opaque: an unknown function of the letters in it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import pairwise
+
+from derivations.notes import habits
+from derivations.notes.grammar.applications import Applications
+from derivations.notes.grammar.lexicon import Lexicon, subscripts
+from derivations.notes.grammar.prefixes import Parsed, is_variation, opens_derivative
+from derivations.notes.grammar.rows import (
+    COMPARISONS,
+    above,
+    all_nodes,
+    base_of,
+    below,
+    bound_nodes,
+    free_letters,
+    is_bold,
+    is_differential,
+    is_letter,
+    is_mark,
+    is_transpose,
+    label,
+    letter_of,
+    marks_in,
+    span_of,
+    split,
+    stem_of,
+    terms,
+)
+from derivations.notes.grammar.trees import Name, Op, Tree, mentions, named, node, number, opaque
+from derivations.notes.parsing.vocabulary import INFIX
+from derivations.notes.problems import Guesses, Unread
+from derivations.notes.syntax import (
+    Accented,
+    Big,
+    Binomial,
+    Bracket,
+    Fraction,
+    Letter,
+    Mark,
+    Node,
+    Number,
+    Root,
+    Row,
+    Scripted,
+    Table,
+    Unreadable,
+    Word,
+)
+
+UNREAD = "unread"
+"""Opens the text of an opaque term that may hide names, as an unknown macro does."""
+_TIMES = ("cdot", "times", "*", "@", "odot", "circ", "oslash")
+_IF = ("if", "for", "when", "and", "のとき", "当", "若")
+_LONGEST_NUMBER = 60
+
+
+def parse(row: Row, lexicon: Lexicon, guesses: Guesses, loose: frozenset[str] = frozenset()) -> Tree:
+    return Grammar(lexicon, guesses, loose).or_unread(row)
+
+
+class Grammar(Applications):
+    def expression(self, row: Row) -> Tree:
+        if not row:
+            raise Unread("something is missing after an operator")
+        if len(items := split(row, [","])) > 1:
+            return node(Op.LIST, *map(self.expression, items), span=span_of(row))
+        parts = list(map(self._term, self._terms(row)))
+        if any(is_mark(term[-1], "dots") for term in terms(row)):
+            return opaque("an ellipsis", *parts, key="dots +", span=span_of(row))
+        return parts[0] if len(parts) == 1 else node(Op.ADD, *parts, span=span_of(row))
+
+    def or_unread(self, row: Row) -> Tree:
+        try:
+            return self.expression(row)
+        except Unread as problem:
+            return self.unread(row, problem)
+
+    def conditions(self, row: Row) -> list[Tree]:
+        row = row[0].row if len(row) == 1 and isinstance(row[0], Bracket) else row
+        commas = (
+            Mark(",", span=n.span) if isinstance(n, Word) and n.text.strip(" ,.:").lower() in _IF else n for n in row
+        )
+        found = []
+        for part in filter(None, split(tuple(commas), (",", "wedge"))):
+            if not (marks := marks_in(part, COMPARISONS)):
+                raise Unread("this condition is not read", span_of(part))
+            sides = pairwise(map(self.expression, split(part, COMPARISONS)))
+            found += [node(Op.COMPARE, *pair, text=mark) for pair, mark in zip(sides, marks, strict=True)]
+        return found
+
+    def unread(self, row: Row, problem: Unread) -> Tree:
+        stems = [(stem, n) for n in all_nodes(row) if (stem := stem_of(n)) and stem.font != "word" and not below(n)]
+        letters = dict.fromkeys(named(stem, span=n.span, bold=is_bold(n)) for stem, n in stems)
+        return opaque(
+            problem.message,
+            *letters,
+            key=f"{UNREAD} {row!r} {[n.span.text for n in map(base_of, all_nodes(row)) if isinstance(n, Unreadable)]}",
+            span=problem.span or span_of(row),
+        )
+
+    def _terms(self, row: Row) -> list[Row]:
+        """A sum runs on to the last term that uses its index, and an integral to its differential."""
+        parts, found = terms(row), []
+        while parts:
+            term, reach = parts.pop(0), 0
+            for big in [each for each in term if isinstance(each, Big)] if parts else ():
+                if big.name == "int":
+                    closed = (n for n, part in enumerate((term, *parts)) if any(map(is_differential, part[:-1])))
+                    reach = max(reach, next(closed, 0))
+                    continue
+                own = set(map(letter_of, map(base_of, bound_nodes(big)))) - self.bound
+                users = [n for n, part in enumerate(parts, 1) if own & free_letters(part)]
+                where = f"the {big.name} over ${label(big.below)}$"
+                if users and self.guesses.choose(
+                    f"{where} reaches the last term that has its letter",
+                    f"{where} ends with its first term",
+                    usually_first=own.isdisjoint(self.loose),
+                ):
+                    reach = max(reach, users[-1])
+            found.append(sum(parts[:reach], term))
+            del parts[:reach]
+        return found
+
+    def _term(self, row: Row) -> Tree:
+        if len(row) > 1 and is_mark(row[0], "+", "-"):
+            inner = self._term(row[1:])
+            return node(Op.NEGATE, inner, span=span_of(row)) if is_mark(row[0], "-") else inner
+        try:
+            if (
+                len(row) > 1
+                and isinstance(bar := row[-1], Scripted)
+                and _is_evaluation(bar)
+                and not self._binds_tightly(row[:-1])
+            ):
+                return self.evaluated(self._term(row[:-1]), bar)
+            return self._product(row)
+        except Unread as problem:
+            if len(row) > 1 and isinstance(row[0], Number) and not isinstance(row[1], Mark):
+                return node(Op.PRODUCT, self.atom(row[0]), self.unread(row[1:], problem))
+            return self.unread(row, problem)
+
+    def _binds_tightly(self, before: Row) -> bool:
+        """Whether the bar at the end of a term is about its last factor alone, as in h f′(x)|_{x=a}."""
+        last = before[-1]
+        if isinstance(last, Bracket) and not last.opening:
+            return True
+        is_operator_before = any(opens_derivative(each) or isinstance(each, Big) for each in before[:-1])
+        return (
+            opens_derivative(last)
+            and not (is_operator_before and not any(map(_is_evaluation, before)))
+            and bool(before[1:])
+        )
+
+    def _product(self, row: Row) -> Tree:
+        tree, row = self._side_by_side(row)
+        while row:
+            sign = row[0]
+            if not isinstance(sign, Mark) or sign.text not in (*INFIX, "mod") or sign.text in ("+", "-", "pm", "mp"):
+                raise Unread(f"`{sign.span.text}` is not understood here", sign.span)
+            is_negative = len(row) > 1 and is_mark(row[1], "-")
+            other, row = self._side_by_side(row[1 + is_negative :])
+            other = node(Op.NEGATE, other) if is_negative else other
+            if sign.text == "mod":
+                tree = node(Op.CALL, named(Name("mod", "word"), span=sign.span), tree, other, text=",")
+            elif sign.text not in _TIMES:
+                tree = opaque(f"`{sign.span.text}`", tree, other, key=sign.text, span=tree.span.to(other.span))
+            else:
+                tree = node(Op.TIMES, tree, other, text=sign.text)
+        return tree
+
+    def _side_by_side(self, row: Row) -> Parsed:
+        start = row
+        first, row = self.factor(row)
+        factors = [first]
+        while row and (not isinstance(row[0], Mark) or is_mark(row[0], "/", "dots")):
+            if is_mark(row[0], "/"):
+                divisor, row = self._divisor(row[1:])
+                factors = [node(Op.DIVIDE, _product_of(factors), divisor)]
+            else:
+                factor, row = self.factor(row)
+                factors.append(factor)
+        if len(factors) > 1 and any(factor.text == "dots" for factor in factors):
+            return opaque("an ellipsis", *factors, key="dots *", span=span_of(start)), row
+        return _product_of(factors), row
+
+    def _divisor(self, row: Row) -> Parsed:
+        """What follows a slash. x / 2σ² divides by both factors, and 1/2 (a + b) by one."""
+        first, rest = self.factor(row)
+        factors = [first]
+        while rest and isinstance(base_of(rest[0]), Letter | Bracket | Root) and not opens_derivative(rest[0]):
+            usual = first.op is Op.NUMBER and not isinstance(base_of(rest[0]), Bracket)
+            choices = (
+                f"the slash before ${first.span.text}$ divides by {n}" for n in ("what follows too", "that alone")
+            )
+            if not self.guesses.choose(*choices, usually_first=usual):
+                break
+            factor, rest = self.factor(rest)
+            factors.append(factor)
+        return _product_of(factors), rest
+
+    def factor(self, row: Row) -> Parsed:
+        if not row:
+            raise Unread("something is missing after an operator")
+        first = row[0]
+        if isinstance(first, Big) and not (first.name in ("max", "min") and not first.below):
+            return self.big(first, row[1:])
+        parsed = self.derivative(row) or self.difference(row) or self.indicator(row) or self.composition(row)
+        tree, rest = (
+            parsed
+            or (self.name(row) if stem_of(first) or isinstance(first, Big) else None)
+            or (
+                self.atom(first),
+                row[1:],
+            )
+        )
+        if rest and isinstance(bar := rest[0], Scripted) and _is_evaluation(bar):
+            tree, rest = self.evaluated(tree, bar), rest[1:]
+        while rest and is_mark(base_of(rest[0]), "!"):
+            tree, rest = self.raised(_call("factorial", tree), above(rest[0]), rest[0]), rest[1:]
+        return tree, rest
+
+    def atom(self, item: Node) -> Tree:
+        span = item.span
+        if stem_of(item):
+            return self.name((item,))[0]
+        if isinstance(item, Number) and len(item.text) <= _LONGEST_NUMBER:
+            return named(Name(item.text), span=span, bold=True) if item.font else number(item.text, span)
+        if is_letter(item, "infty"):
+            return named(Name("infty"), span=span)
+        if isinstance(item, Fraction) and is_variation(item):
+            return self.unread((item,), Unread("a ratio of variations is not read", span))
+        if isinstance(item, Fraction):
+            return node(Op.DIVIDE, self.expression(item.top), self.expression(item.bottom), span=span)
+        if isinstance(item, Root):
+            degree = self.expression(item.degree) if item.degree else number(2, span)
+            return node(Op.POWER, self.expression(item.row), node(Op.DIVIDE, number(1, span), degree), span=span)
+        if isinstance(item, Binomial):
+            return _call("binomial", self.expression(item.top), self.expression(item.bottom))
+        if isinstance(item, Bracket):
+            return self._bracket(item, ())
+        if isinstance(item, Scripted):
+            return self._scripted(item)
+        if isinstance(item, Table):
+            return self._table(item)
+        if isinstance(item, Accented):
+            return opaque("an accent over a formula", self.expression(item.row), key=item.accent, span=span)
+        if isinstance(item, Unreadable) and span.text in self.lexicon.operands:
+            return self.unread((item,), Unread(item.reason, span))
+        if is_mark(item, "dots"):
+            return opaque("an ellipsis", key="dots", span=span)
+        raise Unread(item.reason if isinstance(item, Unreadable) else f"`{span.text}` is not understood here", span)
+
+    def _bracket(self, item: Bracket, script: Row) -> Tree:
+        if item.opening == "[" and marks_in(item.row, COMPARISONS):
+            return node(Op.INDICATOR, *self.conditions(item.row), span=item.span)
+        if item.opening == "<" and len(halves := split(item.row, ["|"])) == 2:
+            return node(Op.INNER, *map(self.expression, halves), span=item.span)
+        inside = self.expression(item.row)
+        if item.opening == "<" and inside.op is Op.LIST and len(inside.args) == 2:
+            return node(Op.INNER, *inside.args, span=item.span)
+        if inside.op is Op.LIST or item.opening == "<":
+            return opaque("a list, a set or an average", inside, key=f"list {item.opening}", span=item.span)
+        if item.opening == "||" or (item.opening == "|" and script):
+            return node(Op.NORM, inside, text=label(script), span=item.span)
+        if item.opening in ("floor", "ceil"):
+            return _call(item.opening, inside)
+        return node(Op.BARS, inside, span=item.span) if item.opening == "|" else replace(inside, span=item.span)
+
+    def _scripted(self, item: Scripted) -> Tree:
+        base = item.base
+        if isinstance(base, Bracket) and base.opening in ("|", "||"):
+            return self.with_scripts(self._bracket(base, item.below), replace(item, below=()))
+        has_two_ends = item.below and item.above and not is_mark(item.below[0], "+") and not is_transpose(item.above)
+        if isinstance(base, Bracket) and base.opening == "[" and has_two_ends and not item.primes:
+            return self.evaluated(self.expression(base.row), item)
+        if isinstance(base, Number) and base.font:  # The subscript of a vector of ones is its length.
+            return self.with_scripts(self.atom(base), replace(item, below=()))
+        return self.with_scripts(self.atom(base), item)
+
+    def with_scripts(self, tree: Tree, item: Node) -> Tree:
+        if not isinstance(item, Scripted):
+            return tree
+        span, power = tree.span.to(item.span), item.above
+        if label(item.below) == "+" or label(power) == "+":
+            tree, power = _call("relu", tree), () if label(power) == "+" else power
+        if item.below and label(item.below) != "+":
+            tree = node(Op.ENTRY, tree, *map(self.expression, subscripts(item.below)), span=span)
+        if item.primes and self.lexicon.primes_transpose:
+            tree = node(Op.TRANSPOSE, tree, span=span)
+        elif item.primes:
+            variables = [each for each in mentions(tree) if each.is_letter and each.name.letter in "xtzu"]
+            if len(variables) != 1:
+                raise Unread("it is not clear what the prime on this bracket differentiates in", item.span)
+            for _ in range(item.primes):
+                tree = node(Op.DERIVATIVE, tree, variables[0], span=span)
+        return self.raised(tree, power, item)
+
+    def raised(self, tree: Tree, power: Row, item: Node, rest: Row = ()) -> Tree:
+        if not power:
+            return tree
+        span = tree.span.to(item.span)
+        if is_transpose(power) and not self._is_power_t(tree, power, rest):
+            return node(Op.TRANSPOSE, tree, span=span)
+        if len(power) == 2 and is_mark(power[0], "-") and is_transpose(power[1:]) and tree.name != Name("e"):
+            inverse = node(Op.POWER, tree, node(Op.NEGATE, number(1, span)), span=span)
+            if not self._is_power_t(tree, power[1:], rest):
+                return node(Op.TRANSPOSE, inverse, span=span)
+        return node(Op.POWER, tree, self.expression(power), span=span)
+
+    def _is_power_t(self, tree: Tree, power: Row, rest: Row) -> bool:
+        """Whether this is γ to the power T, where T is a size."""
+        names = mentions(tree)
+        is_rate = all(each.is_letter and each.name.letter in habits.CONSTANTS | {"e"} for each in names)
+        if letter_of(power[0]) != "T" or not is_rate or ("T" not in self.lexicon.sizes and names):
+            return False
+        is_last = not rest or isinstance(rest[0], Mark)
+        return self.guesses.choose("the superscript $T$ is a power", "$T$ is a transpose", usually_first=is_last)
+
+    def _table(self, table: Table) -> Tree:
+        if table.kind != "cases":
+            cells = (self.expression(cell) for line in table.rows for cell in line if cell)
+            key = f"matrix {' '.join(str(len(line)) for line in table.rows)}"
+            return opaque("a matrix that is written out", *cells, key=key, span=table.span)
+        parts = []
+        for line in table.rows:
+            test = tuple(each for cell in line[1:] for each in cell)
+            is_otherwise = line is table.rows[-1] and all(isinstance(each, Word | Mark) for each in test)
+            if not test or not line[0]:
+                raise Unread("a case lacks its value or its condition", table.span)
+            tests = [] if is_otherwise else self.conditions(test)
+            parts += [self.expression(line[0]), node(Op.LIST, *tests, span=span_of(test))]
+        return node(Op.CASES, *parts, span=table.span)
+
+
+def _is_evaluation(item: Node) -> bool:
+    return isinstance(item, Scripted) and is_mark(item.base, "|")
+
+
+def _product_of(factors: list[Tree]) -> Tree:
+    return factors[0] if len(factors) == 1 else node(Op.PRODUCT, *factors)
+
+
+def _call(function: str, *arguments: Tree) -> Tree:
+    head = named(Name(function, "word"), span=arguments[0].span)
+    return node(Op.CALL, head, *arguments, text="," * (len(arguments) - 1))

@@ -1,0 +1,300 @@
+"""The operators that stand before what they act on: sums, integrals, derivatives and extremes.
+
+Each covers the whole product after it.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derivations.notes import habits
+from derivations.notes.grammar.lexicon import Lexicon
+from derivations.notes.grammar.rows import (
+    COMPARISONS,
+    SEPARATORS,
+    above,
+    all_nodes,
+    base_of,
+    below,
+    bound_nodes,
+    bracket_at,
+    free_letters,
+    is_differential,
+    is_letter,
+    is_mark,
+    is_transpose,
+    label,
+    letter_of,
+    marks_in,
+    span_of,
+    split,
+    stem_of,
+)
+from derivations.notes.grammar.trees import Name, Op, Tree, mentions, named, node, number, opaque, renamed, written
+from derivations.notes.problems import Guesses, Unread
+from derivations.notes.syntax import Big, Bracket, Fraction, Letter, Node, Number, Row, Scripted
+
+Parsed = tuple[Tree, Row]
+"""A tree, and what is left of the row after it."""
+COVERS_ALL = "a derivative or a function covers the whole product after it"
+COVERS_ONE = "each derivative and function covers only the factor after it"
+_HIGHEST_ORDER = 6
+
+
+class Prefixes(ABC):
+    def __init__(self, lexicon: Lexicon, guesses: Guesses, loose: frozenset[str]) -> None:
+        self.lexicon, self.guesses = lexicon, guesses
+        self.loose = loose
+        """The letters that are free elsewhere in the statement."""
+        self.bound = frozenset[str]()
+
+    @abstractmethod
+    def expression(self, row: Row) -> Tree: ...
+
+    @abstractmethod
+    def factor(self, row: Row) -> Parsed: ...
+
+    @abstractmethod
+    def conditions(self, row: Row) -> list[Tree]: ...
+
+    def inside(self, letters: Sequence[Node], row: Row) -> Tree:
+        """Parse a row in which these letters are bound."""
+        outer, self.bound = self.bound, self.bound | set(filter(None, map(letter_of, letters)))
+        try:
+            return self.expression(row)
+        finally:
+            self.bound = outer
+
+    def optional(self, row: Row, near: Node) -> Tree:
+        return self.expression(row) if row else Tree(Op.NOTHING, span=near.span)
+
+    def big(self, big: Big, rest: Row) -> Parsed:
+        if big.name == "int":
+            return self._integral(big, rest)
+        if big.name in ("sum", "prod"):
+            return self._sum(big, rest), ()
+        variables, span = bound_nodes(big) or split(big.below, ["to"])[0], span_of((big, *rest))
+        body = self.inside(variables, rest)
+        if big.name == "lim" and len(big.below) == 3 and is_letter(big.below[2], "infty"):
+            return node(Op.LIMIT, body, self.expression(big.below[:1]), span=span), ()
+        # Its variable gets a name of its own, so that nothing said of the letter elsewhere applies to it.
+        for variable in filter(stem_of, variables):
+            for name in {own.name for own in mentions(self.expression((variable,)))[:1]}:
+                body = renamed(body, name, name._replace(above=name.above + r"\circ"))
+        given = free_letters(big.below) - set(map(letter_of, variables))
+        others = [named(Name(letter), span=big.span) for letter in sorted(given)]
+        key = f"{big.name} {label(big.below)} {label(big.above)}"
+        return opaque(f"`{big.name}` over a set", body, *others, key=key, span=span), ()
+
+    def _sum(self, big: Big, rest: Row) -> Tree:
+        own = self._running(big, rest)
+        outer, self.bound = self.bound, self.bound | set(filter(None, map(letter_of, own)))
+        try:
+            tree, indices = self.expression(rest), [self.expression((each,)) for each in own]
+            lowers, upper, tests = self._range(big, indices)
+        finally:
+            self.bound = outer
+        span = span_of((big, *rest))
+        for index in reversed(indices):
+            if index.op is not Op.NAME:
+                raise Unread("the range of this sum is not read", big.span)
+            lower = lowers.get(index, Tree(Op.NOTHING, span=big.span))
+            tree, tests = node(Op.SUM, tree, index, lower, upper, *tests, text=big.name, span=span), []
+        return tree
+
+    def _running(self, big: Big, rest: Row) -> list[Node]:
+        known = self.bound | self.loose
+        if not big.below:
+            scripts = {letter_of(n) for each in all_nodes(rest) for n in all_nodes((*below(each), *above(each)))}
+            letters = (free_letters(rest) & scripts & self.lexicon.indices) - known
+            if len(letters) != 1:
+                raise Unread("it is not clear which index this sum runs over", big.span)
+            return [Letter(letters.pop(), span=big.span)]
+        if not (own := bound_nodes(big)):
+            raise Unread("the range of this sum is not read", big.span)
+        # In Σ_{i<j} both run, unless j means something already.
+        last = big.below[-1]
+        is_new = letter_of(last) in self.lexicon.indices - known - self.lexicon.sizes
+        if len(big.below) != 3 or not marks_in(big.below, COMPARISONS[1:]) or not is_new:
+            return own
+        if letter_of(own[0]) in self.bound:
+            return [last]
+        both, one = (f"the sum over ${label(big.below)}$ runs over {n}" for n in ("both", "the first alone"))
+        is_pair = not is_mark(big.below[1], "!=") or letter_of(last) in free_letters(rest)
+        return own + [last] * self.guesses.choose(both, one, usually_first=is_pair)
+
+    def _range(self, big: Big, indices: list[Tree]) -> tuple[dict[Tree, Tree], Tree, list[Tree]]:
+        """The lower limit of each index that has one, the upper limit, and the conditions."""
+        lowers: dict[Tree, Tree] = {}
+        upper, tests = self.optional(split(big.above, ["="])[-1], big), []
+        for part in split(big.below, (",", ":", "|", ";")):
+            sides, marks = split(part, (*COMPARISONS, "in", "notin", "sim")), marks_in(part, COMPARISONS)
+            if is_membership := bool(marks_in(part, ["in"])) and len(sides) == 2:
+                tests.append(self._membership(sides[1], indices, big))
+            elif marks == ["="] and (own := self.expression(sides[0])) in indices and own not in lowers:
+                lowers = dict.fromkeys(indices[: indices.index(own) + 1], self.expression(sides[1])) | lowers
+            elif marks == ["<=", "<="]:
+                lowers, upper = dict.fromkeys(indices, self.expression(sides[0])), self.expression(sides[2])
+            elif marks:
+                tests += self.conditions(part)
+            elif not is_membership and not all(stem_of(each) for each in part):
+                raise Unread("the range of this sum is not read", big.span)
+        return lowers, upper, tests
+
+    def _membership(self, members: Row, indices: list[Tree], big: Big) -> Tree:
+        """Read i ∈ S as the condition that an array is positive at i, which covers any set."""
+        others = sorted(free_letters(members) & (self.bound | self.lexicon.indices) - {i.name.letter for i in indices})
+        subscripts = [*(named(Name(letter), span=big.span) for letter in others), *indices]
+        mask = named(Name("1", "bb", below=label(members)), *subscripts, span=big.span)
+        return node(Op.COMPARE, mask, number(0, big.span), text=">")
+
+    def _integral(self, big: Big, row: Row) -> Parsed:
+        depth = 0
+        for place, each in enumerate(row[:-1]):  # Integral signs and differentials pair like brackets.
+            if is_differential(each) and stem_of(row[place + 1]) and not is_letter(base_of(each), "partial"):
+                if not depth:
+                    break
+                depth -= 1
+            depth += isinstance(each, Big) and each.name == "int"
+        else:
+            raise Unread("it is not clear in which variable this integral is taken", big.span)
+        body, rest = (row[:place], row[place + 2 :]) if place else (row[2:], ())
+        variable = self.expression(row[place + 1 : place + 2])
+        if variable.op is not Op.NAME or bracket_at(rest, 0):
+            raise Unread("it is not clear in which variable this integral is taken", big.span)
+        integrand = self.expression(body) if body else number(1, big.span)
+        ends = [self.optional(split(end, ["="])[-1], big) for end in (big.below, big.above)]
+        return node(Op.INTEGRAL, integrand, variable, *ends, span=span_of((big, *row[: len(row) - len(rest)]))), rest
+
+    def derivative(self, row: Row) -> Parsed | None:
+        """A derivative in any of its spellings, if the row opens with one."""
+        first = row[0]
+        if isinstance(first, Fraction) and is_derivative(first):
+            variables = self._variables(first.top[0], first.bottom)
+            if len(first.top) > 1:
+                return _differentiated(self.expression(first.top[1:]), variables, "", row[:1]), row[1:]
+            return self._as_operator(row, 1, variables, "")
+        if is_letter(base_of(first), "nabla"):
+            return self._gradient(row)
+        if is_letter(base_of(first), "partial") and below(first):
+            return self._as_operator(row, 1, [self.expression(below(first))] * _order(first), "")
+        slash = next((n for n, each in enumerate(row[:-2]) if is_mark(each, "/") and is_differential(row[n + 1])), 0)
+        if not (is_differential(first) and slash and (is_letter(base_of(first), "partial") or slash <= 3)):
+            return None
+        end = slash + 3
+        while end + 1 < len(row) and is_differential(row[end]) and _order(first) > (end - slash) // 2:
+            end += 2
+        variables = self._variables(first, row[slash + 1 : end])
+        if slash == 1:
+            return self._as_operator(row, end, variables, "")
+        return _differentiated(self.expression(row[1:slash]), variables, "", row[:end]), row[end:]
+
+    def _variables(self, top: Node, bottom: Row) -> list[Tree]:
+        """The variables of a derivative, innermost first. In ∂²/∂x² the 2 repeats x; in ∂/∂σ² it is a square."""
+        starts = [n for n, each in enumerate(bottom) if is_differential(each) and (not n or n < len(bottom) - 1)]
+        variables: list[Tree] = []
+        spare = _order(top) - len(starts)
+        for start, end in zip(starts, [*starts[1:], len(bottom)], strict=True):
+            variable, count = self.expression(bottom[start + 1 : end]), _order(bottom[start])
+            if spare > 0 and count == 1 and variable.op is Op.POWER and variable.args[1].text.isdigit():
+                variable, count = variable.args[0], min(int(variable.args[1].text), _HIGHEST_ORDER + 1)
+            variables += [variable] * count
+            spare -= count - 1
+        if spare > 0 or len(variables) > _HIGHEST_ORDER:
+            raise Unread("the order of this derivative does not match its variables", span_of(bottom))
+        return variables[::-1]
+
+    def _as_operator(self, row: Row, start: int, variables: list[Tree], text: str) -> Parsed:
+        rest = row[start:]
+        first, after = self.factor(rest)
+        is_closed = first.op is Op.CALL or isinstance(rest[0], Bracket | Fraction)
+        if after and (is_closed or variables[0].name not in first.names):
+            onward = after[1:] if is_mark(after[0], "cdot", "times", "*") else after
+            is_chain = bool(onward) and opens_derivative(onward[0])
+            is_lone_gradient = (
+                text == "nabla" and is_closed and first.op is Op.CALL and first.args[0].name.font != "word"
+            )
+            if not self.guesses.choose(COVERS_ALL, COVERS_ONE, usually_first=not is_chain and not is_lone_gradient):
+                return _differentiated(first, variables, text, row[: len(row) - len(after)]), after
+        return _differentiated(self.expression(rest), variables, text, row), ()
+
+    def _gradient(self, row: Row) -> Parsed:
+        twice = len(row) > 1 and row[1] == row[0]
+        start, order = 1 + twice, 2 if twice else _order(row[0])
+        first, after = self.factor(row[start:])
+        is_transposed = first.op is Op.TRANSPOSE and (first.args[0].op is Op.CALL or not below(row[0]))
+        if below(row[0]) and not is_transposed:
+            return self._as_operator(row, start, [self.expression(below(row[0]))] * order, "nabla")
+        body, whole = first.args[0] if is_transposed else first, row[: len(row) - len(after)]
+        if (variable := self.expression(below(row[0])) if below(row[0]) else self._implied_variable(body)) is None:
+            tree = opaque("a gradient with no variable", body, key=f"nabla {order}", span=span_of(whole))
+        else:
+            tree = _differentiated(body, [variable] * order, "nabla", whole)
+        return node(Op.TRANSPOSE, tree) if is_transposed else tree, after
+
+    def _implied_variable(self, body: Tree) -> Tree | None:
+        """The variable of a ∇ with no subscript: the argument of the function under it, or else the weights."""
+        called = body.args[-1] if body.op is Op.CALL and body.args[0].name.font == "word" else body
+        if called.op is Op.NAME and (row := self.lexicon.arguments.get(called.name.stem)):
+            candidates = [self.expression(part) for part in split(row, SEPARATORS) if part]
+        else:
+            candidates = list(called.args[1:]) if called.op is Op.CALL else mentions(called)
+        candidates = [each for each in candidates if each.op is Op.NAME]
+        if len(candidates) != 1 or (called.op is not Op.CALL and called in candidates):
+            candidates = [each for each in candidates if each.name.letter in habits.WEIGHTS and each is not called]
+        if len(candidates) != 1:
+            return None
+        self.guesses.note(f"the gradient is in ${written(candidates[0])}$")
+        return candidates[0]
+
+    def evaluated(self, body: Tree, bar: Scripted) -> Tree:
+        """Read f |_{x = a}, and f |_a^b."""
+        span = body.span.to(bar.span)
+        if not bar.above and all(len(split(part, ["="])) == 2 for part in split(bar.below, [","])):
+            for part in split(bar.below, [","]):
+                body = node(Op.AT, body, *map(self.expression, split(part, ["="])), span=span)
+            return body
+        *stated, lower = split(bar.below, ["="])
+        likely = [each for each in mentions(body) if each.is_letter and each.name.letter in "xtuz"]
+        variables = [self.expression(stated[0])] if stated else likely
+        if len(variables) != 1 or not bar.above:
+            raise Unread("it is not clear in which variable these ends are put", bar.span)
+        # As the integral of its derivative, it also has a meaning with an end at infinity.
+        ends = self.expression(lower), self.expression(split(bar.above, ["="])[-1])
+        return node(Op.INTEGRAL, node(Op.DERIVATIVE, body, variables[0]), variables[0], *ends, span=span)
+
+
+def is_derivative(fraction: Fraction) -> bool:
+    top, bottom = fraction.top, fraction.bottom
+    return bool(top) and len(bottom) > 1 and is_differential(top[0]) and is_differential(bottom[0])
+
+
+def is_variation(fraction: Fraction) -> bool:
+    """Whether this is δf/δx, which some write for a derivative and others for a ratio of small changes."""
+    return all(
+        len(row) > 1 and isinstance(row[0], Letter) and row[0].name == "delta"
+        for row in (fraction.top, fraction.bottom)
+    )
+
+
+def opens_derivative(first: Node) -> bool:
+    return is_derivative(first) if isinstance(first, Fraction) else is_letter(base_of(first), "nabla", "partial")
+
+
+def _order(sign: Node) -> int:
+    row = above(sign)
+    if row and not is_transpose(row):
+        if len(row) > 1 or not isinstance(row[0], Number) or row[0].text not in map(str, range(1, _HIGHEST_ORDER + 1)):
+            raise Unread(f"only derivatives of a fixed order up to {_HIGHEST_ORDER} are read", sign.span)
+        return int(row[0].text)
+    if row:
+        raise Unread("a transposed derivative sign is not read", sign.span)
+    return 1
+
+
+def _differentiated(body: Tree, variables: Sequence[Tree], text: str, row: Row) -> Tree:
+    for variable in variables:
+        body = node(Op.DERIVATIVE, body, variable, text=text)
+    return replace(body, span=span_of(row))

@@ -1,0 +1,99 @@
+"""What writers usually mean by a letter or a word. These tables break the ties that the formulas leave open."""
+
+from __future__ import annotations
+
+import re
+
+
+def _letters(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+INDICES = _letters("i j k l m n t")
+COUNTS = _letters("n k m N")
+CLASS_LABELS = _letters("y")
+SIZES = _letters("N n M m D d K B H L T C J P")
+FUNCTIONS = _letters("f g h phi psi ell F Phi sigma Gamma")
+ACTIVATIONS = _letters("sigma phi g h f a")
+PROBABILITIES = _letters("p q P Q Pr")
+VECTORS = _letters("w x u v theta q k")
+INPUTS = _letters("x h z e")
+WEIGHTS = _letters("w W U V theta Theta")
+RESPONSIBILITIES = _letters("gamma r q")
+LOSSES = _letters("E J L ell")
+CONSTANTS = _letters("a b c d k mu sigma theta lambda alpha beta gamma eta pi")
+RANDOM = _letters("X Y Z epsilon")
+
+
+def _words(whole: str, anywhere: str = "") -> re.Pattern[str]:
+    """Alternatives are parted by commas, and a star ends a stem. Scripts without spaces match anywhere."""
+    words = "|".join(" ".join(word.split()).replace("*", r"\w*") for word in whole.split(","))
+    return re.compile("|".join([rf"\b(?:{words})\b", *anywhere.split()]), re.IGNORECASE)
+
+
+# What the words before a formula make of it.
+WHERE = _words(
+    "where, with, here, in which, où, avec, wobei, mit, donde, onde, dove, где",
+    "ここで ただし 但し 其中 式中 这里 여기서",
+)
+CONDITION = _words(
+    """solv*, satisf*, condition, constrain*, setting, set, suppos*, assum*, if, iff, when, whenever, unless, requir*,
+    such that, subject to, equat(e|ing), stationar*, fixed point, roots?, (to|is|equals?) zero, so that, vanish*,
+    let, defin*, called, impos*, obeys?, boundary, optim(um|al)*, m(in|ax)im(um|a), equilibrium, must, want, need,
+    seek, si, résou*, vérifi*, wenn, falls, bedingung*, erfüll*, löse*, cumpl*, resolv*, если, услови*, реш(им|ая)""",
+    "満た 解 条件 制約 仮定 とおく と置く とする ならば とき 境界 令 满足 假设 约束 边界 当 若 만족 조건 가정",
+)
+SUPPOSING = _words("if, when, whenever, case, wenn, falls, si, если", "ならば とき 場合 当 若")
+NEW_DEFINITION = _words(
+    """alternativ*, instead, another, other, variant, redefin*, replac*, modif*, whereas, example, second, now, new,
+    take""",
+    "代わり 別の 改めて 另一 或者 改为",
+)
+NOT_EXACT = _words(
+    """mistakes?, wrong(ly)?, incorrect(ly)?, false, fallacy, tempting, naively, not true, is it true, pretend*, erreur,
+    falsch, (first|second|leading)[- ]order, approximat*, neglect*, absorb*, up to a factor, lineari[sz]*, roughly,
+    (single|for one) (training )?(example|sample|pattern|data point), näherung*, aproxim*""",
+    "間違 誤り 错误 近似 無視 忽略",
+)
+CONSTANT_DROPPED = _words(
+    "drop(s|ping|ped)?, omit*, ignor*, discard*, up to (an? )?(additive )?constants?, irrelevant",
+    "定数を除 定数項 省略 常数项",
+)
+HELD_FIXED = _words(
+    "fixed, constants?, hold*, held, m[- ]?step, detach*, stop[- ]?grad*, no gradient, frozen, semi-gradient",
+    "固定 定数 常数",
+)
+ONE_CASE = _words("diagonal, cases?, distinct, different, same (index|class|unit)", "対角 場合 对角 情况")
+EXAMPLE = _words("exerci*, problems?, examples?, questions?, aufgabe, ejercicio", "演習 問題 例 习题 练习")
+ANSWER = _words("solutions?, proof, answer, lösung, solución", "解答 証明 证明")
+
+# What a sentence says of the names in it.
+VECTOR = _words("ve[ck]t(or|eur|ore)(s|es|en)?, вектор*", "ベクトル 向量 벡터")
+MATRIX = _words("matri(x|ces|z|ce|zen), матриц*", "行列 矩阵 矩陣 행렬")
+NUMBER = _words("scalars?, real numbers?, скаляр*", "スカラー 标量")
+SYMMETRIC = _words(
+    "symm?[eé]tri(c|que|sch)*, simétric*, positive[- ](semi-?)?definite, симметри*", "対称 对称 대칭 正定"
+)
+INTEGER = _words("integers?, (whole|natural) numbers?, entiers?, ganze Zahl*, enteros?, цел(ое|ые)", "整数 自然数 정수")
+POSITIVE = _words("positive(?![- ](semi|def|ex|sam|pair|class|key|lab|item))")
+ORTHOGONAL = _words("ortho(normal|gonal)*", "直交 正交")
+CONSTANT = _words("constants?, fixed, deterministic, konstant*", "定数 常数")
+RANDOM_VARIABLE = _words("random, zufalls*, aléatoires?, aleatori*, случайн*", "確率変数 随机")
+MEAN = _words(
+    "(sample|empirical|arithmetic) (mean|average)s?, (mean|average)s?, mittelwert, moyenne, media", "平均 均值"
+)
+SOFTMAX = _words("softmax")
+DENIAL = _words("not, non, no, nicht, не", "非 不 ない")
+LINK = _words(r"is, are, be, denotes?, for, as, ist, sei(en)?, sind, est, sont, es, son", "は を 为 是 表示 —")
+PHRASE_END = _words("of, in, on, with, from, by, to, at, that, whose, if, so, then, we, where, than, between, over")
+
+# What the prose of a section makes plausible.
+CENTRED = _words("cent(e?red|ering|ring), zero[- ]mean, mean zero, standardi[sz]ed, zentriert*", "中心化 均值为零")
+UNIT_LENGTH = _words("unit (length|norm|vector)s?, normali[sz]ed", "単位ベクトル 单位向量")
+BINARY = _words("binary, labels?, class*, bernoulli, one-hot, indicator", "クラス 二値 分类")
+BITS = _words("bits?, base[- ](2|two)", "ビット 比特")
+DOT_PRODUCT = _words("(dot|inner|scalar) products?, skalarprodukt*, produit scalaire", "内積 内积 点积")
+BY_COLUMNS = _words("denominator[- ]layout", "分母レイアウト 分母布局")
+SAME_SHAPE = _words("same (shape|size|dimensions?), denominator[- ]layout", "同じ形 形状相同 同型")
+IMPLIED_SUMS = _words("einstein, summation convention, repeated ind(ex|ices)", "縮約 爱因斯坦")
+INDEPENDENT = _words(r"(?<!not )independent(ly)?, i\.?i\.?d, indépendant*, unabhängig*", "独立")

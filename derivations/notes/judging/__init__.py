@@ -1,0 +1,1 @@
+"""Judge: from a claim to its verdict."""

@@ -1,0 +1,190 @@
+"""What can be found out about one step on its preferred reading. Each question has its own work limit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+import sympy as sp
+
+from derivations.notes.grammar.precedence import parse
+from derivations.notes.grammar.trees import Name, Op, Tree, has, rewritten, walk
+from derivations.notes.judging import constant_gaps
+from derivations.notes.judging.trial import Success, evidence_against, holds, is_hard_to_satisfy, is_trivial
+from derivations.notes.meaning.readings import Question, Reading, read
+from derivations.notes.meaning.slopes import one_step
+from derivations.notes.problems import Clash, Guesses, Reason, Unread
+from derivations.notes.scopes.declarations import Fact, Role, Step
+from numeric.terms.errors import ModelError
+from numeric.terms.work import attempt, limited
+from numeric.witness.compare import Evidence
+
+_PROOF, _FROM_EQUATIONS, _ONE_TRY, _EVIDENCE = 600_000, 200_000, 100_000, 300_000
+"""The operations allowed for each question."""
+_MOST_STATED, _MOST_DERIVED = 8, 2
+"""How many of the latest equations of each kind a step may use."""
+_UNIVERSAL = {"e", "pi", "I", "delta", "0", "1", "infty"}
+
+
+class Hearing:
+    def __init__(self, step: Step, is_identity: Callable[[Fact], bool]) -> None:
+        self.step, self.scope, self._is_identity = step, step.scope, is_identity
+        self.sides = step.left.tree, step.right.tree
+        self.facts = self._facts_in_force()
+        self.problem: Unread | None = None
+        """Why there is no preferred reading."""
+
+    def _facts_in_force(self) -> tuple[Fact, ...]:
+        """The facts in force that speak only of this step's names: its bounds, and its latest equations."""
+        letters = {_folded(name) for side in self.sides for name in self.scope.upstream(side)}
+
+        def applies(fact: Fact) -> bool:
+            names = self.scope.upstream(fact.tree) - fact.tree.loose_indices
+            own = {name for name in names if name.letter not in _UNIVERSAL and name.font != "word"}
+            new = {name for name in own if _folded(name) not in letters}
+            return bool(own - new) and all(name.letter in self.scope.lexicon.sizes for name in new)
+
+        found = [fact for fact in self.scope.facts if not has(fact.tree, Op.OPAQUE) and applies(fact)]
+        equations = [fact for fact in found if fact.tree.text == "=" and not self._is_identity(fact)]
+        stated = [fact for fact in equations if fact.origin is None or fact.origin.role is Role.CONDITION]
+        kept = {*stated[-_MOST_STATED:], *equations[-_MOST_DERIVED:]}
+        return tuple(fact for fact in found if fact.tree.text != "=" or fact in kept)
+
+    @cached_property
+    def preferred(self) -> Reading | None:
+        """The step with its definitions, declared lengths and facts; or without those that do not fit."""
+        for facts, uses_lengths in dict.fromkeys([(self.facts, True), ((), True), (self.facts, False), ((), False)]):
+            if uses_lengths or isinstance(self.problem, Clash):
+                try:
+                    with limited(_PROOF):
+                        return read(Question(self.sides, self.scope, facts, uses_lengths=uses_lengths))
+                except Unread as problem:
+                    self.problem = problem if uses_lengths else self.problem
+        return None
+
+    @property
+    def clashes(self) -> bool:
+        """Whether the lengths that the author declared do not fit."""
+        reading = self.preferred
+        return isinstance(self.problem, Clash) and (reading is None or not reading.question.uses_lengths)
+
+    @cached_property
+    def general(self) -> Reading | None:
+        with suppress(Unread), attempt(_PROOF):
+            return read(Question(self.sides, self.scope, is_general=True))
+        return None
+
+    @cached_property
+    def question(self) -> Question:
+        """What variants of the step start from. It has only the facts that samples can be made to satisfy."""
+        facts = self.preferred.facts if self.preferred else {}
+        return Question(
+            self.sides,
+            self.scope,
+            tuple(f for f, value in facts.items() if not is_hard_to_satisfy(value)),
+            uses_lengths=not self.clashes,
+        )
+
+    def overruling(self, other: str) -> Question:
+        """The step with one guess made the other way."""
+        overruled, lexicon = frozenset([other]), self.scope.lexicon
+        sides = (parse(side.row, lexicon, Guesses(overruled), side.loose) for side in (self.step.left, self.step.right))
+        return replace(self.question, sides=tuple(sides), overruled=overruled)
+
+    @cached_property
+    def guesses(self) -> dict[str, str]:
+        reading = self.preferred
+        return {**self.step.left.guesses, **self.step.right.guesses, **(reading.guesses if reading else {})}
+
+    @cached_property
+    def leaves(self) -> tuple[frozenset[str], ...]:
+        """The undefined quantities that each side depends on."""
+        if self.preferred is None:
+            return tuple(frozenset(name.latex for name in side.names - side.loose_indices) for side in self.sides)
+        return self.preferred.leaves
+
+    @property
+    def new_names(self) -> list[str]:
+        return sorted(self.leaves[1] - self.leaves[0])
+
+    @cached_property
+    def success(self) -> Success | None:
+        """A proof or a test. It is sought first with as little context as will do, and last with earlier results."""
+        general = self.general
+        with attempt(_PROOF):
+            if general and (found := self._holds(general)) and (found.outcome.theorem or not self.facts):
+                return found
+        reading = self.preferred
+        if reading and (not general or general.values != reading.values or reading.facts):
+            has_equations = any(fact.tree.text == "=" for fact in reading.facts)
+            with attempt(_FROM_EQUATIONS) if has_equations else limited(_PROOF):
+                if found := self._holds(reading):
+                    return found
+        question, results = self.with_results
+        found = self.success_of(question) if results else None
+        return found and replace(found, facts=results)
+
+    def _holds(self, reading: Reading) -> Success | None:
+        if reading.is_vacuous and (0 in reading.values or is_trivial(reading)):
+            return None  # ∂E/∂w = 0, for an E that is not written in terms of w.
+        if constant_gaps.is_claimed(reading):
+            steady, moving = self.slopes
+            return constant_gaps.same_gap_everywhere(reading, steady) if steady and not moving else None
+        return holds(reading)
+
+    def success_of(self, question: Question) -> Success | None:
+        """A short attempt at a variant of the step."""
+        with suppress(Unread), attempt(_ONE_TRY, ModelError):
+            reading = read(question)
+            if not reading.is_vacuous and (found := holds(reading, is_brief=True)) and not is_trivial(reading):
+                return found
+        return None
+
+    @cached_property
+    def slopes(self) -> tuple[list[sp.Basic], list[sp.Basic]]:
+        return constant_gaps.constant_in(self.preferred) if self.preferred else ([], [])
+
+    @cached_property
+    def with_results(self) -> tuple[Question, tuple[Fact, ...]]:
+        """The step with earlier results put for the parts that they are about, and those results."""
+        results = {f.tree.args[0]: f for f in self.scope.facts if f.tree.text == "=" and not f.is_value}
+        sides = [rewritten(side, lambda part: one_step(part, self.scope)) for side in self.sides]
+        common = set(walk(sides[0])) & set(walk(sides[1])) if results else set()
+        used: dict[Fact, None] = {}
+
+        def result(part: Tree) -> Tree | None:
+            if not part.names or part in common or (fact := results.get(part)) is None:
+                return None
+            used[fact] = None
+            return fact.tree.args[1]
+
+        return Question(tuple(rewritten(side, result) for side in sides), self.scope, uses_lengths=False), tuple(used)
+
+    def evidence(self, reading: Reading) -> Evidence:
+        with attempt(_EVIDENCE):
+            return evidence_against(reading)
+        return Evidence("unknown", message="no sample was found within the work limit")
+
+    @property
+    def obstacle(self) -> tuple[Reason, str]:
+        """Why a step that does not hold is not refuted either."""
+        reading = self.preferred
+        if (reading is None or self.clashes) and self.problem is not None:
+            return self.problem.reason, self.problem.message
+        gaps = sorted(reading.gaps if reading else (), key=lambda gap: list(Reason).index(gap.reason))
+        if gaps and gaps[0].reason is not Reason.UNCONFIRMED:
+            return gaps[0].reason, gaps[0].words
+        if new := self.new_names:
+            return Reason.UNDEFINED, f"the right side has {', '.join(f'${n}$' for n in new)}, and the left does not"
+        if gaps:
+            return gaps[0].reason, f"not refuted, because {gaps[0].words}"
+        if reading and (evidence := self.evidence(reading)).counterexample is None:
+            return Reason.UNDECIDED, evidence.message or "it held at every sample, but no proof was found"
+        return Reason.UNCONFIRMED, "it is no identity, but it may rest on something outside the formula"
+
+
+def _folded(name: Name) -> Name:
+    """A matrix and its entries count as one name."""
+    return name._replace(letter=name.letter.lower())

@@ -1,0 +1,74 @@
+"""The conditions under which a step may hold all the same: another reading, or a usual unstated fact."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from derivations.notes import habits
+from derivations.notes.grammar.trees import Name
+from derivations.notes.judging import constant_gaps, unstated, wording
+from derivations.notes.judging.hearing import Hearing
+from derivations.notes.kinds.kind_inference import NUMBERS
+from derivations.notes.meaning.readings import Reading
+from derivations.notes.scopes.declarations import Role
+from numeric.terms.work import attempt
+
+_ALL_TRIES, _MOST_OTHER_READINGS, _MOST_NEW_NAMES = 400_000, 6, 2
+
+
+class Narrower(NamedTuple):
+    words: str
+    directive: str = ""
+    """What states the condition, if a directive can."""
+
+
+def narrower(hearing: Hearing) -> Narrower | None:
+    with attempt(_ALL_TRIES):
+        return next(_conditions(hearing), None)
+    return None
+
+
+def _conditions(hearing: Hearing) -> Iterator[Narrower]:
+    others = [other for other in hearing.guesses.values() if other and len(hearing.new_names) <= _MOST_NEW_NAMES]
+    yield from _other_readings(hearing, [other for other in others if other != NUMBERS][:_MOST_OTHER_READINGS])
+    if hearing.preferred is not None:
+        yield from _unstated(hearing, hearing.preferred)
+    yield from _other_readings(hearing, [NUMBERS] * (NUMBERS in others))
+
+
+def _other_readings(hearing: Hearing, others: Sequence[str]) -> Iterator[Narrower]:
+    for other in others:
+        is_restated = other.endswith("constant") and not hearing.step.before
+        if not is_restated and hearing.success_of(hearing.overruling(other)):
+            yield Narrower(f"holds only if {other}")
+
+
+def _unstated(hearing: Hearing, reading: Reading) -> Iterator[Narrower]:
+    step, question = hearing.step, hearing.question
+    if unstated.is_rounded(reading):
+        yield Narrower("holds only when rounded to the printed digits")
+    has_constant = constant_gaps.is_claimed(reading)
+    if (has_constant or habits.CONSTANT_DROPPED.search(step.scope.lead)) and hearing.slopes[0]:
+        steady, moving = map(wording.names, hearing.slopes)
+        rest = f"; the constant depends on {moving}" if moving else ""
+        yield Narrower(f"holds up to a constant, as a function of {steady}{rest}")
+    if has_constant or len(hearing.new_names) > _MOST_NEW_NAMES or step.role is Role.CONDITION:
+        return
+    held = unstated.held_fixed(reading)
+    for names in held:
+        if hearing.success_of(replace(question, held=names)):
+            yield Narrower(f"holds only if {_fixed(names)}")
+    for usual in unstated.usual_facts(reading) if not hearing.new_names else ():
+        if any(set(fact.tree.args) == set(hearing.sides) for fact in usual.facts):
+            continue
+        with_fact = replace(question, facts=(*question.facts, *usual.facts))
+        if hearing.success_of(with_fact):
+            yield Narrower(f"holds only if {usual.words}", f"assume {usual.latex}")
+        if held and usual.words.endswith("symmetric") and hearing.success_of(replace(with_fact, held=held[0])):
+            yield Narrower(f"holds only if {usual.words}, and {_fixed(held[0])}")
+
+
+def _fixed(names: frozenset[Name]) -> str:
+    return f"{', '.join(sorted(f'${name.latex}$' for name in names))} {'are' if len(names) > 1 else 'is'} held fixed"

@@ -1,0 +1,117 @@
+"""Decide whether one reading holds. The witness goes first, since most wrong readings fail at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+
+from derivations.notes.meaning.readings import Reading
+from derivations.notes.scopes.declarations import Fact
+from derivations.proofs.claims import Outcome, follows, judge
+from derivations.verdict import Verdict
+from numeric.terms.binders import binds, free, walk
+from numeric.terms.nodes import Call, DefiniteIntegral, Expectation, OfMatrix, Partial
+from numeric.terms.ranges import quantities
+from numeric.terms.work import attempt
+from numeric.witness.compare import Evidence, compare, differs
+
+_SHORT_PROOF, _LONG_PROOF = 5000, 20_000
+"""Operations for one attempt to prove a step from equations."""
+_MOST_SUMS_IN_A_FACT = 3
+_SLOW_TO_SOLVE = (OfMatrix, Partial, DefiniteIntegral, Expectation, Call)
+_IN_PIECES = (sp.Abs, sp.sign, sp.Max, sp.Min, sp.Piecewise, sp.KroneckerDelta)
+_SCREENING, _CONFIRMING, _ALL = 3, 6, 12
+"""Numbers of samples."""
+
+
+@dataclass(frozen=True)
+class Success:
+    reading: Reading
+    outcome: Outcome
+    facts: tuple[Fact, ...]
+    """The facts that it needs."""
+
+
+def holds(reading: Reading, *sides: sp.Expr, is_brief: bool = False) -> Success | None:
+    """Whether the two sides are equal under the facts of a reading. They are its own, unless others are given.
+
+    A brief attempt leaves out the equations that samples cannot be made to satisfy.
+    """
+    left, right = sides or (reading.left, reading.right)
+    given, equations = _bounds(reading), _equations(reading)
+    easy = [fact for fact in equations if not is_hard_to_satisfy(fact)]
+    if is_brief:  # Samples are slow to keep to bounds, which seldom matter to a formula in one piece.
+        bounds = (
+            given if easy or _has_pieces(sp.Tuple(left, right)) else [fact for fact in given if not quantities(fact)]
+        )
+        if differs(left, right, given=[*bounds, *easy], samples=_SCREENING):
+            return None
+    if _fails(left, right, given):
+        if not (needed := _needed_equations(left, right, given, easy if is_brief else equations)):
+            return None
+        given += needed
+    outcome = judge(left, right, given, samples=_CONFIRMING)
+    if outcome.verdict not in (Verdict.PROVED, Verdict.TESTED):
+        return None
+    return Success(reading, outcome, tuple(fact for fact, value in reading.facts.items() if value in outcome.used))
+
+
+def evidence_against(reading: Reading) -> Evidence:
+    """Look for a counterexample that satisfies each fact that samples can be made to satisfy."""
+    given = [*_bounds(reading), *(fact for fact in _equations(reading) if not is_hard_to_satisfy(fact))]
+    return compare(reading.left, reading.right, given=given)
+
+
+def is_trivial(reading: Reading) -> bool:
+    """Whether the step holds only because both sides vanish, though neither was written as zero."""
+    facts = list(reading.facts.values())
+    return 0 not in reading.values and follows(reading.right, sp.S.Zero, facts, thorough=False)
+
+
+def is_hard_to_satisfy(fact: sp.Basic) -> bool:
+    """Whether the witness would need much work at each step of Newton's method to satisfy this fact."""
+    parts = list(walk(fact, into_definitions=True))
+    sums = sum(len(binds(part)) for part in parts)
+    return sums > _MOST_SUMS_IN_A_FACT or any(isinstance(part, _SLOW_TO_SOLVE) for part in parts)
+
+
+def _has_pieces(expr: sp.Basic) -> bool:
+    parts = walk(expr, into_definitions=True)
+    return any(isinstance(p, _IN_PIECES) or (isinstance(p, sp.Pow) and not p.exp.is_integer) for p in parts)
+
+
+def _bounds(reading: Reading) -> list[sp.Basic]:
+    """The inequalities that were stated, and the 1 − p > 0 that a logarithm needs to be defined."""
+    sides = sp.Tuple(*reading.values)
+    stated = [fact for fact in reading.facts.values() if not isinstance(fact, sp.Eq) and not is_hard_to_satisfy(fact)]
+    logarithms = (part.args[0] for part in walk(sides, into_definitions=True) if isinstance(part, sp.log))
+    complements = (u for u in logarithms if u.is_Add and isinstance(1 - u, sp.Symbol | sp.Indexed))
+    generic = (u for u in complements if all(isinstance(name, sp.Idx) or name in free(sides) for name in free(u)))
+    return [*stated, *(sp.Gt(u, 0, evaluate=False) for u in generic)]
+
+
+def _equations(reading: Reading) -> list[sp.Basic]:
+    return [fact for fact in reading.facts.values() if isinstance(fact, sp.Eq)]
+
+
+def _needed_equations(left: sp.Expr, right: sp.Expr, given: list[sp.Basic], stated: list[sp.Basic]) -> list[sp.Basic]:
+    """The equations from which the step follows. Where samples cannot screen them, only a short proof is sought."""
+    is_screened = not any(map(is_hard_to_satisfy, stated))
+    if not stated or (is_screened and differs(left, right, given=[*given, *stated], samples=_SCREENING)):
+        return []
+    groups = list(dict.fromkeys([*((fact,) for fact in reversed(stated)), tuple(stated)]))
+    for thorough in (False, True)[: 1 + is_screened]:
+        for group in groups:
+            with attempt(_LONG_PROOF if thorough else _SHORT_PROOF):
+                if follows(left, right, [*given, *group], thorough=thorough):
+                    return list(group)
+    return stated if is_screened else []
+
+
+def _fails(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic]) -> bool:
+    """Whether samples show a difference. The cheapest test goes first: a few samples, an easy proof, all samples."""
+    if differs(left, right, given=given, samples=_SCREENING):
+        return True
+    return not follows(left, right, given, thorough=False) and differs(left, right, given=given, samples=_ALL)

@@ -1,0 +1,105 @@
+"""The verdict on each step. The first row that fits its preferred reading decides:
+
+- it defines or updates a name: `given`
+- it holds, from what the author defined or stated: `proved` or `tested`
+- it holds on a narrower reading, with a usual unstated fact, or by an unchecked equation: `conditional`
+- it is a claim, there is a counterexample, and the reading is corroborated: `refuted`
+- it is no claim: `given`
+- anything else: `skipped`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derivations.notes.findings import HOLDS, Finding, directive_help, skipped
+from derivations.notes.grammar.trees import Op, has, written
+from derivations.notes.judging import wording
+from derivations.notes.judging.earlier_steps import Neighbours
+from derivations.notes.judging.hearing import Hearing
+from derivations.notes.judging.narrower import narrower
+from derivations.notes.judging.refutation import refutation
+from derivations.notes.judging.standing import Standing, is_no_claim, standing_of
+from derivations.notes.judging.trial import Success
+from derivations.notes.problems import Reason, as_bug
+from derivations.notes.scopes.declarations import Role, Step
+from derivations.notes.scopes.statement_roles import is_definable
+from derivations.verdict import Verdict
+from numeric.terms.errors import ModelError
+from numeric.terms.work import TooHard, afresh
+
+_GIVEN = {
+    Role.DEFINITION: "it is a definition",
+    Role.UPDATE: "it is an update",
+    Role.REDEFINITION: "it is a new definition",
+    Role.CONDITION: "it is a value or a condition",
+}
+
+
+class Judge:
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self._neighbours = Neighbours(steps, self.finding)
+        self._findings: dict[Step, Finding] = {}
+
+    def finding(self, step: Step) -> Finding:
+        if step not in self._findings:
+            try:
+                with afresh():
+                    found = self._decide(step)
+            except (TooHard, RecursionError):
+                found = skipped(step.sign, Reason.LIMIT, "it is past the work limit for one step")
+            except ModelError as error:
+                found = skipped(step.sign, Reason.NOTATION, str(error))
+            except Exception as error:  # One step must not cost the others their verdicts.
+                found = skipped(step.sign, Reason.BUG, as_bug(error).message)
+            self._findings[step] = found
+        return self._findings[step]
+
+    def _decide(self, step: Step) -> Finding:
+        left, right = step.left.tree, step.right.tree
+        given = Finding(step.sign, Verdict.GIVEN, _GIVEN.get(step.role, "it is a condition"), right.span)
+        is_a_value = step.role is Role.CONDITION and is_definable(left) and not step.before
+        is_new = step.role in (Role.DEFINITION, Role.UPDATE) or (is_a_value and not step.scope.candidates(left))
+        if is_new or Op.LIST in (left.op, right.op):
+            return given
+        hearing = self._neighbours.hearing(step)
+        if success := hearing.success:
+            return self._holding(hearing, success)
+        standing = standing_of(hearing)
+        if standing is Standing.OPEN and step.role is Role.EQUATION and self._neighbours.follows_a_condition(hearing):
+            standing = Standing.CONDITION
+        if is_a_value or (standing is Standing.EXCUSED and step.role is not Role.EQUATION):
+            return given
+        guesses = tuple(hearing.guesses)
+        if condition := narrower(hearing):
+            help = directive_help(condition.directive, step.sign) if condition.directive else ""
+            return Finding(step.sign, Verdict.CONDITIONAL, condition.words, right.span, help=help, reading=guesses)
+        if standing is not Standing.EXCUSED and (refuted := refutation(hearing, standing, self._neighbours)):
+            return refuted
+        if is_no_claim(hearing, standing):
+            return given
+        return replace(skipped(step.sign, *hearing.obstacle), marked=right.span, reading=guesses)
+
+    def _holding(self, hearing: Hearing, success: Success) -> Finding:
+        step, reading, outcome, neighbours = hearing.step, success.reading, success.outcome, self._neighbours
+        guesses = tuple({**step.left.guesses, **step.right.guesses, **reading.guesses})
+        found = Finding(step.sign, Verdict.GIVEN, "it restates an earlier equation", step.right.tree.span)
+        if step.role is Role.REDEFINITION and any(each.body == step.right.tree for each in reading.definitions):
+            return found
+        for fact in (fact for fact in success.facts if set(fact.tree.args) == set(hearing.sides)):
+            is_open = any(neighbours.verdict(origin) not in (*HOLDS, Verdict.GIVEN) for origin in fact.origins)
+            return skipped(step.sign, Reason.UNCONFIRMED, "it restates an unchecked equation") if is_open else found
+        wrong = (d for d in reading.definitions if d.restates and neighbours.verdict(d.restates) is Verdict.REFUTED)
+        conditions = [*reading.conditions, *(f"${written(each.left)} = {written(each.body)}$" for each in wrong)]
+        conditions += [wording.cited(fact) for fact in success.facts if neighbours.is_unchecked(fact, step)]
+        if conditions:
+            message = f"holds only given {' and '.join(conditions)}"
+            return replace(found, verdict=Verdict.CONDITIONAL, message=message, reading=guesses)
+        claim = "holds for all sizes and values"
+        if any(has(side, Op.CONSTANT) for side in hearing.sides):
+            claim = f"the sides differ by a constant in {wording.names(hearing.slopes[0])}"
+        facts = [f"given {' and '.join(map(wording.cited, success.facts))}"] * bool(success.facts)
+        message = ", ".join([claim if outcome.theorem else outcome.message, *facts, *outcome.caveats])
+        found = replace(found, message=message, reading=guesses, needs_facts=bool(success.facts))
+        return replace(found, verdict=outcome.verdict, theorem=outcome.theorem)

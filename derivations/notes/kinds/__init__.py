@@ -1,0 +1,1 @@
+"""Infer: whether each name is a number, a vector or a matrix."""

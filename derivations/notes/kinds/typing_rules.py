@@ -1,0 +1,259 @@
+"""What each operator demands of the kinds around it, and what it only suggests."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from enum import IntEnum, auto
+from itertools import product
+
+from derivations.notes import habits
+from derivations.notes.grammar.known_functions import ENTRYWISE, known_as
+from derivations.notes.grammar.trees import ARGUMENT, Name, Op, Tree
+from derivations.notes.kinds.constraints import Kind, Table, Unknowns, one_of, table
+from derivations.notes.scopes.declarations import Definition, Scope, is_probability
+
+S, C, M, R = Kind
+NUMBER, COLUMN, MATRIX, ARRAY, NO_ROW = one_of(S), one_of(C), one_of(M), one_of(C, M, R), one_of(S, C, M)
+SAME = table((kind, kind) for kind in Kind)
+_SCALED = [row for kind in Kind for row in ((S, kind, kind), (kind, S, kind))]
+_ALIKE = [(kind, kind, kind) for kind in Kind]
+_SPREAD = [(M, C, M), (M, R, M), (C, M, M), (R, M, M)]
+_ENTRYWISE = table([*_SCALED, *_ALIKE, *_SPREAD])
+_PRODUCT = table([*_SCALED, (R, C, S), (C, R, M), (M, C, C), (R, M, R), (M, M, M)])
+_TIMES = table([*_PRODUCT.rows, (C, C, S), (C, C, C), (R, R, R)])
+_DOT = table([*_PRODUCT.rows, (C, C, S)])
+_SAME_ENTRIES, _SPREAD_ENTRIES = table(_ALIKE), table([*_ALIKE, *_SPREAD])
+_TRANSPOSE = table([(S, S), (C, R), (R, C), (M, M)])
+_GRADIENTS = [(S, a, b) for a, b in product((C, R), repeat=2)]
+_DERIVATIVE = table(
+    [*((k, S, k) for k in Kind), *_GRADIENTS, (S, M, M), *((a, b, M) for a, b in product((C, R), repeat=2))]
+)
+_APPLIED = table([*((a, a, b, b) for a, b in product(Kind, repeat=2)), *((a, S, S, a) for a in Kind)])
+"""The argument, the parameter, the body and the result. A function of a number acts on each entry."""
+_LIKE_THEIR_FIRST = (Op.NEGATE, Op.SUM, Op.INTEGRAL, Op.LIMIT, Op.AT, Op.MEAN)
+
+
+class Strength(IntEnum):
+    """Suggestions are taken in this order, each unless it contradicts those before it."""
+
+    DECLARED = auto()
+    NOTATION = auto()
+    LIKELY = auto()
+    PLAUSIBLE = auto()
+    ELSEWHERE = auto()
+    LETTERS = auto()
+
+
+class Rules:
+    def __init__(self, scope: Scope, definitions: Sequence[Definition]) -> None:
+        self.scope, self.definitions, self.unknowns = scope, definitions, Unknowns()
+        self.places: dict[Hashable, int] = {}
+        self.names: dict[int, Tree] = {}
+        self.wishes: list[tuple[Strength, Table, tuple[int, ...]]] = []
+        self.misfits: list[tuple[Definition | None, Tree]] = []
+        self.passed: set[int] = set()
+        """The names that are arguments or variables, which may stand for all their entries."""
+        self.operands: set[int] = set()
+        """The names that arithmetic is done with."""
+        self.applied: set[Definition] = set()
+        """The functions that are called on something other than their own parameters."""
+        self.multiplied: set[int] = set()
+        self.inverted: list[int] = []
+        self.has_rows = False
+        """Whether vectors are rows here, as in xW + b."""
+
+    def wish(self, strength: Strength, allowed: Table, *unknowns: int) -> None:
+        self.wishes.append((strength, allowed, unknowns))
+
+    def of(self, tree: Tree, owner: Definition | None) -> int:
+        """The unknown kind of a tree, which stands in this definition or else in the step."""
+        key = key_of(tree, owner)
+        if (place := self.places.get(key)) is None:
+            place = self.places[key] = self.unknowns.new()
+            self._impose(tree, place, owner)
+        return place
+
+    def _impose(self, tree: Tree, place: int, owner: Definition | None) -> None:
+        op = tree.op
+
+        def require(allowed: Table, *unknowns: int) -> None:
+            if not self.unknowns.require(allowed, *unknowns):
+                self.misfits.append((owner, tree))
+
+        def fold(allowed: Table, parts: Sequence[int]) -> list[tuple[int, int, int]]:
+            results = [parts[0], *(self.unknowns.new() for _ in parts[2:]), place]
+            triples = list(zip(results, parts[1:], results[1:], strict=False))
+            for triple in triples:
+                require(allowed, *triple)
+            return triples
+
+        if op is Op.NAME:
+            self.names[place] = tree
+        parts = [self.of(arg, owner) for arg in tree.args[op is Op.CALL :]]
+        if op in (Op.ADD, Op.PRODUCT, Op.TIMES, Op.DIVIDE, Op.POWER, Op.NEGATE):
+            self.operands.update(parts)
+        if op not in (Op.NAME, Op.TRANSPOSE):
+            self.wish(Strength.PLAUSIBLE, NO_ROW, place)
+        if op is Op.NAME:
+            for index in parts:
+                require(NUMBER, index)
+        elif op in _LIKE_THEIR_FIRST:
+            require(SAME, parts[0], place)
+            if op is Op.AT:
+                self.wish(Strength.NOTATION, SAME, *parts[1:]) if tree.args[2].names else None
+            if op is Op.INTEGRAL and tree.args[3]:
+                self.wish(Strength.DECLARED, NUMBER, parts[1])
+            for limit in parts[2:4] if op is Op.SUM else ():
+                require(NUMBER, limit)
+        elif op is Op.ADD:
+            for triple, term in zip(fold(_ENTRYWISE, parts), tree.args[1:], strict=True):
+                if term.names and tree.args[0].names:
+                    self.wish(Strength.PLAUSIBLE, _SPREAD_ENTRIES, *triple)
+                    self.wish(Strength.PLAUSIBLE, _SAME_ENTRIES, *triple)
+                else:  # 1 − z is usual for a vector, and 1 + A is not for a matrix.
+                    self.wish(Strength.PLAUSIBLE, one_of(S, C, R), triple[2])
+        elif op is Op.PRODUCT:
+            fold(_PRODUCT, parts)
+            self.multiplied.update(parts[1:])
+            if _is_row_times_matrix(*tree.args[-2:]) and all(not each.names for each in tree.args[:-2]):
+                self.has_rows = True
+                self.wish(Strength.LIKELY, table([(R, M)]), *parts[-2:])
+        elif op is Op.TIMES:
+            self._times(tree, parts, place, owner)
+            fold(_TIMES if tree.text in ("cdot", "times", "*", "@") else _ENTRYWISE, parts)
+        elif op in (Op.DIVIDE, Op.POWER):
+            fold(_ENTRYWISE, parts)
+            self.wish(Strength.LIKELY, NUMBER, parts[1])
+            is_inverse = op is Op.POWER and tree.args[1].op is Op.NEGATE and tree.args[1].args[0].text == "1"
+            is_of_capitals = bool(tree.args[0].names) and all(name.is_capital for name in tree.args[0].names)
+            if is_inverse and is_of_capitals:
+                self.inverted.append(parts[0])
+            if op is Op.POWER and tree.args[0].name != Name("e"):
+                self.wish(
+                    Strength.LIKELY,
+                    one_of(S, M) if is_inverse or (is_of_capitals and tree.args[1].text.isdigit()) else NUMBER,
+                    parts[0],
+                )
+        elif op is Op.TRANSPOSE:
+            require(_TRANSPOSE, parts[0], place)
+            if not tree.text:
+                self.wish(Strength.NOTATION, ARRAY, parts[0])
+        elif op is Op.ENTRY:
+            require(NUMBER if len(parts) > 2 else one_of(S, C), place)
+            self.wish(Strength.NOTATION, table([(M if len(parts) > 2 else C, S)]), parts[0], place)
+        elif op is Op.DERIVATIVE:
+            require(_DERIVATIVE, *parts, place)
+            self.passed.add(parts[1])
+            if tree.text or tree.args[0].name.letter in habits.LOSSES:
+                self.wish(Strength.LIKELY, NUMBER, parts[0])
+            if tree.text and not tree.args[1].args:
+                self.wish(Strength.PLAUSIBLE, ARRAY, parts[1])
+        elif op is Op.SLOPE:
+            require(SAME, parts[1], place)
+            self.wish(Strength.DECLARED, NUMBER, parts[0])
+        elif op is Op.CALL:
+            if not self._call(tree, parts, place, owner):
+                fold(_ENTRYWISE, parts) if parts[1:] else require(SAME, parts[0], place)
+        elif op is Op.CASES:
+            fold(_ENTRYWISE, parts[::2]) if parts[2:] else require(SAME, parts[0], place)
+        elif op is Op.OPAQUE:
+            self._opaque(tree, parts, place)
+        elif op in (Op.INDICATOR, Op.COMPARE, Op.LIST):
+            fold(_ENTRYWISE, parts) if parts[1:] else require(SAME, parts[0], place) if parts else require(
+                NUMBER, place
+            )
+        elif op is not Op.CONSTANT:
+            require(NUMBER, place)
+            if op in (Op.NORM, Op.INNER):
+                self.wish(Strength.LIKELY, MATRIX if "F" in tree.text else ARRAY, parts[0])
+                self.wish(Strength.PLAUSIBLE, COLUMN, parts[0])
+            if op is Op.INNER:
+                self.wish(Strength.NOTATION, SAME, *parts)
+
+    def _times(self, tree: Tree, parts: list[int], place: int, owner: Definition | None) -> None:
+        if tree.text == "cdot":
+            self.wish(Strength.PLAUSIBLE, _DOT, *parts, place)
+            first, second = (_nearest_factor(side, place) for side, place in zip(tree.args, (-1, 0), strict=True))
+            is_said = habits.DOT_PRODUCT.search(self.scope.prose)
+            are_vectors = all(
+                side.op is Op.NAME and (is_said or side.name.letter in habits.VECTORS) for side in (first, second)
+            )
+            if are_vectors and owner is not None and not (first.args and second.args):
+                self.wish(Strength.LETTERS, table([(C, C)]), *parts)
+        elif tree.text == "odot":
+            self.wish(Strength.LIKELY, table([*_ALIKE[1:], *_SPREAD]), *parts, place)
+            self.wish(Strength.PLAUSIBLE, SAME, *parts)
+
+    def _opaque(self, tree: Tree, parts: list[int], place: int) -> None:
+        kind, *details = tree.text.split()
+        if kind == "matrix":
+            self.wish(
+                Strength.DECLARED, COLUMN if set(details) == {"1"} else MATRIX if details[1:] else one_of(R), place
+            )
+        elif kind in ("d", "bar", "max", "min") or tree.text == "dots +":
+            self.wish(Strength.NOTATION, SAME, parts[0], place)
+        elif kind in ("nabla", "otimes", "oplus", "list"):
+            self.wish(Strength.LIKELY, ARRAY, place)
+
+    def _call(self, call: Tree, arguments: list[int], place: int, owner: Definition | None) -> bool:
+        """Return False for a known function that acts entry by entry."""
+        head, require = call.args[0], self.unknowns.require
+        if found := next((each for each in self.scope.candidates(call) if each in self.definitions), None):
+            self.passed.update(arguments)
+            body, parameters = self.of(found.body, found), [self.of(each, found) for each in found.parameters]
+            self.passed.update(parameters)
+            self.applied.update([found] * (call.args[1:] != found.parameters))
+            if len(parameters) == 1 and call.args[1:] != found.parameters:
+                self.wish(Strength.DECLARED, _APPLIED, arguments[0], parameters[0], body, place)
+            else:
+                self.wish(Strength.NOTATION, SAME, body, place)
+                for pair in zip(arguments, parameters, strict=False):
+                    self.wish(Strength.NOTATION, SAME, *pair)
+            return True
+        function = "" if head.is_bold or head.name in self.scope.definitions else known_as(head.name)
+        if function in ENTRYWISE and function != "cdf" and (arguments[1:] or function not in ("max", "min")):
+            return False
+        if function in ("trace", "det"):
+            self.wish(Strength.NOTATION, MATRIX, arguments[0])
+        elif function == "diag":
+            self.wish(Strength.NOTATION, table([(C, M), (R, M), (M, C)]), arguments[0], place)
+        elif function in ("softmax", "logsoftmax", "logsumexp", "sum", "mean"):
+            if not call.args[1].loose_indices:
+                self.wish(Strength.LIKELY, ARRAY, arguments[0])
+            self.passed.add(arguments[0])
+            if "softmax" in function and not head.args:
+                return require(SAME, arguments[0], place) or True
+        elif function == "normal" and len(arguments) == 3:
+            self.wish(Strength.NOTATION, SAME, *arguments[:2]) if call.args[2].names else None
+            self.wish(Strength.PLAUSIBLE, table([(S, S), (C, M)]), arguments[0], arguments[2])
+        elif not is_probability(call):
+            self.passed.update(arguments)
+            self.wish(Strength.LIKELY, NO_ROW, place)
+            if head.is_bold:
+                self.wish(Strength.DECLARED, ARRAY, place)
+            is_layer = call.args[1].op is not Op.NAME or bool(self.scope.candidates(call.args[1]))
+            if head.name.letter in habits.ACTIVATIONS and len(arguments) == 1 and is_layer:
+                self.wish(Strength.PLAUSIBLE, SAME, arguments[0], place)
+            return True
+        return function == "diag" or require(NUMBER, place) or True
+
+
+def _nearest_factor(tree: Tree, place: int) -> Tree:
+    """The factor at one end of a product. That of k/τ is k."""
+    if tree.op in (Op.PRODUCT, Op.DIVIDE):
+        return _nearest_factor(tree.args[place * (tree.op is Op.PRODUCT)], place)
+    return tree
+
+
+def _is_row_times_matrix(first: Tree, second: Tree) -> bool:
+    is_weights = second.op is Op.NAME and second.name.is_capital and second.name.letter in habits.WEIGHTS
+    is_data = first.op is Op.NAME and first.name.letter in habits.INPUTS and len(first.args) < 2
+    return is_data and is_weights and not second.args
+
+
+def key_of(tree: Tree, owner: Definition | None) -> Hashable:
+    """All the mentions of a name with as many subscripts have one kind. A parameter is its definition's own."""
+    if tree.op is not Op.NAME:
+        return owner, tree
+    is_own = owner is not None and any(each.name == tree.name and not each.args for each in owner.parameters)
+    return owner if is_own and tree.name != ARGUMENT else None, tree.name, len(tree.args), tree.text

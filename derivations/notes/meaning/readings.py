@@ -1,0 +1,222 @@
+"""One reading of some trees: their values in the kernel's vocabulary, with all that those rest on."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from derivations.notes.grammar.trees import Name, Tree, rewritten
+from derivations.notes.kinds.constraints import Kind
+from derivations.notes.kinds.kind_inference import infer
+from derivations.notes.meaning.binding_operators import INVENTED
+from derivations.notes.meaning.cast import Cast
+from derivations.notes.meaning.expressions import Lowering
+from derivations.notes.meaning.index_ranges import Range, entry_of
+from derivations.notes.meaning.reader import Place
+from derivations.notes.meaning.slopes import one_step
+from derivations.notes.meaning.tensors import Tensor
+from derivations.notes.problems import Gap, Guesses, Misfit, Reason, Unread
+from derivations.notes.scopes.declarations import Definition, Fact, Scope
+from numeric.terms.binders import cases, free, heads, relation, walk
+from numeric.terms.nodes import DefiniteIntegral, Unknown
+from numeric.terms.ranges import quantities
+from numeric.terms.substitution import replace as substitute
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is to be read. Two sides are said to be equal, and one side alone is a model's."""
+
+    sides: tuple[Tree, ...]
+    scope: Scope
+    facts: tuple[Fact, ...] = ()
+    overruled: frozenset[str] = frozenset()
+    held: frozenset[Name] = frozenset()
+    """Defined names that are taken as free."""
+    is_general: bool = False
+    """It leaves out the declared lengths, and all the definitions that it can. What then holds, holds with them."""
+    uses_lengths: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    question: Question
+    values: tuple[sp.Expr, ...]
+    axes: tuple[sp.Basic, ...]
+    facts: Mapping[Fact, sp.Basic]
+    guesses: Mapping[str, str]
+    gaps: tuple[Gap, ...]
+    conditions: tuple[str, ...]
+    definitions: tuple[Definition, ...]
+    kinds: Mapping[Tree, Kind]
+    squares: frozenset[str]
+    """The arrays that the first side alone shows to be square."""
+    unread: frozenset[str]
+    """The names of the stand-ins for parts that were not read."""
+    is_vacuous: bool
+    """Some derivative vanishes only because its variable does not occur."""
+
+    @cached_property
+    def leaves(self) -> tuple[frozenset[str], ...]:
+        """The undefined quantities that each side depends on."""
+        names = ((name.name.strip() for name in quantities(side)) for side in self.values)
+        return tuple(frozenset(name for name in side if not name.startswith(INVENTED)) for side in names)
+
+    @property
+    def hides_anything(self) -> bool:
+        """Whether it has a gap other than an unspecified function that stands on both sides."""
+        functions = [{head.name for head in heads(side) if isinstance(head, Unknown)} for side in self.values]
+        return any(gap.function is None for gap in self.gaps) or functions[0] != functions[-1]
+
+    @property
+    def left(self) -> sp.Expr:
+        return self.values[0]
+
+    @property
+    def right(self) -> sp.Expr:
+        return self.values[-1]
+
+
+def read(question: Question, also: Sequence[Tree] = ()) -> Reading:
+    """Raises `Unread` if the shapes do not fit. The trees in `also` are read too, and their values come last."""
+    scope, guesses = question.scope, Guesses(question.overruled)
+    sides = [rewritten(side, lambda part: one_step(part, scope)) for side in question.sides]
+    stated = [tree for fact in question.facts for tree in (fact.tree, *fact.guards)]
+    definitions = scope.reached([*sides, *stated, *also], question.held)
+    cast = Cast(sides, scope, definitions, question.held, [*stated, *also])
+    cast = cast.generalised() if question.is_general else cast
+    kinds = infer(
+        sides,
+        scope,
+        guesses,
+        definitions,
+        stated,
+        cast.sizes,
+        [*also, *(cast.calls[n] for n in cast.dependents if n in cast.calls)],
+    )
+    lowering = Lowering(cast, kinds, guesses, uses_lengths=question.uses_lengths and not question.is_general)
+    place = Place(cast.indices_in(*sides, *also))
+    first = lowering.value(sides[0], place)
+    squares = _squares(lowering, first)
+    values = [first.entry, *(_beside(lowering, first, lowering.value(side, place), side) for side in sides[1:])]
+    values += [lowering.value(tree, place).entry for tree in also]
+    facts = dict(_facts(lowering, question.facts, place))
+    ranged, _ = _stated_ranges(list(facts.values()), place.loose.values())
+    values, facts = (
+        [substitute(value, ranged) for value in values],
+        {f: substitute(v, ranged) for f, v in facts.items()},
+    )
+    whole = sp.Tuple(*values)
+    settled = lowering.ranges.settle(lambda *found: _length(lowering, *found), _signs(lowering, whole, guesses))
+    unwritten = (
+        each for each in lowering.ranges.all() if each.is_summed_in_full and not each.stated and not each.length
+    )
+    if sides[1:] and any(each.is_shifted or each.has_numbered_entries for each in unwritten):
+        lowering.gap("it depends on the limits of a sum, which are not written", sides[0], hides_slips=True)
+    return Reading(
+        question,
+        tuple(map(settled, values)),
+        tuple(map(settled, first.axes)),
+        {fact: settled(value) for fact, value in facts.items()},
+        guesses.made,
+        tuple(dict.fromkeys(lowering.gaps)),
+        tuple(dict.fromkeys(lowering.conditions)),
+        tuple(lowering.used),
+        kinds.names,
+        squares,
+        frozenset(each.name for each in lowering.unread),
+        lowering.is_vacuous,
+    )
+
+
+def _beside(lowering: Lowering, left: Tensor, right: Tensor, tree: Tree) -> sp.Expr:
+    """The entry of the right side that matches the left side's."""
+    if left.kind is right.kind:
+        return lowering.algebra.at(right, left.axes)
+    if right.entry != 0:
+        raise Misfit(f"the left side is {left.kind.words}, and the right is {right.kind.words}", tree.span)
+    return right.entry
+
+
+def _squares(lowering: Lowering, value: Tensor) -> frozenset[str]:
+    entries = (p for p in walk(value.entry, into_definitions=True) if isinstance(p, sp.Indexed) and len(p.indices) == 2)
+    of = lowering.ranges.of
+    return frozenset(each.base.name.strip() for each in entries if of(each.indices[0]) is of(each.indices[1]))
+
+
+def _facts(lowering: Lowering, facts: Collection[Fact], place: Place) -> Iterator[tuple[Fact, sp.Basic]]:
+    """A fact about indices is about those of the claim. One about entries holds for all the indices that it allows."""
+    for fact in facts:
+        is_about_indices = fact.tree.names <= place.letters | lowering.cast.sizes
+        own = place if is_about_indices else replace(place, letters=fact.tree.loose_indices, loose={})
+        gaps, value = len(lowering.gaps), None
+        with suppress(Unread):
+            value = _within(
+                lowering.value(fact.tree, own).entry, [lowering.value(each, own).entry for each in fact.guards], own
+            )
+        del lowering.gaps[gaps:]
+        if value is None or value is sp.false:
+            lowering.gap(f"${fact.latex}$ could not be used", fact.tree, Reason.UNCONFIRMED)
+        elif value is not sp.true:
+            yield fact, value
+
+
+def _within(fact: sp.Basic, guards: Sequence[sp.Basic], place: Place) -> sp.Basic:
+    """The fact for the indices that meet the guards. Two bounds become a range, which the prover can use best."""
+    ranged, rest = _stated_ranges(guards, place.loose.values())
+    if rest and isinstance(fact, Relational):
+        harmless = 1 if fact.func(1, 0) else -1 if fact.func(-1, 0) else 0
+        fact = relation(fact.func, cases((fact.lhs - fact.rhs, sp.And(*rest)), (harmless, True)), 0)
+    return substitute(fact, ranged)
+
+
+def _stated_ranges(
+    bounds: Sequence[sp.Basic], indices: Iterable[sp.Expr]
+) -> tuple[dict[sp.Basic, sp.Basic], list[sp.Basic]]:
+    """Each index that these bound on both sides, with one that has that range; and the bounds that are left."""
+    ranged, rest = {}, list(bounds)
+    for index in indices:
+        order = [each for each in bounds if isinstance(each, sp.Le | sp.Lt | sp.Ge | sp.Gt)]
+        lower = [each for each in order if each.gts == index and each.lts.is_integer and not each.lts.has(sp.Idx)]
+        upper = [each for each in order if each.lts == index and each.gts.is_integer and not each.gts.has(sp.Idx)]
+        if len(lower) == len(upper) == 1:
+            steps = [int(isinstance(each, sp.Lt | sp.Gt)) for each in (*lower, *upper)]
+            ranged[index] = sp.Idx(index.name, (lower[0].lts + steps[0], upper[0].gts - steps[1]))
+            rest = [each for each in rest if each not in (*lower, *upper)]
+    return ranged, rest
+
+
+def _length(lowering: Lowering, found: Range, serial: int) -> sp.Expr:
+    """The length of a range whose limits are not written."""
+    lengths = lowering.cast.lengths
+    for letter in found.letters if found.is_summed_in_full else ():
+        if letter in lengths:
+            lowering.guesses.note(f"${letter}$ runs from 1 to ${lengths[letter].latex}$")
+            return sp.Symbol(lengths[letter].latex, integer=True, positive=True)
+    # In a step one letter keeps one range. A model's layers reuse letters for ranges of other lengths.
+    label = found.letters[0] if found.letters and len(lowering.cast.sides) > 1 else serial
+    return sp.Symbol(f"n_{{{label}}}", integer=True, positive=True)
+
+
+def _signs(lowering: Lowering, whole: sp.Basic, guesses: Guesses) -> dict[sp.Basic, sp.Basic]:
+    """Take as positive what must be so for a formula to be defined, and a standard deviation by convention."""
+    parts = list(walk(whole, into_definitions=True))
+    logarithms = [part.args[0] for part in parts if isinstance(part, sp.log)]
+    bases = [p.base for p in parts if isinstance(p, sp.Pow) and not p.exp.is_integer and not p.exp.is_Rational]
+    # ln x² = 2 ln x is defined only for positive x, and yet its author has surely overlooked the other half.
+    squared = {u.base for u in logarithms if isinstance(u, sp.Pow) and u.exp.is_even} - set(lowering.deviations)
+    integrated = {part.variable for part in parts if isinstance(part, DefiniteIntegral)}
+    found: dict[sp.Basic, sp.Basic] = {}
+    for value in (*logarithms, *bases, *lowering.deviations):
+        if isinstance(value, sp.Symbol | sp.Indexed) and value not in squared | integrated and not value.is_integer:
+            name = value.base if isinstance(value, sp.Indexed) else value
+            positive = entry_of(name.name, "positive", *value.args[1:] if name is not value else ())
+            if name in free(whole):
+                found[name] = positive.base if name is not value else positive
+                guesses.note(f"${name.name.strip()}$ is positive") if value not in logarithms else None
+    return found

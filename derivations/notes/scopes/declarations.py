@@ -1,0 +1,222 @@
+"""What a document has declared by some point, and the steps that stand there. None of it changes once it is made."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from derivations.notes import habits
+from derivations.notes.grammar.lexicon import Lexicon
+from derivations.notes.grammar.trees import Name, Op, Tree
+from derivations.notes.syntax import Row, Span
+
+
+class Role(Enum):
+    """What an equals sign does, to judge by its form and its place."""
+
+    DEFINITION = auto()
+    UPDATE = auto()
+    REDEFINITION = auto()
+    """The name on its left has a definition already, so this is a claim or a new definition."""
+    CONDITION = auto()
+    """It sets a value, a constraint or a solution."""
+    EQUATION = auto()
+    CONTINUATION = auto()
+    """It goes on from the line before."""
+
+
+class Trait(Enum):
+    """What the prose says that a name is."""
+
+    NUMBER = auto()
+    VECTOR = auto()
+    MATRIX = auto()
+    CONSTANT = auto()
+    RANDOM = auto()
+    INTEGER = auto()
+    MEAN = auto()
+    SOFTMAX = auto()
+
+
+class Side(NamedTuple):
+    tree: Tree
+    row: Row
+    loose: frozenset[str]
+    """The letters that are free at the start of its chain."""
+    guesses: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    left: Side
+    right: Side
+    sign: Span
+    role: Role
+    scope: Scope
+    before: Step | None = None
+    """The step that leads up to it in its chain."""
+    extends: bool = False
+    """It opens a chain that goes on."""
+
+    @property
+    def earlier(self) -> list[Step]:
+        """The steps before it in its chain, the nearest first."""
+        return [self.before, *self.before.earlier] if self.before else []
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    left: Tree
+    body: Tree
+    section: int
+    """Negative for a directive, which lasts."""
+    paragraph: int
+    guesses: Mapping[str, str] = field(default_factory=dict)
+    is_implicit: bool = False
+    """It refers to itself, as a recurrence does, and so it is never written out."""
+    restates: Step | None = None
+
+    @property
+    def call(self) -> Tree:
+        """The left side, without the square of σ² = …"""
+        return self.left.args[0] if self.left.op is Op.POWER else self.left
+
+    @property
+    def head(self) -> Tree:
+        return head_of(self.call)
+
+    @property
+    def parameters(self) -> tuple[Tree, ...]:
+        return self.call.args[1:] if self.call.op is Op.CALL else ()
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    tree: Tree
+    """A comparison."""
+    latex: str
+    paragraph: int = 0
+    origin: Step | None = None
+    """The step that states it, which may be no more than an unchecked claim."""
+    is_lasting: bool = False
+    guards: tuple[Tree, ...] = ()
+    """The conditions on its indices, such as i ≠ j, under which alone it is stated."""
+
+    @property
+    def origins(self) -> list[Step]:
+        """All the steps that it rests on."""
+        chain = [self.origin, *self.origin.earlier] if self.origin else []
+        return chain[: next((n for n, step in enumerate(chain, 1) if step.role is not Role.CONTINUATION), None)]
+
+    @property
+    def is_value(self) -> bool:
+        return self.tree.text == "=" and self.tree.args[0].op is Op.NAME and not self.tree.args[1].names
+
+
+class Use(NamedTuple):
+    """A statement in which a name stands."""
+
+    position: int
+    sides: tuple[Tree, ...]
+    sign: Span | None
+    """Its equals sign, if it has one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    lexicon: Lexicon = field(default_factory=Lexicon)
+    section: int = 0
+    paragraph: int = 0
+    """Counts the displayed formulas so far."""
+    position: int = 0
+    definitions: Mapping[Name, tuple[Definition, ...]] = field(default_factory=dict)
+    """The latest first."""
+    shapes: Mapping[tuple[Name, int], tuple[Tree, ...]] = field(default_factory=dict)
+    """The declared lengths of a name with so many subscripts."""
+    traits: frozenset[tuple[Name, Trait]] = frozenset()
+    laws: Mapping[Name, Tree] = field(default_factory=dict)
+    facts: tuple[Fact, ...] = ()
+    uses: Mapping[Name, Sequence[Use]] = field(default_factory=dict)
+    lead: str = ""
+    """The sentence that leads up to this place."""
+    prose: str = ""
+
+    def candidates(self, mention: Tree) -> list[Definition]:
+        """The definitions that a name or a call could refer to, the closest in form first."""
+        head = head_of(mention)
+        if head.op is not Op.NAME:
+            return []
+        found = [each for each in self.definitions.get(head.name, ()) if _may_mean(mention, each)]
+        return sorted(found, key=lambda each: _distance(head, each.head))
+
+    def reached(self, trees: Sequence[Tree], held: Collection[Name] = ()) -> list[Definition]:
+        """The definitions that these trees may need, the nearest first."""
+        found: dict[Definition, None] = {}
+        pending: list[tuple[Tree, Collection[Name]]] = [(tree, ()) for tree in trees]
+        for tree, parameters in pending:
+            for each, own in self._needed_by(tree):
+                if each not in found and each.head.name not in held and each.head.name not in parameters:
+                    found[each] = None
+                    pending.append((each.body, own))
+        return list(found)
+
+    @cached_property
+    def _needs(self) -> dict[Tree, list[tuple[Definition, list[Name]]]]:
+        return {}
+
+    def _needed_by(self, tree: Tree) -> list[tuple[Definition, list[Name]]]:
+        """The definitions that a tree mentions, each with the parameters for which it passes something else."""
+        if tree not in self._needs:
+            by_form = {len(each.head.args): each for each in reversed(self.candidates(tree))}
+            arguments = tree.args[1:] if tree.op is Op.CALL else None
+            found = [
+                (each, [p.name for p in each.parameters if arguments and p not in arguments and not p.args])
+                for each in by_form.values()
+            ]
+            inner = (*tree.args[0].args, *arguments) if arguments else tree.args
+            self._needs[tree] = found + [need for part in inner for need in self._needed_by(part)]
+        return self._needs[tree]
+
+    def upstream(self, tree: Tree, held: Collection[Name] = ()) -> frozenset[Name]:
+        """The names that a tree depends on, also through definitions."""
+        return tree.names.union(*(each.body.names for each in self.reached([tree], held)))
+
+
+def head_of(mention: Tree) -> Tree:
+    return mention.args[0] if mention.op is Op.CALL else mention
+
+
+def is_probability(call: Tree) -> bool:
+    head = call.args[0]
+    is_density = head.name.letter in habits.PROBABILITIES and not head.is_bold
+    return call.op is Op.CALL and (is_density or "|" in call.text)
+
+
+def _may_mean(mention: Tree, found: Definition) -> bool:
+    head, pattern = head_of(mention), found.head
+    fixed = [(own, place) for place, own in enumerate(pattern.args) if own.op is Op.NUMBER]
+    if any(head.args[place : place + 1] != (own,) for own, place in fixed):
+        return False
+    is_density = head.name.letter in habits.PROBABILITIES and not head.is_bold  # Its arguments say which one it is.
+    if mention.op is not Op.CALL:
+        return not (found.parameters and is_density)
+    arguments = mention.args[1:]
+    if not found.parameters:  # y(x, w), for a y that was defined without its arguments.
+        return not is_probability(mention) and all(each.op is Op.NAME and not each.args for each in arguments)
+    if len(arguments) != len(found.parameters) or (is_probability(mention) and mention.text != found.call.text):
+        return False
+    return all(
+        (argument.name.stem, len(argument.args)) == (parameter.name.stem, len(parameter.args))
+        for argument, parameter in zip(arguments, found.parameters, strict=True)
+        if parameter.args or (is_density and (argument.op is Op.NAME or "|" in mention.text))
+    )
+
+
+def _distance(head: Tree, pattern: Tree) -> tuple[bool, int, int]:
+    """Numbered entries go first. Layers that share a letter, as a_j and a_k do, are told apart by their indices."""
+    numbers = sum(own.op is Op.NUMBER for own in pattern.args)
+    same = sum(a == b for a, b in zip(head.args, pattern.args, strict=False))
+    return len(head.args) != len(pattern.args), -numbers, -same

@@ -1,0 +1,66 @@
+"""What the prose says of the names in it: "A is symmetric", "for vectors u and v", "the sample mean x̄"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from derivations.notes import habits
+from derivations.notes.grammar.trees import Name, Op, Tree, named, node, number, written
+from derivations.notes.scopes.declarations import Fact, Trait
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=\S)|[。！？](?=\s*\S)")
+_CLAUSE_END = re.compile(r"[.;:!?。；(]|,(?! *which)|\band\b(?! +positive| +symm)")
+_WORDS_BEFORE, _CHARACTERS = 4, 80
+_TRAITS = {
+    Trait.NUMBER: habits.NUMBER,
+    Trait.VECTOR: habits.VECTOR,
+    Trait.MATRIX: habits.MATRIX,
+    Trait.CONSTANT: habits.CONSTANT,
+    Trait.RANDOM: habits.RANDOM_VARIABLE,
+    Trait.INTEGER: habits.INTEGER,
+    Trait.MEAN: habits.MEAN,
+    Trait.SOFTMAX: habits.SOFTMAX,
+}
+
+
+def last_sentence(prose: str) -> str:
+    return _SENTENCE_END.split(prose)[-1]
+
+
+def is_over(words: str) -> bool:
+    """Whether a sentence has ended in the words that follow a formula. A stop that opens them is the formula's own."""
+    return bool(_SENTENCE_END.search(words.lstrip(" \n.。")))
+
+
+def description(before: str, after: str) -> str:
+    """The words that describe a formula: the noun phrase before it, and what a verb after it says it is."""
+    phrase = habits.PHRASE_END.split(_CLAUSE_END.split(before[-_CHARACTERS:])[-1])[-1]
+    noun = " ".join(phrase.split()[-_WORDS_BEFORE:])
+    if re.search(r"\b(of|in|on|to|by|from)\W+$", before):
+        noun = ""
+    clause = _CLAUSE_END.split(after[:_CHARACTERS])[0]
+    link = habits.LINK.search(clause)
+    is_predicate = link is not None and clause[: link.start()].strip(" ,") in ("", "which", "both", "all", "to")
+    predicate = habits.PHRASE_END.split(clause[link.end() :])[0] if link and is_predicate else ""
+    return " ".join(words for words in (noun, predicate) if not habits.DENIAL.search(words))
+
+
+def traits_in(words: str) -> list[Trait]:
+    return [trait for trait, cue in _TRAITS.items() if cue.search(words)]
+
+
+def facts_in(words: str, name: Tree) -> Iterator[Fact]:
+    if habits.SYMMETRIC.search(words):
+        yield Fact(symmetry(name), rf"{written(name)} = {written(name)}^\top")
+    elif habits.POSITIVE.search(words):
+        yield Fact(node(Op.COMPARE, name, number(0, name.span), text=">"), f"{written(name)} > 0")
+    if habits.ORTHOGONAL.search(words) and name.name.is_capital and not habits.VECTOR.search(words):
+        square = node(Op.PRODUCT, node(Op.TRANSPOSE, name), name)
+        identity = named(Name("I"), span=name.span, bold=True)
+        yield Fact(node(Op.COMPARE, square, identity, text="="), rf"{written(name)}^\top {written(name)} = I")
+
+
+def symmetry(name: Tree) -> Tree:
+    mirrored = name.with_args(*name.args[::-1]) if len(name.args) == 2 else node(Op.TRANSPOSE, name)
+    return node(Op.COMPARE, name, mirrored, text="=")
