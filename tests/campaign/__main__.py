@@ -2,6 +2,7 @@
 
     python -m tests.campaign --count 100000 --processes 2
     python -m tests.campaign --replay signs/0/17
+    python -m tests.campaign --as-notes --count 20000
 
 The exit status is 1 if anything went wrong, and 130 after Ctrl-C, which still prints the totals.
 """
@@ -10,11 +11,13 @@ import argparse
 import gc
 import signal
 import sys
+from functools import partial
 from multiprocessing import get_context
 from random import Random
 
+from tests.campaign import as_notes
 from tests.campaign.families import FAMILIES
-from tests.campaign.tally import Tally
+from tests.campaign.tally import NoteTally, Tally
 from tests.campaign.trial import FAULTS, claims, crashed, trial
 
 _PROGRESS = 1000
@@ -39,10 +42,10 @@ def _give_up(*_):
     raise _Stuck
 
 
-def _watched_trial(name):
+def _watched(test, name):
     signal.setitimer(signal.ITIMER_VIRTUAL, _PATIENCE)
     try:
-        return trial(name)
+        return test(name)
     except _Stuck:
         return [crashed(name, f"no answer in {_PATIENCE} s")], _PATIENCE
     finally:
@@ -55,9 +58,9 @@ def _set_up_worker():
     gc.disable()
 
 
-def run(tally, draws, count, processes):
+def run(tally, draws, count, processes, test):
     with get_context("fork").Pool(processes, _set_up_worker, maxtasksperchild=_CHUNKS_PER_WORKER) as pool:
-        for results, seconds in pool.imap(_watched_trial, draws, _CHUNK):
+        for results, seconds in pool.imap(partial(_watched, test), draws, _CHUNK):
             before = tally.cases
             for result in tally.add(results, seconds):
                 for fault in (fault for fault in FAULTS if fault in result.tallies):
@@ -75,15 +78,18 @@ def main(arguments=None):
     parser.add_argument("--processes", type=int, default=1)
     parser.add_argument("--family", choices=FAMILIES, action="append", help="only this family; may be repeated")
     parser.add_argument("--replay", metavar="NAME", help="show and test one draw, by the name that a fault printed")
+    parser.add_argument("--as-notes", action="store_true", help="write each case as a note, and send it to `check`")
     options = parser.parse_args(arguments)
     if options.replay and options.replay.partition("/")[0] not in FAMILIES:
         parser.error(f"{options.replay} is not a name such as signs/0/17")
     if options.replay:
-        print("identity: {}\nmutant: {}\n".format(*claims(options.replay)))
-    draws = [options.replay] if options.replay else names(options.count, options.seed, options.family or list(FAMILIES))
-    tally = Tally()
+        name = options.replay
+        print(as_notes.shown(name) if options.as_notes else "identity: {}\nmutant: {}\n".format(*claims(name)))
+    families = options.family or (as_notes.NOTE_FAMILIES if options.as_notes else list(FAMILIES))
+    draws = [options.replay] if options.replay else names(options.count, options.seed, families)
+    tally, test = (NoteTally(), as_notes.trial) if options.as_notes else (Tally(), trial)
     try:
-        run(tally, draws, options.count, options.processes)
+        run(tally, draws, options.count, options.processes, test)
     except KeyboardInterrupt:
         return 130
     finally:

@@ -8,19 +8,35 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import mpmath
 import pytest
 import sympy as sp
 
-from derivations import diff, partial
+from derivations import Verdict, diff, partial
+from derivations.notes.problems import Reason
+from derivations.reports.report import check
 from tests.algebra.formulas import u
 from tests.campaign import __main__ as command
-from tests.campaign import compiled
+from tests.campaign import as_notes, compiled
 from tests.campaign.claims import Claim, at_zero
 from tests.campaign.families import FAMILIES
 from tests.campaign.oracle import points_for
-from tests.campaign.trial import CONFIRMED, FAULTS, IDENTITY, MUTANT, PROVED, REFUTED, claims, trial
+from tests.campaign.trial import (
+    CONFIRMED,
+    CRASH,
+    FALSE_PROVED,
+    FALSE_REFUTATION,
+    FALSE_TESTED,
+    FAULTS,
+    IDENTITY,
+    MUTANT,
+    PROVED,
+    REFUTED,
+    claims,
+    trial,
+)
 from tests.loops import NoDerivative, evaluate
 
 PLANTED = """
@@ -109,3 +125,33 @@ def test_quadrature_confirms_an_integral_that_is_known_by_construction(number):
     identity, _ = claims(f"integrals/0/{number}")
     values = next(points_for(replace(identity, ties=False), Random(number)))
     assert mpmath.almosteq(evaluate(identity.left, values), evaluate(identity.reference, values), 1e-6, 1e-6)
+
+
+def test_a_short_run_of_notes_finds_no_fault():
+    results = [result for number in range(10) for result in as_notes.trial(f"matrices/0/{number}")[0]]
+    counts = Counter(tally for result in results for tally in result.tallies)
+    assert [result for result in results if set(FAULTS) & set(result.tallies)] == []
+    assert min(counts[PROVED], counts[REFUTED]) >= 4
+
+
+@pytest.mark.parametrize(
+    ("planted", "expected"),
+    [
+        ({"verdict": Verdict.PROVED}, [(IDENTITY, PROVED), (MUTANT, FALSE_PROVED)]),
+        ({"verdict": Verdict.TESTED}, [(IDENTITY,), (MUTANT, FALSE_TESTED)]),
+        ({"verdict": Verdict.REFUTED}, [(IDENTITY, FALSE_REFUTATION), (MUTANT, REFUTED)]),
+        ({"verdict": Verdict.SKIPPED, "reason": Reason.BUG}, [(IDENTITY, CRASH), (MUTANT, CRASH)]),
+    ],
+)
+def test_a_false_verdict_on_a_note_is_a_fault(planted, expected, monkeypatch):
+    def wrong_check(text, kind):
+        return SimpleNamespace(steps=[replace(step, **planted) for step in check(text, kind=kind).steps])
+
+    monkeypatch.setattr(as_notes, "check", wrong_check)
+    assert [result.tallies for result in as_notes.trial("matrices/0/1")[0]] == expected
+
+
+def test_a_replay_shows_both_notes_with_their_verdicts(capsys):
+    assert command.main(["--as-notes", "--replay", "matrices/0/1"]) == 0
+    shown = r"identity, in .*\\mathbb\{R\}.*: proved: .*mutant, in .*: refuted: .*\| matrices \| 1 \| 100.0% \| 1 \|"
+    assert re.match(shown, capsys.readouterr().out, re.DOTALL)
