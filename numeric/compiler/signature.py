@@ -16,6 +16,7 @@ from numeric.terms.errors import ModelError
 from numeric.terms.matrix_entries import Entries, MatrixName, array_for, described, shape_of
 from numeric.terms.nodes import Array, Operator, Remainder, Unknown, Use
 from numeric.terms.plain import entries_in
+from numeric.terms.ranges import declared_range
 from numeric.terms.work import working
 
 
@@ -196,7 +197,10 @@ class Signature:
 def _arguments(arguments: Any) -> list[sp.Basic]:
     if not isinstance(arguments, list | tuple | sp.Tuple):
         raise ModelError(f"the arguments must be a list of symbols and arrays, but they are {arguments!r}")
-    arguments = [argument.base if isinstance(argument, sp.Indexed) else argument for argument in arguments]
+    arguments = [
+        each.base if isinstance(each, sp.Indexed) and all(map(declared_range, each.indices)) else each
+        for each in arguments
+    ]
     for number, argument in enumerate(arguments):
         if not isinstance(argument, sp.Symbol | sp.IndexedBase | sp.Idx | sp.MatrixSymbol):
             kinds = "a Symbol, an IndexedBase or an Idx, or else a MatrixSymbol"

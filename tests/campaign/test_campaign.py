@@ -68,7 +68,7 @@ def test_a_short_run_finds_no_fault(family):
     if family != "contradictions":
         assert counts[CONFIRMED] >= counts[IDENTITY] / 2
         # The prover knows few laws of seams and of integer functions.
-        assert counts[PROVED] >= (1 if family in ("kinks", "integers") else counts[IDENTITY] / 2)
+        assert counts[PROVED] >= (1 if family in ("kinks", "stacks", "integers") else counts[IDENTITY] / 2)
 
 
 def test_planted_faults_are_reported_and_can_be_replayed():

@@ -86,6 +86,8 @@ class Lexicon:
     tagged: frozenset[Name] = frozenset()
     """The letters that never stand without one of several letters above them, as x^a, x^p and x^n may; and the
     functions that are defined with one."""
+    sets: Mapping[str, Big] = field(default_factory=dict)
+    """The label of each set that is summed over, with one such sum."""
     primes_transpose: bool = False
     has_differentials: bool = False
 
@@ -218,9 +220,16 @@ def of_section(earlier: Lexicon, statements: Sequence[Statement]) -> Lexicon:
         & (earlier.indices | {"ell", "L"}),
         layered=frozenset(stem for node, _ in followed if (stem := stem_of(node)) and label(above(node)) in ("0", "1")),
         tagged=_tagged(node for node, _ in followed) | tagged_functions,
+        sets={label(members): big for big, members in _memberships(rows)},
         primes_transpose=any(_is_primed_then_plain(node, rest) for node, rest in followed),
         has_differentials="d" not in earlier.sizes and is_d_a_prefix,
     )
+
+
+def _memberships(rows: Iterable[Row]) -> Iterator[tuple[Big, Row]]:
+    for big in (node for row in rows for node in row if isinstance(node, Big) and node.name == "sum"):
+        if len(sides := split(big.below, ["in"])) == 2 and not marks_in(big.below, SEPARATORS):
+            yield big, sides[1]
 
 
 def _tagged(nodes: Iterable[Node]) -> frozenset[Name]:

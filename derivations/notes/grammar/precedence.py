@@ -260,6 +260,8 @@ class Grammar(Applications):
     def _bracket(self, item: Bracket, script: Row) -> Tree:
         if item.opening == "[" and marks_in(item.row, COMPARISONS):
             return node(Op.INDICATOR, *self.conditions(item.row), span=item.span)
+        if item.opening == "|" and (big := self.lexicon.sets.get(label(item.row))):  # |S| counts its members.
+            return replace(self.big(big, (Number("1", span=item.span),))[0], span=item.span)
         if item.opening == "<" and len(halves := split(item.row, ["|"])) == 2:
             return node(Op.INNER, *map(self.expression, halves), span=item.span)
         inside = self.expression(item.row)

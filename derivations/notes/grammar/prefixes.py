@@ -147,7 +147,7 @@ class Prefixes(ABC):
         """Read i ∈ S as the condition that an array is positive at i, which covers any set."""
         others = sorted(free_letters(members) & (self.bound | self.lexicon.indices) - {i.name.letter for i in indices})
         subscripts = [*(named(Name(letter), span=big.span) for letter in others), *indices]
-        mask = named(Name("1", "bb", below=label(members)), *subscripts, span=big.span)
+        mask = named(Name("in", "word", below=label(members)), *subscripts, span=big.span)
         return node(Op.COMPARE, mask, number(0, big.span), text=">")
 
     def _integral(self, big: Big, row: Row) -> Parsed:

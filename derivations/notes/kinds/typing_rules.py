@@ -176,9 +176,10 @@ class Rules:
             first, second = (_nearest_factor(side, place) for side, place in zip(tree.args, (-1, 0), strict=True))
             is_said = habits.DOT_PRODUCT.search(self.scope.prose)
             are_vectors = all(
-                side.op is Op.NAME and (is_said or side.name.letter in habits.VECTORS) for side in (first, second)
+                side.op is Op.NAME and (is_said or side.name.letter in habits.VECTORS | habits.INPUTS)
+                for side in (first, second)
             )
-            if are_vectors and owner is not None and not (first.args and second.args):
+            if are_vectors and owner is not None and first.loose_indices.isdisjoint(second.loose_indices):
                 self.wish(Strength.LETTERS, table([(C, C)]), *parts)
         elif tree.text == "odot":
             self.wish(Strength.LIKELY, table([*_ALIKE[1:], *_SPREAD]), *parts, place)

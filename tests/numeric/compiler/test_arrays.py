@@ -211,7 +211,7 @@ def test_a_guard_around_a_definition_excludes_its_reads():
         ([x], x[i] + x[i, i], "x is read with different numbers of indices"),
         ([A, label], A[one_based, label[one_based]], "cannot tell whether axis 1 of A starts at 0 or 1"),
         ([x, x], x[i], "x is listed twice"),
-        ([x[i]], x[i], "an argument must be a Symbol, an IndexedBase or an Idx"),
+        ([x[0]], x[i], "an argument must be a Symbol, an IndexedBase or an Idx"),
         ([x], x, "an output must be a number"),
         ([c], "c + 1", "expected a SymPy expression"),
         *(([c], node, "must be worked out first") for node in (Partial(c, c), At(c, c, 0), AtInfinity(N, N))),
@@ -228,3 +228,13 @@ def test_a_shape_longer_than_a_range_from_one_has_no_clear_origin():
     with pytest.raises(ModelError, match="cannot tell where axis 0 of x starts"):
         lambdify([padded], padded[one_based])
     assert_array_equal(lambdify([padded], padded[one_based] - padded[0])([1, 2, 4]), [1, 3])
+
+
+def test_an_argument_given_as_an_entry_declares_the_range_that_labels_read():
+    size, count = sp.symbols("K N", integer=True, positive=True)
+    table, labels = sp.IndexedBase("mu", real=True), sp.IndexedBase("c", integer=True)
+    k, n = sp.Idx("k", (1, size)), sp.Idx("n", (1, count))
+    f = lambdify([table[k], labels], sp.Sum(table[labels[n]], (n, 1, count)))
+    assert f([10.0, 20.0, 40.0], [1, 3, 3]) == 90
+    with pytest.raises(ModelError, match="c"):
+        f([10.0, 20.0, 40.0], [0, 1, 2])
