@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from derivations.notes.findings import HOLDS
-from derivations.notes.grammar.rows import COMPARISONS, span_of, stem_of
-from derivations.notes.grammar.trees import Op, Tree, node, written
+from derivations.notes.grammar.rows import COMPARISONS, all_nodes, bracket_at, span_of, stem_of
+from derivations.notes.grammar.trees import Name, Op, Tree, node, written
 from derivations.notes.judging.verdict_table import Judge
 from derivations.notes.problems import Unread
 from derivations.notes.scopes.declarations import Definition, Role, Scope, Side, Step, head_of
@@ -60,22 +60,28 @@ def _is_second_definition(step: Step) -> bool:
 
 def _as_definitions(blocks: Sequence[Block]) -> Iterator[Block]:
     """The blocks without their headings. A displayed expression, also after a minimum sign, is named 𝓛."""
+    statements = (each for block in blocks if isinstance(block, Formula) for each in block.statements)
+    used = {stem_of(node) for each in statements for side in each.sides[1:] for node in all_nodes(side)}
     for block in blocks:
         if isinstance(block, Omission):
             raise ModelError(block.message)
         if isinstance(block, Formula) and block.display:
-            yield replace(block, statements=tuple(map(_named, block.statements)))
+            yield replace(block, statements=tuple(_named(each, used) for each in block.statements))
         elif not isinstance(block, Heading):
             yield block
 
 
-def _named(statement: Statement) -> Statement:
+def _named(statement: Statement, used: Collection[Name | None]) -> Statement:
     if strange := next((each for each in statement.relations if each.text not in _UNDERSTOOD), None):
         raise Unread(f"`{strange.span.text}` is not read in a model", strange.span)
     body = statement.sides[0]
     if len(statement.relations) == 1 and body[1:] and isinstance(body[0], Word) and body[0].text in _INVERSES:
         name = body[1].row if isinstance(body[1], Bracket) and not body[2:] else body[1:]
-        if len(name) == 1 and stem_of(name[0]) and (right := statement.sides[1]):
+        stem = stem_of(name[0]) if name and (not name[1:] or (bracket_at(name, 1) and not name[2:])) else None
+        if stem and stem not in used and _INVERSES[body[0].text] == "exp":  # In ln L = …, the objective is ln L.
+            whole = Word(rf"{body[0].text}\,{stem.latex}", span=span_of(body))
+            return replace(statement, sides=((whole,), statement.sides[1]))
+        if len(name) == 1 and stem and (right := statement.sides[1]):
             solved = Word(_INVERSES[body[0].text], span=body[0].span), Bracket("(", right, span=span_of(right))
             return replace(statement, sides=(name, solved))
     if statement.relations or len(body) < 2:

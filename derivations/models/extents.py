@@ -15,18 +15,21 @@ Limits = Mapping[sp.Basic, Sequence[sp.Expr]]
 
 
 def widened_entries(objective: sp.Expr) -> list[sp.Indexed]:
-    """An entry of each such array, with indices that cover all that is read."""
+    """If there is such an array, an entry of every array, with indices that cover all that is read of it.
+
+    The others are needed too: a gradient that runs from 0 would otherwise ask for an x_0 beside the w_0.
+    """
     bodies = [objective, *(head.body for head in heads(objective) if isinstance(head, Definition))]
     reads: dict[sp.IndexedBase, list[tuple[sp.Indexed, Limits]]] = defaultdict(list)
     for entry, limits in (read for body in bodies for read in _reads(body, {})):
         reads[entry.base].append((entry, limits))
-    found = []
+    found = {}
     for base, own in reads.items():
         for plain in [entry for entry, _ in own if all(map(declared_range, entry.indices))][:1]:
             columns = ([(entry.indices[axis], limits) for entry, limits in own] for axis in range(plain.rank))
             indices = tuple(map(_covering, plain.indices, columns))
-            found += [base[indices]] * (indices != plain.indices)
-    return found
+            found[plain] = base[indices]
+    return list(found.values()) if any(plain != wide for plain, wide in found.items()) else []
 
 
 def _reads(expr: sp.Basic, limits: Limits) -> Iterator[tuple[sp.Indexed, Limits]]:

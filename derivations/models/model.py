@@ -47,9 +47,9 @@ class Model:
         question = Question((slope,), scope, (*assumptions, *frozen), held=held)
         reading = read(question, [*others, *filter(None, map(_as_table, inputs))])
         for gap in reading.gaps:
-            if gap.function is None and not (reading.is_vacuous and gap.reason is Reason.UNDEFINED):
+            if gap.function is None and not (reading.vacuous and gap.reason is Reason.UNDEFINED):
                 raise Unread(gap.words, gap.span)
-        if reading.is_vacuous:
+        if reading.vacuous:
             advice = "check its subscripts, or name another quantity with --of"
             raise ModelError(f"{written(objective)} does not depend on {wrt}; {advice}")
         problem = problem_of(reading, frozen, wrt)

@@ -175,7 +175,11 @@ class Signature:
 
     def _axis(self, base: sp.IndexedBase, number: int, reads: Reads) -> Axis | None:
         length = self.shape(base.shape)[number] if base.shape else None
-        return axis_of(base, number, reads.found[base][number], length)
+        found = reads.found[base][number]
+        for read in (read for read in found if read.entry in self._entries and length is None):
+            if read.declared and all(other.span.finite and read.declared.covers(other.span) for other in found):
+                return read.declared  # A wider index may read it too, behind a guard.
+        return axis_of(base, number, found, length)
 
     def _range_from_reads(self, index: sp.Basic, own: Reads, reads: Reads) -> Axis:
         """An output's index that declares no range runs over the axes that it reads."""

@@ -253,11 +253,13 @@ def _is_raised_index(node: Node) -> bool:
 
 
 def _is_primed_then_plain(node: Node, rest: Row) -> bool:
-    """Whether this is X′X or (y − Xβ)′(y − Xβ)."""
-    if not (isinstance(node, Scripted) and node.primes == 1 and rest and node.base == base_of(rest[0])):
+    """Whether this is X′X or (y − Xβ)′(y − Xβ); or 𝐱′𝛃, since a column cannot multiply a column."""
+    if not (isinstance(node, Scripted) and node.primes == 1 and rest) or getattr(rest[0], "primes", 0):
         return False
     stem = stem_of(node)
-    return (stem is None or stem.is_capital or is_bold(node)) and not getattr(rest[0], "primes", 0)
+    if node.base == base_of(rest[0]):
+        return stem is None or stem.is_capital or is_bold(node)
+    return stem is not None and not stem.is_capital and is_bold(node) and is_bold(rest[0]) and not above(rest[0])
 
 
 def _sure_calls(row: Row) -> Iterator[tuple[Name, Row]]:

@@ -59,7 +59,8 @@ def _superscript(node: Node, stem: Name, lexicon: Lexicon) -> tuple[str, list[Ro
             return label(row[:1]), [], rest
     if (is_mark(first, "*", "dagger", "perp", "circ") and is_alone) or (is_mark(first, "+", "-") and not rest):
         return label(row[:1]), [], rest
-    if (isinstance(first, Word) and not rest) or _spells_a_word(row, lexicon):
+    is_upright = isinstance(first, Letter) and first.font == "roman" and first.name.islower() and not is_transpose(row)
+    if ((isinstance(first, Word) or is_upright) and not rest) or _spells_a_word(row, lexicon):
         return label(row), [], ()
     if letter_of(first) in lexicon.raised and (not rest or is_shifted(row)):
         return "", [row], ()

@@ -48,7 +48,7 @@ def mending_edits(
         with suppress(Unread), attempt(_ONE_EDIT, ModelError):
             reading = read(replace(question, sides=sides))
             is_alike = before is None or _is_read_alike(before, reading)
-            if is_alike and reading.values not in tried and not reading.is_vacuous and not reading.conditions:
+            if is_alike and reading.values not in tried and not reading.vacuous and not reading.conditions:
                 tried.add(reading.values)
                 is_mended = (
                     (may_be_trivial(edit) or not _is_restated(reading))

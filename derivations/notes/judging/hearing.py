@@ -127,8 +127,11 @@ class Hearing:
         return found and replace(found, facts=results)
 
     def _holds(self, reading: Reading) -> Success | None:
-        if reading.is_vacuous and (0 in reading.values or is_trivial(reading)):
+        if reading.vacuous and (0 in reading.values or is_trivial(reading)):
             return None  # ∂E/∂w = 0, for an E that is not written in terms of w.
+        carried = reading.vacuous.intersection(*map(walk, self.sides))
+        if any(each.args[0].op is Op.NAME for each in carried):
+            return None  # A writer who copies ∂m/∂t to the next line does not take it for zero.
         if constant_gaps.is_claimed(reading):
             steady, moving = self.slopes
             return constant_gaps.same_gap_everywhere(reading, steady) if steady and not moving else None
@@ -138,7 +141,7 @@ class Hearing:
         """A short attempt at a variant of the step."""
         with suppress(Unread), attempt(_ONE_TRY, ModelError):
             reading = read(question)
-            if not reading.is_vacuous and (found := holds(reading, is_brief=True)) and not is_trivial(reading):
+            if not reading.vacuous and (found := holds(reading, is_brief=True)) and not is_trivial(reading):
                 return found
         return None
 

@@ -32,7 +32,8 @@ def standing_of(hearing: Hearing) -> Standing:
     if step.role is Role.CONTINUATION:
         return Standing.CLAIM
     if step.role is Role.REDEFINITION:
-        return Standing.EXCUSED if habits.NEW_DEFINITION.search(lead) else Standing.CONDITION
+        is_supposed = habits.SUPPOSING.search(lead.rpartition("$")[2])
+        return Standing.EXCUSED if is_supposed or habits.NEW_DEFINITION.search(lead) else Standing.CONDITION
     if step.role is Role.CONDITION:
         return Standing.CONDITION
     if left in walk(right) and left.names:

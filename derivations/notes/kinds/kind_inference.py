@@ -123,8 +123,9 @@ def _wish_for_name(rules: Rules, place: int, tree: Tree, sizes: Collection[Name]
     elif count and 0 <= (axes := _rank(scope.shapes.get((name, 0), ())) - count) <= 2 and (name, 0) in scope.shapes:
         rules.wish(Strength.PLAUSIBLE if count == 1 else Strength.LIKELY, _BY_AXES[axes], place)
     if tree.is_bold:
-        is_entry = count == 2 and is_capital
-        rules.wish(Strength.PLAUSIBLE if count else Strength.DECLARED, NUMBER if is_entry else ARRAY, place)
+        if count == 2 and is_capital:
+            rules.wish(Strength.LIKELY, NUMBER, place)
+        rules.wish(Strength.PLAUSIBLE if count else Strength.DECLARED, ARRAY, place)
         if not name.letter.isdigit():
             rules.wish(Strength.PLAUSIBLE if count else Strength.LIKELY, MATRIX if is_capital else vector, place)
     for trait, allowed in _BY_TRAIT.items():

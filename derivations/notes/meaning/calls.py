@@ -32,6 +32,8 @@ _OF_ONE: dict[str, Callable[[sp.Expr], sp.Expr]] = {
     **{n: partial(apply, getattr(sp, n)) for n in _IN_SYMPY.split()},
     **{"arc" + name: partial(apply, getattr(sp, "a" + name)) for name in ("sin", "cos", "tan")},
     "artanh": partial(apply, sp.atanh),
+    "arsinh": partial(apply, sp.asinh),
+    "arcosh": lambda u: _log(u + sp.sqrt(u**2 - 1)),
     "abs": partial(apply, sp.Abs),
     "sqrt": sp.sqrt,
     "ceil": lambda u: -apply(sp.floor, -u),

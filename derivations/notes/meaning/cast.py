@@ -118,6 +118,7 @@ class Cast:
         """The letters that are said to be whole numbers, and the usual counts and indices in exponents and tests."""
         said = {name for name, trait in self.scope.traits if trait is Trait.INTEGER}
         exponents = (p.args[1] for p in self.parts if p.op is Op.POWER and p.args[0].name != Name("e"))
+        exponents = exponents if self.sides[1:] else iter(())  # A model is compiled for any exponent.
         counts = {name for exponent in exponents for name in exponent.names if name in map(Name, habits.COUNTS)}
         tests = (part for part in walk(*self.sides) if part.op is Op.COMPARE and part.text in ("=", "!="))
         counts |= {side.name for test in tests for side in test.args if side.name.letter in habits.INDICES - {"t"}}

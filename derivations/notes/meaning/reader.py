@@ -58,7 +58,9 @@ class Place:
 class Reader(ABC):
     def __init__(self, cast: Cast, kinds: Kinds, guesses: Guesses, *, uses_lengths: bool) -> None:
         self.cast, self.scope, self.kinds, self.guesses = cast, cast.scope, kinds, guesses
-        self.uses_lengths, self.is_vacuous = uses_lengths, False
+        self.uses_lengths = uses_lengths
+        self.vacuous: set[Tree] = set()
+        """The derivatives that vanish because their variable does not occur."""
         self.ranges = Ranges()
         self.algebra = Algebra(self.ranges)
         self.gaps: list[Gap] = []

@@ -58,8 +58,8 @@ class Reading:
     """The arrays that the first side alone shows to be square."""
     unread: frozenset[str]
     """The names of the stand-ins for parts that were not read."""
-    is_vacuous: bool
-    """Some derivative vanishes only because its variable does not occur."""
+    vacuous: frozenset[Tree]
+    """The derivatives that vanish only because their variable does not occur."""
 
     @cached_property
     def leaves(self) -> tuple[frozenset[str], ...]:
@@ -130,7 +130,7 @@ def read(question: Question, also: Sequence[Tree] = ()) -> Reading:
         kinds.names,
         squares,
         frozenset(each.name for each in lowering.unread),
-        lowering.is_vacuous,
+        frozenset(lowering.vacuous),
     )
 
 

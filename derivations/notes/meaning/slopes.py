@@ -52,7 +52,7 @@ def derivative(read: Reader, tree: Tree, place: Place) -> Tensor:
     if not is_present and body.names:
         words = f"${written(body)}$ is not defined in terms of ${written(variable)}$"
         read.gap(words, body, Reason.UNDEFINED, hides_slips=True)
-        read.is_vacuous = True
+        read.vacuous.add(tree)
     if written_variable.op is Op.POWER:
         power = read.number(written_variable.args[1], place)
         slope /= power * point.number("a power under a derivative") ** (power - 1)

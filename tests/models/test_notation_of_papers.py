@@ -1,0 +1,213 @@
+"""A model as a paper writes it gets the value of separate NumPy code, and that code's gradient; or a clear error."""
+
+from inspect import signature
+
+import numpy as np
+import pytest
+from scipy.special import erf, expit, logsumexp
+
+from derivations.models.gradients import derive
+from derivations.notes.parsing.documents import read_text
+from derivations.proofs.programs import module_of
+from derivations.render.latex import latex
+from numeric import ModelError, gradcheck
+
+RANDOM = np.random.default_rng(0)
+LABELS = np.array([3, 1, 2, 3, 1])
+
+
+def normal(*shape):
+    return RANDOM.normal(size=shape)
+
+
+def derived(model, variable, of=None):
+    return derive("model", read_text(model if "$" in model else f"$${model}$$"), [variable], of)
+
+
+def square(array):
+    return np.sum(array**2)
+
+
+MODELS = {
+    "one integer label": (
+        r"L = -z_y + \log \sum_j e^{z_j}",
+        {"z": normal(4), "y": 2},
+        lambda z, y: logsumexp(z) - z[y - 1],
+    ),
+    "labels pick rows": (
+        r"L = \sum_n (\log \sum_{k=1}^K \exp(\mathbf{w}_k^T \mathbf{x}_n) - \mathbf{w}_{y_n}^T \mathbf{x}_n)",
+        {"w": normal(3, 2), "x": normal(5, 2), "y": LABELS},
+        lambda w, x, y: np.sum(logsumexp(x @ w.T, axis=1) - np.sum(w[y - 1] * x, axis=1)),
+    ),
+    "a table that only labels read": (
+        r"J = \sum_n \|\mathbf{x}_n - \mathbf{m}_{c_n}\|^2",
+        {"m": normal(3, 2), "x": normal(5, 2), "c": LABELS},
+        lambda m, x, c: square(x - m[c - 1]),
+    ),
+    "a label picks from a softmax": (
+        r"p = \mathrm{softmax}(W x), \quad L = -\log p_y",
+        {"W": normal(3, 2), "x": normal(2), "y": 3},
+        lambda W, x, y: logsumexp(W @ x) - (W @ x)[y - 1],
+    ),
+    "activations of vectors": (
+        r"L = \|\mathrm{SiLU}(\mathbf{u}) - \mathrm{GELU}(2 \mathbf{u})\|^2",
+        {"u": normal(3)},
+        lambda u: square(u * expit(u) - u * (1 + erf(2**0.5 * u))),
+    ),
+    "clip": (
+        r"L = \sum_i a_i \, \mathrm{clip}(r_i, -1, 1)",
+        {"r": np.array([-2.0, 0.3, 1.5]), "a": normal(3)},
+        lambda r, a: a @ np.clip(r, -1, 1),
+    ),
+    "gates with labels": (
+        r"L = \|\sigma(\mathbf{W}_o \mathbf{x}) \odot \tanh(\mathbf{W}_i \mathbf{x})\|^2 / \sqrt{d_k}",
+        {"W_o": normal(3, 2), "W_i": normal(3, 2), "x": normal(2), "d_k": 4.0},
+        lambda W_o, W_i, x, d_k: square(expit(W_o @ x) * np.tanh(W_i @ x)) / d_k**0.5,
+    ),
+    "sizes in lower case": (
+        r"X \in \mathbb{R}^{n \times d}, \quad W \in \mathbb{R}^{d \times m}, \quad L = \|XW\|_F^2",
+        {"W": normal(3, 2), "X": normal(4, 3)},
+        lambda W, X: square(X @ W),
+    ),
+    "a hinge after a minimum sign": (
+        r"\min_w \sum_i [1 - y_i (w^T x_i + b)]_+",
+        {"w": normal(2), "x": normal(5, 2), "y": np.array([1.0, -1, 1, 1, -1]), "b": 0.2},
+        lambda w, x, y, b: np.sum(np.maximum(0, 1 - y * (x @ w + b))),
+    ),
+    "row vectors": (
+        r"L = \|\tanh(x W_1 + b) W_2 - y\|^2",
+        {"W_1": normal(2, 3), "W_2": normal(3, 4), "b": normal(3), "x": normal(2), "y": normal(4)},
+        lambda W_1, W_2, b, x, y: square(np.tanh(x @ W_1 + b) @ W_2 - y),
+    ),
+    "superscripts that are labels": (
+        r"L = \sum_i (\|W x_i^a - W x_i^p\|^2 - \|W x_i^a\|^2)",
+        {"W": normal(3, 2), "x_a": normal(4, 2), "x_p": normal(4, 2)},
+        lambda W, x_a, x_p: square((x_a - x_p) @ W.T) - square(x_a @ W.T),
+    ),
+    "an upright superscript": (
+        r"L = \sum_i (w^T x_i^{\mathrm p})^2",
+        {"w": normal(2), "x_p": normal(4, 2)},
+        lambda w, x_p: square(x_p @ w),
+    ),
+    "a dot between plain vectors": (
+        r"L = \exp(q \cdot k_+) + \sum_i q \cdot k_i",
+        {"q": normal(3), "k_plus": normal(3), "k": normal(4, 3)},
+        lambda q, k_plus, k: np.exp(q @ k_plus) + np.sum(k @ q),
+    ),
+    "a shifted subscript beside a norm": (
+        r"L = \sum_{i=1}^{n-1} (x_{i+1} - x_i)^2 + \|x - y\|^2",
+        {"x": normal(4), "y": normal(4)},
+        lambda x, y: square(np.diff(x)) + square(x - y),
+    ),
+    "an intercept among the weights": (
+        r"L = \sum_n (w_0 + \sum_{j=1}^p w_j x_{nj})^2",
+        {"w": normal(3), "x": normal(5, 2)},
+        lambda w, x: square(w[0] + x @ w[1:]),
+    ),
+    "values that are only listed": (
+        r"Let $t_i = 0$ for a match and $t_i = 1$ otherwise. $$L = \sum_i (t_i u_i^2 + (1 - t_i) u_i)$$",
+        {"u": normal(3), "t": np.array([0.0, 1, 0])},
+        lambda u, t: np.sum(t * u**2 + (1 - t) * u),
+    ),
+    "a letter that the prose calls a number": (
+        r"$$L = \sum_i e^{\sigma(u_i - b)}$$ The scalar $\sigma$ sets the slope.",
+        {"u": normal(3), "b": 0.5, "sigma": 0.7},
+        lambda u, b, sigma: np.sum(np.exp(sigma * (u - b))),
+    ),
+    "a logarithm on the left": (
+        r"\log v = A h, \quad L = \sum_j (v_j + h_j^2)",
+        {"h": normal(3), "A": normal(3, 3)},
+        lambda h, A: np.sum(np.exp(A @ h) + h**2),
+    ),
+    "a logarithm that is the objective": (
+        r"\ln L(\mathbf{b}) = -\sum_i (y_i - \mathbf{x}_i' \mathbf{b})^2",
+        {"b": normal(2), "x": normal(4, 2), "y": normal(4)},
+        lambda b, x, y: -square(y - x @ b),
+    ),
+    "an exponent that is no whole number": (
+        r"L = \sum_i ((1 + u_i^2)^m + \operatorname{arcosh}(2 + u_i^2))",
+        {"u": normal(3), "m": 1.8},
+        lambda u, m: np.sum((1 + u**2) ** m + np.arccosh(2 + u**2)),
+    ),
+    "the mean over a set": (
+        r"L = \frac{1}{|S|} \sum_{i \in S} u_i^2",
+        {"u": normal(4), "in_S": np.array([1.0, 0, 1, 1])},
+        lambda u, in_S: np.mean(u[in_S > 0] ** 2),
+    ),
+}
+
+
+def compiled(model, variable):
+    module = {}
+    exec(module_of(derived(model, variable)), module)
+    return module["value"], module[f"gradient_in_{variable.lower()}"]
+
+
+def called(function, inputs):
+    return function(**{name: inputs[name] for name in signature(function).parameters})
+
+
+@pytest.mark.parametrize(("model", "inputs", "loss"), MODELS.values(), ids=MODELS)
+def test_the_value_and_the_gradient_in_the_first_input(model, inputs, loss):
+    variable = next(iter(inputs))
+    value, gradient = compiled(model, variable)
+    assert np.isclose(called(value, inputs), loss(**inputs))
+    at = lambda point: inputs | {variable: point}  # noqa: E731
+    assert gradcheck(lambda w: loss(**at(w)), lambda w: called(gradient, at(w)), inputs[variable]).ok
+
+
+def test_no_gradient_flows_through_a_stop_gradient():
+    model = r"L = \|\mathrm{sg}[\mathbf{z}] - \mathbf{e}\|^2 + b \|\mathbf{z} - \mathrm{sg}[\mathbf{e}]\|^2"
+    value, gradient = compiled(model, "z")
+    inputs = {"z": normal(3), "e": normal(3), "b": 0.25}
+    gap = inputs["z"] - inputs["e"]
+    assert np.isclose(called(value, inputs), 1.25 * square(gap))
+    assert np.allclose(called(gradient, inputs), 0.5 * gap)
+
+
+def test_a_label_outside_its_range_is_an_error_that_names_the_array():
+    model, inputs, _ = MODELS["labels pick rows"]
+    with pytest.raises(ValueError, match="y"):
+        called(compiled(model, "w")[1], inputs | {"y": LABELS - 1})
+
+
+@pytest.mark.parametrize(
+    "model", [r"E = \sum_{i,j} p_{ij} x_i x_j, \quad p_{ij} = p_{ji}", "$$E = x^T P x$$ where $P$ is symmetric."]
+)
+def test_symmetry_is_assumed_and_listed(model):
+    (result,) = derived(model, "x").results
+    assert len(result.read_as.facts) == len(result.uses) == 1
+    assert latex(result.right).startswith("2")
+
+
+def test_an_unspecified_function_is_listed():
+    (result,) = derived(r"E = \sum_n h(w x_n)", "w").results
+    assert [function.name for function in result.read_as.functions] == ["h"]
+
+
+def test_a_defined_derivative_can_be_differentiated():
+    (result,) = derived(r"L = \sum_i w_i^4, \quad g_j = \frac{\partial L}{\partial w_j}", "w_k", "g").results
+    assert (result.verdict, latex(result.right)) == ("proved", r"12 w_j^2 \delta_{jk}")
+
+
+@pytest.mark.parametrize(
+    ("model", "cause", "marked"),
+    [
+        (r"h_t = \tanh(w h_{t-1} + x_t), \quad L = \sum_t h_t^2 + w^2", "recurrence", "h_t"),
+        (r"E = \|\mathbf{w} \times \mathbf{b}\|^2", "cross product", r"\mathbf{w} \times \mathbf{b}"),
+        (r"L = \|\mathrm{Norm}(\mathbf{w})\|^2", "`Norm` is not known", r"\mathrm{Norm}"),
+        (r"c_i = w x_i, \quad \hat c = \max_i c_i, \quad L = \hat c^2 + w", "`max`", r"\max_i c_i"),
+        (r"h = w x, \quad h = \tanh(h), \quad L = h^2", "in terms of itself", "h"),
+        (r"h = w x, \quad h = w^2, \quad L = h^2", "two definitions", "h"),
+        (r"u^3 + u = 2 w, \quad L = u w", "defines no single name", "u^3 + u"),
+        (r"L \approx w^2", "not read in a model", r"\approx"),
+        (r"L = w^2 + \foo{w}", r"\foo", r"\foo"),
+    ],
+)
+def test_what_is_not_understood_is_an_error_with_a_caret(model, cause, marked):
+    with pytest.raises(ModelError) as error:
+        derived(model, "w")
+    message, place, line, carets = str(error.value).splitlines()
+    assert cause in message
+    assert place.startswith("--> <text>:1:")
+    assert line[carets.index("^") : len(carets)] == marked
