@@ -28,6 +28,8 @@ from numeric.witness.values import Spread, domain_of
 
 _ROUNDS = 12
 """Passes over the failing instances of the givens before a block is given up."""
+_LARGEST_ROTATION = 40
+"""The rows of an exact orthogonal matrix. It comes from one call, which no work limit can interrupt."""
 
 
 def satisfy(sample: Sample, givens: Sequence[Given]) -> dict[sp.Basic, Table]:
@@ -147,7 +149,9 @@ def _orthonormalise(sample: Sample, givens: Sequence[Given], block: Block) -> bo
     if not read or any(len(entry) != 2 for entry in read):
         return False
     rows, columns = (sorted(set(axis)) for axis in zip(*read, strict=True))
-    matrix = orthogonal(max(len(rows), len(columns)), Random(sample.recipe.seed))
+    if (size := max(len(rows), len(columns))) > _LARGEST_ROTATION:
+        return False
+    matrix = orthogonal(size, Random(sample.recipe.seed))
     values = {(row, column): matrix[rows.index(row)][columns.index(column)] for row, column in read}
     sample.tables[block].update(values)
     return all(map(block_domain(block).admits, values.values())) and _hold(sample, givens)

@@ -13,7 +13,8 @@ def _names(text: str) -> frozenset[str]:
 
 ENTRYWISE = _names(
     """exp log sin cos tan sinh cosh tanh erf erfc arcsin arccos arctan artanh sign abs sigmoid softplus logit relu sech
-    arsinh arcosh sec csc cot sqrt silu gelu elu mish logsigmoid factorial floor ceil binomial mod max min clip gamma cdf sg"""
+    arsinh arcosh sec csc cot sqrt silu gelu elu mish logsigmoid factorial floor ceil binomial mod max min
+    clip gamma cdf sg"""
 )
 ELEMENTARY = _names("exp log sin cos tan sinh cosh tanh max min trace det factorial binomial")
 """Nobody redefines these, so an equation about one is a claim."""

@@ -254,7 +254,7 @@ def _is_raised_index(node: Node) -> bool:
 
 def _is_primed_then_plain(node: Node, rest: Row) -> bool:
     """Whether this is X′X or (y − Xβ)′(y − Xβ); or 𝐱′𝛃, since a column cannot multiply a column."""
-    if not (isinstance(node, Scripted) and node.primes == 1 and rest) or getattr(rest[0], "primes", 0):
+    if not (isinstance(node, Scripted) and node.primes == 1 and rest) or bool(getattr(rest[0], "primes", 0)):
         return False
     stem = stem_of(node)
     if node.base == base_of(rest[0]):

@@ -140,7 +140,8 @@ class Slips:
             return True
         if self.step.role is Role.CONTINUATION and not edit.is_renaming:
             return edit.weight is Weight.SURE or self.weakest is Weight.WEAK
-        is_long = all(sum(1 for _ in walk(side)) > _SHORT for side in self.hearing.sides)
+        sizes = [sum(1 for _ in walk(tree)) for tree in (edit.tree, *self.hearing.sides)]
+        is_long = min(sizes[0], max(sizes[1:])) > _SHORT
         is_plain_algebra = self.weakest is Weight.WEAK and self.step.role is not Role.REDEFINITION
         return is_plain_algebra and edit.tree not in self.hearing.sides and (is_long or not edit.is_renaming)
 

@@ -32,7 +32,7 @@ def standing_of(hearing: Hearing) -> Standing:
     if step.role is Role.CONTINUATION:
         return Standing.CLAIM
     if step.role is Role.REDEFINITION:
-        is_supposed = habits.SUPPOSING.search(lead.rpartition("$")[2])
+        is_supposed = any(map(habits.SUPPOSING.fullmatch, lead.split()[-1:]))
         return Standing.EXCUSED if is_supposed or habits.NEW_DEFINITION.search(lead) else Standing.CONDITION
     if step.role is Role.CONDITION:
         return Standing.CONDITION

@@ -117,10 +117,11 @@ class Cast:
     def integers(self) -> frozenset[Name]:
         """The letters that are said to be whole numbers, and the usual counts and indices in exponents and tests."""
         said = {name for name, trait in self.scope.traits if trait is Trait.INTEGER}
-        exponents = (p.args[1] for p in self.parts if p.op is Op.POWER and p.args[0].name != Name("e"))
-        exponents = exponents if self.sides[1:] else iter(())  # A model is compiled for any exponent.
+        parts = self.parts if self.sides[1:] else ()  # A model, which has one side, is compiled for any exponent.
+        exponents = (p.args[1] for p in parts if p.op is Op.POWER and p.args[0].name != Name("e"))
         counts = {name for exponent in exponents for name in exponent.names if name in map(Name, habits.COUNTS)}
         tests = (part for part in walk(*self.sides) if part.op is Op.COMPARE and part.text in ("=", "!="))
+        tests = (test for test in tests if not any(side.name.letter in habits.RANDOM for side in test.args))
         counts |= {side.name for test in tests for side in test.args if side.name.letter in habits.INDICES - {"t"}}
         return frozenset(said | counts) - self.variables
 
