@@ -19,6 +19,8 @@ def verdicts(note):
         r"We want $$ \mathbb{E}[a_{l-1}] = \mathbb{E}[a_l] $$",
         r"The noise is the same everywhere: $$ s_i^2 = v_i^2 $$ $$ s_i^2 = s^2 $$",
         r"Let $f(x) = x^2 / 2 + c$. Find the slope, if $f(x) = x^2 + c$.",
+        r"$$ p = N(\mathbf{y} | \mathbf{m}, \mathbf{V}) = \sqrt{\frac{1}{(2\pi)^n |\mathbf{V}|}}"
+        r" \exp(-\frac12 (\mathbf{y} - \mathbf{m})^T \mathbf{V}^{-1} (\mathbf{y} - \mathbf{m})) $$",
         r"The classes are $c = 1$ and $c = 0$.",
         r"Start at $\theta^0 = 0$.",
         r"$$ y = 1 / \sqrt{x} $$ Next, $$ y = \sqrt{x} $$",
@@ -63,6 +65,11 @@ def test_a_sure_slip_is_refuted_whatever_stands_around_it():
     context = r"$$ a^2 + b^2 = r^2 + a $$ $$ E = (a - b)^2 + c = "
     assert verdicts(context + "a^2 + 2 a b + b^2 + c $$")[-1] == "refuted"
     assert verdicts(context + "a^3 b + c $$")[-1] == "skipped"
+
+
+def test_a_lost_subscript_is_found_where_the_bare_name_is_also_a_parameter():
+    note = r"$$ R(v) = \sum_i \ln(1 + v_i^2) $$ $$ \frac{\partial R}{\partial v_i} = \frac{2 v_i}{1 + v^2} $$"
+    assert check(note).steps[-1].message == "an index is missing"
 
 
 def test_a_slip_is_found_beside_a_part_that_is_not_understood():

@@ -61,7 +61,8 @@ def mending_edits(
 
 
 def _is_read_alike(before: Reading, after: Reading) -> bool:
-    has_same_kinds = all(before.kinds.get(name, kind) is kind for name, kind in after.kinds.items())
+    gone = set(mentions(*before.question.sides)).difference(mentions(*after.question.sides))
+    has_same_kinds = all(name in gone or before.kinds.get(name, kind) is kind for name, kind in after.kinds.items())
     return has_same_kinds and len(before.unread) == len(after.unread)
 
 

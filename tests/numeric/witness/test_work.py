@@ -11,8 +11,9 @@ from flint import ctx
 
 from numeric import compare
 from numeric.terms.work import Cancelled, OutOfWork, Work, limited
-from numeric.witness import evaluate
+from numeric.witness import evaluate, satisfy
 from numeric.witness.compare import differs
+from numeric.witness.elimination import orthogonal
 from tests.numeric.witness.test_compare import CASES
 
 x = sp.Symbol("x", real=True)
@@ -37,6 +38,15 @@ def test_the_callers_limit_and_cancellation_reach_the_witness(ask):
         work.cancel()
         with pytest.raises(Cancelled):
             ask(x, 2 * x)
+
+
+def test_no_exact_rotation_is_built_for_a_long_axis(monkeypatch):
+    sizes = []
+    monkeypatch.setattr(satisfy, "orthogonal", lambda size, random: sizes.append(size) or orthogonal(size, random))
+    U = sp.IndexedBase("U", real=True)
+    for length in (3, 300):
+        compare(x, x + U[0, 0], given=[sp.Eq(sp.Sum(U[m, 0] ** 2, (m, 0, length - 1)), 1)])
+    assert set(sizes) == {3}
 
 
 def test_a_repeated_question_costs_the_same():
