@@ -7,15 +7,23 @@ from collections.abc import Iterable
 import sympy as sp
 
 from derivations.kernel.theorem import Proviso, Theorem
+from numeric.terms.errors import ModelError
 
 
 def minted(
-    left: sp.Expr, right: sp.Expr, *premises: Theorem, given: Iterable[sp.Basic] = (), provisos: Iterable[Proviso] = ()
+    left: sp.Expr,
+    right: sp.Expr,
+    *premises: Theorem,
+    given: Iterable[sp.Basic] = (),
+    provisos: Iterable[Proviso] = (),
+    relation: str = "=",
 ) -> Theorem:
-    """An equation that the caller has shown. It inherits the hypotheses of its premises."""
+    """What the caller has shown. It inherits the hypotheses of its premises."""
+    if relation == "=" and any(premise.relation != "=" for premise in premises):
+        raise ModelError("an inequality was used where an equation is needed")
     theorem = object.__new__(Theorem)
     vars(theorem).update(
-        relation="=",
+        relation=relation,
         left=left,
         right=right,
         assumptions=tuple(dict.fromkeys([*(fact for premise in premises for fact in premise.assumptions), *given])),

@@ -42,6 +42,7 @@ class Theorem:
     """`left relation right`, for all sizes and values at which both sides are defined and the hypotheses hold."""
 
     relation: str
+    """One of `=`, `<`, `<=`, `>` and `>=`."""
     left: sp.Expr
     right: sp.Expr
     assumptions: tuple[sp.Basic, ...]

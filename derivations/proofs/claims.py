@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import sympy as sp
 
+from derivations.algebra.bounds.bound_search import bound_for
+from derivations.algebra.bounds.definiteness import is_about_definiteness, quadratic_form, with_factors
 from derivations.algebra.fewest import fewest
 from derivations.algebra.matrix_problems import MatrixProblem
 from derivations.algebra.proof_search import theorem_for
@@ -23,6 +25,7 @@ from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Partial
 from numeric.terms.work import afresh
 from numeric.witness.compare import Evidence, compare, differs, second_look
+from numeric.witness.order import compare_order, is_broken_at_a_glance
 
 Facts = Sequence[sp.Basic]
 
@@ -68,11 +71,28 @@ class Outcome:
 
 
 @afresh()
-def prove(left: Any, right: Any, *, given: Iterable[Any] = ()) -> Outcome:
+def prove(left: Any, right: Any = None, *, given: Iterable[Any] = ()) -> Outcome:
     """Decide whether left = right for all sizes and all values, wherever both sides are defined.
 
-    A fact in `given` holds for every value of its free indices. Matrices are compared entry by entry.
+    One argument is a whole claim, such as `log(x) <= x - 1` or `Q.positive_definite(A)`. A fact in `given` holds for
+    every value of its free indices. Matrices are compared entry by entry.
     """
+    given = with_factors(given)
+    if right is not None:
+        return _proved(left, "=", right, given)
+    if is_about_definiteness(left):
+        matrix = left.arguments[0]
+        *claim, nonzero = quadratic_form(left, given)
+        return _proved(*claim, [*given, *nonzero]) if (same := _proved(matrix, "=", matrix.T, given)) else same
+    if isinstance(left, bool | sp.logic.boolalg.BooleanAtom):
+        outcome = _proved(0, "=", int(not left), given)
+        return replace(outcome, message="SymPy decided this claim as it was written down")
+    if not isinstance(left, sp.Rel) or isinstance(left, sp.Ne):
+        raise ModelError(f"give the two sides of an equation, or one claim with =, <, <=, > or >=; not {left}")
+    return _proved(left.lhs, left.rel_op.replace("==", "="), left.rhs, given)
+
+
+def _proved(left: Any, relation: str, right: Any, given: Iterable[Any]) -> Outcome:
     facts = facts_of(given)
     problem = MatrixProblem(left, right, *facts)
     sides = problem.entries.both_sides(*problem.entries.problem[:2])
@@ -83,7 +103,7 @@ def prove(left: Any, right: Any, *, given: Iterable[Any] = ()) -> Outcome:
     for part in walk(sp.Tuple(left, right, *facts), into_definitions=True):
         if isinstance(part, Partial):
             check_variable(part.variable)
-    return judge(left, right, facts)
+    return judge(left, right, facts) if relation == "=" else judge_order(left, relation, right, facts)
 
 
 @afresh()
@@ -115,6 +135,26 @@ def judge(
         return Outcome(Verdict.TESTED, tuple(given), evidence, f"no proof, but it held at {evidence.samples} samples")
     found = "there is no proof" if theorem is None else "the algebra agrees"
     return Outcome(Verdict.SKIPPED, (), evidence, f"{found}, and no sample could confirm it: {evidence.message}")
+
+
+@afresh()
+def judge_order(left: sp.Expr, relation: str, right: sp.Expr, given: Facts, *, is_brief: bool = False) -> Outcome:
+    """`judge`, for an inequality. It is never `tested`, since samples can miss the one corner in which it fails."""
+    if not is_ambiguous(left, right, given) and not is_broken_at_a_glance(left, relation, right, given):
+        search = partial(bound_for, left, relation, right)
+        if theorem := search(tuple(given), thorough=not is_brief):
+            needed = fewest(given, lambda facts: facts == tuple(given) or search(facts, thorough=False)) or ()
+            theorem = theorem if len(needed) == len(given) else search(needed, thorough=False)
+            evidence = compare_order(left, relation, right, needed, thorough=False)
+            if theorem and evidence.status == "agrees":
+                return Outcome(theorem, needed, evidence)
+    if is_brief:
+        return Outcome(Verdict.SKIPPED, (), Evidence("unknown"))
+    evidence = compare_order(left, relation, right, given)
+    if evidence.status == "differs":
+        return Outcome(Verdict.REFUTED, (), evidence, str(evidence.counterexample))
+    held = f"it held at {evidence.samples} samples" if evidence.status == "agrees" else evidence.message
+    return Outcome(Verdict.SKIPPED, (), evidence, f"there is no proof, and no counterexample: {held}")
 
 
 def _needs_steering(theorem: Theorem) -> bool:
