@@ -14,7 +14,7 @@ HOLDS = (Verdict.PROVED, Verdict.TESTED)
 
 @dataclass(frozen=True)
 class Finding:
-    """The verdict on one step, that is, on one equals sign."""
+    """The verdict on one step, that is, on one sign of a relation."""
 
     sign: Span
     verdict: Verdict
@@ -34,6 +34,7 @@ class Finding:
     """Why the step was skipped."""
     needs_facts: bool = False
     """It holds only from facts that the note states, and so is no identity."""
+    relation: str = "="
     theorem: Theorem | None = field(default=None, compare=False, repr=False)
     """What the kernel proved. No finding is made `proved` without one."""
 

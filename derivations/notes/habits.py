@@ -47,6 +47,22 @@ CONDITION = _words(
     seek, si, résou*, vérifi*, wenn, falls, bedingung*, erfüll*, löse*, cumpl*, resolv*, если, услови*, реш(им|ая)""",
     "満た 解 条件 制約 仮定 とおく と置く とする ならば とき 境界 令 满足 假设 约束 边界 当 若 만족 조건 가정",
 )
+CONSEQUENCE = _words(
+    """giv(es|ing), yield*, so, hence, thus, therefore, then, solv*, rearrang*, (get|obtain|find|have)s?, impl(y|ies),
+    leads?, follows, whence, donc, d'où, also, daher, folgt, entonces, откуда, получ*, следовательно""",
+    "よって したがって より ゆえに 得 所以 因此 即 따라서",
+)
+SET_TO_ZERO = re.compile(
+    r"\b(set(ting|s)?|equat\w+|putting)\b.{0,60}\b(zero|0)\b|vanish"
+    r"|(ゼロ|0|零) ?(と[お置]|に等し)|令.{0,20}(为|等于) ?(零|0)",
+    re.I,
+)
+AS_A_FUNCTION_OF = re.compile(
+    r"\b(function of|depend\w* (only )?(up)?on|independent of|involv\w+|with respect to|w\.?r\.?t\.?|proportional in)"
+    r"( the( \w+){1,2})?\W*$",
+    re.I,
+)
+CONTRADICTION = _words("contradict*, absurd*, impossible, widerspruch, противореч*", "矛盾")
 SUPPOSING = _words("if, when, whenever, case, wenn, falls, si, если", "ならば とき 場合 当 若")
 NEW_DEFINITION = _words(
     """alternativ*, instead, another, other, variant, redefin*, replac*, modif*, whereas, example, second, now, new,

@@ -1,4 +1,4 @@
-"""Check a document: a finding for each equals sign, in reading order."""
+"""Check a document: a finding for each sign of a relation, in reading order."""
 
 from __future__ import annotations
 
@@ -29,9 +29,10 @@ def check_part(blocks: Sequence[Block], part: range, before_step: Callable[[], N
     for step in (step for position, step in outline if position in part):
         before_step()
         if isinstance(step, Step):
-            findings.append(_in_plain_text(judge.finding(step)))
+            found = judge.finding(step)
         else:
-            findings.append(_in_plain_text(skipped(step.sign, step.problem.reason, step.problem.message)))
+            found = skipped(step.sign, step.problem.reason, step.problem.message)
+        findings.append(_in_plain_text(replace(found, relation=step.relation)))
     return findings
 
 

@@ -23,7 +23,7 @@ from derivations.proofs.record import Standing, Verdict, verdict_of
 from numeric.terms.binders import walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Partial
-from numeric.terms.work import afresh
+from numeric.terms.work import afresh, attempt
 from numeric.witness.compare import Evidence, compare, differs, second_look
 from numeric.witness.order import compare_order, is_broken_at_a_glance
 
@@ -31,6 +31,8 @@ Facts = Sequence[sp.Basic]
 
 _LARGEST_IN_A_STEP = 4
 """A proved step needs only small samples, since its whole result is tested again at larger sizes."""
+_WITHOUT_A_FACT = 25_000
+"""The work in which an inequality must be proved again, to show that it does not need a fact."""
 _CAVEATS = {
     Needs.NO_SEAM: "away from kinks",
     Needs.DOMINATION: "if the derivative of each integrand has an integrable bound",
@@ -138,18 +140,27 @@ def judge(
 
 
 @afresh()
-def judge_order(left: sp.Expr, relation: str, right: sp.Expr, given: Facts, *, is_brief: bool = False) -> Outcome:
+def proved_order(
+    left: sp.Expr, relation: str, right: sp.Expr, given: Facts, *, thorough: bool = True
+) -> Outcome | None:
+    """A proof of an inequality, from facts none of which a short search can do without, if the witness agrees."""
+    if is_ambiguous(left, right, given) or is_broken_at_a_glance(left, relation, right, given):
+        return None
+    if (theorem := bound_for(left, relation, right, tuple(given), thorough=thorough)) is None:
+        return None
+    for fact in reversed(given):
+        with attempt(_WITHOUT_A_FACT):
+            others = tuple(other for other in theorem.assumptions if other != fact)
+            theorem = bound_for(left, relation, right, others, thorough=False) or theorem
+    evidence = compare_order(left, relation, right, theorem.assumptions, thorough=False)
+    return Outcome(theorem, theorem.assumptions, evidence) if evidence.status == "agrees" else None
+
+
+@afresh()
+def judge_order(left: sp.Expr, relation: str, right: sp.Expr, given: Facts) -> Outcome:
     """`judge`, for an inequality. It is never `tested`, since samples can miss the one corner in which it fails."""
-    if not is_ambiguous(left, right, given) and not is_broken_at_a_glance(left, relation, right, given):
-        search = partial(bound_for, left, relation, right)
-        if theorem := search(tuple(given), thorough=not is_brief):
-            needed = fewest(given, lambda facts: facts == tuple(given) or search(facts, thorough=False)) or ()
-            theorem = theorem if len(needed) == len(given) else search(needed, thorough=False)
-            evidence = compare_order(left, relation, right, needed, thorough=False)
-            if theorem and evidence.status == "agrees":
-                return Outcome(theorem, needed, evidence)
-    if is_brief:
-        return Outcome(Verdict.SKIPPED, (), Evidence("unknown"))
+    if outcome := proved_order(left, relation, right, given):
+        return outcome
     evidence = compare_order(left, relation, right, given)
     if evidence.status == "differs":
         return Outcome(Verdict.REFUTED, (), evidence, str(evidence.counterexample))

@@ -37,19 +37,20 @@ _RESPELLED = (
     (r"\\label\s*\{[^{}]*\}|\\(?:nonumber|notag|nolimits)(?![A-Za-z])", ""),
     (r"('+)\^(?:\{|(\w))", lambda m: "^{" + r"\prime " * len(m[1]) + (m[2] + "}" if m[2] else "")),
 )
+_STEP_SIGNS = frozenset("=<>≤≥⩽⩾≦≧∝≈≃≅")
 
 
 def mathml(latex: str, *, display: bool = False, classes: Sequence[str] = ()) -> str:
     """A `math` element, or the LaTeX as `code` if it cannot be converted.
 
-    If there is one of `classes` for each equals sign on the formula's main line, the signs take them in turn.
+    If there is one of `classes` for each sign of a step on the formula's main line, the signs take them in turn.
     """
     math = _converted(latex, display)
     if math is None:
         return f"<code>{html.escape(visible(latex))}</code>"
     _clean(math, in_script=False)
     math.attrib = {"displaystyle": "true"} if display else {}
-    signs = list(_equals_signs(math))
+    signs = list(_step_signs(math))
     for sign, name in zip(signs, classes, strict=True) if len(signs) == len(classes) else ():
         sign.set("class", name)
     return tostring(math, encoding="unicode", short_empty_elements=False)
@@ -68,12 +69,12 @@ def _converted(latex: str, display: bool) -> Element | None:
         return None
 
 
-def _equals_signs(element: Element) -> Iterator[Element]:
-    if element.tag == "mo" and element.text == "=":
+def _step_signs(element: Element) -> Iterator[Element]:
+    if element.tag == "mo" and element.text in _STEP_SIGNS:
         yield element
     elif element.tag in ("math", "mrow", "mstyle", "mtable", "mtr", "mtd", "menclose"):
         for child in element:
-            yield from _equals_signs(child)
+            yield from _step_signs(child)
 
 
 def _clean(element: Element, *, in_script: bool) -> None:

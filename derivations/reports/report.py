@@ -19,7 +19,7 @@ _COLUMNS = 120
 
 @dataclass(frozen=True)
 class CheckedStep:
-    """One equals sign. Lines and columns count from 1, and in a notebook they count within the cell."""
+    """One sign of a relation. Lines and columns count from 1, and in a notebook they count within the cell."""
 
     file: str
     line: int
@@ -77,4 +77,4 @@ def _step(finding: Finding) -> CheckedStep:
     source = finding.sign.source
     line, column = source.position(finding.sign.start)
     said = finding.verdict, finding.message, finding.details, finding.help, finding.echo
-    return CheckedStep(source.name, line, column, *said, source.cell, "=", finding.reading, finding.reason)
+    return CheckedStep(source.name, line, column, *said, source.cell, finding.relation, finding.reading, finding.reason)

@@ -16,11 +16,11 @@ from derivations.kernel.order.certificates import Move, ordered
 from derivations.kernel.order.lemmas import Goal, Lemma
 from derivations.kernel.order.setting import Setting, Sign, evident_sign
 from derivations.kernel.theorem import Theorem
-from numeric.terms.binders import relation, walk
+from numeric.terms.binders import free, relation, walk
 from numeric.terms.work import TooHard, attempt, question, remembered, spend
 from numeric.witness.order import is_broken_at_a_glance
 
-_QUICK, _THOROUGH, _SCREENING = 100_000, 600_000, 20_000
+_QUICK, _THOROUGH, _SCREENING = 150_000, 500_000, 20_000
 _MOST_ESTIMATES, _MOST_MOVES, _LARGEST, _WORK_PER_PART = 4, 12, 120, 15
 Source = Callable[[], Iterator[Move]]
 
@@ -39,7 +39,7 @@ def bound_for(
 @dataclass(frozen=True)
 class _Search:
     estimates: int
-    """How many moves may still give something away. The others only rearrange."""
+    """How many moves may still be taken from the sources that offer many. The others mostly only rearrange."""
     moves: int = _MOST_MOVES
 
     def __call__(self, goal: Goal) -> Iterator[tuple[Move, _Search]]:
@@ -77,7 +77,7 @@ def _is_plausible(expr: sp.Expr, setting: Setting) -> bool:
     with attempt(_SCREENING, *NO_ANSWER):
         where = [relation(sp.Gt if sign is Sign.POSITIVE else sp.Ge, each, 0) for each, sign in setting.margins]
         where = where[sum(isinstance(fact, sp.Gt | sp.Ge | sp.Lt | sp.Le) for fact in setting.given) :]
-        return not is_broken_at_a_glance(expr, ">=", sp.S.Zero, setting.given, where, samples=6 + 4 * bool(where))
+        return not is_broken_at_a_glance(expr, ">=", sp.S.Zero, setting.given, where)
     return True
 
 
@@ -112,18 +112,33 @@ def _offers(expr: sp.Expr, setting: Setting) -> list[tuple[bool, _Offer]]:
         both = list(dict.fromkeys([plain, spread]))
         exact += [partial(squares.by_factors, spread, lambda factor: _is_plausible(factor, setting))]
         exact += [partial(parts.by_cases, plain), *(partial(parts.term_by_term, each, setting) for each in both)]
+        exact += [partial(curves.by_powers, each, setting) for each in both]
         exact += [partial(squares.by_completing_a_square, spread), partial(_rewritten, expr, spread, setting)]
-        estimates += [partial(squares.by_cauchy_schwarz, each, setting) for each in both]
+        exact[:0] = [partial(squares.by_cauchy_schwarz, each, setting) for each in both]
         estimates += [partial(parts.by_known_bounds, each, setting) for each in both]
         gathered = dict.fromkeys([plain, forms.gathered(spread, setting) if spread.count(sp.Sum) > 1 else spread])
         estimates += [partial(curves.by_tangents, each, setting) for each in gathered]
-        estimates += [partial(curves.by_both_sides, spread, setting), partial(parts.by_one_term, spread)]
+        estimates += [partial(curves.by_both_sides, plain, setting), partial(parts.by_one_term, spread)]
         last += [partial(curves.by_calculus, plain, setting)]
     spend(0)
     return [(source not in exact, _Offer(source, setting)) for source in (*estimates, *exact, *last)]
 
 
+def _are_close(first: sp.Expr, second: sp.Expr, setting: Setting) -> bool:
+    is_possible = free(first) == free(second) and first.has(sp.Sum, sp.Product)
+    return is_possible and _is_plausible(first - second, setting) and _is_plausible(second - first, setting)
+
+
 def _rewritten(expr: sp.Expr, spread: sp.Expr, setting: Setting) -> Iterator[Move]:
+    for margin in (each for each, _ in setting.supposed if each != expr):
+        yield from [[[margin]]] * _are_close(expr, margin, setting)
+        own = forms.alike(sp.Tuple(spread, forms.spread(margin, setting)))
+        if (
+            own[1] != 0
+            and len(forms.terms_of(own[1])) > 1
+            and not forms.is_over_a_sum(ratio := forms.cancelled(own[0] / own[1]))
+        ):
+            yield [[margin, ratio]]
     yield from [[]] * _is_plausible(-expr, setting)
     yield from [[[spread]]] * (spread != expr and bool(evident_sign(spread, setting)))
     for change in (parts.with_given_values, forms.logarithms_apart, *[squares.as_squares] * spread.has(sp.Sum)):

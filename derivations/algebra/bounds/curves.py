@@ -12,12 +12,12 @@ from derivations.algebra.bounds import forms
 from derivations.algebra.bounds.forms import atoms_of, factors_of, terms_of
 from derivations.kernel.order.certificates import Move
 from derivations.kernel.order.lemmas import Compared, Multiplied, Rise, Tangent, Within
-from derivations.kernel.order.setting import Setting, body_at, extent, with_body
+from derivations.kernel.order.setting import BINDERS, Setting, body_at, extent, with_body
 from numeric.terms.binders import apply, free, fresh, put, reduction, walk
 from numeric.terms.functions import FUNCTIONS
-from numeric.terms.nodes import Expectation
+from numeric.terms.nodes import Call, Expectation
 
-_MOST_POINTS, _MOST_VARIABLES = 2, 2
+_MOST_POINTS, _MOST_VARIABLES, _MOST_SQUARED = 2, 2, 6
 _INTERVALS = ((-sp.oo, sp.oo), (sp.S.Zero, sp.oo), (sp.S.Zero, sp.S.One))
 
 
@@ -25,24 +25,36 @@ def _is_curved(part: sp.Basic) -> bool:
     return bool((part.func in FUNCTIONS and FUNCTIONS[part.func].smooth) or (part.is_Pow and not part.exp.is_Integer))
 
 
-def by_both_sides(expr: sp.Expr, setting: Setting) -> Iterator[Move]:
-    """Raise both sides to a power, or take their exponentials or their logarithms."""
+def _sides(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    above = sp.Add(*(term for term in terms_of(expr) if not term.could_extract_minus_sign()))
+    return above, above - expr
+
+
+def by_powers(expr: sp.Expr, setting: Setting) -> Iterator[Move]:
+    """Raise both sides to the power that clears their roots; or take the logarithms of two products."""
     terms, atoms = terms_of(expr), atoms_of(expr)
-    above = sp.Add(*(term for term in terms if not term.could_extract_minus_sign()))
-    below = above - expr
     if roots := [atom for atom in atoms if atom.is_Pow and atom.exp.is_Rational]:
         rooted = sp.Add(*(term for term in terms if not set(roots).isdisjoint(atoms_of(term))))
         rest = forms.gathered(expr - rooted, setting)
-        for sides in dict.fromkeys([(rooted, -rest), (rest, -rooted), (above, below)]):
-            yield from [[[Compared(*sides, lcm(*(root.exp.q for root in roots)))]]] * (0 not in sides)
-    if 0 in (above, below) and not any(isinstance(atom, sp.log) for atom in atoms):
-        return
+        options = [(rooted, -rest), (rest, -rooted)] if rest != 0 and len(terms_of(rooted)) == 1 else [_sides(expr)]
+        for sides in (
+            each for each in options if 0 not in each and sum(len(terms_of(s)) for s in each) <= _MOST_SQUARED
+        ):
+            yield [[Compared(*sides, lcm(*(root.exp.q for root in roots)))]]
+    is_growing = any(
+        isinstance(atom, sp.exp | sp.Product) or (atom.is_Pow and not atom.exp.is_Rational) for atom in atoms
+    )
+    if is_growing and len(terms) == 2 and 0 not in _sides(expr):
+        yield [[Compared(*_sides(expr), sp.log)]]
+
+
+def by_both_sides(expr: sp.Expr, setting: Setting) -> Iterator[Move]:
+    """Compare two products factor by factor, or take the exponentials of both sides."""
+    atoms, (above, below) = atoms_of(expr), _sides(expr)
     products = [factor for side in (above, below) for factor in factors_of(side)[-1:] if isinstance(factor, sp.Product)]
     if products[1:] and extent(products[0]) == extent(products[1]):
         yield [[above / products[0], Multiplied(*products)]]
-    if any(isinstance(atom, sp.exp | sp.Product) or (atom.is_Pow and not atom.exp.is_Rational) for atom in atoms):
-        yield from [[[Compared(above, below, sp.log)]]] * (len(terms) == 2)
-    if any(isinstance(atom, sp.log) for atom in atoms):
+    if any(isinstance(atom, sp.log) or (setting.supposed and atom.has(sp.Sum, Call)) for atom in atoms):
         yield [[Compared(above, below, sp.exp)]]
 
 
@@ -125,6 +137,9 @@ def by_calculus(expr: sp.Expr, setting: Setting) -> Iterator[Move]:
             yield from [[[sp.S(weight), lemma], [expr - weight * lemma.value]]] * bool(weight)
     inside = (part for part in walk(sp.Tuple(*curved)) if isinstance(part, sp.Symbol | sp.Indexed))
     variables = [each for each in inside if not each.is_integer and free(each) <= free(expr)]
+    variables = [
+        each for each in variables if not any(part.has(each) for part in walk(expr) if isinstance(part, BINDERS))
+    ]
     for variable in variables[:_MOST_VARIABLES]:
         formula = put(expr, {variable: t})
         for start in (

@@ -151,23 +151,24 @@ def logarithms_apart(expr: sp.Basic, setting: Setting) -> sp.Basic:
 @remembered
 def factored(expr: sp.Expr) -> tuple[sp.Rational, tuple[tuple[sp.Expr, int], ...]]:
     """A number, and the irreducible factors above and below the line with their powers."""
-    atoms = atoms_of(expr)
+    atoms = list(dict.fromkeys(_as_power(atom)[0] for atom in atoms_of(expr)))
     ring = flint.fmpq_mpoly_ctx.get(("x", max(len(atoms), 1)))
     letters = dict(zip(atoms, ring.gens(), strict=False))
 
     def fraction(part: sp.Expr) -> tuple[flint.fmpq_mpoly, flint.fmpq_mpoly]:
         if part.is_Rational or part in letters:
             return letters[part] if part in letters else ring.constant(flint.fmpq(part.p, part.q)), ring.constant(1)
-        if part.is_Pow and abs(part.exp) > 2 * _HIGHEST_POWER:
+        base, power = _as_power(part)
+        if abs(power) > 2 * _HIGHEST_POWER:
             raise TooHard("a power is too high")
-        parts = [part.base] * abs(int(part.exp)) if part.is_Pow else part.args
+        parts = part.args if power == 1 else [base] * abs(power)
         (top, bottom), *others = map(fraction, parts)
         for above, below in others:
             top, bottom = top * below + above * bottom if part.is_Add else top * above, bottom * below
             spend(len(top) + len(bottom))
             common = top.gcd(bottom)
             top, bottom = top / common, bottom / common
-        return (bottom, top) if part.is_Pow and part.exp < 0 else (top, bottom)
+        return (bottom, top) if power < 0 else (top, bottom)
 
     def restored(polynomial: flint.fmpq_mpoly) -> sp.Expr:
         spend(_WORK_PER_TERM * len(polynomial))
@@ -182,6 +183,13 @@ def factored(expr: sp.Expr) -> tuple[sp.Rational, tuple[tuple[sp.Expr, int], ...
     return sp.Rational(str(scale / divisor)), tuple(powers)
 
 
+def _as_power(expr: sp.Expr) -> tuple[sp.Expr, int]:
+    """A whole power, as exp(−2u) is of exp(u)."""
+    if isinstance(expr, sp.exp) and (scaled := expr.args[0].as_coeff_Mul())[0].is_Integer:
+        return apply(sp.exp, scaled[1]), int(scaled[0])
+    return (expr.base, int(expr.exp)) if expr.is_Pow and expr.exp.is_Integer else (expr, 1)
+
+
 def _monomial(atoms: Iterable[sp.Expr], powers: Iterable[int]) -> sp.Expr:
     return sp.Mul(*(atom ** int(power) for atom, power in zip(atoms, powers, strict=False)))
 
@@ -189,3 +197,7 @@ def _monomial(atoms: Iterable[sp.Expr], powers: Iterable[int]) -> sp.Expr:
 def cancelled(expr: sp.Expr) -> sp.Expr:
     scale, powers = factored(expr)
     return scale * sp.Mul(*(base**power for base, power in powers))
+
+
+def is_over_a_sum(expr: sp.Expr) -> bool:
+    return any(factor.is_Pow and factor.exp.is_negative and factor.base.is_Add for factor in factors_of(expr))

@@ -50,7 +50,7 @@ def by_one_term(expr: sp.Expr) -> Iterator[Move]:
                 each for each in atoms_of(expr) if isinstance(each, sp.Sum) and extent(each) != extent(total)
             ):
                 _, first, last = extent(other)
-                if (first - lower).is_Integer and (upper - last).is_Integer or first == lower or last == upper:
+                if ((first - lower).is_Integer and (upper - last).is_Integer) or first == lower or last == upper:
                     outside = relation(sp.Lt, index, first) | relation(sp.Gt, index, last)
                     others, kept = with_body(total, index, guarded(body, outside)), with_body(other, index, body)
                     yield [[term / total, others], [expr - term + term / total * kept]]
@@ -73,7 +73,8 @@ def by_known_bounds(expr: sp.Expr, setting: Setting) -> Iterator[Move]:
         for term in terms_of(both[1]):
             for atom in (each for each in factors_of(term) if each in atoms and not (both[1] - term).has(each)):
                 rest = forms.multiplied_out(put(both[0], {atom: (term - both[1]) / (term / atom)}))
-                yield [[margin, _quotient(both[0] - rest, both[1])], [rest]]
+                factor = _quotient(both[0] - rest, both[1])
+                yield from [[[margin, factor], [rest]]] * (1 / both[1] not in factors_of(factor) or expr.has(1 / atom))
 
 
 def _quotient(whole: sp.Expr, divisor: sp.Expr) -> sp.Expr:

@@ -19,6 +19,7 @@ from derivations.notes.judging import wording
 from derivations.notes.judging.slips import Edit, edits, material_of
 from derivations.notes.judging.trial import holds, is_trivial
 from derivations.notes.meaning.readings import Question, Reading, read
+from derivations.notes.meaning.relations import Form
 from derivations.notes.problems import Unread
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Expectation, Remainder, Use
@@ -94,7 +95,12 @@ def difference(question: Question) -> Edit:
     found = Edit(right_side, "the two sides are not equal", "", right_side.span)
     reading = read(question)
     sides = sp.Tuple(*reading.values)
-    if reading.axes or sides.has(Remainder, Expectation) or cost(sides) > _LONGEST_TO_TIDY:
+    if (
+        reading.axes
+        or reading.form is not Form.SIDES
+        or sides.has(Remainder, Expectation)
+        or cost(sides) > _LONGEST_TO_TIDY
+    ):
         return found
     with attempt(_DIFFERENCE, ModelError):
         tidy = Tidier(list(sides), given=[fact for fact in reading.facts.values() if isinstance(fact, sp.Eq)])

@@ -13,7 +13,7 @@ import sympy as sp
 from derivations.kernel.derivative import carry_out, name_of
 from derivations.notes import habits
 from derivations.notes.grammar.prefixes import COVERS_ALL, ONE_TERM
-from derivations.notes.grammar.trees import Op, Tree, has, walk
+from derivations.notes.grammar.trees import Name, Op, Tree, has, walk
 from derivations.notes.judging import causes, unstated
 from derivations.notes.judging.hearing import Hearing
 from derivations.notes.judging.slips import Edit, Weight
@@ -27,6 +27,7 @@ from derivations.notes.scopes.declarations import Role
 from numeric.terms import binders
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Call
+from numeric.terms.ranges import quantities
 from numeric.terms.work import attempt
 
 _SLIPS, _CARRY_OUT = 700_000, 50_000
@@ -59,6 +60,26 @@ def is_closed(hearing: Hearing, standing: Standing) -> bool:
         return False
     numbers = [{part.text for part in walk(side) if part.op is Op.NUMBER} for side in (left, right)]
     return before == after or (is_worked_out and numbers[1] - numbers[0] <= {"1", "2"})
+
+
+def only_rearranges(hearing: Hearing, reading: Reading) -> bool:
+    """Whether a conclusion has just the quantities of its premise, but for factors that the premise could drop."""
+    premise = hearing.premise
+    if premise is None or premise not in reading.facts or reading.gaps or reading.conditions or hearing.clashes:
+        return False
+    own, before = quantities(sp.Tuple(*reading.values)), quantities(reading.facts[premise])
+    factors = _outer_factors(premise.tree.args[0]) if not premise.tree.args[1].names - {Name("0")} else []
+    counts = Counter(part.name.latex for part in walk(premise.tree) if part.op is Op.NAME)
+    droppable = {each.name.latex for each in factors if counts[each.name.latex] == 1}
+    return len(own) > 1 and own <= before and all(name.name.strip() in droppable for name in before - own)
+
+
+def _outer_factors(tree: Tree) -> list[Tree]:
+    if tree.op in (Op.PRODUCT, Op.DIVIDE, Op.NEGATE, Op.SUM, Op.POWER):
+        parts = tree.args[:1] if tree.op in (Op.SUM, Op.POWER) else tree.args
+        inner = [each for part in parts for each in _outer_factors(part)]
+        return [each for each in inner if tree.op is not Op.SUM or tree.args[1].name not in each.names]
+    return [tree] * (tree.op is Op.NAME)
 
 
 def states_a_property(left: Tree, right: Tree) -> bool:
@@ -115,7 +136,9 @@ class Slips:
             yield general.question, general
         if hearing.clashes and self.weakest > Weight.SURE:
             yield replace(hearing.question, uses_lengths=True), None
-        if preferred and (len(hearing.new_names) < 2 or not _is_one_sided(preferred)) and _shows_slips(preferred):
+        if preferred and (hearing.premise or self.step.relation != "=") and _shows_slips(preferred):
+            yield hearing.question, preferred
+        elif preferred and (len(hearing.new_names) < 2 or not _is_one_sided(preferred)) and _shows_slips(preferred):
             facts = hearing.question.facts if self.step.role is not Role.CONDITION else ()
             stated = (f for f in facts if f.origin is None or not f.tree.args[1].names or self.step.before)
             yield replace(hearing.question, facts=tuple(stated)), preferred
@@ -147,6 +170,8 @@ class Slips:
         if edit.is_rescaling and (
             self.step.role is Role.REDEFINITION or habits.CONSTANT_DROPPED.search(hearing.scope.lead)
         ):
+            return False
+        if hearing.premise and edit.tree.names != side.names and edit.weight is Weight.WEAK:
             return False
         if edit.weight is not Weight.WEAK:
             return True
@@ -190,7 +215,7 @@ def _is_promising(reading: Reading) -> bool:
 
 def _is_one_sided(reading: Reading | None) -> bool:
     """Whether one side has a new name, or a part that is unread or unspecified, and does not also take it away."""
-    if reading is None:
+    if reading is None or reading.question.relation != "=" or any(fact.is_premise for fact in reading.facts):
         return False
     sides = reading.question.sides
     names = Counter(part.name.latex for part in walk(sides[1]) if part.op is Op.NAME)

@@ -11,7 +11,7 @@ from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.trees import Name, Op, walk
 from derivations.notes.judging.hearing import Hearing
 from derivations.notes.judging.trial import is_hard_to_satisfy
-from derivations.notes.scopes.declarations import Fact, Role, Step, head_of
+from derivations.notes.scopes.declarations import ORDERS, Fact, Role, Step, head_of
 from derivations.notes.scopes.statement_roles import is_definable
 from derivations.verdict import Verdict
 
@@ -56,6 +56,9 @@ class Neighbours:
         supposition = fact.origin.scope.lead if fact.origin and not fact.is_value else ""
         if habits.SUPPOSING.search(supposition) and supposition[-_SAME_SENTENCE:] not in step.scope.lead:
             return True
+        premises = (origin.premise for origin in fact.origins if origin.premise and self.finding(origin).needs_facts)
+        if any(self.is_unchecked(premise, step) for premise in premises):
+            return True
         verdicts = ((self.verdict(origin), origin) for origin in fact.origins)
         return any(v not in HOLDS and not (v is Verdict.GIVEN and _is_laid_down(origin)) for v, origin in verdicts)
 
@@ -65,7 +68,11 @@ class Neighbours:
         facts = (f for f in hearing.scope.facts if f.paragraph >= hearing.scope.paragraph - _JUST_BEFORE)
         values = hearing.preferred.facts if hearing.preferred else {}
         unused = (f for f in facts if f not in values or is_hard_to_satisfy(values[f]))
-        origins = (f.origin for f in unused if f.origin and not f.is_value and not names.isdisjoint(f.tree.names))
+        origins = (
+            f.origin
+            for f in unused
+            if f.origin and f.tree.text == "=" and not f.is_value and not names.isdisjoint(f.tree.names)
+        )
         return any(self.verdict(origin) in (Verdict.GIVEN, Verdict.SKIPPED) for origin in origins)
 
     def stands_alone(self, hearing: Hearing) -> bool:
@@ -74,22 +81,30 @@ class Neighbours:
         definitions = scope.reached(hearing.sides)
         facts = hearing.preferred.facts if hearing.preferred else hearing.facts
         known = {found.left for found in definitions} | {
-            f.tree.args[0] for f in facts if not self.is_unchecked(f, step)
+            f.tree.args[0] for f in facts if f.is_premise or not self.is_unchecked(f, step)
         }
         trees = [*hearing.sides, *(found.body for found in definitions)]
         names = frozenset[Name]().union(*(tree.names for tree in trees)).difference(*(t.loose_indices for t in trees))
         called = {part.args[0].name for part in walk(*trees) if part.op is Op.CALL and not scope.candidates(part)}
         names -= {name for name in called if known_as(name)}
         quantities = sorted(name for name in names if name.font != "word" and name.letter not in _NUMBERS)
-        uses = (use for name in quantities for use in scope.uses.get(name, ()) if use.position <= scope.position)
-        others = (self._by_sign.get(id(use.sign)) for use in uses if use.sign and use.sides[0] not in known)
+        uses = [use for name in quantities for use in scope.uses.get(name, ()) if use.position <= scope.position]
+        signs = [use.sign for use in uses if use.sign and use.sides[0] not in known]
+        if step.relation in ORDERS:
+            used = {frozenset(fact.tree.args) for fact in hearing.facts}
+            used |= {frozenset([f.origin.left.tree, f.origin.right.tree]) for f in hearing.facts if f.origin}
+            signs += [use.bound for use in uses if use.bound and frozenset(use.sides) not in used]
+        others = (self._by_sign.get(id(sign)) for sign in signs)
         return all(other is not None and self._is_harmless(other, step) for other in others)
 
     def _is_harmless(self, other: Step, step: Step) -> bool:
         is_later = other.scope.position == step.scope.position and other.sign.start >= step.sign.start
         first_use = other.scope.uses.get(head_of(other.left.tree).name, ())[:1]
         is_new = other.role is Role.DEFINITION and all(use.position == other.scope.position for use in first_use)
-        if is_later or is_new or other in step.earlier:
+        is_premise = step.premise is not None and (
+            other in step.premise.origins or other.right.tree in walk(step.premise.tree.args[0])
+        )
+        if is_later or is_new or is_premise or other in step.earlier:
             return True
         return other.scope.section == step.scope.section and self.verdict(other) in HOLDS
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
+from typing import Any
 
 import sympy as sp
 
@@ -16,9 +17,11 @@ from derivations.notes.grammar.trees import Name, Op, Tree, has, rewritten, walk
 from derivations.notes.judging import constant_gaps
 from derivations.notes.judging.trial import Success, evidence_against, holds, is_hard_to_satisfy, is_trivial
 from derivations.notes.meaning.readings import Question, Reading, read
+from derivations.notes.meaning.relations import as_objectives, instances
 from derivations.notes.meaning.slopes import one_step
 from derivations.notes.problems import Clash, Guesses, Reason, Unread
-from derivations.notes.scopes.declarations import Fact, Role, Step
+from derivations.notes.scopes.declarations import ORDERS, Fact, Role, Step
+from derivations.notes.scopes.other_claims import is_short
 from numeric.terms.errors import ModelError
 from numeric.terms.work import attempt, limited
 from numeric.witness.compare import Evidence
@@ -34,6 +37,8 @@ class Hearing:
     def __init__(self, step: Step, is_identity: Callable[[Fact], bool]) -> None:
         self.step, self.scope, self._is_identity = step, step.scope, is_identity
         self.sides = step.left.tree, step.right.tree
+        is_usable = step.premise and not has(step.premise.tree, Op.OPAQUE) and not is_identity(step.premise)
+        self.premise = step.premise if is_usable else None
         self.facts = self._facts_in_force()
         self.problem: Unread | None = None
         """Why there is no preferred reading."""
@@ -51,11 +56,28 @@ class Hearing:
             sizes = self.scope.lexicon.sizes | (habits.SIZES if is_range else frozenset())
             return bool(own - new) and all(name.letter in sizes for name in new)
 
-        found = [fact for fact in self.scope.facts if not has(fact.tree, Op.OPAQUE) and applies(fact)]
+        found = [fact for fact in self._stated() if not has(fact.tree, Op.OPAQUE) and applies(fact)]
         equations = [fact for fact in found if fact.tree.text == "=" and not self._is_identity(fact)]
         stated = [fact for fact in equations if fact.origin is None or fact.origin.role is Role.CONDITION]
         kept = {*stated[-_MOST_STATED:], *equations[-_MOST_DERIVED:]}
-        return tuple(fact for fact in found if fact.tree.text != "=" or fact in kept)
+        found = [fact for fact in found if fact.tree.text != "=" or fact in kept]
+        return (
+            *(fact for fact in found if not self.premise or fact.tree != self.premise.tree),
+            *filter(None, [self.premise]),
+        )
+
+    def _stated(self) -> Iterator[Fact]:
+        """A long bound serves only an inequality, and no inequality serves itself."""
+        for fact in self.scope.facts:
+            if fact.tree.text not in ORDERS:
+                yield fact
+            elif self.step.relation not in ORDERS:
+                yield from [fact] * (fact.origin is None or is_short(*fact.tree.args))
+            elif set(fact.tree.args) != set(self.sides) and not self._is_identity(fact):
+                yield from (fact, *(instances(fact, self.sides) if fact.for_all else ()))
+
+    def _question(self, facts: tuple[Fact, ...], **options: Any) -> Question:
+        return Question(self.sides, self.scope, facts, relation=self.step.relation, **options)
 
     @cached_property
     def preferred(self) -> Reading | None:
@@ -64,7 +86,7 @@ class Hearing:
             if uses_lengths or isinstance(self.problem, Clash):
                 try:
                     with limited(_PROOF):
-                        return read(Question(self.sides, self.scope, facts, uses_lengths=uses_lengths))
+                        return read(self._question(facts, uses_lengths=uses_lengths))
                 except Unread as problem:
                     self.problem = problem if uses_lengths else self.problem
         return None
@@ -78,11 +100,13 @@ class Hearing:
     @cached_property
     def general(self) -> Reading | None:
         """The step without the definitions that it can do without; or with none, if those cannot be read."""
+        if self.step.relation != "=" or self.premise or as_objectives(self.sides):
+            return None  # A definition may hide the variable that such a step is about, or a sign that it needs.
         found, free = None, self.sides[0].loose_indices | self.sides[1].loose_indices
         ranges = tuple(f for f in self.facts if f.tree.text != "=" and free & {a.name for a in f.tree.args})
         for hides_all in (False, True)[: 1 + bool(self.scope.reached(self.sides))]:
             with suppress(Unread), attempt(_PROOF):
-                found = read(Question(self.sides, self.scope, ranges, is_general=True, hides_all=hides_all))
+                found = read(self._question(ranges, is_general=True, hides_all=hides_all))
                 if not any(gap.function is None and gap.reason is not Reason.UNCONFIRMED for gap in found.gaps):
                     break
         return found
@@ -91,12 +115,8 @@ class Hearing:
     def question(self) -> Question:
         """What variants of the step start from. It has only the facts that samples can be made to satisfy."""
         facts = self.preferred.facts if self.preferred else {}
-        return Question(
-            self.sides,
-            self.scope,
-            tuple(f for f, value in facts.items() if not is_hard_to_satisfy(value)),
-            uses_lengths=not self.clashes,
-        )
+        is_kept = (f.is_premise or self.step.relation in ORDERS or not is_hard_to_satisfy(v) for f, v in facts.items())
+        return self._question(tuple(compress(facts, is_kept)), uses_lengths=not self.clashes)
 
     def overruling(self, *others: str) -> Question:
         """The step with some guesses made the other way."""
@@ -129,7 +149,9 @@ class Hearing:
                 return found
         reading = self.preferred
         if reading and (not general or general.values != reading.values or reading.facts):
-            has_equations = any(fact.tree.text == "=" for fact in reading.facts)
+            has_equations = (
+                self.step.relation == "=" and not self.premise and any(f.tree.text == "=" for f in reading.facts)
+            )
             with attempt(_FROM_EQUATIONS) if has_equations else limited(_PROOF):
                 if found := self._holds(reading):
                     return found
@@ -152,7 +174,7 @@ class Hearing:
 
     def success_of(self, question: Question) -> Success | None:
         """A short attempt at a variant of the step."""
-        with suppress(Unread), attempt(_ONE_TRY, ModelError):
+        with suppress(Unread), attempt(_EVIDENCE if question.relation in ORDERS else _ONE_TRY, ModelError):
             reading = read(question)
             if not reading.vacuous and (found := holds(reading, is_brief=True)) and not is_trivial(reading):
                 return found
@@ -176,11 +198,12 @@ class Hearing:
             used[fact] = None
             return fact.tree.args[1]
 
-        return Question(tuple(rewritten(side, result) for side in sides), self.scope, uses_lengths=False), tuple(used)
+        changed = tuple(rewritten(side, result) for side in sides)
+        return replace(self._question((), uses_lengths=False), sides=changed), tuple(used)
 
-    def evidence(self, reading: Reading) -> Evidence:
+    def evidence(self, reading: Reading, *regime: sp.Basic) -> Evidence:
         with attempt(_EVIDENCE):
-            return evidence_against(reading)
+            return evidence_against(reading, *regime)
         return Evidence("unknown", message="no sample was found within the work limit")
 
     @property

@@ -6,17 +6,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
+import sympy as sp
+
+from derivations.algebra.equations.following import conditions_for
 from derivations.notes import habits
 from derivations.notes.grammar.prefixes import COVERS_ONE
 from derivations.notes.grammar.trees import Name, Op, Tree, has, named, node, number, rewritten, written
 from derivations.notes.judging import constant_gaps, unstated, wording
 from derivations.notes.judging.hearing import Hearing
+from derivations.notes.judging.trial import usable_facts
 from derivations.notes.kinds.kind_inference import NUMBERS
 from derivations.notes.meaning.readings import Reading, read
+from derivations.notes.meaning.relations import Form
 from derivations.notes.problems import Erasing, Unread
-from derivations.notes.scopes.declarations import Role, Step
+from derivations.notes.scopes.declarations import Role, Step, Subject
+from derivations.proofs.claims import judge
+from numeric.terms.binders import relation
 from numeric.terms.work import attempt
 
 _ALL_TRIES, _MOST_OTHER_READINGS, _MOST_NEW_NAMES = 400_000, 6, 2
@@ -34,8 +42,23 @@ class Narrower(NamedTuple):
 
 def narrower(hearing: Hearing, following: Step | None) -> Narrower | None:
     with attempt(_ALL_TRIES):
-        return next(_conditions(hearing), None) or _at_zero(hearing, following)
+        return next(chain(_weaker_claims(hearing), _conditions(hearing)), None) or _at_zero(hearing, following)
     return None
+
+
+def _weaker_claims(hearing: Hearing) -> Iterator[Narrower]:
+    sign, reading = hearing.step.relation, hearing.preferred
+    if sign in ("<", ">") and hearing.success_of(replace(hearing.question, relation=f"{sign}=")):
+        yield Narrower(f"is shown only with {'≤' if sign == '<' else '≥'}, since the sides may be equal")
+    premise = reading.facts.get(hearing.premise) if reading and hearing.premise else None
+    if reading is None or sign != "=" or not isinstance(premise, sp.Eq) or reading.form is not Form.SIDES:
+        return
+    if needed := conditions_for(reading.left, reading.right, tuple(usable_facts(reading))):
+        yield Narrower(f"follows only if {' and '.join(map(wording.condition, needed))}", is_lax=True)
+    others = [fact for fact in usable_facts(reading) if fact != premise]
+    converse = judge(*premise.args, [*others, relation(sp.Eq, reading.left, reading.right)], samples=4)
+    if converse and len(converse.used) > len(set(converse.used) & set(others)):
+        yield Narrower("it solves the equation before, but was not shown to be the only solution")
 
 
 def _at_zero(hearing: Hearing, following: Step | None) -> Narrower | None:
@@ -92,14 +115,21 @@ def _other_readings(hearing: Hearing, others: Sequence[str]) -> Iterator[Narrowe
 
 def _unstated(hearing: Hearing, reading: Reading) -> Iterator[Narrower]:
     step, question = hearing.step, hearing.question
-    if unstated.is_rounded(reading):
+    if step.relation == "=" and unstated.is_rounded(reading):
         yield Narrower("holds only when rounded to the printed digits")
+    if reading.form in (Form.CHANGES, Form.RATIOS) and not step.scope.subject.is_said:
+        reading = read(replace(question, scope=replace(step.scope, subject=Subject())))
     has_constant = constant_gaps.is_claimed(reading)
-    if (has_constant or habits.CONSTANT_DROPPED.search(step.scope.lead)) and hearing.slopes[0]:
-        steady, moving = map(wording.names, hearing.slopes)
+    is_dropped = reading.form is Form.SIDES and step.relation == "=" and habits.CONSTANT_DROPPED.search(step.scope.lead)
+    if (has_constant or is_dropped) and (slopes := constant_gaps.constant_in(reading))[0]:
+        steady, moving = map(wording.names, slopes)
         rest = f"; the constant depends on {moving}" if moving else ""
         yield Narrower(f"holds up to a constant, as a function of {steady}{rest}", is_lax=bool(moving))
-    if has_constant or len(hearing.new_names) > _MOST_NEW_NAMES or step.role is Role.CONDITION:
+    if (
+        has_constant
+        or len(hearing.new_names) > _MOST_NEW_NAMES
+        or (step.role is Role.CONDITION and not hearing.premise)
+    ):
         return
     for found in (each for each in reading.definitions if each.replaces and each.replaces.section == each.section):
         own = tuple(
@@ -112,7 +142,9 @@ def _unstated(hearing: Hearing, reading: Reading) -> Iterator[Narrower]:
     for names in held:
         if hearing.success_of(replace(question, held=names)):
             yield Narrower(f"holds only if {_fixed(names)}")
-    for usual in unstated.usual_facts(reading) if not hearing.new_names else ():
+    for usual in (
+        unstated.usual_facts(reading) if not hearing.new_names or hearing.premise or step.relation != "=" else ()
+    ):
         if any(_in_plain_type(fact.tree.args) == _in_plain_type(hearing.sides) for fact in usual.facts):
             continue
         with_fact = replace(question, facts=(*question.facts, *usual.facts))

@@ -215,6 +215,10 @@ def _of_part(tree: Tree, material: Material) -> Iterator[Edit]:
         yield from _of_sum(tree)
     elif op is Op.CALL:
         yield from _of_call(tree)
+    elif op is Op.OPAQUE and tree.text.startswith(("argmax", "argmin")):
+        other = "min" if tree.text.startswith("argmax") else "max"
+        edited = replace(tree, text=f"arg{other}{tree.text[len('argmax') :]}")
+        yield Edit(edited, "the extreme is the wrong one", f"it should be arg {other}", span)
     if op in (Op.NAME, Op.ADD, Op.CALL) and tree.name.font != "word" and tree.names and tree.name != ARGUMENT:
         yield Edit(node(Op.POWER, tree, number(2, span)), "a square is missing", "square this", span, Weight.LIKELY)
     if material.has_arrays and op in (Op.NAME, Op.PRODUCT, Op.POWER):
@@ -278,6 +282,8 @@ def _of_sum(tree: Tree) -> Iterator[Edit]:
         for sign, shifted in _shifts(end) if end else ():
             edited = tree.with_args(*tree.args[:place], shifted, *tree.args[place + 1 :])
             yield Edit(edited, "a limit is off by one", f"it needs {sign} 1", end.span, Weight.LIKELY)
+    if tree.text == "prod" and body.op is Op.CALL and known_as(body.args[0].name) == "log":
+        yield Edit(replace(tree, text="sum"), "this product should be a sum", "add the logarithms", tree.span)
     if tests:
         return
     yield Edit(body, "this sum should not be here", "remove it", tree.span, Weight.WEAK)

@@ -9,7 +9,8 @@ from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.trees import Op, has, walk
 from derivations.notes.judging.hearing import Hearing
 from derivations.notes.problems import Reason
-from derivations.notes.scopes.declarations import Role, head_of
+from derivations.notes.scopes.declarations import ORDERS, Role, head_of
+from derivations.notes.scopes.statement_roles import is_definable
 
 OPERATIONS = (Op.DERIVATIVE, Op.SLOPE, Op.INTEGRAL, Op.MEAN)
 _CASES_BEFORE = 300
@@ -30,6 +31,10 @@ class Standing(Enum):
 def standing_of(hearing: Hearing) -> Standing:
     step, lead = hearing.step, hearing.scope.lead
     (left, right), (before, after) = hearing.sides, hearing.leaves
+    if hearing.premise and step.relation == "=" and not habits.NOT_EXACT.search(lead):
+        return Standing.CLAIM
+    if step.relation != "=":
+        return _of_another_sign(hearing)
     if habits.NOT_EXACT.search(lead) and not has(right, Op.REMAINDER):
         return Standing.OPEN if step.role is Role.CONTINUATION else Standing.EXCUSED
     if known_as(head_of(right).name) == "mod" and not has(left, Op.CALL):
@@ -51,6 +56,17 @@ def standing_of(hearing: Hearing) -> Standing:
     if habits.CONDITION.search(lead.rpartition("$")[2]) or (is_read and before - after and after - before):
         return Standing.CONDITION
     return Standing.OPEN
+
+
+def _of_another_sign(hearing: Hearing) -> Standing:
+    step, left = hearing.step, hearing.sides[0]
+    if step.role is Role.CONTINUATION:
+        return Standing.CLAIM
+    if step.relation in ORDERS:
+        is_laid_down = habits.CONDITION.search(hearing.scope.lead) or habits.WHERE.search(hearing.scope.lead)
+        return Standing.CONDITION if step.role is Role.CONDITION or is_laid_down else Standing.OPEN
+    is_undefined = is_definable(left) and not hearing.scope.candidates(left) and not known_as(head_of(left).name)
+    return Standing.CONDITION if is_undefined and head_of(left).name not in hearing.sides[1].names else Standing.OPEN
 
 
 def is_no_claim(hearing: Hearing, standing: Standing) -> bool:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import sympy as sp
 
+from derivations.notes.judging.claims_made import Claim, claims_of
 from derivations.notes.meaning.readings import Reading
-from derivations.notes.scopes.declarations import Fact
-from derivations.proofs.claims import Outcome, follows, judge
+from derivations.notes.meaning.relations import Form
+from derivations.notes.scopes.declarations import ORDERS, Fact
+from derivations.proofs.claims import Outcome, follows, judge, proved_order
 from derivations.verdict import Verdict
 from numeric.terms.binders import binds, free, walk
 from numeric.terms.nodes import Call, DefiniteIntegral, Expectation, OfMatrix, Partial
 from numeric.terms.ranges import quantities
 from numeric.terms.work import attempt
 from numeric.witness.compare import Evidence, compare, differs
+from numeric.witness.order import compare_order
 
 _SHORT_PROOF, _LONG_PROOF = 5000, 20_000
 """Operations for one attempt to prove a step from equations."""
@@ -32,42 +36,85 @@ class Success:
     outcome: Outcome
     facts: tuple[Fact, ...]
     """The facts that it needs."""
+    words: str
 
 
 def holds(reading: Reading, *sides: sp.Expr, is_brief: bool = False) -> Success | None:
-    """Whether the two sides are equal under the facts of a reading. They are its own, unless others are given.
+    """Whether what a reading claims follows from its facts; or else, whether two other sides are equal by them.
 
     A brief attempt leaves out the equations that samples cannot be made to satisfy.
     """
-    left, right = sides or (reading.left, reading.right)
+    for claims in [[Claim(sides[0], "=", sides[1])]] if sides else claims_of(reading):
+        found = (_is_equal if claims[0].relation == "=" else _is_ordered)(reading, claims, is_brief)
+        if found:
+            used = {fact for outcome in found for fact in outcome.used}
+            facts = tuple(fact for fact, value in reading.facts.items() if value in used)
+            return Success(reading, found[0], facts, claims[0].words)
+    return None
+
+
+def _is_ordered(reading: Reading, claims: Sequence[Claim], is_brief: bool) -> list[Outcome]:
+    bounds = _bounds(reading)
+    for given in dict.fromkeys(map(tuple, (bounds, usable_facts(reading), [*bounds, *reading.facts.values()]))):
+        outcomes = (proved_order(*claim[:3], tuple(dict.fromkeys(given)), thorough=not is_brief) for claim in claims)
+        if len(found := list(takewhile(bool, outcomes))) == len(claims):
+            return list(filter(None, found))
+    return []
+
+
+def _is_equal(reading: Reading, claims: Sequence[Claim], is_brief: bool) -> list[Outcome]:
+    ((left, _, right, _),) = claims
     given, equations = _bounds(reading), _equations(reading)
-    easy = [fact for fact in equations if not is_hard_to_satisfy(fact)]
+    easy = [fact for fact in usable_facts(reading) if isinstance(fact, sp.Eq)]
     if is_brief:  # Samples are slow to keep to bounds, which seldom matter to a formula in one piece.
         bounds = (
             given if easy or _has_pieces(sp.Tuple(left, right)) else [fact for fact in given if not quantities(fact)]
         )
         if differs(left, right, given=[*bounds, *easy], samples=_SCREENING):
-            return None
+            return []
     if _fails(left, right, given):
-        if not (needed := _needed_equations(left, right, given, easy if is_brief else equations)):
-            return None
+        if not (needed := _needed_equations(left, right, given, easy if is_brief else equations, easy)):
+            return []
         given += needed
     outcome = judge(left, right, given, samples=_CONFIRMING)
     if outcome.verdict not in (Verdict.PROVED, Verdict.TESTED):
-        return None
-    return Success(reading, outcome, tuple(fact for fact, value in reading.facts.items() if value in outcome.used))
+        return []
+    return [outcome]
 
 
-def evidence_against(reading: Reading) -> Evidence:
-    """Look for a counterexample that satisfies each fact that samples can be made to satisfy."""
-    given = [*_bounds(reading), *(fact for fact in _equations(reading) if not is_hard_to_satisfy(fact))]
-    return compare(reading.left, reading.right, given=given)
+def usable_facts(reading: Reading) -> list[sp.Basic]:
+    """Those that samples can be made to satisfy, and the premise whatever it costs."""
+    equations = ((fact, value) for fact, value in reading.facts.items() if isinstance(value, sp.Eq))
+    return [
+        *_bounds(reading),
+        *(value for fact, value in equations if fact.is_premise or not is_hard_to_satisfy(value)),
+    ]
+
+
+def evidence_against(reading: Reading, *regime: sp.Basic) -> Evidence:
+    """Look for a counterexample that satisfies each fact that samples can be made to satisfy, and each bound."""
+    claims = claims_of(reading)
+    left, sign, right, _ = claims[0][0]
+    is_vague = reading.question.relation == "propto" and reading.form is Form.SIDES
+    if is_vague or (reading.question.relation == "approx" and not claims[1:]):
+        return Evidence(
+            "unknown",
+            message="it is not clear "
+            + ("in what it is proportional" if is_vague else "how close the sides are meant to be"),
+        )
+    if sign == "=":
+        return compare(left, right, given=usable_facts(reading))
+    bounds = (value for value in reading.facts.values() if not isinstance(value, sp.Eq))
+    given = list(dict.fromkeys([*regime, *usable_facts(reading), *bounds]))
+    return compare_order(left, sign[0] + "=", right, given)
 
 
 def is_trivial(reading: Reading) -> bool:
     """Whether the step holds only because both sides vanish, though neither was written as zero."""
     facts = list(reading.facts.values())
     is_written = any(not side.names or side.name.letter == "0" for side in reading.question.sides)
+    if reading.question.relation in ORDERS or reading.form in (Form.RANKINGS, Form.OPTIMUM):
+        return False
     return not (is_written and 0 in reading.values) and follows(reading.right, sp.S.Zero, facts, thorough=False)
 
 
@@ -98,9 +145,11 @@ def _equations(reading: Reading) -> list[sp.Basic]:
     return [fact for fact in reading.facts.values() if isinstance(fact, sp.Eq)]
 
 
-def _needed_equations(left: sp.Expr, right: sp.Expr, given: list[sp.Basic], stated: list[sp.Basic]) -> list[sp.Basic]:
+def _needed_equations(
+    left: sp.Expr, right: sp.Expr, given: list[sp.Basic], stated: list[sp.Basic], easy: list[sp.Basic]
+) -> list[sp.Basic]:
     """The equations from which the step follows. Where samples cannot screen them, only a short proof is sought."""
-    is_screened = not any(map(is_hard_to_satisfy, stated))
+    is_screened = set(stated) <= set(easy)
     if not stated or (is_screened and differs(left, right, given=[*given, *stated], samples=_SCREENING)):
         return []
     groups = list(dict.fromkeys([*((fact,) for fact in reversed(stated)), tuple(stated)]))

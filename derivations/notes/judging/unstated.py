@@ -18,14 +18,16 @@ from derivations.notes.kinds.constraints import Kind
 from derivations.notes.meaning.cast import variable_of
 from derivations.notes.meaning.magnitudes import written_out
 from derivations.notes.meaning.readings import Reading
+from derivations.notes.meaning.relations import Form
 from derivations.notes.parsing.documents import read_formula
 from derivations.notes.problems import Guesses
-from derivations.notes.scopes.declarations import Fact
+from derivations.notes.scopes.declarations import ORDERS, Fact
 from numeric.terms import binders
 from numeric.terms.errors import ModelError
 from numeric.terms.ranges import quantities
 from numeric.terms.work import attempt
 from numeric.witness.compare import compare
+from numeric.witness.counterexample import Counterexample
 
 _MOST_NAMES, _ROUNDING_WORK, _ROUNDING = 4, 200_000, sp.Rational(1, 50)
 
@@ -112,8 +114,16 @@ def _positive(reading: Reading, kinds: dict[Tree, Kind]) -> list[tuple[str, ...]
     parts = binders.walk(sp.Tuple(*reading.values), into_definitions=True)
     delicate = [p for p in parts if isinstance(p, sp.log | sp.Abs) or (isinstance(p, sp.Pow) and not p.exp.is_Integer)]
     under = {n.name.strip() for p in delicate for n in quantities(p.args[0]) if not n.is_positive}
-    facts = [f"{written(name)} > 0" for name, kind in kinds.items() if name.name.latex in under and not kind.axes]
-    return list(filter(None, dict.fromkeys([*((each,) for each in facts[:_MOST_NAMES]), tuple(facts)])))
+    is_a_bound = reading.question.relation in ORDERS or reading.form in (Form.RANKINGS, Form.OPTIMUM)
+    if is_a_bound or any(fact.is_premise for fact in reading.facts):
+        under = {name.name.strip() for name in quantities(sp.Tuple(*reading.values)) if not name.is_positive}
+    names = [written(name) for name, kind in kinds.items() if name.name.latex in under and not kind.axes]
+    facts = [f"{name} > 0" for name in names]
+    groups = [*((each,) for each in facts[:_MOST_NAMES]), tuple(facts)]
+    if is_a_bound:
+        groups += [(*facts, f"{name} < 1") for name in names[:_MOST_NAMES]]
+        groups += [(*facts, *(f"{name} < 1" for name in names)), tuple(f"{name} > 1" for name in names)]
+    return list(filter(None, dict.fromkeys(groups)))
 
 
 def held_fixed(reading: Reading) -> list[frozenset[Name]]:
@@ -141,19 +151,22 @@ def held_fixed(reading: Reading) -> list[frozenset[Name]]:
     return list(filter(None, dict.fromkeys(groups))) if bodies else []
 
 
+def numbers_in(reading: Reading) -> Counterexample | None:
+    """The values of the two sides, if they are numbers that differ."""
+    values = {fact.lhs: fact.rhs for fact in reading.facts.values() if isinstance(fact, sp.Eq)}
+    with attempt(_ROUNDING_WORK, ModelError):
+        if quantities(sp.Tuple(*reading.values)) <= quantities(sp.Tuple(*values)):
+            sides = [binders.put(written_out(side), values) for side in reading.values]
+            if not binders.free(sp.Tuple(*sides)) and not binders.heads(*sides):
+                return compare(*sides, samples=1).counterexample  # The witness's work is counted, and SymPy's is not.
+    return None
+
+
 def is_rounded(reading: Reading) -> bool:
     """Whether two numbers agree to the digits that are printed."""
     numbers = [[part.text for part in walk(side) if part.op is Op.NUMBER] for side in reading.question.sides]
     places = [-int(Decimal(text).as_tuple().exponent) for side in numbers for text in side if "." in text]
-    values = {fact.lhs: fact.rhs for fact in reading.facts.values() if isinstance(fact, sp.Eq)}
-    if not places or not quantities(sp.Tuple(*reading.values)) <= quantities(sp.Tuple(*values)):
-        return False
-    example = None
-    with attempt(_ROUNDING_WORK, ModelError):
-        sides = [binders.put(written_out(side), values) for side in reading.values]
-        if not binders.free(sp.Tuple(*sides)) and not binders.heads(*sides):
-            example = compare(*sides, samples=1).counterexample  # The witness's work is counted, and SymPy's is not.
-    if example is None:
+    if not places or (example := numbers_in(reading)) is None:
         return False
     gap, right = abs(example.left - example.right), reading.question.sides[1]
     if len(numbers[1]) != 1 or "." not in numbers[1][0]:

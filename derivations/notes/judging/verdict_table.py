@@ -14,16 +14,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from derivations.notes.findings import HOLDS, Finding, directive_help, skipped
-from derivations.notes.grammar.trees import Op, has, written
+from derivations.notes.grammar.trees import Op, written
 from derivations.notes.judging import wording
 from derivations.notes.judging.earlier_steps import Neighbours
 from derivations.notes.judging.hearing import Hearing
 from derivations.notes.judging.narrower import narrower
 from derivations.notes.judging.refutation import by_a_sure_slip, refutation
+from derivations.notes.judging.roundings import by_its_digits
 from derivations.notes.judging.standing import Standing, is_no_claim, standing_of
 from derivations.notes.judging.trial import Success
 from derivations.notes.problems import Reason, as_bug
-from derivations.notes.scopes.declarations import Role, Step
+from derivations.notes.scopes.declarations import ORDERS, Role, Step
 from derivations.notes.scopes.statement_roles import is_definable
 from derivations.verdict import Verdict
 from numeric.terms.errors import ModelError
@@ -61,15 +62,27 @@ class Judge:
         given = Finding(step.sign, Verdict.GIVEN, _GIVEN.get(step.role, "it is a condition"), right.span)
         is_a_value = step.role is Role.CONDITION and is_definable(left) and not step.before
         is_new = step.role in (Role.DEFINITION, Role.UPDATE) or (is_a_value and not step.scope.candidates(left))
-        if is_new or Op.LIST in (left.op, right.op):
+        is_new |= (
+            step.relation in ORDERS
+            and step.role is Role.CONDITION
+            and not step.scope.reached([left, right])
+            and Op.NAME in (left.op, right.op)
+        )
+        if (is_new and not step.premise) or Op.LIST in (left.op, right.op):
             return given
         hearing = self._neighbours.hearing(step)
+        if is_new and not hearing.premise:
+            return given
         if success := hearing.success:
             return self._holding(hearing, success)
+        if found := step.relation == "approx" and by_its_digits(hearing):
+            return found
+        is_a_value &= not hearing.premise
         standing = standing_of(hearing)
         if standing is Standing.OPEN and step.role is Role.EQUATION and self._neighbours.follows_a_condition(hearing):
             standing = Standing.CONDITION
-        if is_a_value or (standing is Standing.EXCUSED and step.role is not Role.EQUATION):
+        is_assumed = step.relation != "=" and standing is Standing.CONDITION
+        if is_a_value or is_assumed or (standing is Standing.EXCUSED and step.role is not Role.EQUATION):
             return given
         guesses = tuple(hearing.guesses)
         if condition := narrower(hearing, self._neighbours.following.get(step)):
@@ -89,19 +102,18 @@ class Judge:
         found = Finding(step.sign, Verdict.GIVEN, "it restates an earlier equation", step.right.tree.span)
         if step.role is Role.REDEFINITION and any(each.body == step.right.tree for each in reading.definitions):
             return found
-        for fact in (fact for fact in success.facts if set(fact.tree.args) == set(hearing.sides)):
+        for fact in (f for f in success.facts if set(f.tree.args) == set(hearing.sides) and step.relation == "="):
             is_open = any(neighbours.verdict(origin) not in (*HOLDS, Verdict.GIVEN) for origin in fact.origins)
             return skipped(step.sign, Reason.UNCONFIRMED, "it restates an unchecked equation") if is_open else found
         wrong = (d for d in reading.definitions if d.restates and neighbours.verdict(d.restates) is Verdict.REFUTED)
         conditions = [*reading.conditions, *(f"${written(each.left)} = {written(each.body)}$" for each in wrong)]
-        conditions += [wording.cited(fact) for fact in success.facts if neighbours.is_unchecked(fact, step)]
+        conditions += [
+            wording.cited(fact) for fact in success.facts if not fact.is_premise and neighbours.is_unchecked(fact, step)
+        ]
         if conditions:
             message = f"holds only given {' and '.join(conditions)}"
             return replace(found, verdict=Verdict.CONDITIONAL, message=message, reading=guesses)
-        claim = "holds for all sizes and values"
-        if any(has(side, Op.CONSTANT) for side in hearing.sides):
-            claim = f"the sides differ by a constant in {wording.names(hearing.slopes[0])}"
-        facts = [f"given {' and '.join(map(wording.cited, success.facts))}"] * bool(success.facts)
-        message = ", ".join([claim if outcome.theorem else outcome.message, *facts, *outcome.caveats])
+        facts = [f"given {' and '.join(dict.fromkeys(map(wording.cited, success.facts)))}"] * bool(success.facts)
+        message = ", ".join([success.words if outcome.theorem else outcome.message, *facts, *outcome.caveats])
         found = replace(found, message=message, reading=guesses, needs_facts=bool(success.facts))
         return replace(found, verdict=outcome.verdict, theorem=outcome.theorem)

@@ -12,6 +12,8 @@ from derivations.notes.scopes.declarations import Fact
 from derivations.render import markup
 from derivations.render.latex import Printer
 from derivations.render.unicode import unicode
+from numeric.terms.nodes import Determinant
+from numeric.terms.ranges import quantities
 from numeric.witness.counterexample import Counterexample
 
 _MOST_VALUES, _LONGEST_QUOTE = 10, 50
@@ -33,8 +35,8 @@ def name(quantity: sp.Basic) -> str:
     return text(quantity.name)
 
 
-def names(quantities: Iterable[sp.Basic]) -> str:
-    return ", ".join(sorted(set(map(name, quantities))))
+def names(named: Iterable[sp.Basic]) -> str:
+    return ", ".join(sorted(set(map(name, named))))
 
 
 def cited(fact: Fact) -> str:
@@ -47,7 +49,13 @@ def formula(expr: sp.Basic) -> str:
     return unicode(Printer([expr]).formula(expr))
 
 
-def counterexample(example: Counterexample, axes: Sequence[sp.Basic]) -> str:
+def condition(comparison: sp.Basic) -> str:
+    if isinstance(comparison.lhs, Determinant) and isinstance(comparison, sp.Ne):
+        return f"the matrix of {names(quantities(comparison))} has an inverse"
+    return formula(comparison)
+
+
+def counterexample(example: Counterexample, axes: Sequence[sp.Basic], compared: str = "side") -> str:
     lengths = [str(value) for size, value in example.sizes.items() if _unwritten(size).isdigit()]
     settings = [f"axes of length {' and '.join(lengths)}"] if lengths else []
     settings += [_size(size, value) for size, value in example.sizes.items() if not _unwritten(size).isdigit()]
@@ -59,7 +67,7 @@ def counterexample(example: Counterexample, axes: Sequence[sp.Basic]) -> str:
         settings.append(f"a random choice of {' and '.join(random)}")
     digits = next((n for n in range(4, 80, 3) if _number(example.left, n) != _number(example.right, n)), 80)
     entry = ", ".join(str(example.indices.get(axis, 1)) for axis in axes)
-    side = f"entry ({entry}) on the left" if axes else "the left side"
+    side = f"entry ({entry}) on the left" if axes else f"the left {compared}"
     what = side if example.term == 1 else f"the coefficient of {formula(example.term)} on the left"
     values = f"{what} is {_number(example.left, digits)} and the right is {_number(example.right, digits)}"
     return f"with {', '.join(settings)}: {values}" if settings else values

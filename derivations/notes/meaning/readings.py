@@ -14,15 +14,17 @@ from derivations.notes.grammar.trees import Name, Op, Tree, mentions, rewritten,
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.kinds.kind_inference import Kinds, infer
 from derivations.notes.meaning.cast import Cast
-from derivations.notes.meaning.expressions import Lowering
+from derivations.notes.meaning.expressions import CONSTANT, Lowering
 from derivations.notes.meaning.index_ranges import Range, entry_of
 from derivations.notes.meaning.quantities import size
 from derivations.notes.meaning.reader import INVENTED, Place
+from derivations.notes.meaning.relations import Form, as_objectives, elsewhere
 from derivations.notes.meaning.slopes import one_step
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.problems import Gap, Guesses, Misfit, Reason, Unread
 from derivations.notes.scopes.declarations import Definition, Fact, Scope
 from numeric.terms.binders import cases, free, heads, relation, walk
+from numeric.terms.errors import ModelError
 from numeric.terms.nodes import DefiniteIntegral, Unknown, Use
 from numeric.terms.ranges import quantities
 from numeric.terms.substitution import replace as substitute
@@ -31,7 +33,7 @@ from numeric.terms.substitution import unfold
 
 @dataclass(frozen=True)
 class Question:
-    """What is to be read. Two sides are said to be equal, and one side alone is a model's."""
+    """What is to be read. Two sides are said to be in a relation, and one side alone is a model's."""
 
     sides: tuple[Tree, ...]
     scope: Scope
@@ -44,6 +46,7 @@ class Question:
     hides_all: bool = False
     """If it is general, each defined name is only some function of the one variable that is differentiated in."""
     uses_lengths: bool = True
+    relation: str = "="
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,9 @@ class Reading:
     """The names of the stand-ins for parts that were not read."""
     vacuous: frozenset[Tree]
     """The derivatives that vanish only because their variable does not occur."""
+    form: Form = Form.SIDES
+    moved: tuple[sp.Basic, ...] = ()
+    """The variables at two values of which the sides are compared."""
 
     @cached_property
     def leaves(self) -> tuple[frozenset[str], ...]:
@@ -87,6 +93,42 @@ class Reading:
 
 def read(question: Question, also: Sequence[Tree] = ()) -> Reading:
     """Raises `Unread` if the shapes do not fit. The trees in `also` are read too, and their values come last."""
+    if question.relation == "=" and (objectives := as_objectives(question.sides)):
+        form, sides, names = objectives
+        reading = replace(_as_written(replace(question, sides=tuple(sides)), also), question=question)
+        return replace(reading, form=form) if form is Form.OPTIMUM else _at_two_points(reading, form, names)
+    reading, subject = _as_written(question, also), question.scope.subject
+    has_constant = question.relation == "=" and question.sides[1:] and sp.Tuple(*reading.values).has(CONSTANT)
+    if not (has_constant or question.relation == "propto") or reading.axes:
+        return reading
+    return _at_two_points(reading, Form.CHANGES if has_constant else Form.RATIOS, subject.names)
+
+
+def _at_two_points(reading: Reading, form: Form, names: Collection[Name]) -> Reading:
+    """What each side changes by, or is multiplied by, when these names take other values."""
+    others = elsewhere(names, reading.values, reading.facts.values())
+    if not others or reading.unread or any(each.head.name in names for each in reading.definitions):
+        if form is Form.RANKINGS:
+            raise Unread("it is not clear what this objective depends on", reading.question.sides[0].span)
+        return reading
+    try:
+        here = [substitute(value, {CONSTANT: 0}) for value in reading.values]
+        there = [substitute(value, others) for value in here]
+        facts = {replace(fact): substitute(value, others) for fact, value in reading.facts.items()}
+    except ModelError as error:
+        raise Unread(str(error)) from None
+    if form is Form.CHANGES and any(
+        (a - b).has(CONSTANT) for a, b in ((v, substitute(v, others)) for v in reading.values)
+    ):
+        return reading  # The constant is a factor.
+    values = tuple(a / b if form is Form.RATIOS else a - b for a, b in zip(here, there, strict=True))
+    facts = {**reading.facts, **{fact: value for fact, value in facts.items() if value not in reading.facts.values()}}
+    about = f"it is about {' and '.join(sorted(f'${each.name.strip()}$' for each in others))}"
+    guesses = {**reading.guesses, **({} if form is Form.RANKINGS else {about: ""})}
+    return replace(reading, values=values, facts=facts, guesses=guesses, form=form, moved=tuple(others))
+
+
+def _as_written(question: Question, also: Sequence[Tree]) -> Reading:
     scope, guesses = question.scope, Guesses(question.overruled)
     sides = [rewritten(side, lambda part: one_step(part, scope)) for side in question.sides]
     stated = [tree for fact in question.facts for tree in (fact.tree, *fact.guards)]

@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 from derivations.notes import habits
 from derivations.notes.grammar.lexicon import Lexicon
-from derivations.notes.grammar.trees import Name, Op, Tree, mentions
+from derivations.notes.grammar.trees import Name, Op, Tree, mentions, written
 from derivations.notes.syntax import Row, Span
+
+_TEX = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
+ORDERS = ("<", "<=", ">", ">=")
 
 
 class Role(Enum):
@@ -58,6 +61,9 @@ class Step:
     """The step that leads up to it in its chain."""
     extends: bool = False
     """It opens a chain that goes on."""
+    relation: str = "="
+    premise: Fact | None = None
+    """The equation from which it is said to follow."""
 
     @property
     def earlier(self) -> list[Step]:
@@ -103,6 +109,10 @@ class Fact:
     is_lasting: bool = False
     guards: tuple[Tree, ...] = ()
     """The conditions on its indices, such as i ≠ j, under which alone it is stated."""
+    is_premise: bool = False
+    """The present step only claims to follow from it."""
+    for_all: frozenset[Name] = frozenset()
+    """The names at whose every value it is said to hold."""
 
     @property
     def origins(self) -> list[Step]:
@@ -115,6 +125,14 @@ class Fact:
         return self.tree.text == "=" and self.tree.args[0].op is Op.NAME and not self.tree.args[1].names
 
 
+class Subject(NamedTuple):
+    """The variables that a ∝ or a "+ const" is about."""
+
+    names: frozenset[Name] = frozenset()
+    is_said: bool = False
+    """The prose names them. Otherwise they are those of the density that heads the chain."""
+
+
 class Use(NamedTuple):
     """A statement in which a name stands."""
 
@@ -122,6 +140,8 @@ class Use(NamedTuple):
     sides: tuple[Tree, ...]
     sign: Span | None
     """Its equals sign, if it has one."""
+    bound: Span | None = None
+    """Or its sign of an inequality."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +163,7 @@ class Scope:
     uses: Mapping[Name, Sequence[Use]] = field(default_factory=dict)
     lead: str = ""
     """The sentence that leads up to this place."""
+    subject: Subject = field(default_factory=Subject)
     prose: str = ""
 
     def candidates(self, mention: Tree) -> list[Definition]:
@@ -193,6 +214,10 @@ class Scope:
     def upstream(self, tree: Tree, held: Collection[Name] = ()) -> frozenset[Name]:
         """The names that a tree depends on, also through definitions."""
         return tree.names.union(*(each.body.names for each in self.reached([tree], held)))
+
+
+def latex_of(left: Tree, relation: str, right: Tree) -> str:
+    return f"{written(left)} {_TEX.get(relation, relation)} {written(right)}"
 
 
 def head_of(mention: Tree) -> Tree:

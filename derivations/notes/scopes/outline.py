@@ -1,4 +1,4 @@
-"""Go through a document once, and give each equals sign its two trees, its role and its scope."""
+"""Go through a document once, and give each sign of a relation its two trees, its role and its scope."""
 
 from __future__ import annotations
 
@@ -17,11 +17,32 @@ from derivations.notes.grammar.rows import COMPARISONS, free_letters, is_mark, m
 from derivations.notes.grammar.trees import Name, Op, Tree, has, mentions, walk
 from derivations.notes.problems import Guesses, Reason, Unread, as_bug
 from derivations.notes.scopes import sentences
-from derivations.notes.scopes.declarations import Definition, Role, Scope, Side, Step, Use
+from derivations.notes.scopes.declarations import ORDERS, Definition, Role, Scope, Side, Step, Subject, Use
+from derivations.notes.scopes.other_claims import (
+    is_plain_bound,
+    premise_of,
+    subject_in,
+    subject_of,
+    with_general_names,
+    with_its_premise,
+)
 from derivations.notes.scopes.statement_roles import defined, first_role, is_definable, items, later_role, noted, stated
-from derivations.notes.syntax import Block, Bracket, Directive, Formula, Heading, Prose, Row, Span, Statement, Word
+from derivations.notes.syntax import (
+    Block,
+    Bracket,
+    Directive,
+    Formula,
+    Heading,
+    Prose,
+    Relation,
+    Row,
+    Span,
+    Statement,
+    Word,
+)
 
 SIGNS = ("=", ":=", "=:")
+OTHER_SIGNS = (*ORDERS, "propto", "approx")
 SKIPPED = Unread("a directive says to skip it", reason=Reason.DIRECTIVE)
 _NEAR, _CLOSE, _REMEMBERED = 200, 40, 2000
 """Amounts of prose, in characters."""
@@ -45,6 +66,7 @@ class Passed(NamedTuple):
 
     sign: Span
     problem: Unread
+    relation: str = "="
 
 
 class Line(NamedTuple):
@@ -60,7 +82,7 @@ class Line(NamedTuple):
 
 class Outline:
     states_firmly = False
-    """Whether each inequality is an assumption, however long it is."""
+    """Whether each inequality is an assumption, however long it is, and so no step."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self.blocks, self.scope = blocks, Scope()
@@ -70,6 +92,8 @@ class Outline:
         """The blocks on which the grammar itself failed."""
         self._last: Step | Side | None = None
         """What a formula that opens with an equals sign goes on from."""
+        self._latest: Step | None = None
+        """The last equation or inequality so far, from which the next may follow."""
         self._skips = False
         self._declared_at: dict[tuple[Name, int], float] = {}
         """The paragraph at which each shape was declared. One from a directive never grows old."""
@@ -129,7 +153,7 @@ class Outline:
                 tuple(fact for fact in facts if fact.is_lasting),
             )
         self.scope = replace(scope, lexicon=own, section=scope.section + 1, facts=facts, uses=uses, laws={})
-        self.scope = replace(self.scope, paragraph=scope.paragraph + 2, lead="", prose="")
+        self.scope = replace(self.scope, paragraph=scope.paragraph + 2, lead="", prose="", subject=Subject())
         for position, formula in formulas:
             try:
                 self.lines[position] = list(map(self.line, formula.statements))
@@ -137,13 +161,16 @@ class Outline:
                 self.lines[position], self._bugs[position] = [], error
             for line in self.lines[position]:
                 trees = [side.tree for side in line.sides if side]
-                signs = [each.span if each.text in SIGNS else None for each in line.statement.relations]
+                signs = [
+                    (each.span if each.text in SIGNS else None, each.span if each.text in ORDERS else None)
+                    for each in line.statement.relations
+                ]
                 pairs = zip(reversed(list(pairwise(trees))), reversed(signs), strict=False)
                 for sides, sign in (
-                    reversed(list(pairs)) if trees[1:] else [(tuple(trees), signs[0] if signs else None)]
+                    reversed(list(pairs)) if trees[1:] else [(tuple(trees), signs[0] if signs else (None, None))]
                 ):
                     for name in dict.fromkeys(each.name for each in mentions(*sides)):
-                        uses[name].append(Use(position, sides, sign))
+                        uses[name].append(Use(position, sides, *sign))
 
     def lexicon_of(self, earlier: lexicon.Lexicon, statements: Sequence[Statement]) -> lexicon.Lexicon:
         return lexicon.of_section(earlier, statements)
@@ -179,7 +206,7 @@ class Outline:
             steps = self._obey(block, position) if isinstance(block, Directive) else self._formula(block, position)
         except Exception as error:
             self._last = None
-            return [Passed(sign, as_bug(error)) for sign in signs_in(block) or [block.span]]
+            return _passed(block, as_bug(error)) or [Passed(block.span, as_bug(error))]
         declared = (key for key, shape in self.scope.shapes.items() if before.shapes.get(key) is not shape)
         self._declared_at |= dict.fromkeys(declared, inf if isinstance(block, Directive) else before.paragraph)
         return steps
@@ -216,14 +243,14 @@ class Outline:
     def _formula(self, formula: Formula, position: int) -> list[Step | Passed]:
         lines, found = self.lines[position], list[Step | Passed]()
         signs = signs_in(formula)
-        if signs and self._skips:
+        if self._skips and any(formula.display or sign.text in SIGNS for sign in signs):
             self._skips, self._last = False, lines[-1].sides[-1]
-            return [Passed(sign, SKIPPED) for sign in signs]
+            return _passed(formula, SKIPPED)
         if not formula.display:
             self._describe(position)
         if not formula.display and position and isinstance(self.blocks[position - 1], Prose):
             self._last = None
-        ahead = self._ahead(position) if signs else []
+        ahead = self._ahead(position) if any(formula.display or sign.text in SIGNS for sign in signs) else []
         for line in lines:
             self.scope = self._noted(self.scope, line, formula.display)
         for place, line in enumerate(lines):
@@ -232,8 +259,9 @@ class Outline:
                 for other in lines[place + 1 :]
                 if not other.relations[1:] and other.statement.lead not in ("", "implies")
             ]
-            found += self._chain(line, [*where, *ahead])
-        if formula.display or any(isinstance(step, Step) and step.role is Role.EQUATION for step in found):
+            found += self._chain(formula, line, [*where, *ahead])
+        equations = (step for step in found if isinstance(step, Step) and step.relation == "=")
+        if formula.display or any(step.role is Role.EQUATION for step in equations):
             facts = (f for f in self.scope.facts if f.is_lasting or not self._is_case(f.tree))
             self.scope = replace(self.scope, paragraph=self.scope.paragraph + 1, lead="", facts=tuple(facts))
         else:
@@ -268,6 +296,9 @@ class Outline:
         """Take in what the sentence around an inline formula says of its names."""
 
         said = sentences.said_of(self.blocks, position)
+        trees = [side.tree for line in self.lines[position] for side in line.sides[:1] if side]
+        if subject := subject_in(self.scope, [each for tree in trees for each in items(tree)]):
+            self.scope = replace(self.scope, subject=subject)
         for line in self.lines[position] if said.strip() else ():
             for name in (each for side in line.sides[:1] if side for each in items(side.tree) if each.op is Op.NAME):
                 traits = self.scope.traits | {(name.name, trait) for trait in sentences.traits_in(said)}
@@ -310,27 +341,56 @@ class Outline:
                     scope = stated(scope, sides[0].tree, "=", sides[1].tree)
         return scope
 
-    def _chain(self, line: Line, ahead: Sequence[Line]) -> Iterator[Step | Passed]:
+    def _chain(self, formula: Formula, line: Line, ahead: Sequence[Line]) -> Iterator[Step | Passed]:
         statement, (first, *others) = line.statement, line.sides
         before = self._last if first is None and isinstance(self._last, Step) else None
         sides = [first or (self._last.right if isinstance(self._last, Step) else self._last), *others]
         self._hear(statement.lead * (statement.lead != "implies"))
+        if first and formula.display and not self.scope.subject.is_said:
+            self.scope = replace(self.scope, subject=subject_of(first.tree))
         scope = self._anticipated(self.scope, ahead, sides[0].tree) if sides[0] else self.scope
         for place, (relation, (left, right)) in enumerate(zip(statement.relations, pairwise(sides), strict=True)):
             if relation.text not in SIGNS or left is None or right is None:
                 if relation.text in SIGNS:
                     yield Passed(relation.span, Unread("one side is missing"))
+                elif relation.text in OTHER_SIGNS and left and right and not self.states_firmly:
+                    yield self._compared(
+                        line, place, Step(left, right, relation.span, Role.EQUATION, scope), formula.display
+                    )
                 before = None
                 continue
             opens = (not place and first is not None) or (place > 0 and line.relations[place - 1] in ("to", "gets"))
             role = self.role(left, relation.text, right, opens, statement.lead == "implies")
             extends = line.relations[place + 1 : place + 2] == ["="]
             before = step = Step(left, right, relation.span, role, scope, before, extends)
-            yield step
+            if opens and relation.text == "=" and not self.states_firmly:
+                before = with_its_premise(step, self._latest, has_arrow=statement.lead == "implies" or place > 0)
+                step = before if before.role is step.role else step
+            yield before
+            self._latest = before
             run = next((n for n in range(place + 1, len(sides)) if line.relations[n : n + 1] != ["="]), place + 1)
             self._declare(step, relation.text, opens, list(filter(None, sides[place + 1 : run + 1])))
         if statement.relations or not self._last:
             self._last = before or sides[-1]
+
+    def _compared(self, line: Line, place: int, step: Step, is_displayed: bool) -> Step:
+        """A step whose sign is no equals sign. A bound that is not laid down may be used later, as far as it holds."""
+        is_chained = line.sides[0] is None or any(sign not in ORDERS for sign in line.relations[:place])
+        is_chained |= place > 0 and not all(
+            is_plain_bound(a.tree, b.tree) for a, b in pairwise(filter(None, line.sides))
+        )
+        relation, left, right = line.relations[place], step.left.tree, step.right.tree
+        is_bound = relation in ORDERS and is_plain_bound(left, right)
+        role = Role.CONTINUATION if is_chained else Role.CONDITION if is_bound else Role.EQUATION
+        step = replace(step, relation=relation, role=role)
+        if line.statement.lead == "implies" and not place:
+            step = replace(step, premise=premise_of(self._latest, step.scope))
+        if relation in ORDERS and role is not Role.CONDITION:
+            self.scope = with_general_names(stated(self.scope, left, relation, right, step), line.statement)
+        is_an_aside = role is Role.CONDITION and self._latest and self._latest.scope.position == step.scope.position
+        if relation in ORDERS and not is_an_aside and (role is not Role.CONDITION or is_displayed):
+            self._latest = step
+        return step
 
     def role(self, left: Side, sign: str, right: Side, opens: bool, follows: bool) -> Role:
         if sign != "=" and (is_definable(left.tree) or is_definable(right.tree)):
@@ -388,6 +448,10 @@ def _lasts(found: Definition, paragraph: int, is_new_file: bool) -> bool:
     return found.section < 0 or found.paragraph >= paragraph - _RECENT or not (is_plain or is_new_file)
 
 
-def signs_in(block: Block) -> list[Span]:
+def signs_in(block: Block) -> list[Relation]:
     statements = block.statements if isinstance(block, Formula) else ()
-    return [relation.span for statement in statements for relation in statement.relations if relation.text in SIGNS]
+    return [each for statement in statements for each in statement.relations if each.text in (*SIGNS, *OTHER_SIGNS)]
+
+
+def _passed(block: Block, problem: Unread) -> list[Step | Passed]:
+    return [Passed(sign.span, problem, "=" if sign.text in SIGNS else sign.text) for sign in signs_in(block)]
