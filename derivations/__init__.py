@@ -26,6 +26,7 @@ __all__ = [  # noqa: F405
     "latex",
     "limit",
     "partial",
+    "positive_semidefinite",
     "product",
     "prove",
     "reals",

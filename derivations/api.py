@@ -1,6 +1,7 @@
 """Everything that `derivations` exports."""
 
 import derivations.render.jupyter  # noqa: F401  (so that expressions display as mathematics)
+from derivations.algebra.bounds.definiteness import positive_semidefinite as positive_semidefinite
 from derivations.algebra.operations import diff as diff
 from derivations.algebra.operations import simplify as simplify
 from derivations.algebra.operations import substitute as substitute

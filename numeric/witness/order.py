@@ -6,15 +6,14 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from random import Random
-from typing import Any
 
 import sympy as sp
 
 from numeric.terms.binders import free, guarded, holds_integral, relation
 from numeric.terms.ranges import integer_symbols
-from numeric.terms.work import remembered, spend
+from numeric.terms.work import attempt, remembered, spend
 from numeric.witness.claim import Claim
-from numeric.witness.compare import Evidence, compare, second_look
+from numeric.witness.compare import Evidence, compare
 from numeric.witness.costs import cost
 from numeric.witness.evaluate import evaluator
 from numeric.witness.mentions import random_variables, unknowns
@@ -23,7 +22,7 @@ from numeric.witness.precision import USUAL, precision
 from numeric.witness.sampling import Search
 from numeric.witness.scope import Scope
 
-_GLANCES, _SMALL, _WORK_FOR_GLANCES = 20, 4, 6000
+_GLANCES, _SMALL, _WORK_FOR_GLANCES, _STEERING = 20, 4, 6000, 40_000
 _BREAKS = {"<": sp.Gt, "<=": sp.Gt, ">": sp.Lt, ">=": sp.Lt}
 _ROUNDING = sp.Rational(1, 10**30)
 """Balls cannot show that two numbers are equal, so a sample at which a bound is tight would say nothing without it."""
@@ -33,21 +32,25 @@ def _is_broken(left: sp.Expr, sign: str, right: sp.Expr) -> sp.Basic:
     return relation(_BREAKS[sign], left - right, _ROUNDING if sign[0] == "<" else -_ROUNDING)
 
 
-def compare_order(left: sp.Expr, sign: str, right: sp.Expr, given: Sequence[sp.Basic], **options: Any) -> Evidence:
-    """As `compare`, for `<`, `<=`, `>` or `>=`. With `thorough`, samples are steered towards breaking the bound."""
-    broken = _is_broken(left, sign, right)
+def compare_order(
+    left: sp.Expr, sign: str, right: sp.Expr, given: Sequence[sp.Basic], *, thorough: bool = True
+) -> Evidence:
+    """As `compare`, for `<`, `<=`, `>` or `>=`. If `thorough`, samples are also steered towards breaking the bound."""
+    broken, is_tight = _is_broken(left, sign, right), relation(sp.Eq, left, right)
     sides = guarded(left, broken), guarded(right, broken)
-    evidence = compare(*sides, given=given, **options)
-    if evidence.status == "differs" or not options.get("thorough", True):
+    if broken is sp.false:  # The sides differ by a number, and the samples are to show that they have values.
+        sides = left, left
+    evidence = compare(*sides, given=given, thorough=False)
+    if evidence.status != "agrees" or not thorough:
         return evidence
-    if found := second_look(*sides, tuple(given)):
-        return found
-    if sign in ("<", ">"):
-        is_tight = relation(sp.Eq, left, right)
-        tie = compare(guarded(left, is_tight), guarded(left + 1, is_tight), given=given, **options)
+    with attempt(_STEERING):
+        if (steered := compare(*sides, given=given)).status == "differs":
+            return steered
+    with attempt(_STEERING * (sign in ("<", ">"))):
+        tie = compare(guarded(left, is_tight), guarded(left + 1, is_tight), given=given)
         if example := tie.counterexample:
             return replace(tie, counterexample=replace(example, right=example.left))
-    return replace(evidence, status="agrees", message="") if evidence.unreached and evidence.samples else evidence
+    return evidence
 
 
 def is_broken_at_a_glance(

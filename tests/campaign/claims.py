@@ -31,9 +31,11 @@ class Claim:
     """Whether the prover, when tried alone, may go on to its last resort, which takes seconds on a deep model."""
     compiled: sp.Expr | None = None
     """A formula whose compiled values are checked too, at the claim's points. `diff` carries out its derivatives."""
+    relation: str = "="
+    """Or `<=`, or `<`."""
 
     def __str__(self):
-        return f"{self.left} = {self.right}" + "".join(f", given {fact}" for fact in self.given)
+        return f"{self.left} {self.relation} {self.right}" + "".join(f", given {fact}" for fact in self.given)
 
     def equal_to(self, *rights):
         return [replace(self, right=sp.sympify(right)) for right in rights]

@@ -80,7 +80,10 @@ def _at(claim, values):
     right = value_for(claim, claim.right, values)
     if right is None:
         return False if claim.keeps_domain else None
-    return not differ(left, right, decades=claim.decades)
+    are_apart = differ(left, right, decades=claim.decades)
+    if claim.relation == "=":
+        return not are_apart
+    return left < right if are_apart else not (claim.relation == "<" and left == right)
 
 
 def _near_zero(claim, values):

@@ -4,16 +4,21 @@ import time
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from random import Random
+from unittest.mock import patch
 from zlib import crc32
 
 import sympy as sp
 
 from derivations import Verdict, prove
+from derivations.algebra.bounds import bound_search
+from derivations.algebra.bounds.bound_search import bound_for
 from derivations.proofs.claims import follows
 from numeric import compare
 from numeric.terms.nodes import Definition, Remainder
 from numeric.terms.plain import from_plain
+from numeric.terms.work import afresh, attempt
 from numeric.witness.compare import second_look
+from numeric.witness.order import compare_order
 from tests.campaign.compiled import wrong_number
 from tests.campaign.editing import changed
 from tests.campaign.families import FAMILIES
@@ -27,6 +32,7 @@ FALSE_PROOF, FALSE_PROVED, FALSE_TESTED = "false proofs", "false `proved`", "fal
 FALSE_REFUTATION, WRONG_NUMBER, CRASH, WRONG_LAW = "false refutations", "wrong numbers", "crashes", "wrong laws"
 FAULTS = (FALSE_PROOF, FALSE_PROVED, FALSE_TESTED, FALSE_REFUTATION, WRONG_NUMBER, CRASH, WRONG_LAW)
 """A wrong law is the campaign's own fault: the interpreter rejects what a family holds to be true."""
+_UNSCREENED = 12_000
 _CONFIRMATIONS = 4
 """An identity is true by construction. The interpreter need only guard against a mistake in that."""
 
@@ -100,11 +106,36 @@ def _test_compiled(name, claim):
 
 def _is_proved(claim):
     left, right, *given = from_plain(claim.left, claim.right, *claim.given)
+    if claim.relation != "=":
+        return bound_for(left, claim.relation, right, tuple(given), thorough=False) is not None
     return follows(left, right, given, thorough=claim.thorough)
+
+
+def _is_proved_with_no_screen(claim):
+    """Samples keep nearly all false moves from the kernel, which must refuse them on its own."""
+    left, right, *given = from_plain(claim.left, claim.right, *claim.given)
+    with patch.object(bound_search, "is_broken_at_a_glance", return_value=False), afresh(), attempt(_UNSCREENED):
+        return bound_for.__wrapped__(left, claim.relation, right, tuple(given), thorough=False) is not None
+    return False
+
+
+def _verdict(claim):
+    if claim.relation == "=":
+        return prove(claim.left, claim.right, given=claim.given).verdict
+    return prove(sp.Rel(claim.left, claim.right, claim.relation, evaluate=False), given=claim.given).verdict
+
+
+def _witnessed(claim):
+    if claim.relation == "=":
+        return compare(claim.left, claim.right, given=claim.given).status
+    left, right, *given = from_plain(claim.left, claim.right, *claim.given)
+    return compare_order(left, claim.relation, right, given, thorough=False).status
 
 
 def _differs_on_a_second_look(claim):
     left, right, *given = from_plain(claim.left, claim.right, *claim.given)
+    if claim.relation != "=":
+        return compare_order(left, claim.relation, right, given).status == "differs"
     return second_look(left, right, tuple(given)) is not None
 
 
@@ -119,7 +150,7 @@ def _test_identity(claim, name):
         yield WRONG_LAW
     elif holds:
         yield IDENTITY
-        status = compare(claim.left, claim.right, given=claim.given).status
+        status = _witnessed(claim)
         yield from {"agrees": [CONFIRMED], "differs": [FALSE_REFUTATION], "unknown": []}[status]
         if _is_proved(claim):
             # Logic allows any claim to follow from a contradiction, but the verdict must not say "proved".
@@ -131,9 +162,9 @@ def _test_identity(claim, name):
 def _test_mutant(claim, name):
     if truth(claim, Random(name)) is False:
         yield MUTANT
-        if _is_proved(claim):
+        if (_is_proved if claim.relation == "=" else _is_proved_with_no_screen)(claim):
             yield FALSE_PROOF
-        verdict = prove(claim.left, claim.right, given=claim.given).verdict
+        verdict = _verdict(claim)
         # Sides that differ only in their domains do agree at every sample.
         if verdict is not Verdict.SKIPPED and not (verdict is Verdict.TESTED and claim.keeps_domain):
             yield {Verdict.PROVED: FALSE_PROVED, Verdict.TESTED: FALSE_TESTED, Verdict.REFUTED: REFUTED}[verdict]

@@ -92,11 +92,7 @@ def with_its_premise(step: Step, latest: Step | None, *, has_arrow: bool) -> Ste
     is_a_formula = latest.role is not Role.CONDITION and latest.right.tree.names - {Name("0")} and not latest.premise
     if is_a_formula and latest.scope.position < scope.position and habits.SET_TO_ZERO.search(scope.lead):
         premise = _set_to_zero(latest, left) or premise
-    elif not has_arrow and not (habits.CONSEQUENCE.search(scope.lead) and not is_a_formula):
-        return step
-    elif latest.role in (Role.DEFINITION, Role.REDEFINITION, Role.UPDATE) and not (
-        latest.role is Role.DEFINITION and head_of(latest.left.tree).name in step.right.tree.names
-    ):
+    elif not (has_arrow or (habits.CONSEQUENCE.search(scope.lead) and not is_a_formula)) or _leaves_it(step, latest):
         return step
     if (
         premise.is_value
@@ -109,7 +105,8 @@ def with_its_premise(step: Step, latest: Step | None, *, has_arrow: bool) -> Ste
     if step.role is not Role.DEFINITION:
         return replace(step, premise=premise) if left.names & names else step
     solved = next(
-        (name for name in left.names - left.loose_indices if name not in names and _unmarked(name) in names), None
+        (name for name in sorted(left.names - left.loose_indices) if name not in names and _unmarked(name) in names),
+        None,
     )
     if solved is None or not step.right.tree.names:
         return step
@@ -118,6 +115,12 @@ def with_its_premise(step: Step, latest: Step | None, *, has_arrow: bool) -> Ste
         tree=tree, guesses={f"${solved.latex}$ is the solution for ${_unmarked(solved).latex}$": ""}
     )
     return replace(step, left=side, role=Role.CONDITION, premise=premise)
+
+
+def _leaves_it(step: Step, latest: Step) -> bool:
+    """Whether the last step gave a name its value, and this one is no longer about that name."""
+    is_solved_back = latest.role is Role.DEFINITION and head_of(latest.left.tree).name in step.right.tree.names
+    return latest.role in (Role.DEFINITION, Role.REDEFINITION, Role.UPDATE) and not is_solved_back
 
 
 def _unmarked(name: Name) -> Name:

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tests.campaign.families import (
+    bounds,
     branches,
     calculus,
     chance,
     depth,
+    equations,
     facts,
     indexed,
     integers,
@@ -40,5 +42,7 @@ FAMILIES = {
     "zeros": Family(zeros.zeros, 5),
     "integers": Family(integers.integers, 8),
     "branches": Family(branches.branches, 8),
+    "bounds": Family(bounds.bounds, 12),
+    "equations": Family(equations.equations, 8),
     "depth": Family(depth.depth, 0.3),
 }
