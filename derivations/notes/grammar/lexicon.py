@@ -111,7 +111,8 @@ def subscripts(row: Row) -> list[Row]:
         return subscripts(row[0].row)
     if row[1:] and all(isinstance(node, Bracket) and node.opening == "(" for node in row):
         return [node.row for node in row if isinstance(node, Bracket)]
-    if any(isinstance(node, Mark | Bracket) for node in row) or (row[1:] and isinstance(row[0], Number)):
+    is_a_multiple = row[1:] and isinstance(row[0], Number) and not _is_one(row[:1])  # 2i is one subscript, and 1i two.
+    if is_a_multiple or any(isinstance(node, Mark | Bracket) for node in row):
         return split(row, [","])
     return [(node,) for node in row]
 
@@ -122,6 +123,7 @@ def is_shifted(row: Row) -> bool:
 
 def of_file(statements: Sequence[Statement]) -> Lexicon:
     indices, sizes, arrays, normalised = set(habits.INDICES), set[str](), set[Family](), set[Name]()
+    unclear = set[Family]()  # Those with a subscript such as 2j, which is a pair if others of the letter are.
     for statement in statements:
         nodes = [node for side in statement.sides for node in all_nodes(side)]
         sums = [node for node in nodes if isinstance(node, Big) and node.name != "int"]
@@ -135,7 +137,8 @@ def of_file(statements: Sequence[Statement]) -> Lexicon:
                 shifted = {letter_of(part[0]) for part in parts if is_shifted(part)}
                 indices |= {letter for letter in shifted if letter.islower()}
                 if shifted or any(letter_of(each) in bound for part in parts for each in all_nodes(part)):
-                    arrays.add((stem, is_bold(node), len(parts)))
+                    is_unclear = len(parts[0]) == 2 and isinstance(parts[0][0], Number) and not parts[1:]
+                    (unclear if is_unclear else arrays).add((stem, is_bold(node), len(parts)))
         singles = [
             (stem, is_bold(node), below(node)[0]) for node in nodes if (stem := stem_of(node)) and len(below(node)) == 1
         ]
@@ -147,6 +150,7 @@ def of_file(statements: Sequence[Statement]) -> Lexicon:
         for whole in _softmaxes(statement):
             normalised.add(stem_of(whole) or Name())
             arrays.update((stem_of(whole) or Name(), bold, len(subscripts(below(whole))) + 1) for bold in (False, True))
+    arrays.update([each for each in unclear if (*each[:2], 2) not in arrays], _with_numbered_entries(statements))
     rows = (row for s in statements if s.relations for side in s.sides for row in all_rows(side, subscripts=False))
     uncalled = (node for row in rows for n, node in enumerate(row) if not _has_arguments(row, n))
     variables = {stem.letter for node in uncalled if (stem := stem_of(node)) and stem == Name(stem.letter)}
@@ -168,6 +172,17 @@ def of_file(statements: Sequence[Statement]) -> Lexicon:
     return Lexicon(
         frozenset(indices), frozenset(sizes), frozenset(arrays), frozenset(normalised), operands, has_moments
     )
+
+
+def _with_numbered_entries(statements: Sequence[Statement]) -> Iterator[Family]:
+    """Where matrices are written out, the x₁ and x₂ beside a bold x are its entries. An x₀ may be something else."""
+    nodes = [[node for side in statement.sides for node in all_nodes(side)] for statement in statements]
+    if any(isinstance(node, Table) and node.kind == "matrix" for own in nodes for node in own):
+        forms = [{(stem, is_bold(n), label(below(n))) for n in own if (stem := stem_of(n))} for own in nodes]
+        for own in forms:
+            for stem in (stem for stem, *form in own if form == [True, ""] and not stem.is_capital):
+                if {(stem, False, "1"), (stem, False, "2")} <= own and all((stem, False, "0") not in f for f in forms):
+                    yield stem, False, 1
 
 
 def _has_arguments(row: Row, place: int) -> bool:

@@ -11,8 +11,10 @@ from itertools import pairwise, takewhile
 
 from derivations.notes import habits
 from derivations.notes.grammar.applications import Applications
+from derivations.notes.grammar.differentials import differential
 from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.lexicon import Lexicon, subscripts
+from derivations.notes.grammar.matrices import ROUND, as_a_vector, matrix, with_its_diagonal
 from derivations.notes.grammar.prefixes import ONE_TERM, Parsed, is_variation, opens_derivative
 from derivations.notes.grammar.rows import (
     COMPARISONS,
@@ -36,7 +38,7 @@ from derivations.notes.grammar.rows import (
     stem_of,
     terms,
 )
-from derivations.notes.grammar.trees import Name, Op, Tree, mentions, named, node, number, opaque
+from derivations.notes.grammar.trees import Name, Op, Tree, has, mentions, named, node, number, opaque
 from derivations.notes.parsing.vocabulary import INFIX
 from derivations.notes.problems import Guesses, Unread
 from derivations.notes.syntax import (
@@ -238,7 +240,10 @@ class Grammar(Applications):
         first = row[0]
         if isinstance(first, Big) and not (first.name in ("max", "min") and not first.below):
             return self.big(first, row[1:])
-        parsed = self.derivative(row) or self.difference(row) or self.indicator(row) or self.composition(row)
+        if isinstance(first, Word) and row[1:] and above(row[1]) and _is_a_matrix(base_of(row[1])):
+            row = first, Bracket("", row[1:2], span=row[1].span), *row[2:]  # Its brackets are its own, not the trace's.
+        parsed = self.derivative(row) or differential(self, row) or self.difference(row)
+        parsed = parsed or self.indicator(row) or self.composition(row)
         tree, rest = (
             parsed
             or (self.name(row) if stem_of(first) or isinstance(first, Big) else None)
@@ -247,6 +252,7 @@ class Grammar(Applications):
                 row[1:],
             )
         )
+        tree = with_its_diagonal(tree)
         if rest and isinstance(bar := rest[0], Scripted) and _is_evaluation(bar):
             tree, rest = self.evaluated(tree, bar), rest[1:]
         if rest and is_mark(base_of(rest[0]), "!"):
@@ -301,9 +307,10 @@ class Grammar(Applications):
             test = node(Op.INDICATOR, *self.conditions(rule[0]))
             return opaque("a set", *map(self.expression, letters), test, key=SET, span=item.span)
         if item.opening in "([" and len(cells := _spaced_apart(item.row)) > 1:
-            parts = map(self.expression, cells)
-            return opaque("a matrix that is written out", *parts, key=f"matrix {len(cells)}", span=item.span)
+            return matrix([list(map(self.expression, cells))], item.span)
         inside = self.expression(item.row)
+        if inside.op is Op.MATRIX and item.opening == "(":
+            inside = replace(inside, name=inside.name if inside.name.letter else ROUND)
         if item.opening == "<" and inside.op is Op.LIST and len(inside.args) == 2:
             return node(Op.INNER, *inside.args, span=item.span)
         if item.opening == "<" and inside.op is not Op.LIST:
@@ -357,6 +364,7 @@ class Grammar(Applications):
         if not power:
             return tree
         span = tree.span.to(item.span)
+        tree = as_a_vector(tree) if is_transpose(power) else tree
         if tree.op is not Op.NAME and bracket_at(power, 0, "(") and not power[1:] and len(label(power)) == len("(n)"):
             return opaque("a bracketed superscript on a formula", tree, key=label(power), span=span)
         is_of_matrices = tree.op is not Op.NAME and bool(tree.names) and all(name.is_capital for name in tree.names)
@@ -375,6 +383,7 @@ class Grammar(Applications):
         """Whether this is γ to the power T, where T is a size."""
         names = mentions(tree)
         is_rate = all(n.is_letter and n.name.letter in habits.CONSTANTS | {"e"} and not n.name.below for n in names)
+        is_rate &= not has(tree, Op.MATRIX, Op.UNIT)
         if letter_of(power[0]) != "T" or not is_rate or ("T" not in self.lexicon.sizes and names):
             return False
         is_last = not rest or isinstance(rest[0], Mark)
@@ -382,9 +391,7 @@ class Grammar(Applications):
 
     def _table(self, table: Table) -> Tree:
         if table.kind != "cases":
-            cells = (self.expression(cell) for line in table.rows for cell in line if cell)
-            key = f"matrix {' '.join(str(len(line)) for line in table.rows)}"
-            return opaque("a matrix that is written out", *cells, key=key, span=table.span)
+            return matrix([[self.optional(cell, table) for cell in line] for line in table.rows], table.span)
         parts = []
         for count, line in enumerate(map(_cut_at_its_word, table.rows), 1):
             test = tuple(each for cell in line[1:] for each in cell)
@@ -415,6 +422,10 @@ def _spaced_apart(row: Row) -> list[Row]:
     return [row[start:end] for start, end in pairwise(cuts)]
 
 
+def _is_a_matrix(item: Node) -> bool:
+    return isinstance(item, Bracket) and [type(each) for each in item.row] == [Table]
+
+
 def _is_a_function(tree: Tree) -> bool:
     return tree.is_letter and tree.name.letter in habits.FUNCTIONS and not tree.name.below
 
@@ -433,6 +444,8 @@ def _is_evaluation(item: Node) -> bool:
 
 
 def _product_of(factors: list[Tree]) -> Tree:
+    if any(has(factor, Op.MATRIX) for factor in factors[1:]):
+        factors = [as_a_vector(factors[0]), *factors[1:]]
     return factors[0] if len(factors) == 1 else node(Op.PRODUCT, *factors)
 
 

@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from derivations.notes import habits
+from derivations.notes.grammar.ellipses import Dots
 from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.lexicon import Lexicon
+from derivations.notes.grammar.matrices import ELIDED, gradient, listing
 from derivations.notes.grammar.rows import (
     COMPARISONS,
     SEPARATORS,
@@ -90,6 +92,11 @@ class Prefixes(ABC):
     def big(self, big: Big, rest: Row) -> Parsed:
         if big.name == "int":
             return self._integral(big, rest)
+        if isinstance(big, Dots):
+            total = replace(self._sum(big, rest), name=ELIDED)
+            if Name("infty") in total.args[3].names:
+                self.guesses.note(f"${written(total)}$ goes on for ever as it began")
+            return total if big.name in ("sum", "prod") else listing(total), ()
         if big.name in ("sum", "prod") or (self.lexicon.is_model and _is_over_an_index(big, rest)):
             end = self._end_of_product(big, rest) if big.name == "prod" else len(rest)
             return self._sum(with_limits(big), rest[:end]), rest[end:]
@@ -312,26 +319,35 @@ class Prefixes(ABC):
         if below(row[0]) and not is_transposed:
             return self._as_operator(row, start, [self.expression(below(row[0]))] * order, "nabla")
         body, whole = first.args[0] if is_transposed else first, row[: len(row) - len(after)]
-        if (variable := self.expression(below(row[0])) if below(row[0]) else self._implied_variable(body)) is None:
+        variables = [self.expression(below(row[0]))] if below(row[0]) else self._implied_variables(body)
+        if not variables or (variables[1:] and order > 2):
             tree = opaque("a gradient with no variable", body, key=f"nabla {order}", span=span_of(whole))
+        elif variables[1:]:
+            tree = gradient(body, variables, order, span_of(whole))
         else:
-            tree = _differentiated(body, [variable] * order, "nabla", whole)
+            tree = _differentiated(body, variables * order, "nabla", whole)
         return node(Op.TRANSPOSE, tree) if is_transposed else tree, after
 
-    def _implied_variable(self, body: Tree) -> Tree | None:
-        """The variable of a ∇ with no subscript: the argument of the function under it, or else the weights."""
+    def _implied_variables(self, body: Tree) -> list[Tree]:
+        """The variables of a ∇ with no subscript: the arguments of the function under it, or else the weights."""
         called = body.args[-1] if body.op is Op.CALL and body.args[0].name.font == "word" else body
         if called.op is Op.NAME and (row := self.lexicon.arguments.get(called.name.stem)):
             candidates = [self.expression(part) for part in split(row, SEPARATORS) if part]
+            signs = "".join(marks_in(row, SEPARATORS))
         else:
-            candidates = list(called.args[1:]) if called.op is Op.CALL else mentions(called)
+            candidates, signs = (list(called.args[1:]), called.text) if called.op is Op.CALL else (mentions(called), "")
+        are_plain = all(each.op is Op.NAME and not each.is_bold and not each.loose_indices for each in candidates)
+        are_weights = {each.name.letter in habits.WEIGHTS for each in candidates}
+        if set(signs) == {","} and are_plain and len(are_weights) == 1 and not self.lexicon.is_model:
+            self.guesses.note(f"the gradient is in {', '.join(f'${written(each)}$' for each in candidates)}")
+            return candidates
         candidates = [each for each in candidates if each.op is Op.NAME]
         if len(candidates) != 1 or (called.op is not Op.CALL and called in candidates):
             candidates = [each for each in candidates if each.name.letter in habits.WEIGHTS and each is not called]
         if len(candidates) != 1:
-            return None
+            return []
         self.guesses.note(f"the gradient is in ${written(candidates[0])}$")
-        return candidates[0]
+        return candidates
 
     def evaluated(self, body: Tree, bar: Scripted) -> Tree:
         """Read f |_{x = a}, and f |_a^b."""

@@ -1,4 +1,4 @@
-"""Write out what authors leave to the context: a word in italics, the t of a transpose, and the index of a bare Σ."""
+"""Write out what authors leave to the context: words, the t of a transpose, the index of a bare Σ, and ellipses."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from functools import partial
 from itertools import pairwise, starmap, takewhile, zip_longest
 
 from derivations.notes import habits
+from derivations.notes.grammar.ellipses import without_ellipses
 from derivations.notes.grammar.prefixes import is_derivative
 from derivations.notes.grammar.rows import (
     SEPARATORS,
@@ -72,7 +73,7 @@ def _changed(statement: Statement, changes: Sequence[Callable[[Row], Row]]) -> S
     if any(_lacks_its_index(node) for side in sides for node in all_nodes(side)):
         free = {letter for side in sides for letter in free_letters(with_rows_changed(side, _without_bare_sums))}
         sides = tuple(with_rows_changed(side, partial(_with_indices, free, _bound_in(side))) for side in sides)
-    return replace(statement, sides=sides)
+    return replace(statement, sides=without_ellipses(sides))
 
 
 def _lacks_its_index(node: Node) -> bool:

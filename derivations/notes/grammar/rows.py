@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from derivations.notes.grammar.trees import Name
 from derivations.notes.parsing.vocabulary import INFIX
@@ -136,6 +137,15 @@ def all_rows(row: Row, *, subscripts: bool = True) -> Iterator[Row]:
 
 def all_nodes(row: Row) -> Iterator[Node]:
     return (node for inner in all_rows(row) for node in inner)
+
+
+def with_rows(node: Node, change: Callable[[Row], Row]) -> Node:
+    """Change each row that a node holds directly, subscripts and limits too."""
+    if isinstance(node, Table):
+        return replace(node, rows=tuple(tuple(map(change, line)) for line in node.rows))
+    fields = ("row", "top", "bottom", "degree", "below", "above")
+    changed: dict[str, Any] = {field: change(row) for field in fields if (row := getattr(node, field, ()))}
+    return replace(node, **changed) if changed else node
 
 
 def with_rows_changed(row: Row, change: Callable[[Row], Row]) -> Row:

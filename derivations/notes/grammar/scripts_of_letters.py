@@ -112,6 +112,8 @@ def _subscript(node: Node, stem: Name, lexicon: Lexicon, bound: frozenset[str]) 
     digits = row[0].text if len(row) == 1 and isinstance(row[0], Number) else ""
     if len(digits) == 2 and (stem, is_bold(node), 2) in lexicon.arrays:
         return "", [(Number(digit, span=row[0].span),) for digit in digits]
+    if len(row) == 2 and not parts[1:] and letter_of(row[1]) and (stem, is_bold(node), 1) not in lexicon.arrays:
+        parts = [row[:1], row[1:]] if (stem, is_bold(node), 2) in lexicon.arrays else parts  # a_{2j} beside a_{ij}.
     is_array = (stem, is_bold(node), len(parts)) in lexicon.arrays
     is_delta = stem == Name("delta") and len(parts) == 2
     letters = [letter_of(part[0]) if len(part) == 1 else "" for part in parts]

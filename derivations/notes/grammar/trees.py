@@ -72,6 +72,9 @@ class Op(Enum):
     DERIVATIVE = auto()  # The body, and the variable. The text is `nabla` or empty.
     AT = auto()  # The body, a variable, and its value.
     MEAN = auto()  # The body, the measure, and what is given.
+    MATRIX = auto()  # The entries or blocks, row by row. The text is the number of columns.
+    UNIT = auto()  # The place of the 1 in a unit vector, and its length.
+    DIFFERENTIAL = auto()
     REMAINDER = auto()
     CONSTANT = auto()  # None. It is the "+ const" of a formula.
     OPAQUE = auto()  # Its readable parts. The text tells it from every other, and a name says what it is.

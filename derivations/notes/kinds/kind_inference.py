@@ -30,6 +30,9 @@ class Kinds:
     strained: Sequence[Tree]
     """The small letters that had to be matrices."""
 
+    def has(self, tree: Tree, owner: Definition | None) -> bool:
+        return key_of(tree, owner) in self._found
+
     def of(self, tree: Tree, owner: Definition | None) -> Kind:
         return self._found.get(key_of(tree, owner), Kind.NUMBER)
 

@@ -8,6 +8,7 @@ from itertools import pairwise, product
 
 from derivations.notes import habits
 from derivations.notes.grammar.known_functions import ENTRYWISE, known_as
+from derivations.notes.grammar.matrices import BLOCKS, EITHER, ELIDED, grid_of
 from derivations.notes.grammar.trees import ARGUMENT, Name, Op, Tree
 from derivations.notes.kinds.constraints import Kind, Table, Unknowns, one_of, table
 from derivations.notes.scopes.declarations import Definition, Scope, head_of, is_probability
@@ -29,9 +30,11 @@ _GRADIENTS = [(S, a, b) for a, b in product((C, R), repeat=2)]
 _DERIVATIVE = table(
     [*((k, S, k) for k in Kind), *_GRADIENTS, (S, M, M), *((a, b, M) for a, b in product((C, R), repeat=2))]
 )
+_STACKED = table((a, b, a if b in (a, S) else b if a is S else M) for a, b in product(Kind, repeat=2))
+"""A grid has rows, or columns, if it has several or if one of its blocks has."""
 _APPLIED = table([*((a, a, b, b) for a, b in product(Kind, repeat=2)), *((a, S, S, a) for a in Kind)])
 """The argument, the parameter, the body and the result. A function of a number acts on each entry."""
-_LIKE_THEIR_FIRST = (Op.NEGATE, Op.SUM, Op.INTEGRAL, Op.LIMIT, Op.AT, Op.MEAN)
+_LIKE_THEIR_FIRST = (Op.NEGATE, Op.SUM, Op.INTEGRAL, Op.LIMIT, Op.AT, Op.MEAN, Op.DIFFERENTIAL)
 
 
 class Strength(IntEnum):
@@ -72,6 +75,8 @@ class Rules:
         """The weights of layers. One with a single output is a row."""
         self.unmarked: list[int] = []
         """The names that could be numbers, as far as the notation goes."""
+        self._blocks: dict[int, int] = {}
+        """The block at each place of a side, which has the kind of that on the other side."""
         self.has_rows = False
         """Whether vectors are rows here, as in xW + b."""
 
@@ -109,7 +114,7 @@ class Rules:
         parts = [self.of(arg, owner) for arg in tree.args[op is Op.CALL :]]
         if op in (Op.ADD, Op.PRODUCT, Op.TIMES, Op.DIVIDE, Op.POWER, Op.NEGATE):
             self.operands.update(parts)
-        if op not in (Op.NAME, Op.TRANSPOSE):
+        if op not in (Op.NAME, Op.TRANSPOSE) and (op is not Op.MATRIX or tree.name == EITHER):
             self.wish(Strength.PLAUSIBLE, NO_ROW, place)
         if op is Op.NAME:
             for index in parts:
@@ -151,7 +156,8 @@ class Rules:
             self.wish(Strength.LIKELY, NUMBER, parts[1])
             is_inverse = op is Op.POWER and tree.args[1].op is Op.NEGATE and tree.args[1].args[0].text == "1"
             is_of_capitals = bool(tree.args[0].names) and all(name.is_capital for name in tree.args[0].names)
-            if is_inverse and is_of_capitals:
+            is_a_chain = tree.args[0].name == ELIDED and head_of(tree.args[0].args[0]).name.is_capital
+            if is_inverse and (is_of_capitals or is_a_chain):
                 self.inverted.append(parts[0])
             if op is Op.POWER and tree.args[0].name != Name("e"):
                 self.wish(
@@ -185,6 +191,10 @@ class Rules:
                 fold(_ENTRYWISE, parts) if parts[1:] else require(SAME, parts[0], place)
         elif op is Op.CASES:
             fold(_ENTRYWISE, parts[::2]) if parts[2:] else require(SAME, parts[0], place)
+        elif op is Op.MATRIX:
+            fold(_STACKED, [self._grid(tree, parts, place), *parts])
+        elif op is Op.UNIT:
+            require(COLUMN, place)
         elif op is Op.OPAQUE:
             self._opaque(tree, parts, place)
         elif op in (Op.INDICATOR, Op.COMPARE, Op.LIST):
@@ -235,6 +245,20 @@ class Rules:
             self.wish(Strength.LIKELY, table([*_ALIKE[1:], *_SPREAD]), *parts, place)
             self.wish(Strength.PLAUSIBLE, SAME, *parts)
             self.multiplied.update(parts)
+
+    def _grid(self, tree: Tree, cells: list[int], place: int) -> int:
+        """The kind that a matrix has if its entries are numbers."""
+        grid, own = grid_of(tree), self.unknowns.new()
+        plain = MATRIX if grid[1:] and grid[0][1:] else COLUMN if grid[1:] else one_of(R)
+        self.unknowns.require(one_of(C, R) if tree.name == EITHER else plain, own)
+        self.wish(Strength.USUAL, SAME, own, place)
+        self.operands.update(cells)
+        for count, (cell, unknown) in enumerate(zip(tree.args, cells, strict=True)):
+            if tree.name == BLOCKS and cell.names:
+                self.wish(Strength.NOTATION, SAME, unknown, self._blocks.setdefault(count, unknown))
+            elif cell.op in (Op.MEAN, Op.CALL, Op.DERIVATIVE, Op.DIVIDE):
+                self.wish(Strength.USUAL, NUMBER, unknown)
+        return own
 
     def _opaque(self, tree: Tree, parts: list[int], place: int) -> None:
         kind, *details = tree.text.split()

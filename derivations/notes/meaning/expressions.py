@@ -12,8 +12,9 @@ from derivations.notes import habits
 from derivations.notes.grammar.precedence import UNREAD
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, written
 from derivations.notes.kinds.constraints import Kind
-from derivations.notes.meaning import binding_operators, slopes
+from derivations.notes.meaning import binding_operators, slopes, written_matrices
 from derivations.notes.meaning.calls import call
+from derivations.notes.meaning.differentials import differential
 from derivations.notes.meaning.magnitudes import apply, size_of
 from derivations.notes.meaning.quantities import IMAGINARY, quantity
 from derivations.notes.meaning.reader import Place, Reader
@@ -39,6 +40,9 @@ _ELSEWHERE: dict[Op, Callable[[Reader, Tree, Place], Tensor]] = {
     Op.MEAN: binding_operators.mean,
     Op.DERIVATIVE: slopes.derivative,
     Op.SLOPE: slopes.at_a_point,
+    Op.MATRIX: written_matrices.matrix,
+    Op.UNIT: written_matrices.unit,
+    Op.DIFFERENTIAL: differential,
 }
 
 

@@ -1,0 +1,214 @@
+"""Write an ellipsis as the sum, the product or the vector that it stands for, where its pattern is clear.
+
+This comes before the lexicon, which then knows the x of x₁ + ⋯ + xₙ as an array and the n as a size.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from derivations.notes.grammar.patterns import Pattern, pattern_of
+from derivations.notes.grammar.rows import (
+    COMPARISONS,
+    SEPARATORS,
+    above,
+    all_nodes,
+    base_of,
+    below,
+    is_bold,
+    is_differential,
+    is_mark,
+    is_transpose,
+    label,
+    span_of,
+    split,
+    stem_of,
+    terms,
+    with_rows,
+    with_rows_changed,
+)
+from derivations.notes.syntax import Big, Bracket, Letter, Mark, Node, Number, Row, Scripted, Span, Table, Word
+
+_INDICES = ("i", "j", "k", "l", "m", "iota", "kappa")
+_WIDEST_FACTOR, _MOST_ELLIPSES = 4, 24
+
+
+@dataclass(frozen=True)
+class Dots(Big):
+    """An operator that was written as an ellipsis. Besides `sum` and `prod`, it may list `rows` or `columns`."""
+
+
+def without_ellipses(sides: Sequence[Row]) -> tuple[Row, ...]:
+    nodes = [node for side in sides for node in all_nodes(side)]
+    if not 0 < sum(is_mark(node, "dots") for node in nodes) <= _MOST_ELLIPSES:
+        return tuple(sides)
+    return tuple(with_rows_changed(side, _Ellipses(_letters(tuple(nodes))).in_row) for side in sides)
+
+
+class _Ellipses:
+    def __init__(self, taken: set[str]) -> None:
+        self.taken = taken
+
+    def in_row(self, row: Row) -> Row:
+        row = tuple(self._listed(node, row[place - 1] if place else None) for place, node in enumerate(row))
+        if not any(is_mark(node, "dots") for node in row):
+            return row
+        done: Row = ()
+        for is_sign, run in groupby(row, lambda node: is_mark(node, *SEPARATORS, *COMPARISONS)):
+            done += tuple(run) if is_sign else self._sums([self._products(term) for term in terms(tuple(run))])
+        return done
+
+    def _pattern(self, before: Sequence[Row], after: Sequence[Row], dots: Node) -> Pattern | None:
+        taken = self.taken.union(*map(_letters, (*before, *after)))
+        index = next((Letter(letter, span=dots.span) for letter in _INDICES if letter not in taken), None)
+        near = _with_pairs_parted([*before[-1:], *after[:1]], [*before, *after])
+        if index is None or near is None:
+            return None
+        return pattern_of(near[: len(before)], near[len(before) :], index)
+
+    def _sums(self, parts: list[Row]) -> Row:
+        parts = [piece for part in parts for piece in _with_its_sign(part)]
+        for place in (n for n, part in enumerate(parts) if _is_dots(part) and n):
+            before, after = _up_to_dots(parts[:place][::-1])[::-1], _up_to_dots(parts[place + 1 :])
+            if after[1:] and parts[place + len(after) + 2 :]:  # The term before the next dots is theirs.
+                after.pop()
+            is_last = place == len(parts) - 1
+            found = self._pattern(before, after, parts[place][-1]) if after or is_last else None
+            signs = {is_mark(part[0], "-") for part in before[-2:]}
+            if found is None or (is_mark(parts[place][0], "-") and signs == {False}):
+                continue
+            start, stop = place - found.before, place + 1 + found.after
+            if stop == len(parts) - 1 and _is_dots(parts[stop]) and found.step > 0:  # 1 + x + ⋯ + xⁿ + ⋯
+                found, stop = replace(found, last=()), stop + 1
+            span, is_negative = span_of(sum(parts[start:stop], ())), is_mark(found.term[0], "-")
+            sign = [Mark("-" if is_negative else "+", span=span)] * (is_negative or start > 0)
+            found = replace(found, term=found.term[is_mark(found.term[0], "+", "-") :])
+            return self._sums([*parts[:start], (*sign, _operator("sum", found, span)), *parts[stop:]])
+        return sum(parts, ())
+
+    def _products(self, term: Row) -> Row:
+        nodes = tuple(node for node in term if not is_mark(node, "cdot", "times"))
+        for place in (n for n, node in enumerate(nodes) if is_mark(node, "dots")):
+            for width in range(1, _WIDEST_FACTOR + 1):
+                before = _factors(nodes[:place][::-1], width)
+                before, after = [each[::-1] for each in before[::-1]], _factors(nodes[place + 1 :], width)
+                if after[1:] and any(is_mark(node, "dots") for node in nodes[place + 1 + width * len(after) :][:1]):
+                    after.pop()
+                found = self._pattern(before, after, nodes[place]) if after else None
+                if found is None or (found.step < 0 and any(map(_may_be_a_matrix, all_nodes(found.term)))):
+                    continue
+                ends = before[-found.before][0], after[found.after - 1][-1]
+                start, stop = (next(n for n, node in enumerate(term) if node.span is end.span) for end in ends)
+                whole = _operator("prod", found, span_of(term[start : stop + 1]))
+                return self._products((*term[:start], whole, *term[stop + 1 :]))
+        return term
+
+    def _listed(self, node: Node, before: Node | None) -> Node:
+        """A matrix with dots, or a list with dots that is transposed or put on a diagonal."""
+        base = base_of(node)
+        if not isinstance(base, Bracket) or not any(is_mark(each, "dots") for each in all_nodes(base.row)):
+            return node
+        whole = None
+        if len(base.row) == 1 and isinstance(table := base.row[0], Table) and table.kind == "matrix":
+            whole = self._matrix(table)
+        elif base.opening in ("(", "[") and (is_transpose(above(node)) or (before and label((before,)) == "diag")):
+            whole = self._line("columns", split(base.row, [","]), base.span)
+        inside = replace(base, row=(whole,)) if whole else base
+        return inside if node is base else replace(node, base=inside) if isinstance(node, Scripted) else node
+
+    def _matrix(self, table: Table) -> Node | None:
+        lines, span = table.rows, table.span
+        others = [cell for r, line in enumerate(lines) for c, cell in enumerate(line) if r != c]
+        is_square = len(lines) > 1 and all(r < len(line) <= len(lines) for r, line in enumerate(lines))
+        if is_square and all(not cell or _is_dots(cell) or label(cell) == "0" for cell in others):
+            whole = self._line("rows", [line[place] for place, line in enumerate(lines)], span)
+            return whole and Bracket("", (Word("diag", span=span), Bracket("(", (whole,), span=span)), span=span)
+        rows: list[Row] = []
+        for line in lines:
+            if all(not cell or _is_dots(cell) for cell in line):
+                rows.append((Mark("dots", span=span),))
+            elif not any(map(_is_dots, line)):
+                rows.append((Bracket("[", (replace(table, rows=(line,)),), span=span),) if line[1:] else line[0])
+            elif whole := self._line("columns", line, span):
+                rows.append((whole,))
+            else:
+                return None
+        return self._line("rows", rows, span) if rows[1:] else rows[0][0]
+
+    def _line(self, name: str, cells: Sequence[Row], span: Span) -> Node | None:
+        """Entries are counted from 1, so only then does the index of the pattern say where each one stands."""
+        places = [place for place, cell in enumerate(cells) if _is_dots(cell)]
+        if len(places) != 1 or not all(cells):
+            return None
+        found = self._pattern(cells[: places[0]], cells[places[0] + 1 :], cells[places[0]][-1])
+        is_whole = found and found.last and found.before + found.after == len(cells) - 1
+        return _operator(name, found, span) if found and is_whole and label(found.first) == "1" else None
+
+
+def _operator(name: str, pattern: Pattern, span: Span) -> Node:
+    lower, upper = (pattern.first, pattern.last or (Letter("infty", span=span),))[:: pattern.step]
+    sign = Dots(name, (pattern.index, Mark("=", span=span), *lower), upper, span=span)
+    return Bracket("", (sign, Bracket("", pattern.term, span=span_of(pattern.term))), span=span)
+
+
+def _letters(row: Row) -> set[str]:
+    return {base.name for node in all_nodes(row) if isinstance(base := base_of(node), Letter)}
+
+
+def _is_dots(term: Row) -> bool:
+    return bool(term) and is_mark(term[-1], "dots") and len(term) == 1 + is_mark(term[0], "+", "-")
+
+
+def _up_to_dots(parts: Sequence[Row]) -> list[Row]:
+    return list(parts[: next((n for n, part in enumerate(parts) if _is_dots(part)), None)])
+
+
+def _with_its_sign(term: Row) -> Iterator[Row]:
+    """Some leave out the plus after the dots."""
+    yield from (term[:2], (term[0], *term[2:])) if term[2:] and _is_dots(term[:2]) else (term,)
+
+
+def _factors(nodes: Row, width: int) -> list[Row]:
+    """The factors of so many symbols each, as far as the next sign or operator."""
+    ends = (n for n, node in enumerate(nodes) if _ends_factors(node))
+    return [nodes[start : start + width] for start in range(0, next(ends, len(nodes)) - width + 1, width)]
+
+
+def _ends_factors(node: Node) -> bool:
+    return (isinstance(node, Mark | Big) and not is_mark(node, "!")) or is_differential(node)
+
+
+def _may_be_a_matrix(node: Node) -> bool:
+    return is_bold(node) or bool((stem := stem_of(node)) and stem.is_capital and below(node))
+
+
+def _with_pairs_parted(near: Sequence[Row], written: Sequence[Row]) -> list[Row] | None:
+    """The terms with a comma in each pair of subscripts, as in a₁₁ + ⋯ + a₁ₙ. In a₁₁ + ⋯ + a₃₃ that is not clear."""
+    scripts = defaultdict(list)
+    for node in (node for term in near for node in all_nodes(term) if below(node) and stem_of(node)):
+        scripts[stem_of(node)].append(below(node))
+    paired = {stem for stem, rows in scripts.items() if all(len(_pair(row)) > 1 for row in rows)}
+    if any(len(set(scripts[stem])) > 1 and all(len(row) == 1 for row in scripts[stem]) for stem in paired):
+        return None
+
+    def parted(node: Node) -> Node:
+        node = with_rows(node, lambda row: tuple(map(parted, row)))
+        if isinstance(node, Scripted):
+            node = replace(node, base=parted(node.base))
+            return replace(node, below=_pair(node.below) or node.below) if stem_of(node) in paired else node
+        return node
+
+    return [tuple(map(parted, term)) for term in written]
+
+
+def _pair(row: Row) -> Row:
+    """Two subscripts with a comma between them, or else nothing."""
+    if any(is_mark(node, ",") for node in row):
+        return row
+    digits = [[replace(n, text=digit) for digit in n.text] if isinstance(n, Number) else [n] for n in row]
+    parts = [part for each in digits for part in each]
+    is_pair = len(parts) == 2 and all(isinstance(part, Letter | Number) for part in parts)
+    return (parts[0], Mark(",", span=parts[0].span), parts[1]) if is_pair else ()
