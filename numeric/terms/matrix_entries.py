@@ -6,15 +6,17 @@ A `MatrixSymbol` becomes an array with no axis of length 1: a column or a row is
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from numeric.terms.binders import free, fresh, reduction, relation, walk
+from numeric.terms.binders import free, fresh, guarded, reduction, relation, walk
+from numeric.terms.block_matrices import Blocks, cut_like, cuts_of
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Array, Determinant, Inverse, Partial
 from numeric.terms.ranges import array_of, declared_range, limit_of
@@ -165,6 +167,7 @@ class Entries(MatrixAlgebra):
     ) -> None:
         """`scalar` converts the numbers inside a matrix. An axis counts from the origin of its size, or else from 0."""
         self.problem, self.scalar, self.origins = list(problem), scalar, dict(origins or {})
+        self.blocks = Blocks(self.problem)
         self.letters: dict[sp.Expr, list[sp.Idx]] = {}
 
     def index(self, size: sp.Expr, *apart_from: sp.Expr) -> sp.Expr:
@@ -188,6 +191,8 @@ class Entries(MatrixAlgebra):
 
     def number(self, expr: sp.Expr) -> sp.Expr:
         """An entry, a trace, a determinant or a 1×1 matrix."""
+        if not expr.is_Matrix and (worked := self.blocks.worked(expr)) != expr:
+            return self.scalar(worked)
         if isinstance(expr, MatrixElement):
             sizes = zip(map(self.scalar, expr.args[1:]), expr.parent.shape, strict=True)
             # SymPy counts a negative subscript from the end.
@@ -205,12 +210,40 @@ class Entries(MatrixAlgebra):
         """One and the same entry of each side of an equation. The number 0 is a zero matrix of any shape."""
         if shape_of(left) != shape_of(right) and 0 not in (left, right):
             raise ModelError(f"the shapes differ: {described(left)}, but {described(right)}")
+        sides = [self.blocks.worked(side) for side in (left, right)]
+        for cuts in filter(None, map(cuts_of, sides)):
+            first, second = (cut_like(side, cuts) for side in sides)
+            if cuts_of(first) == cuts_of(second):
+                return self._any_block(first), self._any_block(second)
         place = self.axes(right if left == 0 else left)
         return self.at(left, *place), self.at(right, *place)
 
+    def _any_block(self, matrix: sp.BlockMatrix) -> sp.Expr:
+        """One entry of one block, where an index of its own says which block."""
+        count = sp.Integer(len(matrix.blocks))
+        choice = self.index(count)
+        entries = (self.at(block, *self.axes(block, choice)) for block in matrix.blocks)
+        return sp.Add(*(self.delta(choice, n) * each for n, each in enumerate(entries, self.origins.get(count, 0))))
+
+    def _in_blocks(self, matrix: sp.BlockMatrix, i: sp.Expr, j: sp.Expr) -> sp.Expr:
+        def places(at: sp.Expr, sizes: Sequence[sp.Expr]) -> Iterator[tuple[sp.Expr, list[sp.Basic]]]:
+            """The subscript within each block, and the conditions under which it lies there."""
+            at -= self.origins.get(sum(sizes), 0)
+            for count, size in enumerate(sizes):
+                tests = [relation(sp.Ge, at, 0)] * (count > 0) + [relation(sp.Lt, at, size)] * (count < len(sizes) - 1)
+                yield at + self.origins.get(size, 0), tests
+                at -= size
+
+        pairs = zip(
+            matrix.blocks, product(places(i, matrix.rowblocksizes), places(j, matrix.colblocksizes)), strict=True
+        )
+        return sp.Add(*(guarded(self.at(block, r, c), *rows, *columns) for block, ((r, rows), (c, columns)) in pairs))
+
     def at(self, matrix: Any, i: sp.Expr, j: sp.Expr) -> sp.Expr:
         """The entry in row i and column j."""
-        match matrix:
+        match matrix := self.blocks.worked(matrix):
+            case sp.BlockMatrix():
+                return self._in_blocks(matrix, i, j)
             case sp.MatrixSymbol():
                 sizes = zip((i, j), matrix.shape, strict=True)
                 subscripts = tuple(at - self.origins.get(size, 0) for at, size in sizes if size != 1)

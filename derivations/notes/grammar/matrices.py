@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from derivations.notes.grammar.known_functions import known_as
-from derivations.notes.grammar.trees import Name, Op, Tree, has, node, number, opaque, walk, written
+from derivations.notes.grammar.trees import Name, Op, Tree, has, node, number, opaque
 from derivations.notes.syntax import Span
 
 Grid = Sequence[Sequence[Tree]]
@@ -75,22 +75,3 @@ def _entries(tree: Tree) -> list[Tree]:
     if tree.op is Op.UNIT or not (is_listing or tree.op in (Op.MATRIX, Op.TRANSPOSE)):
         return [tree] * (tree.op is not Op.UNIT)
     return [entry for part in (tree.args[0].args if is_listing else tree.args) for entry in _entries(part)]
-
-
-def written_ranges(sides: Sequence[Tree]) -> list[Tree]:
-    """Whoever writes x₂ + ⋯ + xₙ takes 2 ≤ n for granted."""
-    free = frozenset[Name]().union(*(side.names for side in sides))
-    limits = (part.args[2:4] for part in walk(*sides) if part.op is Op.SUM and part.name == ELIDED)
-    return [
-        node(Op.COMPARE, lower, upper, text="<=")
-        for lower, upper in dict.fromkeys(limits)
-        if upper.names and lower.names | upper.names <= free - {Name("infty")}
-        if lower.text != "0" and not (lower.text == "1" and upper.is_letter)
-    ]
-
-
-def spelled(limit: Tree) -> str:
-    """LaTeX for a limit that the author did not write in that form."""
-    if limit.op is Op.ADD:
-        return " + ".join(map(spelled, limit.args)).replace("+ -", "- ")
-    return "-" + written(limit.args[0]) if limit.op is Op.NEGATE else written(limit)

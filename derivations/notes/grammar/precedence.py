@@ -63,6 +63,8 @@ UNREAD = "unread"
 """Opens the text of an opaque term that may hide names, as an unknown macro does."""
 SET = "set"
 """The text of an opaque {j : …}, whose parts are its letters and its test."""
+SIGN = "sign"
+"""The text of an opaque ±, which is the same sign throughout a step."""
 _TIMES = ("cdot", "times", "*", "@", "odot", "circ", "oslash")
 _IF = ("if", "for", "when", "and", "のとき", "当", "若")
 _LONGEST_NUMBER = 60
@@ -157,6 +159,11 @@ class Grammar(Applications):
         if len(row) > 1 and is_mark(row[0], "+", "-"):
             inner = self._term(row[1:])
             return node(Op.NEGATE, inner, span=span_of(row)) if is_mark(row[0], "-") else inner
+        if len(row) > 1 and is_mark(row[0], "pm", "mp"):
+            inner = node(
+                Op.PRODUCT, opaque("a sign that is plus or minus", key=SIGN, span=row[0].span), self._term(row[1:])
+            )
+            return node(Op.NEGATE, inner) if is_mark(row[0], "mp") else inner
         try:
             if (
                 len(row) > 1
@@ -311,6 +318,11 @@ class Grammar(Applications):
         inside = self.expression(item.row)
         if inside.op is Op.MATRIX and item.opening == "(":
             inside = replace(inside, name=inside.name if inside.name.letter else ROUND)
+        if item.opening == "|" and inside.text == SET:
+            *members, total = inside.args
+            for each in members:
+                total = node(Op.SUM, total, each, *[Tree(Op.NOTHING, span=item.span)] * 2, text="sum", span=item.span)
+            return total
         if item.opening == "<" and inside.op is Op.LIST and len(inside.args) == 2:
             return node(Op.INNER, *inside.args, span=item.span)
         if item.opening == "<" and inside.op is not Op.LIST:
@@ -444,7 +456,7 @@ def _is_evaluation(item: Node) -> bool:
 
 
 def _product_of(factors: list[Tree]) -> Tree:
-    if any(has(factor, Op.MATRIX) for factor in factors[1:]):
+    if any(factor.is_bold or has(factor, Op.MATRIX) for factor in factors[1:]):
         factors = [as_a_vector(factors[0]), *factors[1:]]
     return factors[0] if len(factors) == 1 else node(Op.PRODUCT, *factors)
 

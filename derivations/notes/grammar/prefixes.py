@@ -163,10 +163,16 @@ class Prefixes(ABC):
         """The lower limit of each index that has one, the upper limit, and the conditions."""
         lowers: dict[Tree, Tree] = {}
         upper, tests = self.optional(split(big.above, ["="])[-1], big), []
-        for part in split(big.below, (",", ":", "|", ";")):
+        listed, parts = list[Tree](), split(big.below, (",", ":", "|", ";"))
+        for part in parts:
             sides, marks = split(part, (*COMPARISONS, "in", "notin", "sim")), marks_in(part, COMPARISONS)
-            if marks_in(part, ["in"]) and len(sides) == 2:
-                tests.append(self._membership(sides[1], indices, big))
+            listed += [self.expression(sides[0])] if len(sides[0]) == 1 and letter_of(sides[0][0]) else []
+            if (signs := marks_in(part, ["in", "notin"])) and len(sides) == 2:
+                # In i, j ∈ S each is a member, and in (i, j) ∈ S the pair is.
+                members = [[each] for each in listed if each in indices and letter_of(sides[0][0])] or [indices]
+                found = (self._membership(sides[1], own, big) for own in members)
+                tests += [_negated(test) if signs == ["notin"] else test for test in found]
+                listed = []
             elif marks == ["="] and (own := self.expression(sides[0])) in indices and own not in lowers:
                 lowers = dict.fromkeys(indices[: indices.index(own) + 1], self.expression(sides[1])) | lowers
             elif _is_between_limits(marks) and len(sides) in (3, len(indices) + 2):
@@ -176,10 +182,22 @@ class Prefixes(ABC):
                 tests += self.conditions(part)
             elif bracket_at(part, 0, "<") or set(bound_nodes(big)).isdisjoint(bound_nodes(replace(big, below=part))):
                 raise Unread("the range of this sum is not read", big.span)
+            listed = [] if marks else listed
         return lowers, upper, tests
 
     def _membership(self, members: Row, indices: list[Tree], big: Big) -> Tree:
         """Read i ∈ S as the condition that an array is positive at i, which covers any set."""
+        cuts = [place for place, each in enumerate(members) if is_mark(each, "cup", "cap", "setminus")]
+        if cuts and 0 < cuts[-1] < len(members) - 1 and (len({members[n] for n in cuts}) == 1):
+            left, right = (
+                self._membership(row, indices, big) for row in (members[: cuts[-1]], members[cuts[-1] + 1 :])
+            )
+            if is_mark(members[cuts[-1]], "cup"):
+                return _holds(node(Op.ADD, node(Op.INDICATOR, left), node(Op.INDICATOR, right)))
+            return _holds(node(Op.INDICATOR, left, right if is_mark(members[cuts[-1]], "cap") else _negated(right)))
+        single = bracket.row if (bracket := bracket_at(members, 0, "{")) and not members[1:] else members
+        if len(single) == len(indices) == 1 and letter_of(single[0]) in self.lexicon.indices:
+            return node(Op.COMPARE, indices[0], self.expression(single), text="=")
         is_name = bool(members) and stem_of(members[0]) and len(members) == 1 + bool(bracket_at(members, 1, "("))
         if is_name and names_a_set(named_set := self.expression(members)):
             is_defined = (stem_of(members[0]), below(members[0])) in self.lexicon.functions
@@ -188,7 +206,7 @@ class Prefixes(ABC):
             letters = free_letters(members) & (self.bound | self.lexicon.indices) - {i.name.letter for i in indices}
             others = (named(Name(letter), span=big.span) for letter in sorted(letters))
             mask = named(Name("in", "word", below=label(members)), *others, *indices, span=big.span)
-        return node(Op.COMPARE, mask, number(0, big.span), text=">")
+        return _holds(mask)
 
     def _integral(self, big: Big, row: Row) -> Parsed:
         depth = 0
@@ -370,6 +388,14 @@ class Prefixes(ABC):
             return node(Op.ADD, high, node(Op.NEGATE, low), span=span)
         # As the integral of its derivative, it also has a meaning with an end at infinity.
         return node(Op.INTEGRAL, node(Op.DERIVATIVE, body, variables[0]), variables[0], *ends, span=span)
+
+
+def _holds(mask: Tree) -> Tree:
+    return node(Op.COMPARE, mask, number(0, mask.span), text=">")
+
+
+def _negated(test: Tree) -> Tree:
+    return replace(test, text="!=" if test.text == "=" else "<=")
 
 
 def _is_over_an_index(big: Big, body: Row) -> bool:

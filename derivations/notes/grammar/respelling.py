@@ -33,6 +33,7 @@ from derivations.notes.grammar.rows import (
     terms,
     with_rows_changed,
 )
+from derivations.notes.grammar.sets import with_plain_sets
 from derivations.notes.syntax import (
     Big,
     Block,
@@ -46,6 +47,7 @@ from derivations.notes.syntax import (
     Row,
     Scripted,
     Statement,
+    Unreadable,
     Word,
 )
 
@@ -56,6 +58,8 @@ def respelled(blocks: Sequence[Block]) -> Sequence[Block]:
     changes: list[Callable[[Row], Row]] = [partial(_joined, run) for run in _words(statements, nodes)]
     if any(isinstance(node, Big) and not bound_nodes(node)[1:] and not marks_in(node.below, ["="]) for node in nodes):
         changes.append(_with_sigmas)
+    if any(isinstance(node, Unreadable) or is_mark(node, "in") for node in nodes):
+        changes.append(with_plain_sets)
     if _t_only_transposes(nodes):
         changes.append(_with_transposes)
     return [

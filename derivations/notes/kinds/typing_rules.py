@@ -9,6 +9,7 @@ from itertools import pairwise, product
 from derivations.notes import habits
 from derivations.notes.grammar.known_functions import ENTRYWISE, known_as
 from derivations.notes.grammar.matrices import BLOCKS, EITHER, ELIDED, grid_of
+from derivations.notes.grammar.precedence import SIGN
 from derivations.notes.grammar.trees import ARGUMENT, Name, Op, Tree
 from derivations.notes.kinds.constraints import Kind, Table, Unknowns, one_of, table
 from derivations.notes.scopes.declarations import Definition, Scope, head_of, is_probability
@@ -268,6 +269,8 @@ class Rules:
             )
         elif kind in ("d", "bar", "max", "min") or tree.text == "dots +":
             self.wish(Strength.NOTATION, SAME, parts[0], place)
+        elif tree.text == SIGN:
+            self.wish(Strength.DECLARED, NUMBER, place)
         elif kind in ("nabla", "otimes", "oplus", "list"):
             self.wish(Strength.LIKELY, ARRAY, place)
 

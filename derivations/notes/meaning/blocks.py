@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import reduce
 
 from derivations.notes.grammar.known_functions import known_as
@@ -16,22 +17,31 @@ from numeric.terms.block_algebra import BlockAlgebra, Grid
 from numeric.terms.work import spend
 
 
-def multiplied_out(sides: Sequence[Tree], scope: Scope, held: Collection[Name], guesses: Guesses) -> list[Tree]:
+def multiplied_out(
+    sides: Sequence[Tree], scope: Scope, held: Collection[Name], guesses: Guesses
+) -> tuple[list[Tree], Scope]:
+    """The sides, and the scope with its definitions worked out likewise."""
     definitions = [each for each in scope.reached(sides, held) if not each.is_implicit]
     trees = [*sides, *(each.body for each in definitions)]
     if not any(has(tree, Op.MATRIX) for tree in trees):
-        return list(sides)
+        return list(sides), scope
     sides = [as_a_vector(side, EITHER) for side in sides]
     kinds = infer(sides, scope, Guesses(guesses.overruled), definitions)
     blocks = _Blocks(scope, definitions, kinds, trees)
     parts = [(part, owner) for owner in (None, *definitions) for part in walk(*([owner.body] if owner else sides))]
     if not any(part.op is Op.MATRIX and _has_blocks(part, owner, kinds) for part, owner in parts):
-        return [rewritten(side, blocks.in_listed_variables) for side in sides]
+        return [rewritten(side, blocks.in_listed_variables) for side in sides], scope
     guesses.note("block matrices are cut alike, and those that are inverted have square blocks on the diagonal")
     values = blocks.alike([blocks.worked(side, None) for side in sides])
     grids = [value for value in values if not isinstance(value, Tree)]
     are_comparable = len(grids) == 2 and _shape(grids[0]) == _shape(grids[1])
-    return [_tree(value, side, BLOCKS if are_comparable else None) for value, side in zip(values, sides, strict=True)]
+    sides = [_tree(value, side, BLOCKS if are_comparable else None) for value, side in zip(values, sides, strict=True)]
+    bodies = {each: blocks.worked(each.body, each) for each in definitions}
+    new = {
+        each: replace(each, body=body) for each, body in bodies.items() if isinstance(body, Tree) and body != each.body
+    }
+    known = {name: tuple(new.get(each, each) for each in own) for name, own in scope.definitions.items()}
+    return sides, replace(scope, definitions=known)
 
 
 def _has_blocks(tree: Tree, owner: Definition | None, kinds: Kinds) -> bool:
@@ -66,7 +76,7 @@ class _Blocks(BlockAlgebra[Tree]):
     def _definition(self, tree: Tree) -> Definition | None:
         """That of a name with no subscripts or arguments, which can stand in its place."""
         found = self.scope.candidates(tree)[:1] if tree.op is Op.NAME and not tree.args else []
-        return next((each for each in found if each in self.definitions and each.left.name == tree.name), None)
+        return next((each for each in found if each in self.definitions and not each.left.args), None)
 
     def in_listed_variables(self, tree: Tree) -> Tree | None:
         """The gradient or the Hessian of a number, in a vector that is written out or defined as a list of names."""
@@ -83,9 +93,10 @@ class _Blocks(BlockAlgebra[Tree]):
 
     def worked(self, tree: Tree, owner: Definition | None) -> Value:
         """The blocks of a formula, or the formula itself if it is not known to have any."""
-        if (found := self._definition(tree)) and not found.head.args:
+        spend(1)
+        if (found := self._definition(tree)) and not (owner and tree in owner.parameters):
             value = self.worked(found.body, found)
-            return tree if value == found.body else value
+            return tree if isinstance(value, Tree) else value
         if tree.op is Op.NAME or not tree.args:
             return tree
         if tree.op is Op.POWER and (norm := tree.args[0]).op is Op.NORM and tree.args[1].text == "2":

@@ -9,7 +9,7 @@ from functools import partial, reduce
 import sympy as sp
 
 from derivations.notes import habits
-from derivations.notes.grammar.precedence import UNREAD
+from derivations.notes.grammar.precedence import SIGN, UNREAD
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, written
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.meaning import binding_operators, slopes, written_matrices
@@ -17,7 +17,7 @@ from derivations.notes.meaning.calls import call
 from derivations.notes.meaning.differentials import differential
 from derivations.notes.meaning.magnitudes import apply, size_of
 from derivations.notes.meaning.quantities import IMAGINARY, quantity
-from derivations.notes.meaning.reader import Place, Reader
+from derivations.notes.meaning.reader import INVENTED, Place, Reader
 from derivations.notes.meaning.tensors import Tensor, delta
 from derivations.notes.problems import Misfit, Reason, Unread
 from numeric.terms.binders import cases, guarded, relation
@@ -244,6 +244,10 @@ class Lowering(Reader):
         """An unspecified function of the parts that could be read."""
         if tree.text.startswith(UNREAD):
             raise Unread(tree.name.letter, tree.span)
+        if tree.text == SIGN and self.cast.sides[1:]:
+            self.gap("± may mean that either sign will do", tree, Reason.UNCONFIRMED, hides_slips=True)
+            self.guesses.note("each ± has the same sign")
+            return Tensor(cases((1, relation(sp.Gt, self.entry(INVENTED + r"{\pm}", []), 0)), (-1, True)))
         parts = [item for part in tree.args for item in (part.args if part.op is Op.LIST else [part])]
         arguments = [self.value(part, place).whole() for part in parts]
         self.gap(f"{tree.name.letter} is not read", tree)
