@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from derivations.notes.grammar.patterns import Pattern, pattern_of
 from derivations.notes.grammar.rows import (
@@ -90,20 +90,17 @@ class _Ellipses:
         return sum(parts, ())
 
     def _products(self, term: Row) -> Row:
-        nodes = tuple(node for node in term if not is_mark(node, "cdot", "times"))
-        for place in (n for n, node in enumerate(nodes) if is_mark(node, "dots")):
+        for place in (n for n, node in enumerate(term) if is_mark(node, "dots")):
             for width in range(1, _WIDEST_FACTOR + 1):
-                before = _factors(nodes[:place][::-1], width)
-                before, after = [each[::-1] for each in before[::-1]], _factors(nodes[place + 1 :], width)
-                if after[1:] and any(is_mark(node, "dots") for node in nodes[place + 1 + width * len(after) :][:1]):
-                    after.pop()
-                found = self._pattern(before, after, nodes[place]) if after else None
+                before, after = _factors(term, place, width, -1)[::-1], _factors(term, place, width, 1)
+                found = (
+                    self._pattern([term[n] for n in before], [term[n] for n in after], term[place]) if after else None
+                )
                 if found is None or (found.step < 0 and any(map(_may_be_a_matrix, all_nodes(found.term)))):
                     continue
-                ends = before[-found.before][0], after[found.after - 1][-1]
-                start, stop = (next(n for n, node in enumerate(term) if node.span is end.span) for end in ends)
-                whole = _operator("prod", found, span_of(term[start : stop + 1]))
-                return self._products((*term[:start], whole, *term[stop + 1 :]))
+                start, stop = before[-found.before].start, after[found.after - 1].stop
+                whole = _operator("prod", found, span_of(term[start:stop]))
+                return self._products((*term[:start], whole, *term[stop:]))
         return term
 
     def _listed(self, node: Node, before: Node | None) -> Node:
@@ -114,7 +111,9 @@ class _Ellipses:
         whole = None
         if len(base.row) == 1 and isinstance(table := base.row[0], Table) and table.kind == "matrix":
             whole = self._matrix(table)
-        elif base.opening in ("(", "[") and (is_transpose(above(node)) or (before and label((before,)) == "diag")):
+        elif base.opening in ("(", "[") and (
+            is_transpose(above(node)) or getattr(node, "primes", 0) or (before and label((before,)) == "diag")
+        ):
             whole = self._line("columns", split(base.row, [","]), base.span)
         inside = replace(base, row=(whole,)) if whole else base
         return inside if node is base else replace(node, base=inside) if isinstance(node, Scripted) else node
@@ -171,14 +170,23 @@ def _with_its_sign(term: Row) -> Iterator[Row]:
     yield from (term[:2], (term[0], *term[2:])) if term[2:] and _is_dots(term[:2]) else (term,)
 
 
-def _factors(nodes: Row, width: int) -> list[Row]:
-    """The factors of so many symbols each, as far as the next sign or operator."""
-    ends = (n for n, node in enumerate(nodes) if _ends_factors(node))
-    return [nodes[start : start + width] for start in range(0, next(ends, len(nodes)) - width + 1, width)]
+def _factors(term: Row, dots: int, width: int, way: int) -> list[slice]:
+    """Where the factors of so many parts stand, outwards from the dots. Each of 2n and n! is one part."""
+    starts = [n for n, node in enumerate(term) if not n or not _clings(term[n - 1], node)]
+    parts = [slice(*ends) for ends in pairwise([*starts, len(term)]) if (ends[0] - dots) * way > 0][::way]
+    found: list[slice] = []
+    while parts := parts[bool(parts) and is_mark(term[parts[0].start], "cdot", "times") :]:
+        own, parts = sorted(parts[:width], key=lambda part: part.start), parts[width:]
+        firsts = [term[part.start] for part in own]
+        if len(own) < width or any(isinstance(node, Mark | Big) or is_differential(node) for node in firsts):
+            # The factor before the next dots is theirs.
+            return found[: -1 if found[1:] and any(is_mark(node, "dots") for node in firsts) else None]
+        found.append(slice(own[0].start, own[-1].stop))
+    return found
 
 
-def _ends_factors(node: Node) -> bool:
-    return (isinstance(node, Mark | Big) and not is_mark(node, "!")) or is_differential(node)
+def _clings(before: Node, node: Node) -> bool:
+    return is_mark(node, "!") or (isinstance(before, Number) and isinstance(node, Letter))
 
 
 def _may_be_a_matrix(node: Node) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from hashlib import blake2b
 from math import comb, factorial
 
-from derivations.notes.grammar.rows import base_of, is_mark, rows_in, stem_of, terms
+from derivations.notes.grammar.rows import base_of, is_differential, is_mark, rows_in, stem_of, terms
 from derivations.notes.syntax import Binomial, Bracket, Fraction, Letter, Mark, Node, Number, Row, Scripted
 
 Value = fractions.Fraction
@@ -63,7 +63,7 @@ def _of_node(node: Node, letters: Letters) -> Value:
     parts = [fingerprint(row, letters) for row in rows_in(node)]
     if isinstance(node, Bracket) and node.opening in ("", "(", "["):
         return parts[0]
-    if isinstance(node, Fraction):
+    if isinstance(node, Fraction) and not any(map(is_differential, node.bottom[:1])):
         return parts[0] * _power(parts[1], Value(-1))
     if isinstance(node, Binomial) and (all(map(_is_count, parts)) or parts[1] in (0, 1, parts[0])):
         return Value(comb(int(parts[0]), int(parts[1]))) if parts[0] >= 0 <= parts[1] else scrambled(*parts)

@@ -11,7 +11,17 @@ from dataclasses import dataclass, replace
 from itertools import combinations, count, takewhile
 
 from derivations.notes.grammar.fingerprints import Value, fingerprint, scrambled
-from derivations.notes.grammar.rows import all_nodes, is_mark, letter_of, rows_in, stem_of, terms, with_rows
+from derivations.notes.grammar.rows import (
+    all_nodes,
+    all_rows,
+    free_letters,
+    is_mark,
+    letter_of,
+    rows_in,
+    stem_of,
+    terms,
+    with_rows,
+)
 from derivations.notes.syntax import Bracket, Letter, Mark, Node, Number, Row, Scripted, Span
 
 _MOST_NODES, _MOST_SLOTS, _MOST_MOVING = 120, 12, 4
@@ -60,7 +70,7 @@ class _Template:
         """The values of the index at which it gives this term, or its negative."""
         size = abs(fingerprint(term))
         guesses = [shifted((), n, self.index.span) for n in _FIRST_VALUES]
-        parts = [*_slots(term), term[is_mark(term[0], "+", "-") :]]
+        parts = [*_slots(term), *filter(None, all_rows(term[is_mark(term[0], "+", "-") :]))]
         guesses += [shifted(part, n, self.index.span) for n in _NEAR for part in parts]
         distinct = {fingerprint(guess): guess for guess in reversed(guesses)}
         return (guess for value, guess in distinct.items() if abs(self.at(value)) == size)
@@ -87,7 +97,13 @@ def pattern_of(before: Sequence[Row], after: Sequence[Row], index: Letter) -> Pa
     }
     if len(meanings) != 1 or any(_has_a_stray(*each, back, after) for each in best):
         return None
-    return min((p for _, p in best), key=lambda p: (p.step < 0, len(list(all_nodes((*p.term, *p.first, *p.last))))))
+    return min((pattern for _, pattern in best), key=_awkwardness)
+
+
+def _awkwardness(pattern: Pattern) -> tuple[bool, bool, int]:
+    """A limit makes its letters whole numbers, so a (a + 1) ⋯ (a + n) must run from 0, and not from a."""
+    size = len(list(all_nodes((*pattern.term, *pattern.first, *pattern.last))))
+    return not _is_whole(pattern.first) and not _is_whole(pattern.last), pattern.step < 0, size
 
 
 def _between(near: Sequence[Row], far: Sequence[Row], index: Letter, way: int) -> Iterator[tuple[_Template, Pattern]]:
@@ -123,9 +139,13 @@ def _has_a_stray(template: _Template, pattern: Pattern, back: Sequence[Row], aft
     """Whether the term next to the run is one of its kind, out of step: the 2 of 2 + 4 + ⋯ + n."""
     strays = [*back[pattern.before :][:1], *after[pattern.after :][:1]]
     is_subtracted = all(is_mark(term[0], "-") for term in (*back[: pattern.before], *after[: pattern.after]))
-    return any(
-        any(template.places_of(term)) for term in strays if term and (is_mark(term[0], "-") or not is_subtracted)
+    places = (
+        place
+        for term in strays
+        if term and (is_mark(term[0], "-") or not is_subtracted)
+        for place in template.places_of(term)
     )
+    return any(free_letters(place) <= free_letters((*pattern.first, *pattern.last)) for place in places)
 
 
 def _length(pattern: Pattern) -> Value:

@@ -362,8 +362,10 @@ class Grammar(Applications):
             tree = replace(tree, text="F")
         elif item.below and label(item.below) != "+":
             tree = node(Op.ENTRY, tree, *map(self.expression, subscripts(item.below)), span=span)
-        if item.primes and self.lexicon.primes_transpose:
-            tree = node(Op.TRANSPOSE, tree, span=span)
+        is_written_out = item.primes == 1 and has(as_a_vector(tree), Op.MATRIX, Op.UNIT)
+        choices = (f"the prime on a matrix is {what}" for what in ("a transpose", "a derivative"))
+        if item.primes and (self.lexicon.primes_transpose or (is_written_out and self.guesses.choose(*choices))):
+            tree = node(Op.TRANSPOSE, as_a_vector(tree), span=span)
         elif item.primes:
             variables = [each for each in mentions(tree) if each.is_letter and each.name.letter in "xtzu"]
             if len(variables) != 1:

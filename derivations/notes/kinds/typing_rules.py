@@ -259,6 +259,10 @@ class Rules:
                 self.wish(Strength.NOTATION, SAME, unknown, self._blocks.setdefault(count, unknown))
             elif cell.op in (Op.MEAN, Op.CALL, Op.DERIVATIVE, Op.DIVIDE):
                 self.wish(Strength.USUAL, NUMBER, unknown)
+            row, column = divmod(count, len(grid[0]))
+            for line, kinds in ((grid[row], one_of(S, R)), ([each[column] for each in grid], one_of(S, C))):
+                if any(not other.names and other.text != "0" for other in line):  # A number is one row high.
+                    self.wish(Strength.USUAL, kinds, unknown)
         return own
 
     def _opaque(self, tree: Tree, parts: list[int], place: int) -> None:

@@ -26,11 +26,12 @@ def multiplied_out(
     if not any(has(tree, Op.MATRIX) for tree in trees):
         return list(sides), scope
     sides = [as_a_vector(side, EITHER) for side in sides]
-    kinds = infer(sides, scope, Guesses(guesses.overruled), definitions)
+    kinds = infer(sides, scope, first := Guesses(guesses.overruled), definitions)
     blocks = _Blocks(scope, definitions, kinds, trees)
     parts = [(part, owner) for owner in (None, *definitions) for part in walk(*([owner.body] if owner else sides))]
     if not any(part.op is Op.MATRIX and _has_blocks(part, owner, kinds) for part, owner in parts):
         return [rewritten(side, blocks.in_listed_variables) for side in sides], scope
+    guesses.made |= first.made
     guesses.note("block matrices are cut alike, and those that are inverted have square blocks on the diagonal")
     values = blocks.alike([blocks.worked(side, None) for side in sides])
     grids = [value for value in values if not isinstance(value, Tree)]
@@ -41,7 +42,8 @@ def multiplied_out(
         each: replace(each, body=body) for each, body in bodies.items() if isinstance(body, Tree) and body != each.body
     }
     known = {name: tuple(new.get(each, each) for each in own) for name, own in scope.definitions.items()}
-    return sides, replace(scope, definitions=known)
+    ranks = {(each.name, len(each.args)): 2 for each, kind in kinds.names.items() if kind is Kind.MATRIX}
+    return sides, replace(scope, definitions=known, ranks={**ranks, **scope.ranks})
 
 
 def _has_blocks(tree: Tree, owner: Definition | None, kinds: Kinds) -> bool:

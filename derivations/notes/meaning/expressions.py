@@ -9,6 +9,7 @@ from functools import partial, reduce
 import sympy as sp
 
 from derivations.notes import habits
+from derivations.notes.grammar.matrices import ELIDED
 from derivations.notes.grammar.precedence import SIGN, UNREAD
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, written
 from derivations.notes.kinds.constraints import Kind
@@ -61,6 +62,8 @@ class Lowering(Reader):
             if problem.reason in (Reason.SHAPES, Reason.LIMIT) or tree.op in (Op.COMPARE, Op.LIST):
                 raise
             return self._stand_in(tree, place, problem)
+        if tree.name == ELIDED and Name("infty") in tree.args[3].names:
+            self.gap("the first terms of a series may not show its pattern", tree, Reason.UNCONFIRMED)
         spend(_WORK_PER_OPERATOR + _WORK_PER_PART * size_of(value.entry))
         return value
 
@@ -163,7 +166,7 @@ class Lowering(Reader):
         else:
             if self.cast.sides[1:]:
                 self.gap("a vector stands beside a matrix", tree, Reason.UNCONFIRMED)
-            has_weights_first = mentions(tree)[0].name.letter in habits.WEIGHTS and not vector.is_row
+            has_weights_first = any(n.name.letter in habits.WEIGHTS for n in mentions(tree)[:1]) and not vector.is_row
             choices = (f"in ${written(tree)}$, the vector goes with each {line}" for line in ("column", "row"))
             axis = 0 if self.guesses.choose(*choices, usually_first=has_weights_first) else 1
         spread = matrix.with_entry(self.algebra.at(vector, [matrix.axes[axis]]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from derivations.notes import habits
+from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.matrices import BLOCKS, ROUND, grid_of
 from derivations.notes.grammar.trees import Name, Op, Tree, walk
 from derivations.notes.kinds.constraints import Kind
@@ -63,9 +64,19 @@ def _doubt(read: Reader, tree: Tree) -> None:
     is_solved_for = left & right or not (left | right).isdisjoint(read.cast.sides)
     if is_solved_for and tree.name != BLOCKS and not read.cast.derivatives:
         read.gap("it may be an equation to solve", tree, Reason.UNCONFIRMED)
+    if any(_has_two_meanings(read, part) for part in walk(*read.cast.sides)):
+        read.gap("an operation may act on a matrix as a whole", tree, Reason.UNCONFIRMED, hides_slips=True)
     has_arrays = any(kind.axes for kind in read.kinds.names.values())
     if not has_arrays and all(_may_be_binomial(part) for part in read.cast.parts if part.op is Op.MATRIX):
         read.gap("a column of two may be a binomial coefficient", tree, Reason.UNCONFIRMED, hides_slips=True)
+
+
+def _has_two_meanings(read: Reader, tree: Tree) -> bool:
+    """Whether this is a norm, a product or a function that we take entry by entry, and linear algebra does not."""
+    is_function = tree.op is Op.CALL and known_as(tree.args[0].name) in ("exp", "log", "sqrt")
+    is_function |= tree.op is Op.POWER and tree.args[0].name == Name("e")
+    is_open = is_function or (tree.op is Op.NORM and "F" not in tree.text) or tree.text in ("*", "circ")
+    return is_open and any(read.kinds.of(part, None) is Kind.MATRIX for part in tree.args)
 
 
 def _may_be_unknown(read: Reader, tree: Tree) -> bool:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from derivations.notes.grammar.matrices import ELIDED
-from derivations.notes.grammar.trees import Name, Op, Tree, node, number, walk, written
+from derivations.notes.grammar.trees import Name, Op, Tree, mentions, node, number, walk, written
 from derivations.notes.scopes.declarations import Fact, Scope
 
 
@@ -25,15 +25,18 @@ def _of_ellipses(sides: Sequence[Tree]) -> Iterator[tuple[Tree, Tree]]:
 
 
 def _of_labels(sides: Sequence[Tree], scope: Scope) -> Iterator[tuple[Tree, Tree]]:
-    """Whoever sorts labels by [y_n = k], for k from 1 to K, means that each label is one of those."""
+    """Beside a sum over k from 1 to K, a label in [y_n = k] is one of those; and so is that of z_{y_n} beside z_k."""
     limits: dict[Name, dict[tuple[Tree, ...], Tree]] = defaultdict(dict)
     for total in (part for part in walk(*sides) if part.op is Op.SUM):
         index, lower, upper = total.args[1:4]
-        inside = walk(total, *(found.body for found in scope.reached([total])))
-        for test in (part for part in inside if part.op is Op.COMPARE and part.text == "=" and index in part.args):
-            for label in (each for each in test.args if each.op is Op.NAME and each.args):
+        inside = list(walk(total, *(found.body for found in scope.reached([total]))))
+        tests = (part for part in inside if part.op is Op.COMPARE and part.text == "=" and index in part.args)
+        arrays = {(part.name, len(part.args)) for part in inside if part.op is Op.NAME and part.args[-1:] == (index,)}
+        picks = [each.args[-1] for each in mentions(*sides) if (each.name, len(each.args)) in arrays]
+        for label in (*picks, *(side for test in tests for side in test.args)):
+            if label.op is Op.NAME and label.args:
                 limits[label.name].setdefault((lower or number(1, total.span), upper), label)
-    bounded = {side.name for fact in scope.facts if fact.tree.text in ("<", "<=") for side in fact.tree.args}
+    bounded = {name for fact in scope.facts if fact.origin is None for name in fact.tree.names}
     for name, found in limits.items():
         ((lower, upper), label), *others = found.items()
         is_all = (lower.text == "1" and upper.is_letter) or (lower.text == "0" and upper.op is Op.ADD)
