@@ -14,7 +14,6 @@ from derivations.notes.grammar.patterns import Pattern, pattern_of
 from derivations.notes.grammar.rows import (
     COMPARISONS,
     SEPARATORS,
-    above,
     all_nodes,
     base_of,
     below,
@@ -31,9 +30,11 @@ from derivations.notes.grammar.rows import (
     with_rows_changed,
 )
 from derivations.notes.syntax import Big, Bracket, Letter, Mark, Node, Number, Row, Scripted, Span, Table, Word
+from numeric.terms.work import attempt
 
 _INDICES = ("i", "j", "k", "l", "m", "iota", "kappa")
-_WIDEST_FACTOR, _MOST_ELLIPSES = 4, 24
+_ZEROS = ("0", "O", r"\mathcal{O}")
+_WIDEST_FACTOR, _MOST_ELLIPSES, _WORK = 4, 100, 100_000
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,11 @@ class Dots(Big):
 
 def without_ellipses(sides: Sequence[Row]) -> tuple[Row, ...]:
     nodes = [node for side in sides for node in all_nodes(side)]
-    if not 0 < sum(is_mark(node, "dots") for node in nodes) <= _MOST_ELLIPSES:
-        return tuple(sides)
-    return tuple(with_rows_changed(side, _Ellipses(_letters(tuple(nodes))).in_row) for side in sides)
+    if 0 < sum(is_mark(node, "dots") for node in nodes) <= _MOST_ELLIPSES:
+        with attempt(_WORK):
+            ellipses = _Ellipses(_letters(tuple(nodes)))
+            return tuple(with_rows_changed(side, ellipses.in_row) for side in sides)
+    return tuple(sides)
 
 
 class _Ellipses:
@@ -69,10 +72,19 @@ class _Ellipses:
             return None
         return pattern_of(near[: len(before)], near[len(before) :], index)
 
+    def _passes_through(self, before: Sequence[Row], middle: Sequence[Row], after: Sequence[Row], dots: Node) -> bool:
+        """Whether the one term between two ellipses only shows their general term, as in x₁ + ⋯ + xᵢ + ⋯ + xₙ."""
+        if len(middle) != 1 or not after:
+            return False
+        start, whole = (self._pattern(before, end, dots) for end in (middle, after))
+        return bool(start and whole and (start.term, start.first) == (whole.term, whole.first))
+
     def _sums(self, parts: list[Row]) -> Row:
         parts = [piece for part in parts for piece in _with_its_sign(part)]
         for place in (n for n, part in enumerate(parts) if _is_dots(part) and n):
             before, after = _up_to_dots(parts[:place][::-1])[::-1], _up_to_dots(parts[place + 1 :])
+            if self._passes_through(before, after, _up_to_dots(parts[place + 3 :]), parts[place][-1]):
+                return self._sums([*parts[:place], *parts[place + 2 :]])
             if after[1:] and parts[place + len(after) + 2 :]:  # The term before the next dots is theirs.
                 after.pop()
             is_last = place == len(parts) - 1
@@ -93,9 +105,14 @@ class _Ellipses:
         for place in (n for n, node in enumerate(term) if is_mark(node, "dots")):
             for width in range(1, _WIDEST_FACTOR + 1):
                 before, after = _factors(term, place, width, -1)[::-1], _factors(term, place, width, 1)
-                found = (
-                    self._pattern([term[n] for n in before], [term[n] for n in after], term[place]) if after else None
+                later = next((n for n in range(place + 1, len(term)) if is_mark(term[n], "dots")), len(term))
+                first, middle, last = (
+                    [term[n] for n in own] for own in (before, after, _factors(term, later, width, 1))
                 )
+                is_alone = after == _factors(term, later, width, -1)
+                if is_alone and self._passes_through(first, middle, last, term[place]):
+                    return self._products((*term[:place], *term[later:]))
+                found = self._pattern(first, middle, term[place]) if after else None
                 if found is None or (found.step < 0 and any(map(_may_be_a_matrix, all_nodes(found.term)))):
                     continue
                 start, stop = before[-found.before].start, after[found.after - 1].stop
@@ -111,9 +128,7 @@ class _Ellipses:
         whole = None
         if len(base.row) == 1 and isinstance(table := base.row[0], Table) and table.kind == "matrix":
             whole = self._matrix(table)
-        elif base.opening in ("(", "[") and (
-            is_transpose(above(node)) or getattr(node, "primes", 0) or (before and label((before,)) == "diag")
-        ):
+        elif base.opening in ("(", "[") and (_is_turned(node) or (before and label((before,)) == "diag")):
             whole = self._line("columns", split(base.row, [","]), base.span)
         inside = replace(base, row=(whole,)) if whole else base
         return inside if node is base else replace(node, base=inside) if isinstance(node, Scripted) else node
@@ -122,12 +137,16 @@ class _Ellipses:
         lines, span = table.rows, table.span
         others = [cell for r, line in enumerate(lines) for c, cell in enumerate(line) if r != c]
         is_square = len(lines) > 1 and all(r < len(line) <= len(lines) for r, line in enumerate(lines))
-        if is_square and all(not cell or _is_dots(cell) or label(cell) == "0" for cell in others):
+        if is_square and all(not cell or _is_dots(cell) or label(cell) in _ZEROS for cell in others):
             whole = self._line("rows", [line[place] for place, line in enumerate(lines)], span)
             return whole and Bracket("", (Word("diag", span=span), Bracket("(", (whole,), span=span)), span=span)
+        if lines[1:] and not any(map(_are_dots, lines)) and len(set(map(len, lines))) == 1:
+            upright = ((cells, replace(table, rows=tuple(zip(cells)))) for cells in zip(*lines, strict=True))
+            columns = [cells[0] if _are_dots(cells) else (Bracket("[", (own,), span=span),) for cells, own in upright]
+            return self._line("columns", columns, span)
         rows: list[Row] = []
         for line in lines:
-            if all(not cell or _is_dots(cell) for cell in line):
+            if _are_dots(line):
                 rows.append((Mark("dots", span=span),))
             elif not any(map(_is_dots, line)):
                 rows.append((Bracket("[", (replace(table, rows=(line,)),), span=span),) if line[1:] else line[0])
@@ -138,13 +157,17 @@ class _Ellipses:
         return self._line("rows", rows, span) if rows[1:] else rows[0][0]
 
     def _line(self, name: str, cells: Sequence[Row], span: Span) -> Node | None:
-        """Entries are counted from 1, so only then does the index of the pattern say where each one stands."""
+        """The index of the pattern must count the entries, from 0 or from 1."""
         places = [place for place, cell in enumerate(cells) if _is_dots(cell)]
         if len(places) != 1 or not all(cells):
             return None
         found = self._pattern(cells[: places[0]], cells[places[0] + 1 :], cells[places[0]][-1])
         is_whole = found and found.last and found.before + found.after == len(cells) - 1
-        return _operator(name, found, span) if found and is_whole and label(found.first) == "1" else None
+        return (
+            _operator(name, found, span)
+            if found and is_whole and label(found.first) in ("0", "1") and found.step > 0
+            else None
+        )
 
 
 def _operator(name: str, pattern: Pattern, span: Span) -> Node:
@@ -153,12 +176,20 @@ def _operator(name: str, pattern: Pattern, span: Span) -> Node:
     return Bracket("", (sign, Bracket("", pattern.term, span=span_of(pattern.term))), span=span)
 
 
+def _is_turned(node: Node) -> bool:
+    return isinstance(node, Scripted) and (is_transpose(node.above) or node.primes == 1)
+
+
 def _letters(row: Row) -> set[str]:
     return {base.name for node in all_nodes(row) if isinstance(base := base_of(node), Letter)}
 
 
 def _is_dots(term: Row) -> bool:
     return bool(term) and is_mark(term[-1], "dots") and len(term) == 1 + is_mark(term[0], "+", "-")
+
+
+def _are_dots(cells: Sequence[Row]) -> bool:
+    return all(not cell or _is_dots(cell) for cell in cells)
 
 
 def _up_to_dots(parts: Sequence[Row]) -> list[Row]:

@@ -12,6 +12,7 @@ from math import comb, factorial
 
 from derivations.notes.grammar.rows import base_of, is_differential, is_mark, rows_in, stem_of, terms
 from derivations.notes.syntax import Binomial, Bracket, Fraction, Letter, Mark, Node, Number, Row, Scripted
+from numeric.terms.work import spend
 
 Value = fractions.Fraction
 Letters = Callable[[Letter], Value]
@@ -51,6 +52,7 @@ def _of_term(term: Row, letters: Letters) -> Value:
 
 
 def _of_node(node: Node, letters: Letters) -> Value:
+    spend(1)
     if isinstance(node, Letter):
         return letters(node)
     if isinstance(node, Number) and node.text.isdecimal() and len(node.text) <= _MOST_DIGITS and not node.font:

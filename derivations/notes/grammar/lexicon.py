@@ -282,8 +282,8 @@ def _letters_above(node: Node) -> set[str]:
     return set(map(letter_of, all_nodes(above(node)))) - {""}
 
 
-def _summed_letters(nodes: Iterable[Node]) -> set[str]:
-    sums = (big for big in nodes if isinstance(big, Big) and big.name == "sum")
+def _summed_letters(nodes: Iterable[Node], *operators: str) -> set[str]:
+    sums = (big for big in nodes if isinstance(big, Big) and big.name in operators)
     return {letter_of(own) for big in sums for own in bound_nodes(big)} - {""}
 
 
@@ -291,7 +291,7 @@ def _samples_above(sides: Sequence[Row]) -> set[str]:
     """The n of Σ_n (xⁿ − tⁿ)²: a sum binds it, and it stands nowhere but above several letters."""
     nodes = [node for side in sides for node in all_nodes(side)]
     found = set()
-    for letter in _summed_letters(nodes):
+    for letter in _summed_letters(nodes, "sum"):
         raised = [node for node in nodes if stem_of(node) and list(map(letter_of, above(node))) == [letter]]
         sums = [big for big in nodes if isinstance(big, Big) and letter in map(letter_of, bound_nodes(big))]
         is_only_there = sum(letter_of(node) == letter for node in nodes) == len(raised) + len(sums)
@@ -316,7 +316,7 @@ def _declared_apart(statements: Sequence[Statement]) -> Iterator[tuple[Name, Row
 
 def _tagged(nodes: Sequence[Node]) -> frozenset[Name]:
     tags: dict[Name | None, set[str]] = defaultdict(set)
-    running = _summed_letters(nodes)
+    running = _summed_letters(nodes, "sum", "prod")
     for node in nodes:
         row = above(node)
         if below(node) or row:

@@ -49,8 +49,8 @@ def grid_of(tree: Tree) -> Grid:
 
 def listing(total: Tree) -> Tree:
     """The rows or the columns that an operator lists, as the sum of each one times its unit vector."""
-    body, index, _, last = total.args
-    unit = node(Op.UNIT, index, last)
+    body, *limits = total.args
+    unit = node(Op.UNIT, *limits)
     factors = (unit, body) if total.text == "rows" else (body, node(Op.TRANSPOSE, unit))
     return replace(total, args=(node(Op.PRODUCT, *factors, span=total.span), *total.args[1:]), text="sum")
 
@@ -63,11 +63,16 @@ def gradient(body: Tree, variables: Sequence[Tree], order: int, span: Span) -> T
     return matrix([[node(Op.DERIVATIVE, slope, each, span=span) for each in variables] for slope in slopes], span)
 
 
-def only_names_entries(head: Tree, body: Tree) -> bool:
-    """Whether this is x = (x₁, …, xₙ)ᵀ or A = [a_ij], for an array whose entries are read by subscripts anyway."""
+def only_names_parts(head: Tree, body: Tree) -> bool:
+    """Whether this is x = (x₁, …, xₙ)ᵀ, or Σ cut into Σ₁₁ and the like. The letter may soon stand for any other."""
     entries = _entries(body)
-    are_own = (each.name.letter.lower() == head.name.letter.lower() and each.args for each in entries)
+    are_own = (each.name.letter.lower() == head.name.letter.lower() or each.text == "0" for each in entries)
     return has(body, Op.MATRIX, Op.UNIT) and body not in entries and (all(are_own) or head.name in body.names)
+
+
+def in_parts(name: Name) -> Name:
+    """What such a definition is kept under. It counts only in a step that mentions one of the parts."""
+    return name._replace(above=name.above + r"\boxplus")
 
 
 def _entries(tree: Tree) -> list[Tree]:

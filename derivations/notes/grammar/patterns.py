@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, count, takewhile
+from itertools import combinations
 
 from derivations.notes.grammar.fingerprints import Value, fingerprint, scrambled
 from derivations.notes.grammar.rows import (
@@ -64,7 +64,7 @@ class _Template:
 
     def reach(self, written: Sequence[Row], value: Value, step: int) -> int:
         """How many of these terms it gives, from this value of the index on."""
-        return len(list(takewhile(lambda pair: self.gives(*pair), zip(written, count(value, step), strict=False))))
+        return next((n for n, term in enumerate(written) if not self.gives(term, value + n * step)), len(written))
 
     def places_of(self, term: Row) -> Iterator[Row]:
         """The values of the index at which it gives this term, or its negative."""

@@ -73,7 +73,7 @@ class Op(Enum):
     AT = auto()  # The body, a variable, and its value.
     MEAN = auto()  # The body, the measure, and what is given.
     MATRIX = auto()  # The entries or blocks, row by row. The text is the number of columns.
-    UNIT = auto()  # The place of the 1 in a unit vector, and its length.
+    UNIT = auto()  # The place of the 1 in a unit vector, and the first and the last place.
     DIFFERENTIAL = auto()
     REMAINDER = auto()
     CONSTANT = auto()  # None. It is the "+ const" of a formula.

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import reduce
 
 from derivations.notes.grammar.known_functions import known_as
-from derivations.notes.grammar.matrices import BLOCKS, EITHER, as_a_vector, gradient, grid_of, matrix
-from derivations.notes.grammar.trees import Name, Op, Tree, has, named, node, number, rewritten, walk
+from derivations.notes.grammar.matrices import BLOCKS, EITHER, as_a_vector, gradient, grid_of, in_parts, matrix
+from derivations.notes.grammar.trees import Name, Op, Tree, has, mentions, named, node, number, rewritten, walk
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.kinds.kind_inference import Kinds, infer
 from derivations.notes.problems import Guesses
@@ -21,6 +21,7 @@ def multiplied_out(
     sides: Sequence[Tree], scope: Scope, held: Collection[Name], guesses: Guesses
 ) -> tuple[list[Tree], Scope]:
     """The sides, and the scope with its definitions worked out likewise."""
+    scope = _with_named_parts(sides, scope)
     definitions = [each for each in scope.reached(sides, held) if not each.is_implicit]
     trees = [*sides, *(each.body for each in definitions)]
     if not any(has(tree, Op.MATRIX) for tree in trees):
@@ -44,6 +45,20 @@ def multiplied_out(
     known = {name: tuple(new.get(each, each) for each in own) for name, own in scope.definitions.items()}
     ranks = {(each.name, len(each.args)): 2 for each, kind in kinds.names.items() if kind is Kind.MATRIX}
     return sides, replace(scope, definitions=known, ranks={**ranks, **scope.ranks})
+
+
+def _with_named_parts(sides: Sequence[Tree], scope: Scope) -> Scope:
+    """Let x = (x₁, x₂)ᵀ define x where x₁ or x₂ occurs too. Entries that are read by subscripts need no definition."""
+    names = frozenset[Name]().union(*map(scope.upstream, sides))
+    for name in sorted(names - scope.definitions.keys()):
+        for found in scope.definitions.get(in_parts(name), ()):
+            if (
+                name not in found.body.names
+                and found.body.names & names
+                and not any(each.args for each in mentions(found.body))
+            ):
+                scope = replace(scope, definitions={**scope.definitions, name: (found,)})
+    return scope
 
 
 def _has_blocks(tree: Tree, owner: Definition | None, kinds: Kinds) -> bool:
@@ -111,8 +126,8 @@ class _Blocks(BlockAlgebra[Tree]):
         if tree.op is Op.MATRIX:
             return [[None if _is_zero(cell) else cell for cell in line] for line in grid_of(plain)]
         grids = [part for part in parts if not isinstance(part, Tree)]
-        value = self._operation(tree, parts, grids[0], owner) if grids else None
-        return plain if value is None else value
+        result = self._operation(tree, parts, grids[0], owner) if grids else None
+        return plain if result is None else result
 
     def _operation(self, tree: Tree, parts: list[Value], grid: Grid[Tree], owner: Definition | None) -> Value | None:
         op, is_square = tree.op, len(grid) == len(grid[0])

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import sympy as sp
 
+from derivations.notes import habits
 from derivations.notes.grammar.known_functions import known_as
-from derivations.notes.grammar.trees import Name, Op, Tree, has, mentions, walk, written
+from derivations.notes.grammar.trees import Name, Op, Tree, has, mentions, walk
 from derivations.notes.meaning.quantities import array_name
 from derivations.notes.meaning.reader import Place, Reader, Variation
 from derivations.notes.meaning.tensors import Tensor
@@ -61,9 +62,18 @@ def _variables(read: Reader) -> list[Tree]:
     own += others if others and read.guesses.choose(*choices) else []
     names = {each.name for each in own}
     found = [each for each in dict.fromkeys(own) if names.isdisjoint(cast.upstream(each) - {each.name})]
-    if fixed := [each for each in inside if each.name not in names and (each.name, Trait.CONSTANT) not in scope.traits]:
-        read.guesses.note(f"in a differential, {', '.join(sorted({f'${n.name.latex}$' for n in fixed}))} is held fixed")
+    for name in sorted({each.name for each in inside} - names):
+        read.guesses.note(f"${name.latex}$ is a constant")
+        is_like = name in scope.lexicon.integrated or any(_are_twins(name, other) for other in names)
+        if is_like and any(name in each.names for each in operands) and not habits.HELD_FIXED.search(scope.lead):
+            read.conditions.append(f"that ${name.latex}$ is a constant")
     return found
+
+
+def _are_twins(first: Name, second: Name) -> bool:
+    """In d(uv) = v du, a term has more likely been lost than u been meant to vary alone."""
+    are_letters = len(first.letter) == len(second.letter) == 1
+    return first.stem == second.stem or (are_letters and abs(ord(first.letter) - ord(second.letter)) == 1)
 
 
 def _operands(trees: Sequence[Tree]) -> list[Tree]:
@@ -89,9 +99,11 @@ def _may_be_random(read: Reader, variable: Tree) -> bool:
 def _doubts(read: Reader, variables: Sequence[Tree]) -> Iterator[str]:
     """Signs that d means something else here."""
     sides = read.cast.sides
-    is_named = sides[0].op is Op.DIFFERENTIAL and sides[0].args[0] in variables
+    uses = (use for each in variables for use in read.scope.uses.get(each.name, ()))
+    lefts = [sides[0], *(use.sides[0] for use in uses if use.sign)]
+    is_named = any(left.op is Op.DIFFERENTIAL and left.args[0] in variables for left in lefts)
     if is_named or any(side.names and not has(side, Op.DIFFERENTIAL) for side in sides):
-        yield f"${written(sides[0])}$ may be the name of a gradient"
+        yield "a differential may be the name of a gradient"
     if any(each.name == _TIME for each in variables) and variables[1:]:
         yield "the differentials may be those of a random process"
     for factors in (part.args for part in walk(*sides) if part.op in (Op.PRODUCT, Op.TIMES)):

@@ -24,7 +24,9 @@ def matrix(read: Reader, tree: Tree, place: Place) -> Tensor:
     inner = Kind.NUMBER if grid[1:] and grid[0][1:] else Kind.ROW if grid[1:] else Kind.COLUMN
     if kinds not in ({Kind.NUMBER}, {inner}):
         raise Unread("this use of a matrix of blocks is not read")
-    rows, columns = ((_axis(read, sp.Integer(count)),) * (count > 1) for count in (len(grid), len(grid[0])))
+    if _has_entries_beyond(read, max(len(grid), len(grid[0]))):
+        raise Misfit("an array has more entries than are written out", tree.span)
+    rows, columns = ((_axis(read, sp.S.One, sp.Integer(count)),) * (count > 1) for count in (len(grid), len(grid[0])))
     own, entry = cells[0].axes, sp.S.Zero
     for count, cell in enumerate(cells):
         row, column = divmod(count, len(grid[0]))
@@ -35,13 +37,33 @@ def matrix(read: Reader, tree: Tree, place: Place) -> Tensor:
 
 
 def unit(read: Reader, tree: Tree, place: Place) -> Tensor:
-    index, length = (read.index(part, place) for part in tree.args)
-    read.ranges.join(axis := _axis(read, length), index)
+    """Entries are matched by their subscripts, so all the lists of a step must count from the same number."""
+    index, first, last = (read.index(part, place) for part in tree.args)
+    if any(part.op is Op.UNIT and part.args[1] != tree.args[1] for part in read.cast.parts) or (
+        first == 0 and last.is_number
+    ):
+        raise Misfit("lists that count from different numbers are not matched")
+    read.ranges.join(axis := _axis(read, first, last), index)
     return Tensor(delta(axis, index), (axis,))
 
 
-def _axis(read: Reader, length: sp.Expr) -> sp.Idx:
-    read.ranges.set_length(axis := read.ranges.new(), length)
+def _has_entries_beyond(read: Reader, length: int) -> bool:
+    """Whether an x₃ stands beside the whole of x, which a vector of two would cut short."""
+    names = read.kinds.names
+    whole = {each.name for each, kind in names.items() if kind.axes and not each.args}
+    scripts = (
+        index.text for part in read.cast.parts if part.op is Op.NAME and part.name in whole for index in part.args
+    )
+    return any(text.isdigit() and not 0 < int(text) <= length for text in scripts)
+
+
+def _axis(read: Reader, first: sp.Expr, last: sp.Expr) -> sp.Idx:
+    """A Jacobian may be laid out either way, so beside one, lengths that differ are no clash."""
+    axis = read.ranges.new()
+    if read.cast.sides[1:] and any(read.kinds.of(part, None) is Kind.MATRIX for part in read.cast.derivatives):
+        read.ranges.state(axis, first, last)
+    else:
+        read.ranges.set_length(axis, last - first + 1)
     return axis
 
 
@@ -49,8 +71,8 @@ def _at_shared_indices(read: Reader, count: int, block: Tensor) -> Tensor:
     """Any one entry of a block. The block at the same place on the other side is read at the same indices."""
     if block.entry == 0:
         return Tensor(block.entry)
-    if (kind := read.memory.setdefault((BLOCKS, count), block.kind)) is not block.kind:
-        raise Misfit(f"a block is {Kind(kind).words} on one side, and {block.kind.words} on the other")
+    if read.memory.setdefault((BLOCKS, count), block.kind) is not block.kind:
+        raise Misfit(f"a block is {block.kind.words} on one side only")
     axes = [read.ranges.axis((BLOCKS, count, axis)) for axis in range(len(block.axes))]
     return Tensor(read.algebra.at(block, axes))
 
