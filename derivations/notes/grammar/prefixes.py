@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from derivations.notes import habits
+from derivations.notes.grammar.ellipses import Dots
 from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.lexicon import Lexicon
+from derivations.notes.grammar.matrices import ELIDED, gradient, listing
 from derivations.notes.grammar.rows import (
     COMPARISONS,
     SEPARATORS,
@@ -90,6 +92,11 @@ class Prefixes(ABC):
     def big(self, big: Big, rest: Row) -> Parsed:
         if big.name == "int":
             return self._integral(big, rest)
+        if isinstance(big, Dots):
+            total = replace(self._sum(big, rest), name=ELIDED)
+            if Name("infty") in total.args[3].names:
+                self.guesses.note(f"${written(total)}$ goes on for ever as it began")
+            return total if big.name in ("sum", "prod") else listing(total), ()
         if big.name in ("sum", "prod") or (self.lexicon.is_model and _is_over_an_index(big, rest)):
             end = self._end_of_product(big, rest) if big.name == "prod" else len(rest)
             return self._sum(with_limits(big), rest[:end]), rest[end:]
@@ -156,10 +163,16 @@ class Prefixes(ABC):
         """The lower limit of each index that has one, the upper limit, and the conditions."""
         lowers: dict[Tree, Tree] = {}
         upper, tests = self.optional(split(big.above, ["="])[-1], big), []
-        for part in split(big.below, (",", ":", "|", ";")):
+        listed, parts = list[Tree](), split(big.below, (",", ":", "|", ";"))
+        for part in parts:
             sides, marks = split(part, (*COMPARISONS, "in", "notin", "sim")), marks_in(part, COMPARISONS)
-            if marks_in(part, ["in"]) and len(sides) == 2:
-                tests.append(self._membership(sides[1], indices, big))
+            listed += [self.expression(sides[0])] if len(sides[0]) == 1 and letter_of(sides[0][0]) else []
+            if (signs := marks_in(part, ["in", "notin"])) and len(sides) == 2:
+                # In i, j ∈ S each is a member, and in (i, j) ∈ S the pair is.
+                members = [[each] for each in listed if each in indices and letter_of(sides[0][0])] or [indices]
+                found = (self._membership(sides[1], own, big) for own in members)
+                tests += [_negated(test) if signs == ["notin"] else test for test in found]
+                listed = []
             elif marks == ["="] and (own := self.expression(sides[0])) in indices and own not in lowers:
                 lowers = dict.fromkeys(indices[: indices.index(own) + 1], self.expression(sides[1])) | lowers
             elif _is_between_limits(marks) and len(sides) in (3, len(indices) + 2):
@@ -169,10 +182,22 @@ class Prefixes(ABC):
                 tests += self.conditions(part)
             elif bracket_at(part, 0, "<") or set(bound_nodes(big)).isdisjoint(bound_nodes(replace(big, below=part))):
                 raise Unread("the range of this sum is not read", big.span)
+            listed = [] if marks else listed
         return lowers, upper, tests
 
     def _membership(self, members: Row, indices: list[Tree], big: Big) -> Tree:
         """Read i ∈ S as the condition that an array is positive at i, which covers any set."""
+        cuts = [place for place, each in enumerate(members) if is_mark(each, "cup", "cap", "setminus")]
+        if cuts and 0 < cuts[-1] < len(members) - 1 and (len({members[n] for n in cuts}) == 1):
+            left, right = (
+                self._membership(row, indices, big) for row in (members[: cuts[-1]], members[cuts[-1] + 1 :])
+            )
+            if is_mark(members[cuts[-1]], "cup"):
+                return _holds(node(Op.ADD, node(Op.INDICATOR, left), node(Op.INDICATOR, right)))
+            return _holds(node(Op.INDICATOR, left, right if is_mark(members[cuts[-1]], "cap") else _negated(right)))
+        single = bracket.row if (bracket := bracket_at(members, 0, "{")) and not members[1:] else members
+        if len(single) == len(indices) == 1 and letter_of(single[0]) in self.lexicon.indices:
+            return node(Op.COMPARE, indices[0], self.expression(single), text="=")
         is_name = bool(members) and stem_of(members[0]) and len(members) == 1 + bool(bracket_at(members, 1, "("))
         if is_name and names_a_set(named_set := self.expression(members)):
             is_defined = (stem_of(members[0]), below(members[0])) in self.lexicon.functions
@@ -181,7 +206,7 @@ class Prefixes(ABC):
             letters = free_letters(members) & (self.bound | self.lexicon.indices) - {i.name.letter for i in indices}
             others = (named(Name(letter), span=big.span) for letter in sorted(letters))
             mask = named(Name("in", "word", below=label(members)), *others, *indices, span=big.span)
-        return node(Op.COMPARE, mask, number(0, big.span), text=">")
+        return _holds(mask)
 
     def _integral(self, big: Big, row: Row) -> Parsed:
         depth = 0
@@ -312,26 +337,35 @@ class Prefixes(ABC):
         if below(row[0]) and not is_transposed:
             return self._as_operator(row, start, [self.expression(below(row[0]))] * order, "nabla")
         body, whole = first.args[0] if is_transposed else first, row[: len(row) - len(after)]
-        if (variable := self.expression(below(row[0])) if below(row[0]) else self._implied_variable(body)) is None:
+        variables = [self.expression(below(row[0]))] if below(row[0]) else self._implied_variables(body)
+        if not variables or (variables[1:] and order > 2):
             tree = opaque("a gradient with no variable", body, key=f"nabla {order}", span=span_of(whole))
+        elif variables[1:]:
+            tree = gradient(body, variables, order, span_of(whole))
         else:
-            tree = _differentiated(body, [variable] * order, "nabla", whole)
+            tree = _differentiated(body, variables * order, "nabla", whole)
         return node(Op.TRANSPOSE, tree) if is_transposed else tree, after
 
-    def _implied_variable(self, body: Tree) -> Tree | None:
-        """The variable of a ∇ with no subscript: the argument of the function under it, or else the weights."""
+    def _implied_variables(self, body: Tree) -> list[Tree]:
+        """The variables of a ∇ with no subscript: the arguments of the function under it, or else the weights."""
         called = body.args[-1] if body.op is Op.CALL and body.args[0].name.font == "word" else body
         if called.op is Op.NAME and (row := self.lexicon.arguments.get(called.name.stem)):
             candidates = [self.expression(part) for part in split(row, SEPARATORS) if part]
+            signs = "".join(marks_in(row, SEPARATORS))
         else:
-            candidates = list(called.args[1:]) if called.op is Op.CALL else mentions(called)
+            candidates, signs = (list(called.args[1:]), called.text) if called.op is Op.CALL else (mentions(called), "")
+        are_plain = all(each.op is Op.NAME and not each.is_bold and not each.loose_indices for each in candidates)
+        are_weights = {each.name.letter in habits.WEIGHTS for each in candidates}
+        if set(signs) == {","} and are_plain and len(are_weights) == 1 and not self.lexicon.is_model:
+            self.guesses.note(f"the gradient is in {', '.join(f'${written(each)}$' for each in candidates)}")
+            return candidates
         candidates = [each for each in candidates if each.op is Op.NAME]
         if len(candidates) != 1 or (called.op is not Op.CALL and called in candidates):
             candidates = [each for each in candidates if each.name.letter in habits.WEIGHTS and each is not called]
         if len(candidates) != 1:
-            return None
+            return []
         self.guesses.note(f"the gradient is in ${written(candidates[0])}$")
-        return candidates[0]
+        return candidates
 
     def evaluated(self, body: Tree, bar: Scripted) -> Tree:
         """Read f |_{x = a}, and f |_a^b."""
@@ -354,6 +388,14 @@ class Prefixes(ABC):
             return node(Op.ADD, high, node(Op.NEGATE, low), span=span)
         # As the integral of its derivative, it also has a meaning with an end at infinity.
         return node(Op.INTEGRAL, node(Op.DERIVATIVE, body, variables[0]), variables[0], *ends, span=span)
+
+
+def _holds(mask: Tree) -> Tree:
+    return node(Op.COMPARE, mask, number(0, mask.span), text=">")
+
+
+def _negated(test: Tree) -> Tree:
+    return replace(test, text="!=" if test.text == "=" else "<=")
 
 
 def _is_over_an_index(big: Big, body: Row) -> bool:

@@ -1,4 +1,4 @@
-"""Write out what authors leave to the context: a word in italics, the t of a transpose, and the index of a bare Σ."""
+"""Write out what authors leave to the context: words, the t of a transpose, the index of a bare Σ, and ellipses."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from functools import partial
 from itertools import pairwise, starmap, takewhile, zip_longest
 
 from derivations.notes import habits
+from derivations.notes.grammar.ellipses import without_ellipses
 from derivations.notes.grammar.prefixes import is_derivative
 from derivations.notes.grammar.rows import (
     SEPARATORS,
@@ -32,6 +33,7 @@ from derivations.notes.grammar.rows import (
     terms,
     with_rows_changed,
 )
+from derivations.notes.grammar.sets import with_plain_sets
 from derivations.notes.syntax import (
     Big,
     Block,
@@ -45,6 +47,7 @@ from derivations.notes.syntax import (
     Row,
     Scripted,
     Statement,
+    Unreadable,
     Word,
 )
 
@@ -55,6 +58,8 @@ def respelled(blocks: Sequence[Block]) -> Sequence[Block]:
     changes: list[Callable[[Row], Row]] = [partial(_joined, run) for run in _words(statements, nodes)]
     if any(isinstance(node, Big) and not bound_nodes(node)[1:] and not marks_in(node.below, ["="]) for node in nodes):
         changes.append(_with_sigmas)
+    if any(isinstance(node, Unreadable) or is_mark(node, "in") for node in nodes):
+        changes.append(with_plain_sets)
     if _t_only_transposes(nodes):
         changes.append(_with_transposes)
     return [
@@ -72,7 +77,7 @@ def _changed(statement: Statement, changes: Sequence[Callable[[Row], Row]]) -> S
     if any(_lacks_its_index(node) for side in sides for node in all_nodes(side)):
         free = {letter for side in sides for letter in free_letters(with_rows_changed(side, _without_bare_sums))}
         sides = tuple(with_rows_changed(side, partial(_with_indices, free, _bound_in(side))) for side in sides)
-    return replace(statement, sides=sides)
+    return replace(statement, sides=without_ellipses(sides))
 
 
 def _lacks_its_index(node: Node) -> bool:

@@ -9,14 +9,16 @@ from functools import partial, reduce
 import sympy as sp
 
 from derivations.notes import habits
-from derivations.notes.grammar.precedence import UNREAD
+from derivations.notes.grammar.matrices import ELIDED
+from derivations.notes.grammar.precedence import SIGN, UNREAD
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, written
 from derivations.notes.kinds.constraints import Kind
-from derivations.notes.meaning import binding_operators, slopes
+from derivations.notes.meaning import binding_operators, slopes, written_matrices
 from derivations.notes.meaning.calls import call
+from derivations.notes.meaning.differentials import differential
 from derivations.notes.meaning.magnitudes import apply, size_of
 from derivations.notes.meaning.quantities import IMAGINARY, quantity
-from derivations.notes.meaning.reader import Place, Reader
+from derivations.notes.meaning.reader import INVENTED, Place, Reader
 from derivations.notes.meaning.tensors import Tensor, delta
 from derivations.notes.problems import Misfit, Reason, Unread
 from numeric.terms.binders import cases, guarded, relation
@@ -39,6 +41,9 @@ _ELSEWHERE: dict[Op, Callable[[Reader, Tree, Place], Tensor]] = {
     Op.MEAN: binding_operators.mean,
     Op.DERIVATIVE: slopes.derivative,
     Op.SLOPE: slopes.at_a_point,
+    Op.MATRIX: written_matrices.matrix,
+    Op.UNIT: written_matrices.unit,
+    Op.DIFFERENTIAL: differential,
 }
 
 
@@ -57,6 +62,8 @@ class Lowering(Reader):
             if problem.reason in (Reason.SHAPES, Reason.LIMIT) or tree.op in (Op.COMPARE, Op.LIST):
                 raise
             return self._stand_in(tree, place, problem)
+        if tree.name == ELIDED and Name("infty") in tree.args[3].names:
+            self.gap("the first terms of a series may not show its pattern", tree, Reason.UNCONFIRMED)
         spend(_WORK_PER_OPERATOR + _WORK_PER_PART * size_of(value.entry))
         return value
 
@@ -159,7 +166,7 @@ class Lowering(Reader):
         else:
             if self.cast.sides[1:]:
                 self.gap("a vector stands beside a matrix", tree, Reason.UNCONFIRMED)
-            has_weights_first = mentions(tree)[0].name.letter in habits.WEIGHTS and not vector.is_row
+            has_weights_first = any(n.name.letter in habits.WEIGHTS for n in mentions(tree)[:1]) and not vector.is_row
             choices = (f"in ${written(tree)}$, the vector goes with each {line}" for line in ("column", "row"))
             axis = 0 if self.guesses.choose(*choices, usually_first=has_weights_first) else 1
         spread = matrix.with_entry(self.algebra.at(vector, [matrix.axes[axis]]))
@@ -240,6 +247,10 @@ class Lowering(Reader):
         """An unspecified function of the parts that could be read."""
         if tree.text.startswith(UNREAD):
             raise Unread(tree.name.letter, tree.span)
+        if tree.text == SIGN and self.cast.sides[1:]:
+            self.gap("± may mean that either sign will do", tree, Reason.UNCONFIRMED, hides_slips=True)
+            self.guesses.note("each ± has the same sign")
+            return Tensor(cases((1, relation(sp.Gt, self.entry(INVENTED + r"{\pm}", []), 0)), (-1, True)))
         parts = [item for part in tree.args for item in (part.args if part.op is Op.LIST else [part])]
         arguments = [self.value(part, place).whole() for part in parts]
         self.gap(f"{tree.name.letter} is not read", tree)
