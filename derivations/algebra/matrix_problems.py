@@ -9,6 +9,7 @@ import sympy as sp
 
 from derivations.algebra.matrix_form import matrix_form
 from derivations.algebra.plain_results import to_plain
+from derivations.kernel.cofactors import by_cofactors
 from numeric.terms.binders import free, is_leaf, map_args, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.matrix_entries import MatrixName, MatrixSum, Whole, shape_of
@@ -35,7 +36,8 @@ class MatrixProblem:
         place = self.entries.axes(value, *self.axes)
         self.is_row = self.is_row or (not self.axes and shape_of(value)[0] == 1 != shape_of(value)[1])
         self.axes += [index for index in place if isinstance(index, sp.Idx)]
-        return self.entries.at(value, *place)
+        found = self.entries.at(value, *place)
+        return by_cofactors(found) if any(isinstance(part, sp.MatrixBase) for part in walk(value)) else found
 
     def variable(self, value: Any) -> sp.Expr:
         if isinstance(value, sp.MatrixExpr) and not isinstance(value, sp.MatrixSymbol):

@@ -14,6 +14,7 @@ from derivations.algebra.deep.backward import backpropagated
 from derivations.algebra.deep.depth import is_deep
 from derivations.algebra.deep.layer_names import has_names, written_out
 from derivations.algebra.matrix_problems import MatrixProblem
+from derivations.algebra.piece_by_piece import piece_by_piece
 from derivations.algebra.plain_results import to_plain
 from derivations.algebra.rules import Differentiator
 from derivations.algebra.seams import worked_out
@@ -31,6 +32,7 @@ from numeric.terms.work import afresh
 
 
 @afresh()
+@piece_by_piece
 def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[Any] = ()) -> sp.Expr:
     """The derivative in symbols or array entries, in turn; a whole number repeats the variable before it.
 
@@ -87,6 +89,7 @@ def definitions_in(using: Any) -> list[Definition]:
 
 
 @afresh()
+@piece_by_piece
 def simplify(expr: Any, *, using: Iterable[Any] = (), given: Iterable[Any] = ()) -> sp.Expr:
     """A short form that is proved equal to `expr`, with derivatives, deltas and known integrals worked out."""
     facts = facts_of(given)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from derivations.kernel.algebraic import NO_ANSWER, have_one_normal_form, prepared
+from derivations.kernel.cofactors import by_cofactors
 from derivations.kernel.derivative import Ties, carry_out
 from derivations.kernel.integration.changes import in_standard_variables
 from derivations.kernel.integration.closed_forms import in_closed_form
@@ -32,6 +33,10 @@ def are_equal(
     sides = tuple(in_closed_form(side, facts) for side in _with_factorials(sides))
     if have_one_normal_form(sides, facts, integers, thorough):
         return True
+    with attempt(_WORK_FOR_CHANGES, *NO_ANSWER):
+        small = tuple(map(by_cofactors, sides))
+        if small != sides and have_one_normal_form(small, tuple(map(by_cofactors, facts)), integers, thorough):
+            return True
     if any(map(holds_integral, sides)):
         with attempt(_WORK_FOR_CHANGES, *NO_ANSWER):
             changed = tuple(in_standard_variables(side, facts) for side in sides)

@@ -14,6 +14,7 @@ from derivations.kernel.normal.convert import Converter
 from derivations.kernel.normal.factors import evident_sign
 from derivations.kernel.normal.integers import implies, within
 from derivations.kernel.normal.labels import is_closed
+from derivations.kernel.normal.labels_in_range import without_known_guards
 from derivations.kernel.normal.matrix_atoms import DETERMINANT
 from derivations.kernel.normal.polynomial import ONE, Atom, Kind, Number, Poly, Trait, is_natural, ordered, term
 from derivations.kernel.normal.powers import power, with_factors
@@ -98,6 +99,8 @@ class Facts:
         return best
 
     def rewrite(self, poly: Poly) -> Poly:
+        if any(known.is_integer for known, _ in self.known_signs):
+            poly = without_known_guards(poly, self.sign)
         for _ in range(_MOST_PASSES):
             before = poly
             for rule in self.rules:

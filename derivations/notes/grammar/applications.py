@@ -67,13 +67,11 @@ class Applications(Prefixes):
     def raised(self, tree: Tree, power: Row, item: Node, rest: Row = ()) -> Tree: ...
 
     def difference(self, row: Row) -> Parsed | None:
-        """The dx or Δx that is one quantity, and no product."""
+        """The ∂x or Δx that is one quantity, and no product."""
         first = row[0]
         if len(row) < 2 or not isinstance(first, Letter) or isinstance(row[1], Mark | Number | Big):
             return None
-        is_d = first.name == "d" and (first.font == "roman" or self.lexicon.has_differentials) and not is_bold(first)
-        is_d &= not ((bracket := bracket_at(row, 1)) and marks_in(bracket.row, [","]))  # d(a, b) is a distance.
-        if not (is_d or first.name == "partial" or (is_letter(first, "Delta") and stem_of(row[1]))):
+        if not (first.name == "partial" or (is_letter(first, "Delta") and stem_of(row[1]))):
             return None
         inner, rest = self.factor(row[1:])
         is_transposed = inner.op is Op.TRANSPOSE
@@ -240,6 +238,8 @@ class Applications(Prefixes):
         """Whether the next factor could belong to an argument that has no bracket."""
         stem = stem_of(rest[0])
         is_operator = opens_derivative(rest[0]) or (stem and (stem.font == "bb" or (known_as(stem) and stem.font)))
+        if self.lexicon.has_differentials and is_letter(rest[0], "d"):
+            return False
         return isinstance(base_of(rest[0]), Letter | Number | Fraction | Bracket | Root) and not is_operator
 
     def _is_call(self, head: Tree, power: Row, bracket: Bracket, outer_power: Row) -> bool:

@@ -47,7 +47,8 @@ def is_closed(hearing: Hearing, standing: Standing) -> bool:
         or standing not in (Standing.CLAIM, Standing.OPEN)
     ):
         return False
-    if any(isinstance(name, sp.Symbol) for name in binders.free(reading.right) - binders.free(reading.left)):
+    known = binders.free(sp.Tuple(reading.left, *reading.facts.values()))
+    if any(isinstance(name, sp.Symbol) for name in binders.free(reading.right) - known):
         return False  # A new whole number may be the length of an axis, as the n of (2π)ⁿ is.
     step, (left, right) = hearing.step, hearing.sides
     guesses = {guess for side in (step.left, step.right) for guess, other in side.guesses.items() if other}

@@ -21,6 +21,7 @@ from derivations.notes.meaning.relations import as_objectives, instances
 from derivations.notes.meaning.slopes import one_step
 from derivations.notes.problems import Clash, Guesses, Reason, Unread
 from derivations.notes.scopes.declarations import ORDERS, Fact, Role, Step
+from derivations.notes.scopes.implied_ranges import implied_ranges
 from derivations.notes.scopes.other_claims import is_short
 from numeric.terms.errors import ModelError
 from numeric.terms.work import attempt, limited
@@ -57,6 +58,7 @@ class Hearing:
             return bool(own - new) and all(name.letter in sizes for name in new)
 
         found = [fact for fact in self._stated() if not has(fact.tree, Op.OPAQUE) and applies(fact)]
+        found += implied_ranges(self.sides, self.scope)
         equations = [fact for fact in found if fact.tree.text == "=" and not self._is_identity(fact)]
         stated = [fact for fact in equations if fact.origin is None or fact.origin.role is Role.CONDITION]
         kept = {*stated[-_MOST_STATED:], *equations[-_MOST_DERIVED:]}

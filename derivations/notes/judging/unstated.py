@@ -66,6 +66,9 @@ def usual_facts(reading: Reading) -> Iterator[Unstated]:
                 symmetric[name.name] = rf"{written(name)} = {{{written(name)}}}^\top"
             elif len(name.args) == 2 and not kind.axes and name.args[0] != name.args[1]:
                 symmetric[name.name] = f"{written(name)} = {written(name.with_args(*name.args[::-1]))}"
+    said = (scope.prose[: each.start()].split()[-2:] for each in habits.SYMMETRIC.finditer(scope.prose))
+    if len(symmetric) == 1 and any(habits.DENIAL.search(" ".join(words)) for words in said):
+        symmetric = {}
     for own, latex in list(symmetric.items())[:_MOST_NAMES]:
         yield fact(f"${own.latex}$ is symmetric", latex)._replace(is_symmetry=True)
     if len(symmetric) > 1:

@@ -43,7 +43,7 @@ def quantity(read: Reader, tree: Tree, place: Place) -> Tensor:
         if name in read.cast.sizes:
             if count := read.cast.count_for(name):
                 return read.value(count, place)
-            if read.cast.is_defined(name) and read.cast.sides[1:]:
+            if any(found.left == tree for found in read.cast.definitions) and read.cast.sides[1:]:
                 read.gap(f"the size ${name.latex}$ is taken as free", tree, Reason.UNCONFIRMED)
             return Tensor(size(read, name))
     indices = [read.index(index, place) for index in tree.args]

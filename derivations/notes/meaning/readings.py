@@ -13,6 +13,7 @@ from sympy.core.relational import Relational
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, rewritten, written
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.kinds.kind_inference import Kinds, infer
+from derivations.notes.meaning.blocks import multiplied_out
 from derivations.notes.meaning.cast import Cast
 from derivations.notes.meaning.expressions import CONSTANT, Lowering
 from derivations.notes.meaning.index_ranges import Range, entry_of
@@ -131,6 +132,7 @@ def _at_two_points(reading: Reading, form: Form, names: Collection[Name]) -> Rea
 def _as_written(question: Question, also: Sequence[Tree]) -> Reading:
     scope, guesses = question.scope, Guesses(question.overruled)
     sides = [rewritten(side, lambda part: one_step(part, scope)) for side in question.sides]
+    sides, scope = multiplied_out(sides, scope, question.held, guesses)
     stated = [tree for fact in question.facts for tree in (fact.tree, *fact.guards)]
     definitions = scope.reached([*sides, *stated, *also], question.held)
     cast = Cast(sides, scope, definitions, question.held, [*stated, *also])

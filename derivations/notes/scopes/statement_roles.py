@@ -8,9 +8,11 @@ from functools import reduce
 
 from derivations.notes import habits
 from derivations.notes.grammar.known_functions import ELEMENTARY, known_as
+from derivations.notes.grammar.matrices import in_parts, only_names_parts
 from derivations.notes.grammar.precedence import SET
 from derivations.notes.grammar.prefixes import mask_of, names_a_set
 from derivations.notes.grammar.rows import COMPARISONS, base_of, is_letter, is_mark, split, stem_of
+from derivations.notes.grammar.sets import ends_of
 from derivations.notes.grammar.trees import Op, Tree, has, mentions, node, number, walk, written
 from derivations.notes.scopes.declarations import (
     Definition,
@@ -115,6 +117,8 @@ def defined(scope: Scope, left: Tree, sides: Sequence[Side], step: Step | None =
         listed = listed.args[0]
     if listed.text == "list {" or (listed.text == "list (" and listed is not side.tree):
         return scope  # D = {(x_n, y_n)}_n only describes the data.
+    if only_names_parts(head, side.tree):
+        return replace(scope, definitions={**scope.definitions, in_parts(head.name): (found,)})
     if listed.text.startswith(("list", "matrix")) and any(
         n.letter.lower() == head.name.letter.lower() for n in listed.names
     ):
@@ -226,6 +230,10 @@ def _with_membership(scope: Scope, name: Tree, members: Side, parse_row: Callabl
         if len(rows) == 1 and len(exponent) == 3 and is_letter(exponent[1], "x") and stem_of(exponent[0]):
             rows = [exponent[:1], exponent[2:]]
         scope = replace(scope, shapes={**scope.shapes, (name.name, len(name.args)): tuple(map(parse_row, rows))})
+    elif ends := ends_of(members.row):
+        low, high = map(parse_row, ends)
+        scope = replace(scope, traits=scope.traits | {(name.name, Trait.INTEGER)} if name.args else scope.traits)
+        scope = stated(stated(scope, low, "<=", name, lasting=lasting), name, "<=", high, lasting=lasting)
     elif isinstance(item, Bracket) and len(rows := split(item.row, [","])) == 2:
         low, high = map(parse_row, rows)
         if item.opening == "{" and not low.names | high.names:
