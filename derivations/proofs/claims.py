@@ -84,8 +84,8 @@ def prove(left: Any, right: Any = None, *, given: Iterable[Any] = ()) -> Outcome
         return _proved(left, "=", right, given)
     if is_about_definiteness(left):
         matrix = left.arguments[0]
-        *claim, nonzero = quadratic_form(left, given)
-        return _proved(*claim, [*given, *nonzero]) if (same := _proved(matrix, "=", matrix.T, given)) else same
+        form, sign, nonzero = quadratic_form(left, given)
+        return _proved(matrix, "=", matrix.T, given) and _proved(form, sign, 0, [*given, *nonzero])
     if isinstance(left, bool | sp.logic.boolalg.BooleanAtom):
         outcome = _proved(0, "=", int(not left), given)
         return replace(outcome, message="SymPy decided this claim as it was written down")

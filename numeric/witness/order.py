@@ -86,7 +86,7 @@ class _Scopes:
                 if search.spent > _WORK_FOR_GLANCES and number > 2:
                     return
                 outcome = search.informative(number)
-                self._found.append(outcome and outcome.scope)
+                self._found.append(outcome.scope if outcome else None)
             yield from filter(None, self._found[number : number + 1])
 
 

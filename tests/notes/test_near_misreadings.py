@@ -72,7 +72,7 @@ def test_a_case_for_other_values_keeps_a_letter_from_being_positive():
 def test_a_limit_that_is_said_to_start_from_zero_does():
     peeled = r"$$\sum_{j=1}^n a_j = a_n + \sum_{j=1}^{n-1} a_j$$"
     assert str(check(peeled).steps[0].verdict) == "proved"
-    (found,) = check(r"For $n \ge 0$, " + peeled).steps
+    _, found = check(r"For $n \ge 0$, " + peeled).steps
     assert (str(found.verdict), found.message) == ("conditional", "holds only if n > 0")
 
 

@@ -10,10 +10,9 @@ import sympy as sp
 from numeric.terms.binders import fresh
 from numeric.terms.errors import ModelError
 
-_IS_STRICT = {sp.Q.positive_definite: True}
 positive_semidefinite = sp.Predicate("positive_semidefinite")
 """SymPy has `Q.positive_definite`, and nothing for this."""
-_IS_STRICT[positive_semidefinite] = False
+_IS_STRICT = {sp.Q.positive_definite: True, positive_semidefinite: False}
 
 
 def is_about_definiteness(claim: Any) -> bool:
@@ -43,9 +42,9 @@ def with_factors(given: Any) -> list[Any]:
     return facts
 
 
-def quadratic_form(claim: sp.AppliedPredicate, given: Iterable[Any]) -> tuple[sp.Expr, str, int, list[sp.Basic]]:
-    """The sides and the sign of vᵀAv > 0 for a new vector v, and the fact that v is not zero."""
+def quadratic_form(claim: sp.AppliedPredicate, given: Iterable[Any]) -> tuple[sp.Expr, str, list[sp.Basic]]:
+    """The left side and the sign of vᵀAv > 0 for a new vector v, and the fact that v is not zero."""
     matrix, is_strict = claim.arguments[0], _IS_STRICT[claim.function]
     vector = sp.MatrixSymbol(_new_name("v", matrix, *given), matrix.rows, 1)
     is_nonzero = sp.Gt(sp.Trace(vector.T * vector), 0, evaluate=False)
-    return sp.Trace(vector.T * matrix * vector), ">" if is_strict else ">=", 0, [is_nonzero] * is_strict
+    return sp.Trace(vector.T * matrix * vector), ">" if is_strict else ">=", [is_nonzero] * is_strict

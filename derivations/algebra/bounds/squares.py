@@ -32,7 +32,7 @@ def by_factors(expr: sp.Expr, is_plausible: Callable[[sp.Expr], bool]) -> Iterat
 
 def by_completing_a_square(expr: sp.Expr) -> Iterator[Move]:
     """In one atom, or a power of it, in which the margin is quadratic. One with a number before its square is best."""
-    found = []
+    found: list[tuple[bool, int, Move]] = []
     for atom in atoms_of(expr):
         by_power: dict[sp.Expr, sp.Expr] = {}
         for term in terms_of(expr):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import sympy as sp
 from sympy.core.evalf import PrecisionExhausted
@@ -44,7 +45,7 @@ _WITHIN_ONE = {
 """The sign of 1 ± f."""
 
 
-def extent(binder: sp.Expr) -> tuple[object, ...]:
+def extent(binder: sp.Expr) -> tuple[Any, ...]:
     """What a sum, a product, an integral or an expectation runs over."""
     if isinstance(binder, REDUCTIONS):
         return sp.Sum, *binder.args[-1][1:]
@@ -82,7 +83,7 @@ class Setting:
     """A fact about entries holds for all their indices. All else here is about the present values alone."""
     sides: tuple[sp.Basic, ...]
     """Formulas that have a value here."""
-    running: tuple[tuple[sp.Basic, tuple[object, ...]], ...] = ()
+    running: tuple[tuple[sp.Basic, tuple[Any, ...]], ...] = ()
     """The variables of the binders that were entered, each with its extent."""
     supposed: tuple[tuple[sp.Expr, Sign], ...] = ()
 
@@ -101,8 +102,7 @@ class Setting:
                 margins = list(_margins_of(tests := sp.And.make_args(condition)))
                 inner = [condition, *[value] * (len(margins) == len(tests) and set(margins) <= set(self.supposed))]
             else:
-                inner = part.args[:1] if isinstance(part, Partial) else ()
-                inner = part.args if isinstance(part, SCALAR) else inner
+                inner = list(part.args if isinstance(part, SCALAR) else part.args[: isinstance(part, Partial)])
             found += [each for each in dict.fromkeys(inner) if each.args and each not in found]
         return tuple(found)
 

@@ -56,7 +56,7 @@ def _weaker_claims(hearing: Hearing) -> Iterator[Narrower]:
     if needed := conditions_for(reading.left, reading.right, tuple(usable_facts(reading))):
         yield Narrower(f"follows only if {' and '.join(map(wording.condition, needed))}", is_lax=True)
     others = [fact for fact in usable_facts(reading) if fact != premise]
-    converse = judge(*premise.args, [*others, relation(sp.Eq, reading.left, reading.right)], samples=4)
+    converse = judge(premise.lhs, premise.rhs, [*others, relation(sp.Eq, reading.left, reading.right)], samples=4)
     if converse and len(converse.used) > len(set(converse.used) & set(others)):
         yield Narrower("it solves the equation before, but was not shown to be the only solution")
 

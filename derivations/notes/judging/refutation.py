@@ -60,8 +60,8 @@ def refutation(hearing: Hearing, standing: Standing, neighbours: Neighbours) -> 
         return _refuted(hearing, *found)
 
     if reading and hearing.premise:
-        edit = Edit(step.right.tree, "it does not follow from the equation before", "", step.right.tree.span)
-        return _refuted(hearing, edit, reading) if is_alone and only_rearranges(hearing, reading) else None
+        unfounded = Edit(step.right.tree, "it does not follow from the equation before", "", step.right.tree.span)
+        return _refuted(hearing, unfounded, reading) if is_alone and only_rearranges(hearing, reading) else None
     if reading is None or standing is Standing.CONDITION or len(hearing.new_names) > 1 or step.relation == "approx":
         return None
     if reading.form is not Form.SIDES and not step.scope.subject.is_said:

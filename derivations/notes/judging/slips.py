@@ -216,9 +216,9 @@ def _of_part(tree: Tree, material: Material) -> Iterator[Edit]:
     elif op is Op.CALL:
         yield from _of_call(tree)
     elif op is Op.OPAQUE and tree.text.startswith(("argmax", "argmin")):
-        other = "min" if tree.text.startswith("argmax") else "max"
-        edited = replace(tree, text=f"arg{other}{tree.text[len('argmax') :]}")
-        yield Edit(edited, "the extreme is the wrong one", f"it should be arg {other}", span)
+        extreme = "min" if tree.text.startswith("argmax") else "max"
+        edited = replace(tree, text=f"arg{extreme}{tree.text[len('argmax') :]}")
+        yield Edit(edited, "the extreme is the wrong one", f"it should be arg {extreme}", span)
     if op in (Op.NAME, Op.ADD, Op.CALL) and tree.name.font != "word" and tree.names and tree.name != ARGUMENT:
         yield Edit(node(Op.POWER, tree, number(2, span)), "a square is missing", "square this", span, Weight.LIKELY)
     if material.has_arrays and op in (Op.NAME, Op.PRODUCT, Op.POWER):
