@@ -1,4 +1,4 @@
-"""Choose how to put a claim to the kernel: whole or layer by layer, and with which value on the seams."""
+"""Choose how to put a claim to the kernel: whole, layer by layer, or as a consequence of equations."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ import sympy as sp
 from derivations.algebra.deep.backward import backpropagated
 from derivations.algebra.deep.counterparts import by_counterparts
 from derivations.algebra.deep.depth import is_deep
+from derivations.algebra.equations.following import by_equations
 from derivations.algebra.seams import BOTH_SIDES, may_cancel
 from derivations.kernel.algebraic import NO_ANSWER, Given
 from derivations.kernel.conclusions import chained, reversed_
 from derivations.kernel.derivative import Ties
-from derivations.kernel.prover import proved, provisos_of, rewritten_as, with_derivatives
+from derivations.kernel.prover import is_ambiguous, proved, provisos_of, rewritten_as, with_derivatives
 from derivations.kernel.theorem import Needs, Theorem
 from numeric.terms.work import TooHard, question, spend
 
@@ -34,7 +35,7 @@ def theorem_for(left: sp.Expr, right: sp.Expr, given: Given, using: Given, *, th
             ):
                 return theorem
     spend(0)
-    return None
+    return by_equations(left, right, using) if thorough and not is_ambiguous(left, right, given) else None
 
 
 def _values_on_seams(left: sp.Expr, right: sp.Expr) -> Iterator[Ties]:

@@ -1,0 +1,1 @@
+"""What follows from equations, and their solutions: found on normal forms, and checked by the kernel."""
