@@ -105,26 +105,51 @@ def check(
     raise typer.Exit(check(paths, output=output, page=html, verbose=verbose, macros=macros or []))
 
 
+Model = Annotated[str, typer.Argument(metavar="FILE-OR-LATEX", help="Formulas, in a note or written out here.")]
+Objective = Annotated[
+    str | None, typer.Option(metavar="LATEX", help="What to differentiate. The default is the last definition.")
+]
+Folder = Annotated[Path | None, typer.Option(metavar="DIR", help="Write the proof here, with its NumPy.")]
+Pdf = Annotated[bool, typer.Option("--pdf", help="Also compile a PDF with pdflatex; DIR defaults to ./out.")]
+Output = Annotated[Format, typer.Option("--format", help="What to print.")]
+
+
 @app.command()
 def diff(
-    model: Annotated[str, typer.Argument(metavar="FILE-OR-LATEX", help="Definitions, in a note or written out here.")],
+    model: Model,
     wrt: Annotated[list[str], typer.Option(metavar="LATEX", help="What to differentiate in. May be repeated.")],
-    of: Annotated[
-        str | None, typer.Option(metavar="LATEX", help="What to differentiate. The default is the last definition.")
-    ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the proof here, with its NumPy.")] = None,
-    pdf: Annotated[
-        bool, typer.Option("--pdf", help="Also compile a PDF with pdflatex; DIR defaults to ./out.")
-    ] = False,
-    output: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.TEXT,
+    of: Objective = None,
+    hessian: Annotated[bool, typer.Option("--hessian", help="Also derive the second derivatives.")] = False,
+    out: Folder = None,
+    pdf: Pdf = False,
+    output: Output = Format.TEXT,
     macros: MacroFiles = None,
 ) -> None:
     """Differentiate a model that is written in LaTeX, with a proof and tested NumPy code."""
-    from derivations.commands.diff import diff
+    from derivations.commands.diff import work_out
 
-    folder = out or (Path("out") if pdf else None)
+    task, folder = "hessians" if hessian else "gradients", out or (Path("out") if pdf else None)
     raise typer.Exit(
-        diff(model, wrt, of=of, folder=folder, pdf=pdf, as_json=output == Format.JSON, macros=macros or [])
+        work_out(task, model, wrt, of=of, folder=folder, pdf=pdf, as_json=output == Format.JSON, macros=macros or [])
+    )
+
+
+@app.command()
+def solve(
+    model: Model,
+    unknowns: Annotated[list[str], typer.Option("--for", metavar="LATEX", help="What to solve for. May be repeated.")],
+    of: Objective = None,
+    out: Folder = None,
+    pdf: Pdf = False,
+    output: Output = Format.TEXT,
+    macros: MacroFiles = None,
+) -> None:
+    """Find the stationary points of a model that is written in LaTeX, or solve its equations."""
+    from derivations.commands.diff import work_out
+
+    folder, as_json = out or (Path("out") if pdf else None), output == Format.JSON
+    raise typer.Exit(
+        work_out("solution", model, unknowns, of=of, folder=folder, pdf=pdf, as_json=as_json, macros=macros or [])
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import sympy as sp
@@ -36,6 +37,24 @@ class MatrixProblem:
         self.is_row = self.is_row or (not self.axes and shape_of(value)[0] == 1 != shape_of(value)[1])
         self.axes += [index for index in place if isinstance(index, sp.Idx)]
         return self.entries.at(value, *place)
+
+    def sides(self, left: Any, right: Any) -> tuple[sp.Expr, sp.Expr]:
+        """One and the same entry of both sides of an equation. Its indices are the axes of the answer."""
+        left, right = (sp.sympify(side, strict=True) for side in (left, right))
+        self.entry(right if left == 0 else left)
+        return self.entries.both_sides(left, right)
+
+    def shaped_like(self, value: Any) -> MatrixProblem:
+        """The same problem, for another answer, which has the shape of this value."""
+        other = copy(self)
+        other.axes, other.is_row = [], False
+        if isinstance(value, sp.MatrixExpr):
+            other.entry(value)
+        return other
+
+    def condition(self, comparison: sp.Rel, given: Sequence[sp.Basic]) -> sp.Basic:
+        """A comparison of numbers, in the notation in which the problem came."""
+        return comparison.func(*(self.shaped_like(0).answer(side, given) for side in comparison.args), evaluate=False)
 
     def variable(self, value: Any) -> sp.Expr:
         if isinstance(value, sp.MatrixExpr) and not isinstance(value, sp.MatrixSymbol):

@@ -15,6 +15,10 @@ from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Expectation, Use
 
 
+class NotLinear(ModelError):
+    """The expression is no multiple of one unknown less a value."""
+
+
 @dataclass(frozen=True)
 class Root:
     """expression = factor × (unknown − value)."""
@@ -39,17 +43,17 @@ def root_of(expr: sp.Expr, unknown: sp.Expr, tidy: Tidier) -> Root:
     by_power: dict[sp.Expr, list[Term]] = {}
     for term in tidy.splitter.split(expr, opens):
         if any(shows(factor, base) and factor != base and not isinstance(factor, Use) for factor in term.factors):
-            raise ModelError(f"cannot solve {expr} = 0 for {unknown}: it is not linear in it")
+            raise NotLinear(f"cannot solve {expr} = 0 for {unknown}: it is not linear in it")
         by_power.setdefault(term.factors.get(base, sp.S.Zero), []).append(term.without([base]))
     low = min(by_power, default=sp.S.Zero)
     if len(by_power) == 1 and low == power:
         return Root(tidy(tidy.collect(by_power[low])), sp.S.Zero)
     if set(by_power) != {low, low + power}:
-        raise ModelError(f"cannot solve {expr} = 0 for {unknown}: it is not linear in it")
+        raise NotLinear(f"cannot solve {expr} = 0 for {unknown}: it is not linear in it")
     slope, offset = (tidy(tidy.collect(by_power[exponent])) for exponent in (low + power, low))
     entries = (part for part in walk(sp.Tuple(slope, offset)) if not isinstance(part, Use))
     if base.is_Indexed and any(part.is_Indexed and part.base == base.base for part in entries):
-        raise ModelError(f"cannot solve {expr} = 0 for {unknown}: it involves other entries of {base.base}")
+        raise NotLinear(f"cannot solve {expr} = 0 for {unknown}: it involves other entries of {base.base}")
     return Root(tidy(slope * base**low), tidy(-offset / slope))
 
 

@@ -7,23 +7,42 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from derivations.algebra.validation import check_number
+from derivations.kernel.under_binders import indices_of
 from derivations.proofs.record import Prose
 from numeric.terms.binders import walk
 from numeric.terms.errors import ModelError
+from numeric.terms.matrix_entries import shape_of
 from numeric.terms.nodes import clash
-from numeric.terms.plain import from_plain
+from numeric.terms.plain import entries_in
 from numeric.terms.ranges import declared_range, with_its_range
 
 T = TypeVar("T")
 
 
 def formulas(*values: Any) -> list[sp.Expr]:
-    """Formulas for single numbers, whose indices and arrays agree with each other."""
-    converted = from_plain(*values)
+    """Formulas for single numbers, whose indices and arrays agree with each other.
+
+    A matrix gives one entry: at the free indices of the other formulas, where those run over its rows and columns.
+    """
+    entries = entries_in(values)
+    numbers = [value for value in entries.problem if shape_of(value) == (1, 1)]
+    spare = indices_of(sp.Tuple(*map(entries.scalar, numbers)))
+
+    def entry(matrix: sp.Expr) -> sp.Expr:
+        place: list[sp.Expr] = []
+        for size in shape_of(matrix):
+            own = (index for index in spare if declared_range(index) == (0, size - 1) and index not in place)
+            place.append(next(own, None) or entries.index(size, *place))
+        return entries.at(matrix, *place)
+
+    return checked(*(entries.scalar(value) if value in numbers else entry(value) for value in entries.problem))
+
+
+def checked(*converted: sp.Expr) -> list[sp.Expr]:
     for value in converted:
         check_number(value)
     check_ranges(sp.Tuple(*converted))
-    return converted
+    return list(converted)
 
 
 def check_ranges(expr: sp.Basic) -> None:

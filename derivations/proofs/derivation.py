@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import reduce
 from typing import Any
@@ -12,22 +12,28 @@ from typing import Any
 import sympy as sp
 
 from derivations import notation
+from derivations.algebra.matrix_problems import MatrixProblem
 from derivations.algebra.operations import definitions_in
 from derivations.algebra.rules import mention
+from derivations.algebra.solving import NotLinear
 from derivations.algebra.validation import check_variable, facts_of
 from derivations.kernel.conclusions import assumed
 from derivations.kernel.derivative import name_of
 from derivations.proofs import inference, results
-from derivations.proofs.arguments import check_ranges, formulas, label_of, of_kind, prose
+from derivations.proofs.arguments import check_ranges, checked, formulas, label_of, of_kind, prose
 from derivations.proofs.calculation import Calculation
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.matching import Matching
 from derivations.proofs.record import Assumption, Record, Remark, Result, without_remainder
 from derivations.proofs.results import Heading
+from derivations.proofs.solutions import Question, solutions
+from derivations.proofs.solved_results import solved_results
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
+from numeric.terms.matrix_entries import Whole
 from numeric.terms.nodes import Call, Partial, Use
 from numeric.terms.plain import from_plain
+from numeric.terms.ranges import array_of
 from numeric.terms.work import afresh
 
 _collected: ContextVar[list[Record] | None] = ContextVar("collected", default=None)
@@ -64,11 +70,19 @@ class Derivation:
     @afresh()
     def define(self, name: str, parameters: Any, body: Any, *, words: str = "", label: str = "") -> Any:
         """As `derivations.define`. Later results are written in terms of the name wherever that is shorter."""
+        problem = MatrixProblem(body) if isinstance(body, sp.MatrixExpr) and body.shape != (1, 1) else None
+        if problem is not None:
+            if parameters != ():
+                raise ModelError(f"{name} is a matrix, so it takes no parameters; give () for them")
+            body, parameters = problem.entry(body), problem.axes
         named = notation.define(name, parameters, body)
         definition = named.definition if isinstance(named, Use) else named
         check_ranges(definition.body)
         self._ledger.define(definition, prose(words), label_of(label))
-        return named
+        if problem is None:
+            return named
+        matrix = Whole(array_of(named(*parameters), *parameters))
+        return matrix.T if problem.is_row else matrix
 
     @afresh()
     def use(self, *definitions: Any) -> None:
@@ -88,7 +102,13 @@ class Derivation:
     @afresh()
     def calculate(self, start: Any) -> Calculation:
         """Begin a chain of equal expressions."""
-        return Calculation(self._ledger, *formulas(start))
+        problem = MatrixProblem(start)
+        return self._calculation(problem, problem.entry(start))
+
+    def _calculation(self, problem: MatrixProblem, start: sp.Expr) -> Calculation:
+        if problem.has_matrices:
+            self._ledger.axes[start] = problem.axes
+        return Calculation(self._ledger, *checked(start))
 
     @afresh()
     def differentiate(
@@ -97,7 +117,8 @@ class Derivation:
         """Derive the derivative step by step, and test it against finite differences."""
         if not variables:
             raise ModelError("name a symbol or an array entry to differentiate in")
-        expr, *converted = from_plain(expr, *variables)
+        problem = MatrixProblem(expr, *variables)
+        expr, *converted = problem.entry(expr), *map(problem.variable, variables)
         names = free(expr)
         for variable in converted:
             check_variable(variable)
@@ -106,7 +127,7 @@ class Derivation:
                 cause = "two different symbols have that name" if twin else "is a definition missing?"
                 raise ModelError(f"{expr} does not depend on {name}; {cause}")
         return (
-            self.calculate(reduce(Partial, converted, expr))
+            self._calculation(problem, reduce(Partial, converted, expr))
             .differentiate()
             .conclude(title, label=label, expected=expected)
         )
@@ -114,29 +135,51 @@ class Derivation:
     @afresh()
     def claim(self, left: Any, right: Any, *, title: str = "", label: str = "", reason: str = "") -> Result:
         """Prove an identity in one step."""
-        return self.calculate(left).equals(right, reason or "compare the two sides").conclude(title, label=label)
+        problem = MatrixProblem(left, right)
+        left, right = problem.sides(left, right)
+        calculation = self._calculation(problem, left).equals(right, reason or "compare the two sides")
+        return calculation.conclude(title, label=label)
 
     @afresh()
     def refute(self, left: Any, right: Any, *, where: Any = (), title: str = "", label: str = "") -> Result:
         """Find a certified counterexample to an identity. `where` holds comparisons that steer it to a telling case."""
-        left, right = formulas(left, right)
+        left, right = checked(*MatrixProblem(left, right).sides(left, right))
         return results.refutation(self._ledger, Heading(title, label), left, right, from_plain(*facts_of(where)))
 
     @afresh()
-    def solve(self, expr: Any, unknown: Any, *, title: str = "", label: str = "", expected: Any = None) -> Result:
-        """Solve an equation, or find where an expression is zero.
+    def solve(self, expr: Any, unknown: Any, *, title: str = "", label: str = "", expected: Any = None) -> Any:
+        """Solve an equation, or find where an expression is zero. A list of unknowns gets a list of results.
 
-        It must be linear in the unknown, once its definitions are held fixed.
+        If one equation is linear in one unknown once its definitions are held fixed, then they are.
         """
-        expr, unknown = formulas(expr.lhs - expr.rhs if isinstance(expr, sp.Eq) else expr, unknown)
-        return inference.solution(
-            self._ledger, Heading(title, label, expected), assumed(expr, sp.S.Zero), unknown, ("We set this to zero:",)
+        question, is_list, ledger = Question(expr, unknown), isinstance(unknown, list | tuple), self._ledger
+        wanted = (expected or [None] * len(unknown)) if is_list else [expected]
+        if is_list and len(of_kind(wanted, list, "a list of expected values")) != len(unknown):
+            raise ModelError(f"expected one value for each of {unknown}, but got {expected}")
+        for asked, entry in zip(question.asked, question.unknowns, strict=True):
+            if isinstance(asked, sp.MatrixExpr):
+                ledger.axes[entry] = question.problem.shaped_like(asked).axes
+        if len(question.equations) == 1 and not is_list:
+            zero = assumed(question.equations[0].lhs - question.equations[0].rhs, sp.S.Zero)
+            with suppress(NotLinear):
+                heading = Heading(title, label, expected)
+                return inference.solution(ledger, heading, zero, *question.unknowns, ("We set this to zero:",))
+        tidy = ledger.tidier(*question.equations, *question.unknowns)
+        found, *others = solutions(question.equations, question.unknowns, ledger.facts, tidy)
+        if others:
+            raise ModelError(f"there are {len(others) + 1} solutions for {unknown}; assume a fact that picks one")
+        equations = [ledger.suppose((), equation) for equation in question.equations]
+        solved = solved_results(
+            ledger, [Heading(title, label, each) for each in wanted], equations, found, assumes=False
         )
+        return solved if is_list else solved[0]
 
     @afresh()
     def match(self, left: Any, right: Any, *, every: Any) -> Matching:
         """Require two sides to agree for all values of some symbols or arrays, so as to match their coefficients."""
-        left, right, *every = formulas(left, right, *(every if isinstance(every, tuple | list) else [every]))
+        every = every if isinstance(every, tuple | list) else [every]
+        problem = MatrixProblem(left, right, *every)
+        left, right, *every = checked(*problem.sides(left, right), *map(problem.entry, every))
         return Matching(self._ledger, left, right, every)
 
     @afresh()

@@ -53,6 +53,8 @@ class Ledger:
         self.known: dict[sp.Basic, Known] = {}
         self.backward: dict[tuple[sp.Expr, tuple[sp.Basic, ...]], Backward] = {}
         """For each deep objective and the facts that were known, the errors that its gradients share."""
+        self.axes: dict[sp.Expr, Sequence[sp.Idx]] = {}
+        """For each left side that came in matrix notation, the indices of its rows and columns."""
 
     @property
     def facts(self) -> list[sp.Basic]:
@@ -78,12 +80,17 @@ class Ledger:
         self.record.items.append(Defined(definition, words, label))
 
     def assume(self, words: Prose, fact: sp.Basic | None) -> Assumption:
+        assumption = self.suppose(words, fact)
+        if fact is not None:
+            self.known[fact] = Known((assumption,))
+        return assumption
+
+    def suppose(self, words: Prose, fact: sp.Basic | None) -> Assumption:
+        """State an assumption for the results that cite it. No later step may use it unasked."""
         assumption = Assumption(words, fact)
         if assumption not in self.record.items:
             self.introduce(sp.Tuple() if fact is None else fact)
             self.record.items.append(assumption)
-        if fact is not None:
-            self.known[fact] = Known((assumption,))
         return assumption
 
     def behind(self, facts: Iterable[sp.Basic]) -> tuple[Assumption, ...]:

@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from derivations.algebra.chained_seams import naming, variables_to_name
+from derivations.algebra.matrix_form import matrix_form
 from derivations.algebra.rules import listed
 from derivations.algebra.tidy.letters import anonymous
 from derivations.kernel.conclusions import chained, restated
@@ -55,6 +56,9 @@ class Heading:
             expected = Step(right, (), same) if same else ledger.check_at_seams(left, right, claimed, ())
         if isinstance(standing, Theorem):
             right = naming(right, variables_to_name(left))
+        if left in ledger.axes:
+            form = matrix_form(right, ledger.axes[left], given=ledger.facts)
+            more.setdefault("in_matrices", None if form == right else form)
         labels = tuple(self.label.split())
         return Result(prose(self.title), labels, left, right, standing, tuple(chains), expected=expected, **more)
 

@@ -71,7 +71,7 @@ class Isolation:
         """From factor ** exponent = 0, by way of |factor| = 0."""
         size = apply(sp.Abs, reason.terms[0]) ** (1 / sp.Rational(exponent))
         root = Reason((apply(sp.sign, self.system.write(factor)) * size,), reason.sources, reason.conditions)
-        return self.system.derived(factor, root)
+        return self.system.derived(factor, root, "Take the root")
 
     def _undone(self, poly: Poly, reason: Reason) -> Iterator[Equation]:
         """The next equations from poly = 0, which has no factors or denominators."""
@@ -96,16 +96,19 @@ class Isolation:
         if (conditions := system.missing(system.domain.needs(scale))) is None:
             return
         left, value = system.write(part), system.write.factored(system.reduced(part - poly * reciprocal))
-        gap, reason = scale * reason.terms[0], Reason((), reason.sources, reason.conditions + conditions)
+        gap, reason = (
+            scale * reason.terms[0],
+            Reason((), reason.sources, reason.conditions + conditions, "Undo the function"),
+        )
 
-        def applying(function: Callable[[sp.Expr], sp.Expr]) -> Iterator[Equation]:
-            return system.applied(function, (left, value), gap, reason)
+        def applying(function: Callable[[sp.Expr], sp.Expr], words: str) -> Iterator[Equation]:
+            return system.applied(function, (left, value), gap, reason + Reason(words=words))
 
         bases = part.atoms
         if _is_sum_of_logarithms(part):
-            yield from applying(lambda side: apply(sp.exp, side))
+            yield from applying(lambda side: apply(sp.exp, side), "Take exponentials")
         elif len(bases) > 1 or bases[0].kind is Kind.EXP:
-            yield from applying(lambda side: apply(sp.log, side))
+            yield from applying(lambda side: apply(sp.log, side), "Take logarithms")
         elif (exponent := next(iter(part.terms))[0][1]) != 1 and not self._is_wanted(bases[0], exponent):
             yield from self._roots(system.write(bases[0].poly), sp.Rational(exponent), value, gap, reason)
         elif (inverse := _INVERSES.get(bases[0].head)) is not None:
@@ -113,7 +116,7 @@ class Isolation:
         elif bases[0].kind is Kind.ABS:
             yield from self._roots(system.write(bases[0].args[0]), sp.S(2), value**2, gap * (left + value), reason)
         elif self._is_wanted(bases[0], exponent):
-            yield from applying(lambda side: side)
+            yield from applying(lambda side: side, "Collect and divide")
 
     def _is_wanted(self, base: Atom, exponent: Number) -> bool:
         return exponent == self.exponent and self.name in (base, base.head)
@@ -122,17 +125,17 @@ class Isolation:
         self, base: sp.Expr, exponent: sp.Expr, value: sp.Expr, gap: sp.Expr, reason: Reason
     ) -> Iterator[Equation]:
         """From base ** exponent = value. A whole power has a root for each sign that the base may have."""
-        signs = [1, -1] if exponent.is_Integer else [1]
-        known = [sign for sign in signs if len(signs) == 1 or self.system.meets(relation(sp.Ge, sign * base, 0))]
-        for sign in known[:1] or signs * self.system.assumes:
-            flip = sign**exponent
+        system, signs = self.system, [1, -1] if exponent.is_Integer else [1]
+        known = [sign for sign in signs if not exponent.is_Integer or system.meets(relation(sp.Ge, sign * base, 0))]
+        for sign in known[:1] or signs * system.assumes:
+            right, term = (sign * (sign**exponent * side) ** (1 / exponent) for side in (value, value + gap))
+            # No step needs the value of a root to have a sign, but a solution does.
+            needs = [relation(sp.Ge, sign * base if exponent.is_Integer else value, 0)] * system.assumes
             root = Reason(
-                (sign * (flip * (value + gap)) ** (1 / exponent),),
-                (),
-                () if known else (relation(sp.Ge, sign * base, 0),),
+                (term,), (), system.missing(needs) or (), "Take roots" if exponent > 1 else "Raise to a power"
             )
-            if not (right := sign * (flip * value) ** (1 / exponent)).has(sp.I) and right.is_real is not False:
-                yield self.system.equation(sp.Eq(base, right, evaluate=False), reason + root)
+            if not right.has(sp.I) and right.is_real is not False:
+                yield system.equation(sp.Eq(base, right, evaluate=False), reason + root)
 
     def _quadratic(self, poly: Poly, reason: Reason, leading: Poly, part: Poly, middle: Poly) -> Iterator[Equation]:
         """Complete the square: 4a (a u² + b u + c) = (2a u + b)² − (b² − 4ac)."""
@@ -150,7 +153,9 @@ class Isolation:
             for matrix in (*self._inverted(equation.poly, row, column), *self._inverse_slopes(equation, row, column)):
                 if (reason := system.multiple(equation, matrix, {row: column}, [column])) is not None:
                     moved = binding.substitute(equation.poly, {row: column.poly})
-                    return system.derived(system.reduced(binding.summation([column], matrix * moved)), reason)
+                    return system.derived(
+                        system.reduced(binding.summation([column], matrix * moved)), reason, "Multiply by a matrix"
+                    )
         return None
 
     def _inverted(self, poly: Poly, row: Atom, column: Atom) -> Iterator[Poly]:

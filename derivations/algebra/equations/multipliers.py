@@ -37,14 +37,14 @@ class Multiple(NamedTuple):
     over: Sequence[Atom]
 
     def of(self, equation: Equation) -> Poly:
-        return binding.summation(self.over, self.multiplier * _read(equation.poly, self.at))
+        return binding.summation(self.over, self.multiplier * read_at(equation.poly, self.at))
 
 
-def _read(poly: Poly, at: dict[Atom, Atom]) -> Poly:
+def read_at(poly: Poly, at: dict[Atom, Atom]) -> Poly:
     return binding.substitute(poly, {old: new.poly for old, new in at.items() if old is not new})
 
 
-def _choices(indices: Sequence[Atom], among: Sequence[Atom]) -> Iterator[dict[Atom, Atom]]:
+def choices(indices: Sequence[Atom], among: Sequence[Atom]) -> Iterator[dict[Atom, Atom]]:
     """The ways to read some indices as others of the same range."""
     for values in product(*([other for other in among if other.args == index.args] for index in indices)):
         spend(5)
@@ -80,8 +80,8 @@ def _length(monomial: Monomial) -> tuple[int, int, int]:
 def _ratios(poly: Poly, equation: Equation) -> Iterator[Multiple]:
     """The quotients that do not divide by all of the equation."""
     coefficient, factors = factorise(poly)
-    for at in _choices(equation.indices, ordered(integers.indices_in(poly))):
-        scale, own = factorise(_read(equation.poly, at))
+    for at in choices(equation.indices, ordered(integers.indices_in(poly))):
+        scale, own = factorise(read_at(equation.poly, at))
         exponents = Counter(dict(factors))
         if any(exponents[factor] >= exponent > 0 and _may_vanish(factor) for factor, exponent in own):
             exponents.subtract(dict(own))
@@ -101,10 +101,10 @@ def _matches(system: System, poly: Poly, monomial: Monomial, equation: Equation)
     outside = ordered(integers.indices_in(poly))
     for own, coefficient in equation.poly.terms.items():
         inner, body = binding.opened_sums(own, lambda _: True)
-        for joined in _choices(inner, summed):
+        for joined in choices(inner, summed):
             over = [index for index in summed if index not in joined.values()]
-            for at in _choices(equation.indices, [*outside, *over]) if len(over) + len(inner) == len(summed) else ():
-                if len((divisor := _read(body, joined | at)).terms) == 1:
+            for at in choices(equation.indices, [*outside, *over]) if len(over) + len(inner) == len(summed) else ():
+                if len((divisor := read_at(body, joined | at)).terms) == 1:
                     multiplier = target * poly.terms[monomial] * power(divisor * coefficient, -1)
                     if multiplier.free.isdisjoint(joined.values()):
                         yield Multiple(multiplier, at, over)
@@ -120,17 +120,17 @@ def summed_against(system: System, equation: Equation, constraint: Equation) -> 
                 first, second = system.multiple(equation, *multiple), system.multiple(constraint, -term(below))
                 poly = system.reduced(multiple.of(equation) - constraint.poly * term(below))
                 if first and second and not first.conditions and poly.atoms:
-                    yield system.derived(poly, first + second)
+                    yield system.derived(poly, first + second, "Multiply through, sum, and use the constraint")
 
 
 def crossed(system: System, first: Equation, second: Equation) -> Iterator[Equation]:
     """Multiply two equations crosswise, so that an unknown in which both are linear drops out with no division."""
     for base in (base for base in first.poly.atoms if base in second.poly.atoms and not base.is_integer):
         slopes = [_slope(equation.poly, base) for equation in (first, second)]
-        if all(slope.atoms for slope in slopes):
+        if all(slopes) and any(slope.atoms for slope in slopes):
             reasons = system.multiple(first, slopes[1]), system.multiple(second, -slopes[0])
             if reasons[0] and reasons[1] and (poly := first.poly * slopes[1] - second.poly * slopes[0]).atoms:
-                yield system.derived(poly, reasons[0] + reasons[1])
+                yield system.derived(poly, reasons[0] + reasons[1], "Multiply crosswise and subtract")
 
 
 def _slope(poly: Poly, base: Atom) -> Poly:

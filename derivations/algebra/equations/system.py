@@ -31,9 +31,11 @@ class Reason:
     terms: tuple[sp.Expr, ...] = ()
     sources: tuple[Equation, ...] = ()
     conditions: tuple[sp.Basic, ...] = ()
+    words: str = ""
 
     def __add__(self, other: Reason) -> Reason:
-        return Reason(self.terms + other.terms, self.sources + other.sources, self.conditions + other.conditions)
+        parts = self.terms + other.terms, self.sources + other.sources, self.conditions + other.conditions
+        return Reason(*parts, other.words or self.words)
 
     @property
     def history(self) -> list[Equation]:
@@ -68,14 +70,12 @@ class Equation:
 class System:
     """The equations among some facts, in a search for one claim. If `assumes`, a step may rest on new conditions."""
 
-    def __init__(
-        self, claim: sp.Basic, given: Sequence[sp.Basic], *, assumes: bool, depth: Depth = Depth.UNFOLDED
-    ) -> None:
+    def __init__(self, claim: sp.Basic, given: Sequence[sp.Basic], *, assumes: bool) -> None:
         facts = usable(given)
         self.assumes, self.domain, self.write = assumes, Domain(claim, facts), Writer([claim, *facts])
         self._symmetries = list(filter(is_symmetry, facts))
         background = [*map(carry_out, self.domain.signs), *self._symmetries]
-        self.facts = Facts(background, Converter(integer_symbols(claim, *facts), depth))
+        self.facts = Facts(background, Converter(integer_symbols(claim, *facts), Depth.UNFOLDED))
         self.stated = [fact for fact in facts if isinstance(fact, sp.Eq) and not is_symmetry(fact)]
         self.is_zero = ZeroTest(self.facts, thorough=False)
         self.meets = cache(self.domain.meets)
@@ -90,8 +90,8 @@ class System:
         poly = self.normal(fact.lhs - fact.rhs) if poly is None else poly
         return Equation(poly, fact, reason, f"residual {serial()}")
 
-    def derived(self, poly: Poly, reason: Reason) -> Equation:
-        return self.equation(sp.Eq(self.write(poly), 0, evaluate=False), reason, poly)
+    def derived(self, poly: Poly, reason: Reason, words: str) -> Equation:
+        return self.equation(sp.Eq(self.write(poly), 0, evaluate=False), reason + Reason(words=words), poly)
 
     def missing(self, needs: Iterable[sp.Basic], *, here: bool = False) -> tuple[sp.Basic, ...] | None:
         """The needs that would have to be assumed; None if they may not be."""
@@ -143,7 +143,7 @@ class System:
         if self.name(solved.fact.lhs) not in equation.poly.free:
             return equation
         expr, change = self.substituted(self.write(equation.poly), solved)
-        reason = Reason((equation.residual, -change.terms[0]), (equation, solved))
+        reason = Reason((equation.residual, -change.terms[0]), (equation, solved), words="Put in what was found")
         return self.equation(sp.Eq(expr, 0, evaluate=False), reason)
 
     def name(self, unknown: sp.Expr) -> Atom:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
 import sympy as sp
@@ -43,9 +43,15 @@ class Writer:
         spend(10 * len(poly.terms))
         return sp.Add(*(sp.Mul(_number(c), *(self._power(*pair) for pair in m)) for m, c in poly.terms.items()))
 
-    def factored(self, poly: Poly) -> sp.Expr:
+    def factored(self, poly: Poly, write: Callable[[Poly], sp.Expr] | None = None) -> sp.Expr:
+        """As a product. A difference takes up a minus sign."""
         coefficient, factors = factorise(poly)
-        return _number(coefficient) * sp.Mul(*(self(factor) ** _number(exponent) for factor, exponent in factors))
+        parts = []
+        for factor, exponent in sorted(factors, key=lambda pair: pair[0].offset):
+            if coefficient < 0 and exponent % 2 == 1 and min(factor.terms.values()) < 0:
+                coefficient, factor = -coefficient, -factor
+            parts.append((write or self)(factor) ** _number(exponent))
+        return sp.Mul(_number(coefficient), *parts)
 
     def index(self, box: Sequence[Poly], taken: Iterable[Atom]) -> Atom:
         """An index with this range, and a letter that none of these names has."""
@@ -85,7 +91,9 @@ class Writer:
             body, limits = self._opened(base)
             return reduction(sp.Sum, self(body), *limits) if base.kind is Kind.SUM else Array(self(body), *limits)
         if base.head is INVERSE:
-            return Inverse(self(base.args[0]), *map(self, subscripts_of(base)))
+            array = self(base.args[0])
+            scale, body = array.body.primitive()
+            return Inverse(Array(body, *array.limits), *map(self, subscripts_of(base))) / scale
         if isinstance(base.head, Unknown):
             (marks,) = base.args[0].terms
             partials = (sp.Tuple(*map(self, mark.args)) for mark, count in marks for _ in range(int(count)))
