@@ -10,26 +10,31 @@ import sympy as sp
 
 from derivations.algebra.equations.solutions import letter_of
 from derivations.algebra.equations.writing import is_symmetry
+from derivations.kernel.derivative import name_of
+from derivations.kernel.under_binders import indices_of
 from derivations.models.declared import declared_in
 from derivations.models.gradients import _with_caret, derive
-from derivations.models.lettering import with_book_letters
+from derivations.models.left_sides import as_definitions
+from derivations.models.lettering import _is_made_up, with_book_letters
 from derivations.models.model import Model
 from derivations.models.options import stems_in, variable_in
 from derivations.models.read_as import quantities_in
 from derivations.models.stationary import add_hessians, add_solutions, stationary_points
 from derivations.notes import habits
-from derivations.notes.grammar.rows import all_nodes, span_of, stem_of
+from derivations.notes.grammar.rows import all_nodes, bracket_at, span_of, stem_of
 from derivations.notes.grammar.trees import Name
 from derivations.notes.judging.wording import plain
 from derivations.notes.meaning.readings import Question, read
 from derivations.notes.parsing.documents import read_formula
 from derivations.notes.problems import Unread
-from derivations.notes.scopes.declarations import Definition, head_of
-from derivations.notes.syntax import Block, Bracket, Formula, Statement
+from derivations.notes.scopes.declarations import Definition
+from derivations.notes.scopes.outline import SIGNS
+from derivations.notes.syntax import Block, Bracket, Formula, Statement, Word
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Defined, ReadAs, Record
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
+from numeric.terms.substitution import replace as substitute
 from numeric.terms.work import working
 
 
@@ -48,36 +53,33 @@ def solved(name: str, blocks: Sequence[Block], unknowns: Sequence[str], of: str 
     variables = [re.sub(r"\^\{?2\}?", "", unknown) for unknown in unknowns]
     powers = [1 + (variable != unknown) for variable, unknown in zip(variables, unknowns, strict=True)]
     try:
-        if of is None and not _has_objective(blocks, variables):
+        constrained = _as_equations(blocks, stems_in(variables), keeps_names=True)
+        problems, named = [], list(as_definitions(constrained, stems_in(variables)))
+        if of is not None or any(map(_is_an_objective, _statements(named))):
+            model = Model(constrained, variables)
+            problems = [model.problem(variable, of) for variable in variables]
+        if not problems or (of is None and indices_of(problems[0].objective)):
             return _of_equations(Record(name, "The solution of the equations"), blocks, variables, powers)
-        model = Model(blocks, variables)
-        problems = [model.problem(variable, of) for variable in variables]
     except Unread as unread:
         raise ModelError(_with_caret(unread)) from None
-    stationary_points(
-        record := Record(name, "The stationary points of the model", value=problems[0].value), problems, powers
-    )
+    if indices_of(problems[0].objective):
+        raise ModelError(f"{of} is not one number, so it has no stationary point")
+    record = Record(name, "The stationary points of the model", value=problems[0].value)
+    try:
+        stationary_points(record, problems, powers)
+    except ModelError as error:
+        raise ModelError(f"found no stationary point of {problems[0].objective}: {error}") from None
     return record
 
 
-def _has_objective(blocks: Sequence[Block], variables: Sequence[str]) -> bool:
-    """Whether the model ends in a number that is named as a loss, is a function of the unknowns, or has no name."""
-    try:
-        model = Model(blocks, variables)
-    except (ModelError, Unread):
-        return not any(isinstance(block, Formula) for block in blocks) or _names_a_loss(blocks)
-    heads = (each for each in model.unused if not each.head.args and each.head.name.stem not in stems_in(variables))
-    return any(_is_objective(each.head.name) or each.left != head_of(each.left) for each in heads)
-
-
-def _is_objective(name: Name) -> bool:
-    return name.letter in habits.LOSSES or name.font in ("word", "cal") or name.letter in "fF"
-
-
-def _names_a_loss(blocks: Sequence[Block]) -> bool:
-    """For a model that cannot be read as definitions: then that is the fault to report."""
-    firsts = (stem_of(each.sides[0][0]) for each in _statements(blocks) if len(each.sides[0]) == 1)
-    return any(name and _is_objective(name) for name in firsts)
+def _is_an_objective(statement: Statement) -> bool:
+    """Whether it defines a capital, a word, a loss or a function. In p = σ(z), p is given and z is sought."""
+    left = statement.sides[0]
+    if not statement.relations or statement.relations[0].text not in SIGNS or not left:
+        return False
+    name = stem_of(left[0]) if len(left) == 1 + bool(bracket_at(left, 1)) else None
+    is_marked = name is not None and (name.letter in habits.LOSSES or name.font == "word" or name.letter[0].isupper())
+    return is_marked or (name is not None and len(left) > 1) or (len(left) == 1 and isinstance(left[0], Word))
 
 
 def _statements(blocks: Sequence[Block]) -> Iterator[Statement]:
@@ -86,7 +88,7 @@ def _statements(blocks: Sequence[Block]) -> Iterator[Statement]:
 
 def _of_equations(record: Record, blocks: Sequence[Block], variables: Sequence[str], powers: Sequence[int]) -> Record:
     stems = stems_in(variables)
-    scope = declared_in(list(_as_equations(blocks, stems)), stems)
+    scope = declared_in(_as_equations(blocks, stems, keeps_names=False), stems)
     bodies = [Definition(fact.tree, fact.tree, 0, 0) for fact in scope.facts if fact.tree.text == "="]
     if not bodies:
         raise ModelError("the model has neither an objective nor an equation; write one such as `A x = b`")
@@ -95,7 +97,8 @@ def _of_equations(record: Record, blocks: Sequence[Block], variables: Sequence[s
     reading = read(Question((first,), scope, tuple(scope.facts)), others)
     for gap in (gap for gap in reading.gaps if gap.function is None):
         raise Unread(gap.words, gap.span)
-    *asked, facts = with_book_letters([*reading.values, sp.Tuple(*reading.facts.values())])
+    whole = sp.Tuple(*reading.values, sp.Tuple(*reading.facts.values()))
+    *asked, facts = with_book_letters(substitute(whole, _as_square(whole[0], whole[-1])))
     letters, ledger = set(map(letter_of, asked)), Ledger(record)
     stated = [fact for fact in facts if isinstance(fact, sp.Eq) and free(fact) & letters and not is_symmetry(fact)]
     for fact in (fact for fact in facts if fact not in stated and fact is not sp.true):
@@ -109,24 +112,40 @@ def _of_equations(record: Record, blocks: Sequence[Block], variables: Sequence[s
     return record
 
 
-def _as_equations(blocks: Sequence[Block], unknowns: Collection[Name]) -> Iterator[Block]:
-    """Write a = b as a − (b) = 0, unless it defines a name that is no unknown and that another formula uses."""
+def _as_square(unknown: sp.Expr, facts: Sequence[sp.Basic]) -> dict[sp.Basic, sp.Basic]:
+    """In A x = b alone, with no shape stated, there are as many equations as unknowns."""
+    axes = [indices_of(each) for each in (unknown, *facts) if name_of(unknown) in free(each)]
+    if list(map(len, axes)) != [1, 1] or not ((size := axes[1][0].upper).is_Symbol and _is_made_up(size)):
+        return {}
+    return {size: axes[0][0].upper}
+
+
+def _as_equations(blocks: Sequence[Block], unknowns: Collection[Name], *, keeps_names: bool) -> list[Block]:
+    """Write a = b as a − (b) = 0 where it would pass for a definition, of an unknown or of a name that nothing uses.
+
+    If it `keeps_names`, such a name on the left is still defined, since it may be the objective.
+    """
     ((_, minus, zero),) = read_formula("a - 0")[0].sides
 
     def restated(statement: Statement) -> Statement:
         if [relation.text for relation in statement.relations] != ["="] or not all(statement.sides):
             return statement
         left, right = statement.sides
-        others = (
-            side
-            for each in _statements(blocks)
-            if each is not statement and each.relations[:1] and each.relations[0].text == "="
-            for side in each.sides
+        others = (each for each in _statements(blocks) if each is not statement and _is_formula(each))
+        used = {stem_of(node) for each in others for side in each.sides for node in all_nodes(side)}
+        name = stem_of(left[0]) if len(left) == 1 else stem_of(right[0]) if len(right) == 1 else None
+        is_lost = name in unknowns or (
+            name not in used and not (keeps_names and (len(left) == 1 or bracket_at(left, 1)))
         )
-        used = {stem_of(node) for side in others for node in all_nodes(side)}.difference(unknowns)
-        if len(left) > 1 or stem_of(left[0]) in used:
+        if name is None or not is_lost:
             return statement
         return replace(statement, sides=((*left, minus, Bracket("(", right, span=span_of(right))), (zero,)))
 
-    for block in blocks:
-        yield replace(block, statements=tuple(map(restated, block.statements))) if isinstance(block, Formula) else block
+    return [replace(b, statements=tuple(map(restated, b.statements))) if isinstance(b, Formula) else b for b in blocks]
+
+
+def _is_formula(statement: Statement) -> bool:
+    """Not a mere mention of a name, nor a statement of its shape or sign."""
+    return any(each.text == "=" for each in statement.relations) or (
+        not statement.relations and len(statement.sides[0]) > 1
+    )

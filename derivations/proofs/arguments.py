@@ -9,9 +9,9 @@ import sympy as sp
 from derivations.algebra.validation import check_number
 from derivations.kernel.under_binders import indices_of
 from derivations.proofs.record import Prose
-from numeric.terms.binders import walk
+from numeric.terms.binders import free, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.matrix_entries import shape_of
+from numeric.terms.matrix_entries import MatrixName, shape_of
 from numeric.terms.nodes import clash
 from numeric.terms.plain import entries_in
 from numeric.terms.ranges import declared_range, with_its_range
@@ -48,8 +48,15 @@ def checked(*converted: sp.Expr) -> list[sp.Expr]:
 def check_ranges(expr: sp.Basic) -> None:
     """Refuse a model in which one letter has two ranges, or one axis of an array has two unrelated lengths."""
     seen: dict[object, sp.Basic] = {}
+    # The letters for the axes of a matrix are ours, and each call chooses them afresh.
+    has_own_letters = not any(isinstance(getattr(name, "label", name), MatrixName) for name in free(expr))
     for part in walk(expr, into_definitions=True):
-        if isinstance(part, sp.Idx) and (other := seen.setdefault(part.name, part)) != part and clash(part, other):
+        if (
+            has_own_letters
+            and isinstance(part, sp.Idx)
+            and (other := seen.setdefault(part.name, part)) != part
+            and clash(part, other)
+        ):
             raise ModelError(f"clashing ranges: {with_its_range(other)}, and {with_its_range(part)}")
         if isinstance(part, sp.Indexed):
             if seen.setdefault(part.base, part).rank != part.rank:

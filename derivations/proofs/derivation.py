@@ -16,6 +16,7 @@ from derivations.algebra.matrix_problems import MatrixProblem
 from derivations.algebra.operations import definitions_in
 from derivations.algebra.rules import mention
 from derivations.algebra.solving import NotLinear
+from derivations.algebra.tidy.letters import anonymous
 from derivations.algebra.validation import check_variable, facts_of
 from derivations.kernel.conclusions import assumed
 from derivations.kernel.derivative import name_of
@@ -107,7 +108,7 @@ class Derivation:
 
     def _calculation(self, problem: MatrixProblem, start: sp.Expr) -> Calculation:
         if problem.has_matrices:
-            self._ledger.axes[start] = problem.axes
+            self._ledger.axes[anonymous(start)] = problem.axes
         return Calculation(self._ledger, *checked(start))
 
     @afresh()

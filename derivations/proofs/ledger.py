@@ -54,7 +54,7 @@ class Ledger:
         self.backward: dict[tuple[sp.Expr, tuple[sp.Basic, ...]], Backward] = {}
         """For each deep objective and the facts that were known, the errors that its gradients share."""
         self.axes: dict[sp.Expr, Sequence[sp.Idx]] = {}
-        """For each left side that came in matrix notation, the indices of its rows and columns."""
+        """For each left side that came in matrix notation, made `anonymous`: the indices of its rows and columns."""
 
     @property
     def facts(self) -> list[sp.Basic]:

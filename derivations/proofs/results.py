@@ -56,8 +56,8 @@ class Heading:
             expected = Step(right, (), same) if same else ledger.check_at_seams(left, right, claimed, ())
         if isinstance(standing, Theorem):
             right = naming(right, variables_to_name(left))
-        if left in ledger.axes:
-            form = matrix_form(right, ledger.axes[left], given=ledger.facts)
+        if ledger.axes and (axes := ledger.axes.get(anonymous(left))) is not None:
+            form = matrix_form(right, axes, given=ledger.facts)
             more.setdefault("in_matrices", None if form == right else form)
         labels = tuple(self.label.split())
         return Result(prose(self.title), labels, left, right, standing, tuple(chains), expected=expected, **more)

@@ -25,14 +25,13 @@ from derivations.kernel.domains import Domain
 from derivations.proofs.arguments import check_ranges
 from derivations.proofs.claims import Facts, Outcome, judge
 from derivations.proofs.record import Verdict, weakest
-from numeric.terms.binders import free, heads, relation
+from numeric.terms.binders import free, heads, relation, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Determinant
+from numeric.terms.nodes import Determinant, OfMatrix
 from numeric.terms.ranges import declared_range, integer_symbols, whole
 from numeric.terms.substitution import entry, replace
 from numeric.terms.work import TooHard, afresh
-
-_SAMPLES = 6
+from numeric.witness.compare import compare
 
 
 @dataclass(frozen=True)
@@ -74,29 +73,49 @@ def solutions(equations: Sequence[sp.Eq], unknowns: Sequence[sp.Expr], given: Fa
 def _put_in(proposal: Proposal, equations: Sequence[sp.Eq], given: Facts) -> Checked | None:
     """None if the values are no solution."""
     letters = set(map(letter_of, proposal.values))
-
-    def at_the_values(expr: sp.Basic) -> sp.Basic:
-        return reduce(
-            lambda so_far, pair: with_value(so_far, *pair), proposal.values.items(), as_written(worked_out(expr))
-        )
-
     data = [fact for fact in given if letters.isdisjoint(free(fact))]
     signs = [sign for unknown in proposal.values for sign in _declared(unknown)]
     asked = [*(fact for fact in given if fact not in data and not isinstance(fact, sp.Eq)), *signs]
     needs = proposal.system.domain.needs
     asked += [need for need in needs(sp.Tuple(*equations)) if not letters.isdisjoint(free(need))]
-    asked = [at_the_values(need) for need in asked if isinstance(need, sp.Rel)]
+    asked = [_at(need, proposal.values) for need in asked if isinstance(need, sp.Rel)]
     assumed = [condition for condition in proposal.conditions if letters.isdisjoint(free(condition))]
     evident = [need for need in needs(sp.Tuple(*equations)) if letters.isdisjoint(free(need))]
-    sides = [tuple(map(at_the_values, equation.args)) for equation in equations]
+    sides = [_at(side, proposal.values) for equation in equations for side in equation.args]
     if sp.Tuple(*asked, *sides).has(sp.zoo, sp.nan, sp.I):
         return None
     known = [*data, *(need for need in evident if isinstance(need, sp.Rel))]
     wanted = [*reversed(needs(sp.Tuple(*proposal.values.values()))), *assumed, *asked]
-    if (conditions := _unmet(wanted, known, sp.Tuple(*equations))) is None:
+    if (conditions := unmet(wanted, known, sp.Tuple(*equations))) is None:
         return None
-    outcomes = tuple(judge(*pair, [*known, *conditions], samples=_SAMPLES) for pair in sides)
+    outcomes = tuple(_holds(equation, proposal.values, (*known, *conditions)) for equation in equations)
     return None if any(o.verdict is Verdict.REFUTED for o in outcomes) else Checked(proposal, conditions, outcomes)
+
+
+def _at(expr: sp.Basic, values: Mapping[sp.Expr, sp.Expr]) -> sp.Basic:
+    return reduce(lambda so_far, pair: with_value(so_far, *pair), values.items(), as_written(worked_out(expr)))
+
+
+def _holds(equation: sp.Eq, values: Mapping[sp.Expr, sp.Expr], given: tuple[sp.Basic, ...]) -> Outcome:
+    """The value of an inverted matrix is given as a fact, since the inverse of a long formula is slow to cancel."""
+    matrices = (part.array for part in walk(equation, into_definitions=True) if isinstance(part, OfMatrix))
+    inverted = free(sp.Tuple(*matrices))
+    named = {unknown: value for unknown, value in values.items() if unknown.is_Indexed and unknown.base in inverted}
+    left, right = (_at(side, {u: value for u, value in values.items() if u not in named}) for side in equation.args)
+    facts = (*given, *(sp.Eq(*pair, evaluate=False) for pair in named.items()))
+    if named and (theorem := by_equations(left, right, facts)):
+        evidence = compare(left, right, given=(*facts, *_room(given)), thorough=False)
+        if evidence.status == "agrees":
+            return Outcome(theorem, theorem.assumptions, evidence)
+    return judge(*(_at(side, values) for side in equation.args), given)
+
+
+def _room(conditions: Facts) -> Iterator[sp.Basic]:
+    """Sizes for the samples. A sum of too few outer products has no inverse."""
+    for matrix in (part for part in walk(sp.Tuple(*conditions)) if isinstance(part, Determinant)):
+        rows = matrix.array.limits[0][2]
+        lengths = {limit[2] for total in matrix.atoms(sp.Sum) for limit in total.limits} - {rows}
+        yield from (length > rows for length in sp.ordered(lengths))
 
 
 def _declared(unknown: sp.Expr) -> Iterator[sp.Basic]:
@@ -106,9 +125,9 @@ def _declared(unknown: sp.Expr) -> Iterator[sp.Basic]:
     yield from [kind(unknown, 0, evaluate=False) for kind in kinds][:1]
 
 
-def _unmet(needs: Iterable[sp.Basic], known: Facts, problem: sp.Basic) -> tuple[sp.Basic, ...] | None:
+def unmet(needs: Iterable[sp.Basic], known: Facts, problem: sp.Basic) -> tuple[sp.Basic, ...] | None:
     """The comparisons that neither the facts nor the earlier ones imply; None if one of them is false."""
-    unmet: list[sp.Basic] = []
+    missing: list[sp.Basic] = []
     sizes = sp.Tuple(*(sp.Idx("size", (1, size)) for size in integer_symbols(problem).sizes))
     for need in (need for need in needs if not isinstance(need, sp.Expr)):
         if isinstance(need, sp.Rel) and not free(need) and not heads(need):
@@ -117,17 +136,17 @@ def _unmet(needs: Iterable[sp.Basic], known: Facts, problem: sp.Basic) -> tuple[
             need = need.reversed if isinstance(need, sp.Lt | sp.Le) else need
             need = relation(type(need), (need.lhs - need.rhs).as_content_primitive()[1], 0)
         try:
-            if need == sp.false or not Domain(sizes, [*known, *unmet]).meets(need):
-                unmet.append(need)
-                Domain(sizes, [*known, *unmet])
+            if need == sp.false or not Domain(sizes, [*known, *missing]).meets(need):
+                missing.append(need)
+                Domain(sizes, [*known, *missing])
         except NO_ANSWER:
             return None
         except TooHard:
-            unmet.append(need)
-    if sp.false in unmet:
+            missing.append(need)
+    if sp.false in missing:
         return None
-    strict = [need for need in unmet if not isinstance(need, sp.Ge)]
-    return tuple(dict.fromkeys(n for n in unmet if n in strict or not Domain(sizes, [*known, *strict]).meets(n)))
+    strict = [need for need in missing if not isinstance(need, sp.Ge)]
+    return tuple(dict.fromkeys(n for n in missing if n in strict or not Domain(sizes, [*known, *strict]).meets(n)))
 
 
 def is_the_only_one(found: Sequence[Checked], equations: Sequence[sp.Eq], given: Facts) -> bool:

@@ -16,7 +16,7 @@ from derivations.proofs.claims import Facts
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Assumption, Chain, Measurement, Prose, Result, Step, Verdict
 from derivations.proofs.results import Heading
-from derivations.proofs.solutions import Checked
+from derivations.proofs.solutions import Checked, unmet
 from numeric.terms.binders import free
 from numeric.terms.nodes import Determinant
 
@@ -41,7 +41,12 @@ def solved_results(
     needed = fewest([*ledger.facts, *proposal.conditions], suffice) or ()
     conditions = list(dict.fromkeys([*found.conditions, *(fact for fact in needed if fact not in ledger.known)]))
     facts = (*stated, *found.conditions, *needed)
-    used = {*needed, *(fact for outcome in found.outcomes for fact in outcome.used)}
+    values = sp.Tuple(*proposal.values.values())
+    # The theorem holds wherever the values are defined, and so needs none of the facts that keep them so.
+    defining = fewest(
+        ledger.facts, lambda known: unmet(proposal.system.domain.needs(values), (*known, *conditions), values) == ()
+    )
+    used = {*needed, *(defining or ()), *(fact for outcome in found.outcomes for fact in outcome.used)}
     uses = (*equations, *ledger.behind(fact for fact in ledger.facts if fact in used))
     uses += tuple(ledger.suppose(_in_words(condition), condition) for condition in conditions if assumes)
     is_a_branch = not free(sp.Tuple(*conditions)).isdisjoint(map(letter_of, proposal.values))

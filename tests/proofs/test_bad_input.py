@@ -87,7 +87,7 @@ MESSAGES = {
     "no remainder": (lambda proof: proof.calculate(a).drop(u), "cannot absorb terms of a into u; see remainder()"),
     "a quadratic to solve": (
         lambda proof: proof.solve(u**2 - 1, u),
-        "cannot solve u**2 - 1 = 0 for u: it is not linear in it",
+        "there are 2 solutions for u; assume a fact that picks one",
     ),
     "an unknown name to find": (
         lambda proof: proof.match(a * u, b * u, every=u).find(t),

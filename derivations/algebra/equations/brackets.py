@@ -17,7 +17,7 @@ from derivations.kernel.algebraic import NO_ANSWER
 from derivations.kernel.normal.integers import indices_in
 from derivations.kernel.normal.polynomial import Poly, leader, ordered, term
 from derivations.kernel.normal.powers import power
-from numeric.terms.binders import free, map_args, reduction, walk
+from numeric.terms.binders import free, map_args, reduction
 from numeric.terms.substitution import replace
 from numeric.terms.work import attempt
 
@@ -29,6 +29,7 @@ class Brackets:
 
     def __init__(self, system: System, tidy: Tidier, letter: sp.Basic, known: Mapping[sp.Expr, sp.Expr]) -> None:
         self._system, self._tidy = system, tidy
+        self._is_folded = False
         self._sums: dict[Poly, sp.Expr] = {}
         with attempt(_WORK, *NO_ANSWER):
             for found in self._written(letter):
@@ -53,8 +54,8 @@ class Brackets:
     def shortest(self, value: sp.Expr) -> sp.Expr:
         with attempt(_WORK, *NO_ANSWER):
             factored = self._factored(value)
-            if any(part.is_Pow and part.base.is_Add for total in factored.atoms(sp.Sum) for part in walk(total)):
-                return factored  # A sum of squares shows its sign, and is the better for it even where it is longer.
+            if self._is_folded:
+                return factored  # Such a sum may show its sign, and is the better for it even where it is longer.
             return min(map(self._tidy, [factored, value, self._system.write(self._system.normal(value))]), key=cost)
         return value
 
@@ -71,6 +72,7 @@ class Brackets:
                 for monomial, coefficient in poly.terms.items():
                     scale = term(monomial, coefficient) * power(term(leader(part), part.terms[leader(part)]), -1)
                     if len((rest := poly - scale * part).terms) == len(poly.terms) - len(part.terms):
+                        self._is_folded |= _count_brackets(written) > 1
                         here = replace(written, {old.head: new.head for old, new in at.items()})
                         return self._system.write(scale) * here + self._folded(rest)
         return self._system.write(poly)
@@ -78,3 +80,10 @@ class Brackets:
 
 def _is_function(part: sp.Expr) -> bool:
     return isinstance(part, sp.log) or bool(part.is_Pow and not part.exp.is_Integer)
+
+
+def _count_brackets(total: sp.Expr) -> int:
+    factors = sp.Mul.make_args(total.args[0]) if isinstance(total, sp.Sum) else ()
+    return sum(
+        int(exponent) for base, exponent in (f.as_base_exp() for f in factors) if base.is_Add and exponent.is_Integer
+    )

@@ -106,8 +106,7 @@ def _moves(system: System, poly: Poly, equations: Sequence[Equation]) -> Iterato
     functions = [function for kind, function in _FUNCTIONS.items() if kind in poly.kinds]
     for source, function in product(equations, functions):
         with suppress(TooHard, *NO_ANSWER):
-            sides, reason = source.fact.args, Reason((), (source,))
-            yield poly, Reason(), list(system.applied(function, sides, source.residual, reason))
+            yield poly, Reason(), list(system.applied(function, source, "Apply a function"))
         spend(0)
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 
 import sympy as sp
 
@@ -96,27 +97,26 @@ class Isolation:
         if (conditions := system.missing(system.domain.needs(scale))) is None:
             return
         left, value = system.write(part), system.write.factored(system.reduced(part - poly * reciprocal))
-        gap, reason = (
-            scale * reason.terms[0],
-            Reason((), reason.sources, reason.conditions + conditions, "Undo the function"),
+        reason = Reason(
+            (scale * reason.terms[0],), reason.sources, reason.conditions + conditions, "Collect and divide"
         )
-
-        def applying(function: Callable[[sp.Expr], sp.Expr], words: str) -> Iterator[Equation]:
-            return system.applied(function, (left, value), gap, reason + Reason(words=words))
-
-        bases = part.atoms
+        apart = system.equation(sp.Eq(left, value, evaluate=False), reason)
+        (base, exponent), *others = next(iter(part.terms))
         if _is_sum_of_logarithms(part):
-            yield from applying(lambda side: apply(sp.exp, side), "Take exponentials")
-        elif len(bases) > 1 or bases[0].kind is Kind.EXP:
-            yield from applying(lambda side: apply(sp.log, side), "Take logarithms")
-        elif (exponent := next(iter(part.terms))[0][1]) != 1 and not self._is_wanted(bases[0], exponent):
-            yield from self._roots(system.write(bases[0].poly), sp.Rational(exponent), value, gap, reason)
-        elif (inverse := _INVERSES.get(bases[0].head)) is not None:
-            yield from system.applied(inverse, (left, value), gap, reason, system.write(bases[0].args[0]))
-        elif bases[0].kind is Kind.ABS:
-            yield from self._roots(system.write(bases[0].args[0]), sp.S(2), value**2, gap * (left + value), reason)
-        elif self._is_wanted(bases[0], exponent):
-            yield from applying(lambda side: side, "Collect and divide")
+            yield from system.applied(partial(apply, sp.exp), apart, "Take exponentials")
+        elif others or base.kind is Kind.EXP:
+            yield from system.applied(partial(apply, sp.log), apart, "Take logarithms")
+        elif self._is_wanted(base, exponent):
+            yield apart
+        elif exponent != 1:
+            yield from self._roots(
+                system.write(base.poly), sp.Rational(exponent), value, apart.residual, Reason((), (apart,))
+            )
+        elif base.head is sp.tanh:
+            yield from system.applied(_artanh, apart, "Undo the function", system.write(base.args[0]))
+        elif base.kind is Kind.ABS:
+            gap = apart.residual * (left + value)
+            yield from self._roots(system.write(base.args[0]), sp.S(2), value**2, gap, Reason((), (apart,)))
 
     def _is_wanted(self, base: Atom, exponent: Number) -> bool:
         return exponent == self.exponent and self.name in (base, base.head)
@@ -192,9 +192,8 @@ class Isolation:
                 yield matrix_atoms.inverse(binding.array([row, column], matrix), row.poly, column.poly)
 
 
-_INVERSES: dict[object, Callable[[sp.Expr], sp.Expr]] = {
-    sp.tanh: lambda side: apply(sp.log, (1 + side) / (1 - side)) / 2,
-}
+def _artanh(side: sp.Expr) -> sp.Expr:
+    return apply(sp.log, (1 + side) / (1 - side)) / 2
 
 
 def _contracted(slope: Poly, indices: list[Atom]) -> Poly:

@@ -11,6 +11,7 @@ from derivations.algebra.equations.brackets import Brackets
 from derivations.algebra.equations.following import combined
 from derivations.algebra.equations.isolation import Isolation
 from derivations.algebra.equations.system import Equation, Reason, System
+from derivations.algebra.tidy.cost import cost
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.kernel.algebraic import NO_ANSWER
 from derivations.kernel.consequences import consequence
@@ -119,7 +120,7 @@ def _with_value(system: System, earlier: Equation, solved: Equation) -> Equation
 def _values(system: System, solved: Solved, unknowns: Sequence[sp.Expr], tidy: Tidier) -> dict[sp.Expr, sp.Expr]:
     """The values in a short form, at the indices of the unknowns as they were asked for."""
     values: dict[sp.Expr, sp.Expr] = {}
-    for unknown, equation in solved.items():
+    for unknown, equation in sorted(solved.items(), key=lambda pair: cost(pair[1].fact.rhs)):
         brackets = Brackets(system, tidy, letter_of(unknown), values)
         value = replace(equation.fact.rhs, dict(zip(*map(_subscripts, (equation.fact.lhs, unknown)), strict=True)))
         values[unknown] = tidy.lettered(brackets.shortest(value), free(unknown))

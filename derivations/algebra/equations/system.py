@@ -118,18 +118,16 @@ class System:
         return Reason((reduction(sp.Sum, factor * read, *(limit_of(i.head) for i in over)),), (equation,), conditions)
 
     def applied(
-        self,
-        function: Callable[[sp.Expr], sp.Expr],
-        sides: Sequence[sp.Expr],
-        gap: sp.Expr,
-        reason: Reason,
-        left: sp.Expr | None = None,
+        self, function: Callable[[sp.Expr], sp.Expr], equation: Equation, words: str, left: sp.Expr | None = None
     ) -> Iterator[Equation]:
-        """A function of both sides, if it is defined. They differ by the gap, which is zero for that reason."""
+        """A function of both sides, if it is defined. The new left side may be given in a plainer form."""
+        sides = equation.fact.args
         needs = ([n for n in self.domain.needs(function(side)) if n not in self.domain.needs(side)] for side in sides)
         unmet, right = [found for found in map(self.missing, needs) if found is not None], function(sides[1])
         if unmet and not right.has(sp.I, sp.zoo, sp.nan):
-            reason += Reason((function(sides[1] + gap),), (), min(reversed(unmet), key=len))
+            reason = Reason(
+                (function(sides[1] + equation.residual),), (equation,), min(reversed(unmet), key=len), words
+            )
             yield self.equation(sp.Eq(function(sides[0]) if left is None else left, right, evaluate=False), reason)
 
     def substituted(self, expr: sp.Expr, solved: Equation) -> tuple[sp.Expr, Reason]:

@@ -13,9 +13,10 @@ from derivations.kernel.normal.factors import factorise
 from derivations.kernel.normal.labels import Random
 from derivations.kernel.normal.matrix_atoms import DETERMINANT, INVERSE, subscripts_of
 from derivations.kernel.normal.polynomial import Atom, Kind, Number, Poly
-from numeric.terms.binders import apply, free, guarded, reduction, relation
+from numeric.terms.binders import apply, free, guarded, reduction, relation, walk
 from numeric.terms.nodes import Array, Call, Definition, Determinant, Expectation, Inverse, Unknown, Use
 from numeric.terms.ranges import limit_of
+from numeric.terms.substitution import replace
 from numeric.terms.work import TooHard, spend
 
 _FUNCTIONS = {Kind.LOG: sp.log, Kind.ABS: sp.Abs, Kind.MOD: sp.Mod, Kind.COSINE: sp.cos, Kind.SINE: sp.sin}
@@ -91,9 +92,7 @@ class Writer:
             body, limits = self._opened(base)
             return reduction(sp.Sum, self(body), *limits) if base.kind is Kind.SUM else Array(self(body), *limits)
         if base.head is INVERSE:
-            array = self(base.args[0])
-            scale, body = array.body.primitive()
-            return Inverse(Array(body, *array.limits), *map(self, subscripts_of(base))) / scale
+            return _inverse(self(base.args[0]), list(map(self, subscripts_of(base))))
         if isinstance(base.head, Unknown):
             (marks,) = base.args[0].terms
             partials = (sp.Tuple(*map(self, mark.args)) for mark, count in marks for _ in range(int(count)))
@@ -122,6 +121,18 @@ class Writer:
             case kind, _ if kind in _FUNCTIONS:
                 return apply(_FUNCTIONS[kind], *args)
         raise TooHard(f"{base} cannot be written")
+
+
+def _inverse(array: Array, subscripts: list[sp.Expr]) -> sp.Expr:
+    """An entry of an inverse, of the multiple of the matrix or of its transpose that reads best, as I − γP does."""
+    (row, column), (scale, body) = array.indices, array.body.primitive()
+    terms = sp.Add.make_args(body)
+    if all(term.could_extract_minus_sign() for term in [t for t in terms if t.has(sp.KroneckerDelta)] or terms):
+        scale, body = -scale, -body
+    reads = [tuple(part.indices[-2:]) for part in walk(body) if isinstance(part, sp.Indexed | Inverse)]
+    if sum((read[0] == column) + (read[-1] == row) - (read[0] == row) - (read[-1] == column) for read in reads) > 0:
+        body, subscripts = replace(body, {row: column, column: row}), subscripts[::-1]
+    return Inverse(Array(body, *array.limits), *subscripts) / scale
 
 
 def _delta(terms: Sequence[sp.Expr]) -> sp.Expr:
