@@ -23,7 +23,7 @@ from derivations.kernel.normal.polynomial import GUARDS, ONE, Atom, Kind, Poly, 
 from derivations.kernel.normal.zero import ZeroTest
 from derivations.kernel.same_formula import are_one_formula
 from derivations.kernel.under_binders import indices_of
-from numeric.terms.binders import REDUCTIONS, free, fresh, holds, is_leaf, relation
+from numeric.terms.binders import REDUCTIONS, binds, free, fresh, holds, is_leaf, relation
 from numeric.terms.nodes import Array, Call, Determinant, Expectation, Inverse, Partial, Use
 from numeric.terms.ranges import declared_range, integer_symbols, quantities
 from numeric.terms.substitution import replace, unfold
@@ -91,7 +91,7 @@ class Domain:
             return (), None if part in (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I) else []
         if isinstance(part, Use):
             return [unfold(part)], []
-        if isinstance(part, (*REDUCTIONS, Array)) and not indices_of(sp.Tuple(*(e[1:] for e in part.args[1:]))):
+        if isinstance(part, (*REDUCTIONS, Array)) and _is_a_box(part):
             letters: dict[sp.Basic, sp.Basic] = {}
             for index, *ends in part.args[1:]:
                 letters.setdefault(index, fresh(sp.Idx(index.name, ends), {*taken, *free(part), *letters.values()}))
@@ -203,3 +203,9 @@ class Domain:
         indices, body = binding.opened(base)
         is_full = binding.has_terms(indices, body.atoms) == ONE
         return self._facts.sign(poly) | self._facts.sign(body) & (Trait.POSITIVE if is_full else Trait.NONNEGATIVE)
+
+
+def _is_a_box(binder: sp.Basic) -> bool:
+    """Whether no limit depends on an index."""
+    ends = sp.Tuple(*(limit[1:] for limit in binder.args[1:]))
+    return not indices_of(ends) and free(ends).isdisjoint(binds(binder))

@@ -32,6 +32,7 @@ from derivations.notes.scopes.outline import SIGNS
 from derivations.notes.syntax import Block, Bracket, Formula, Statement, Word
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Defined, ReadAs, Record
+from derivations.proofs.solutions import solutions
 from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
 from numeric.terms.substitution import replace as substitute
@@ -108,7 +109,8 @@ def _of_equations(record: Record, blocks: Sequence[Block], variables: Sequence[s
         for entry, power, tree in zip(asked, powers, [first, *others], strict=True)
     }
     read_as = ReadAs(quantities_in(sp.Tuple(*stated), ()), guesses=tuple(map(plain, reading.guesses)))
-    add_solutions(ledger, [ledger.suppose((), fact) for fact in stated], unknowns, read_as)
+    found = solutions(stated, list(unknowns), ledger.facts, ledger.tidier(*stated, *unknowns))
+    add_solutions(ledger, [ledger.suppose((), fact) for fact in stated], found, unknowns, read_as)
     return record
 
 

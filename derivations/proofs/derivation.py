@@ -164,7 +164,7 @@ class Derivation:
             zero = assumed(question.equations[0].lhs - question.equations[0].rhs, sp.S.Zero)
             with suppress(NotLinear):
                 heading = Heading(title, label, expected)
-                return inference.solution(ledger, heading, zero, *question.unknowns, ("We set this to zero:",))
+                return inference.solution(ledger, heading, zero, question.unknowns[0], ("We set this to zero:",))
         tidy = ledger.tidier(*question.equations, *question.unknowns)
         found, *others = solutions(question.equations, question.unknowns, ledger.facts, tidy)
         if others:

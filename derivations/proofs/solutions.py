@@ -46,7 +46,7 @@ class Checked:
 
     @property
     def verdict(self) -> Verdict:
-        return weakest(outcome.standing for outcome in self.outcomes) or Verdict.PROVED
+        return weakest(outcome.standing for outcome in self.outcomes) or self.outcomes[0].verdict
 
 
 def solutions(equations: Sequence[sp.Eq], unknowns: Sequence[sp.Expr], given: Facts, tidy: Tidier) -> list[Checked]:
@@ -107,7 +107,7 @@ def _holds(equation: sp.Eq, values: Mapping[sp.Expr, sp.Expr], given: tuple[sp.B
         evidence = compare(left, right, given=(*facts, *_room(given)), thorough=False)
         if evidence.status == "agrees":
             return Outcome(theorem, theorem.assumptions, evidence)
-    return judge(*(_at(side, values) for side in equation.args), given)
+    return judge(_at(equation.lhs, values), _at(equation.rhs, values), given)
 
 
 def _room(conditions: Facts) -> Iterator[sp.Basic]:

@@ -45,6 +45,14 @@ def test_solutions(model, unknowns, answers):
     assert (status, formulas(output)[: len(answers)]) == (0, answers)
 
 
+def test_a_mixture_gets_the_equations_of_a_fixed_point():
+    density = r"\pi_%s \exp(-\frac12 (x_n - \mu_%s)^2)"
+    own, other = density % ("k", "k"), density % ("j", "j")
+    model = rf"L = \sum_n \ln \sum_k {own} \\ \gamma_{{nk}} = \frac{{{own}}}{{\sum_j {other}}}"
+    status, output = command("solve", model, "--for", r"\mu_k")
+    assert (status, formulas(output)) == (0, [r"\frac\sum_n\gamma_nkx_n\sum_n\gamma_nk"])
+
+
 def test_the_files_and_the_condition(tmp_path):
     status, output = command("solve", RIDGE, "--for", "w", "--out", tmp_path)
     assert status == 0
