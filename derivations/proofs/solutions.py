@@ -51,7 +51,10 @@ class Checked:
 
 def solutions(equations: Sequence[sp.Eq], unknowns: Sequence[sp.Expr], given: Facts, tidy: Tidier) -> list[Checked]:
     """At least one solution, the proved ones first."""
-    letters = set(map(letter_of, unknowns))
+    for unknown in unknowns:
+        _check_unknown(unknown)
+    if len(letters := set(map(letter_of, unknowns))) < len(unknowns):
+        raise ModelError(f"name each unknown once, and an array by one entry such as w[i]; not {list(unknowns)}")
     for letter in letters - free(sp.Tuple(*equations)):
         raise ModelError(f"cannot solve for {letter}, which is in none of the equations")
     equations = [*equations, *(f for f in given if isinstance(f, sp.Eq) and free(f) & letters and not is_symmetry(f))]
@@ -68,6 +71,16 @@ def solutions(equations: Sequence[sp.Eq], unknowns: Sequence[sp.Expr], given: Fa
         raise ModelError(f"cannot solve the equations for {names}: {cause}")
     distinct = {tuple(each.proposal.values.values()): each for each in checked}
     return sorted(distinct.values(), key=lambda each: each.verdict is not Verdict.PROVED)
+
+
+def _check_unknown(unknown: sp.Expr) -> None:
+    base, exponent = unknown.as_base_exp()
+    subscripts = getattr(base, "indices", ())
+    is_whole = all(map(declared_range, subscripts)) and len(set(subscripts)) == len(subscripts)
+    if not (isinstance(base, sp.Symbol | sp.Indexed) and is_whole and exponent.is_Integer and exponent > 0):
+        raise ModelError(f"cannot solve for {unknown}: use a symbol, a MatrixSymbol, or an array at plain indices")
+    if base.is_integer:
+        raise ModelError(f"cannot solve for {unknown}, which is a whole number")
 
 
 def _put_in(proposal: Proposal, equations: Sequence[sp.Eq], given: Facts) -> Checked | None:
@@ -224,21 +237,12 @@ class Question:
         self.equations = [sp.Eq(*pair, evaluate=False) for pair in sides]
         self.unknowns, self.given = [self._unknown(each) for each in self.asked], problem.facts(facts)
         check_ranges(sp.Tuple(*self.equations, *self.unknowns))
-        if len(set(map(letter_of, self.unknowns))) < len(self.unknowns):
-            raise ModelError(f"name each unknown once, and an array by one entry such as w[i]; not {self.asked}")
 
     def _unknown(self, asked: Any) -> sp.Expr:
         if isinstance(asked, sp.IndexedBase):
             array = whole(asked, self.equations)
             return entry(array, array.indices)
-        unknown = self.problem.entries.at(asked, *self.problem.entries.axes(asked))
-        base, exponent = unknown.as_base_exp()
-        subscripts = getattr(base, "indices", ())
-        is_whole = all(map(declared_range, subscripts)) and len(set(subscripts)) == len(subscripts)
-        if not (isinstance(base, sp.Symbol | sp.Indexed) and is_whole and exponent.is_Integer and exponent > 0):
-            raise ModelError(f"cannot solve for {asked}: use a symbol, a MatrixSymbol, or an array at plain indices")
-        if base.is_integer:
-            raise ModelError(f"cannot solve for {asked}, which is a whole number")
+        check_number(unknown := self.problem.entries.at(asked, *self.problem.entries.axes(asked)))
         return unknown
 
     def answer(self, found: Checked, *, unique: bool) -> Solution:
