@@ -44,7 +44,8 @@ def _summand(random):
 def _laws(random):
     """Each is the equations, the values that meet them, and two equal sides followed by wrong right sides."""
     f, g, weight = _summand(random), _summand(random), random.choice([p[i], p[i] + 1, x[i] ** 2])
-    a, b = (total(_summand(random), i) + random.randint(0, 2) for _ in range(2))
+    # Were they equal, SymPy would cancel a/(a + b), and the claim would no longer exclude a = 0.
+    a, b = (total(_summand(random), i) + offset for offset in random.sample(range(3), 2))
     mean, sums, c = total(weight * f, i) / total(weight, i), total(f, i), 1 + total(p[i], i)
     exp, log = (lambda z: apply(sp.exp, z)), (lambda z: apply(sp.log, z))
     soft = exp(f) / total(exp(f), i)
