@@ -28,5 +28,7 @@ from derivations.notation import variance as variance
 from derivations.proofs.claims import prove as prove
 from derivations.proofs.derivation import Derivation as Derivation
 from derivations.proofs.record import Verdict as Verdict
+from derivations.proofs.solutions import solve as solve
+from derivations.proofs.squares import complete_square as complete_square
 from derivations.render.latex import latex as latex
 from numeric.terms.errors import ModelError as ModelError

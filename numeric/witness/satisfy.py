@@ -13,6 +13,7 @@ import sympy as sp
 from flint import fmpq
 from sympy.core.relational import Relational
 
+from numeric.terms.binders import free, walk
 from numeric.terms.nodes import Unknown
 from numeric.witness.distributions import Distribution, Outcomes, Scale
 from numeric.witness.elimination import orthogonal
@@ -95,6 +96,9 @@ def _moves(sample: Sample, givens: Sequence[Given]) -> Iterator[Callable[[], boo
         if len(blocks) > 1:
             yield partial(_adjust, sample, givens, blocks)
     else:
+        # Solving s/u = s/(1 − u) only for what is linear in it would always give s = 0, and never u = ½.
+        if names and names[0] in blocks and _is_curved_in(givens[-1].condition, names[0]):
+            yield partial(_adjust, sample, givens, names[:1])
         yield from (partial(_solve, sample, givens, block) for block in blocks)
         yield from (partial(_orthonormalise, sample, givens, b) for b in blocks if isinstance(b, sp.IndexedBase))
         for variable in variables:
@@ -102,6 +106,12 @@ def _moves(sample: Sample, givens: Sequence[Given]) -> Iterator[Callable[[], boo
                 yield partial(_reshape, sample, givens, variable, reshape, blocks)
         yield from (partial(_adjust, sample, givens, [block]) for block in blocks if not isinstance(block, Unknown))
         yield from (partial(_solve, sample, givens, block, allow_zero=True) for block in blocks)
+
+
+def _is_curved_in(equation: sp.Basic, name: sp.Basic) -> bool:
+    """Whether a symbol stands under a power or a function."""
+    curves = (part for part in walk(equation) if isinstance(part, sp.Pow | sp.Function))
+    return isinstance(name, sp.Symbol) and any(name in free(part) for part in curves)
 
 
 def _touching(givens: Sequence[Given], blocks: Sequence[Block]) -> list[Given]:

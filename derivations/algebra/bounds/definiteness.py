@@ -39,6 +39,7 @@ def with_factors(given: Any) -> list[Any]:
             least = sp.Symbol(_new_name(rf"\epsilon_{{{place + 1}}}", *facts), positive=True)
             value = factor.T * factor + (least if _IS_STRICT[fact.function] else 0) * sp.Identity(matrix.rows)
             facts[place] = sp.Eq(matrix, value, evaluate=False)
+            facts += [sp.Gt(sp.Determinant(matrix), 0, evaluate=False)] * _IS_STRICT[fact.function]
     return facts
 
 

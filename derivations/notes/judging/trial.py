@@ -77,7 +77,9 @@ def _is_equal(reading: Reading, claims: Sequence[Claim], is_brief: bool) -> list
             return []
         given += needed
     outcome = judge(left, right, given, samples=_CONFIRMING)
-    if outcome.verdict not in (Verdict.PROVED, Verdict.TESTED):
+    # Samples may all fall on one of the solutions of a premise, so they cannot show that a step follows from it.
+    is_implied = any(fact.is_premise and value in outcome.used for fact, value in reading.facts.items())
+    if outcome.verdict not in (Verdict.PROVED, *[Verdict.TESTED] * (not is_implied)):
         return []
     return [outcome]
 

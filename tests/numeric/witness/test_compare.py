@@ -295,3 +295,8 @@ def test_same_seed_same_evidence():
 def test_bad_input(arguments, options):
     with pytest.raises(ModelError):
         compare(*arguments, **options)
+
+
+def test_a_given_is_not_met_only_by_making_a_common_factor_zero():
+    s, u = sp.symbols("s u", real=True)
+    assert compare((1 - u) * s, (1 + u) * s, given=[sp.Eq(s / u, s / (1 - u))]).status == "differs"
