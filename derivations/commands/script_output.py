@@ -91,7 +91,9 @@ def _as_json(record: Record, result: Result) -> dict[str, Any]:
         "verdict": result.verdict,
         "message": result.message,
         "latex": latex(result.right if result.in_matrices is None else result.in_matrices),
-        "statement": latex(sp.Eq(result.left, result.right, evaluate=False)),
+        "statement": latex(
+            sp.Rel(result.left, result.right, "==" if result.relation == "=" else result.relation, evaluate=False)
+        ),
         "definitions": _made_up(record, result),
         "quantities": [
             {"latex": latex(quantity.name), "shape": [length and latex(length) for length in quantity.shape]}

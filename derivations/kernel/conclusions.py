@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import Any
@@ -35,15 +35,24 @@ def reversed_(theorem: Theorem) -> Theorem | None:
 
 
 def chained(steps: Sequence[Theorem]) -> Theorem | None:
-    """a = b and b = c give a = c, wherever b is defined too."""
-    left, right = steps[0].left, steps[-1].right
+    """a = b and b = c give a = c, wherever b is defined too. Inequalities may be among them, if all point one way."""
+    left, right, sign = steps[0].left, steps[-1].right, joined(step.relation for step in steps)
+    if sign is None or (sign != "=" and any(sp.Tuple(step.left, step.right).has(Remainder) for step in steps)):
+        return None
     facts = [fact for step in steps for fact in step.assumptions]
     exact = (fact for step in steps for fact in step.assumptions if not small_variables(step.right))
     if is_ambiguous(left, right, facts) or not all(is_lasting(f, v) for f in exact for v in small_variables(right)):
         return None
     if not all(are_one_formula(first.right, second.left) for first, second in pairwise(steps)):
         return None
-    return _concluded(left, right, *steps, provisos=[Proviso(Needs.DEFINED, step.right) for step in steps[:-1]])
+    provisos = [Proviso(Needs.DEFINED, step.right) for step in steps[:-1]]
+    return _concluded(left, right, *steps, provisos=provisos, relation=sign)
+
+
+def joined(relations: Iterable[str]) -> str | None:
+    """The relation between the ends of a chain; None if it goes both up and down."""
+    bounds = set(relations) - {"="}
+    return min(bounds, key=len, default="=") if len({each[0] for each in bounds}) < 2 else None
 
 
 def _concluded(left: sp.Expr, right: sp.Expr, *premises: Theorem, **hypotheses: Any) -> Theorem | None:
@@ -56,7 +65,7 @@ def _concluded(left: sp.Expr, right: sp.Expr, *premises: Theorem, **hypotheses: 
 def restated(theorem: Theorem, left: sp.Expr, right: sp.Expr) -> Theorem | None:
     """The same theorem, with other letters or names."""
     is_same = are_one_formula(theorem.left, left) and are_one_formula(theorem.right, right)
-    return _concluded(left, right, theorem) if is_same else None
+    return _concluded(left, right, theorem, relation=theorem.relation) if is_same else None
 
 
 def with_slopes(expr: sp.Basic, slope: Callable[[Partial], Theorem | None]) -> Theorem:

@@ -12,6 +12,7 @@ from typing import Any
 import sympy as sp
 
 from derivations import notation
+from derivations.algebra.bounds.definiteness import is_about_definiteness, with_factors
 from derivations.algebra.matrix_problems import MatrixProblem
 from derivations.algebra.operations import definitions_in
 from derivations.algebra.rules import mention
@@ -95,6 +96,13 @@ class Derivation:
         """Take a comparison or a `for_all` as given from here on; or a hypothesis that only words can state."""
         if isinstance(fact, str) and fact.strip():
             return self._ledger.assume(prose(fact), None)
+        if is_about_definiteness(fact):
+            matrix, is_strict = fact.arguments[0], fact.function == sp.Q.positive_definite
+            said = prose(words) or (matrix, f" is positive {'definite' if is_strict else 'semidefinite'}.")
+            factored, *others = from_plain(*with_factors([*self._ledger.facts, fact])[len(self._ledger.facts) :])
+            assumption = self._ledger.assume(said, factored)
+            self._ledger.known |= dict.fromkeys(others, self._ledger.known[factored])
+            return assumption
         facts = from_plain(*facts_of([fact]))
         if len(facts) != 1 or facts[0] == sp.false:
             raise ModelError(f"assume one fact at a time, which SymPy has not already decided; this one is {fact}")

@@ -15,7 +15,7 @@ from derivations.algebra.tidy.fold import Pattern
 from derivations.algebra.tidy.shortest import Tidier
 from derivations.kernel.prover import provisos_of
 from derivations.kernel.theorem import Needs, Proviso, Theorem
-from derivations.proofs.claims import judge
+from derivations.proofs.claims import judge, judge_order
 from derivations.proofs.provisos import in_words
 from derivations.proofs.record import (
     Assumption,
@@ -96,15 +96,20 @@ class Ledger:
     def behind(self, facts: Iterable[sp.Basic]) -> tuple[Assumption, ...]:
         return tuple(dict.fromkeys(assumption for fact in facts for assumption in self.known[fact].assumptions))
 
-    def check(self, before: sp.Expr, after: sp.Expr, reason: Prose, theorem: Theorem | None = None) -> Step:
+    def check(
+        self, before: sp.Expr, after: sp.Expr, reason: Prose, theorem: Theorem | None = None, relation: str = "="
+    ) -> Step:
         self.introduce(before, after)
-        outcome = judge(before, after, self.facts, samples=_SAMPLES_PER_STEP, theorem=theorem)
+        if relation == "=":
+            outcome = judge(before, after, self.facts, samples=_SAMPLES_PER_STEP, theorem=theorem)
+        else:
+            outcome = judge_order(before, relation, after, self.facts)
         results = [fact for fact in outcome.used if self.known[fact].source]
         sources = [self.known[fact].source for fact in results]
         direct = [*(fact for fact in outcome.used if fact not in results), *self._keeping_defined(after, before)]
         uses = self.behind(direct) + self.stated(outcome.theorem.provisos if outcome.theorem else ())
         cited = listed([part for part in (reason, *((f"by {source}",) for source in sources)) if part], ", ")
-        return Step(after, cited, outcome.standing, uses, outcome.message, self.behind(results))
+        return Step(after, cited, outcome.standing, uses, outcome.message, self.behind(results), relation)
 
     def check_at_seams(
         self, start: sp.Expr, before: sp.Expr, after: sp.Expr, reason: Prose, theorem: Theorem | None = None
@@ -132,7 +137,13 @@ class Ledger:
         outside = free(working.start)
         lines = [tidy.lettered(line, outside) for line in (working.start, *(m.expression for m in working.moves))]
         moves = zip(pairwise(lines), working.moves, strict=True)
-        steps = (self.check_at_seams(lines[0], *pair, move.reason, move.theorem) for pair, move in moves)
+        is_exact = all(move.relation == "=" for move in working.moves)
+        steps = (
+            self.check_at_seams(lines[0], *pair, move.reason, move.theorem)
+            if is_exact
+            else self.check(*pair, move.reason, move.theorem, move.relation)
+            for pair, move in moves
+        )
         return Chain(lines[0], tuple(steps), lead)
 
     def has_shown(self, start: sp.Expr) -> bool:

@@ -57,6 +57,7 @@ class Step:
     """Why the step is not proved."""
     inherits: tuple[Assumption, ...] = ()
     """What the earlier results that it cites rest on."""
+    relation: str = "="
 
     @property
     def verdict(self) -> Verdict:
@@ -144,6 +145,7 @@ class Result:
     """Why the verdict is not `proved`; for a refutation, the counterexample."""
     erratum: bool = False
     """The script holds this statement to be false, so that `refuted` is its success."""
+    relation: str = "="
 
     @property
     def verdict(self) -> Verdict:

@@ -12,15 +12,17 @@ from derivations.algebra.chained_seams import naming, variables_to_name
 from derivations.algebra.matrix_form import matrix_form
 from derivations.algebra.rules import listed
 from derivations.algebra.tidy.letters import anonymous
-from derivations.kernel.conclusions import chained, restated
+from derivations.kernel.conclusions import chained, joined, restated
 from derivations.kernel.prover import rewritten_as
 from derivations.kernel.theorem import Theorem
 from derivations.proofs.arguments import formulas, label_of, of_kind, prose
 from derivations.proofs.claims import judge
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.measure import measurements
-from derivations.proofs.record import Chain, Prose, Result, Standing, Step, Verdict, weakest
+from derivations.proofs.record import Chain, Measurement, Prose, Result, Standing, Step, Verdict, weakest
+from numeric.terms.errors import ModelError
 from numeric.witness.counterexample import Counterexample
+from numeric.witness.order import compare_order
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,13 @@ class Heading:
 
 
 def theorem_of(chain: Chain) -> Theorem | None:
-    """That the first line equals the last, if every step is proved."""
+    """The relation of the first line to the last, if every step is proved."""
     theorems = [step.standing for step in chain.steps if isinstance(step.standing, Theorem)]
     if len(theorems) < len(chain.steps):
         return None
     # A step past a kink is proved from the first line, and needs none of the steps before it.
-    first = max((place for place, theorem in enumerate(theorems) if theorem.left == chain.start), default=0)
+    restarts = (place for place, theorem in enumerate(theorems) if theorem.left == chain.start)
+    first = max(restarts, default=0) if all(step.relation == "=" for step in chain.steps) else 0
     return chained(theorems[first:]) if theorems else rewritten_as(*chain.ends)
 
 
@@ -79,10 +82,19 @@ def facts_behind(ledger: Ledger, chains: Sequence[Chain]) -> list[sp.Basic]:
 
 
 def equation(ledger: Ledger, heading: Heading, chains: Sequence[Chain]) -> Result:
-    """The first line of the last chain equals its last line."""
-    left, right = chains[-1].ends
-    checks = measurements(left, right, facts_behind(ledger, chains))
-    return ledger.enter(heading.result(ledger, left, right, chains, theorem_of(chains[-1]), measurements=checks))
+    """The first line of the last chain equals its last line, or is bounded by it."""
+    (left, right), facts = chains[-1].ends, facts_behind(ledger, chains)
+    if (sign := joined(step.relation for step in chains[-1].steps)) is None:
+        raise ModelError("this chain goes both up and down, so it says nothing of its two ends")
+    checks = measurements(left, right, facts) if sign == "=" else (_bound_witnessed(left, sign, right, facts),)
+    theorem = theorem_of(chains[-1])
+    return ledger.enter(heading.result(ledger, left, right, chains, theorem, measurements=checks, relation=sign))
+
+
+def _bound_witnessed(left: sp.Expr, sign: str, right: sp.Expr, given: Sequence[sp.Basic]) -> Measurement:
+    evidence = compare_order(left, sign, right, given, thorough=False)
+    outcome = evidence.status == "agrees", evidence.status != "unknown"
+    return Measurement("the bound at random sizes and values", evidence.samples, 0.0, *outcome)
 
 
 def refutation(ledger: Ledger, heading: Heading, left: sp.Expr, right: sp.Expr, where: Sequence[sp.Basic]) -> Result:

@@ -106,6 +106,13 @@ def test_what_a_logarithm_needs_holds_only_at_its_own_index():
 
 def test_no_rule_for_equations_takes_an_inequality():
     bound = shown(x**2)
-    for rule in (reversed_, lambda theorem: chained([theorem])):
-        with pytest.raises(ModelError, match="an inequality was used"):
-            rule(bound)
+    with pytest.raises(ModelError, match="an inequality was used"):
+        reversed_(bound)
+
+
+def test_a_chain_of_bounds_points_one_way():
+    def step(left, sign, right):
+        return ordered(left, sign, right, (), nothing)
+
+    assert chained([step(x, "<=", x + y**2), step(x + y**2, "<", x + y**2 + a)]).relation == "<"
+    assert chained([step(x, "<=", x + y**2), step(x + y**2, ">", x - a)]) is None
