@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy as sp
@@ -10,7 +10,7 @@ import sympy as sp
 from derivations.algebra.chained_seams import definition_naming, naming_as
 from derivations.algebra.validation import check_variable
 from derivations.kernel.function_facts import check_fact
-from numeric.terms.binders import free, parameter_name, reduction
+from numeric.terms.binders import cases, free, parameter_name, reduction, relation
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import (
     Array,
@@ -25,6 +25,8 @@ from numeric.terms.nodes import (
 )
 from numeric.terms.plain import derivative_of, from_plain
 from numeric.terms.ranges import array_of, limit_of
+from numeric.terms.recurrences import direction_and_lag, named_sequence, reads_in, recurrence_of, state_named
+from numeric.terms.substitution import replace
 
 
 def _one_or_all(items: Sequence[Any]) -> Any:
@@ -121,6 +123,48 @@ def define(name: str, parameters: Any, body: Any) -> Any:
         raise ModelError(f"the index {loose[0]} in {name} is neither summed over nor one of its parameters")
     definition = definition_naming(name, listed, formula, body)
     return definition if listed else definition()
+
+
+def recurrence(steps: Mapping[sp.Indexed, Any], *, start: Mapping[sp.Indexed, Any] | None = None) -> Any:
+    """Sequences that refer to themselves and each other: `recurrence({h[t]: tanh(w * h[t - 1])}, start={h[0]: u})`.
+
+    The first index of each is the time. It returns a name for each sequence, in order.
+    """
+    if not isinstance(steps, Mapping) or not steps or not isinstance(start, Mapping | None):
+        raise ModelError("a recurrence needs dictionaries, as in recurrence({h[t]: 2 * h[t - 1]}, start={h[0]: 1})")
+    for left in steps:
+        if not isinstance(left, sp.Indexed) or len(set(left.indices)) < left.rank:
+            raise ModelError(f"the left side of a step must be an array at distinct indices, but it is {left}")
+    states = {left.base: state_named(left.base.name) for left in steps}
+    if len(states) < len(steps):
+        raise ModelError("a sequence of the recurrence has two steps")
+    equations = {
+        states[left.base]: array_of(replace(_closed(left, right, left.indices), states), *left.indices)
+        for left, right in steps.items()
+    }
+    direction, _ = direction_and_lag(equations)
+    given, starts = dict(start or {}), {}
+    reads = [read for each in equations.values() for read in reads_in(each, list(equations))]
+    for left in steps:
+        time, *others = left.indices
+        depth = max((abs(shift) for state, shift in reads if state == states[left.base]), default=0)
+        first = time.lower if direction > 0 else time.upper
+        needed = [left.base[(first - direction * step, *others)] for step in range(1, depth + 1)]
+        for missing in (each for each in needed if each not in given):
+            raise ModelError(f"the recurrence needs a value for {missing} in its start")
+        values = [(_closed(each, given.pop(each), others), relation(sp.Eq, time, each.indices[0])) for each in needed]
+        starts[states[left.base]] = cases(*values[:-1], (values[-1][0] if values else 0, True))
+    for spare in given:
+        raise ModelError(f"the recurrence never reads {spare}, which is in its start")
+    made = recurrence_of(equations, {state: replace(value, states) for state, value in starts.items()})
+    return _one_or_all([named_sequence(made, made.states.index(state)) for state in states.values()])
+
+
+def _closed(left: sp.Indexed, right: Any, own: Sequence[sp.Basic]) -> sp.Expr:
+    formula = from_plain(right)[0]
+    if loose := sorted(n.name for n in free(formula) if isinstance(n, sp.Idx) and n not in own):
+        raise ModelError(f"the index {loose[0]} in the formula for {left} is neither summed over nor one of its own")
+    return formula
 
 
 def partial(body: Any, *variables: sp.Expr) -> sp.Expr:

@@ -38,8 +38,11 @@ from numeric.terms.nodes import (
     Expectation,
     Inverse,
     Partial,
+    Recurrence,
+    Recurrent,
     Use,
 )
+from numeric.terms.recurrences import solutions, state_named, well_founded
 from numeric.terms.substitution import entry, replace, unfold, unfold_all
 from numeric.terms.work import remembered, spend
 
@@ -133,6 +136,8 @@ def is_in_pieces(expr: sp.Basic, name: sp.Basic) -> bool:
     """Whether a kink or a jump, at any depth, moves with this symbol or array."""
     if name not in free(expr) or is_leaf(expr):
         return False
+    if isinstance(expr, Recurrence):
+        return any(is_in_pieces(member, moving) for member in expr.members for moving in (name, *expr.states))
     deciding = [pair.cond for pair in expr.args] if isinstance(expr, sp.Piecewise) else expr.args
     if isinstance(expr, _IN_PIECES) and name in free(sp.Tuple(*deciding)):
         return True
@@ -164,6 +169,8 @@ def _by_branches(expr: sp.Expr, variable: sp.Expr, d: Inner) -> sp.Expr:
         return d(unfold(expr))
     if isinstance(expr, Inverse | Determinant) and name not in free(sp.Tuple(*expr.args[1:])):
         return _matrix_rule(expr, variable, d)
+    if isinstance(expr, Recurrent) and name not in free(sp.Tuple(*expr.indices)):
+        return Recurrent(_tangent(expr.recurrence, variable), *expr.args[1:])
     if isinstance(expr, Call):
         return _chain_rule(expr, variable, d)
     if isinstance(expr, Expectation) and _passes_inside(expr, variable):
@@ -257,6 +264,34 @@ def _matrix_rule(expr: Inverse | Determinant, variable: sp.Expr, d: Inner) -> sp
         outside, weight = expr, Inverse(array, column, row)
     limits = (column, *array.limits[1][1:]), (row, *array.limits[0][1:])
     return outside * reduction(sp.Sum, weight * d(entry(array, (row, column))), *limits)
+
+
+@remembered
+def _tangent(recurrence: Recurrence, variable: sp.Expr) -> Recurrence:
+    """The recurrence that the derivatives meet: each step is differentiated in the variable and along the states."""
+    values, taken = solutions(recurrence), free(recurrence) | free(variable)
+    step = fresh(sp.Symbol("step", real=True), taken)
+    slopes = {state: state_named(state.name + "'") for state in recurrence.states}
+    if not {*taken, *slopes}.isdisjoint(slopes.values()):
+        raise ModelError(f"cannot differentiate in {variable}: two sequences differ only by a prime")
+    moved = {
+        state: Array(state[steps.indices] + step * slopes[state][steps.indices], *steps.limits)
+        for state, steps, _ in recurrence.members
+    }
+
+    def differentiated(array: Array) -> Array:
+        if name_of(variable) in free(sp.Tuple(*(limit[1:] for limit in array.limits))):
+            raise ModelError(f"cannot differentiate in {variable}, which is in the ranges of a recurrence")
+        indices: list[sp.Expr] = []
+        for index in array.indices:
+            indices.append(fresh(index, {*taken, *indices}))
+        formula = entry(array, indices)
+        slope = derivative(formula, variable) + replace(derivative(replace(formula, moved), step), {step: 0})
+        limits = (sp.Tuple(index, *limit[1:]) for index, limit in zip(indices, array.limits, strict=True))
+        return Array(replace(slope, values), *limits)
+
+    members = (sp.Tuple(slopes[state], *map(differentiated, arrays)) for state, *arrays in recurrence.members)
+    return well_founded(Recurrence(recurrence.direction, *members))
 
 
 def _chain_rule(call: Call, variable: sp.Expr, d: Inner) -> sp.Expr:

@@ -19,7 +19,7 @@ from derivations.kernel.same_formula import are_one_formula
 from derivations.kernel.theorem import Theorem
 from derivations.kernel.under_binders import facts_for_all_indices, indices_of, narrows
 from numeric.terms.binders import REDUCTIONS, free, fresh, holds, is_leaf, reduction, relation
-from numeric.terms.nodes import Array, Definition, Operator, Partial, Remainder, Use
+from numeric.terms.nodes import Array, Definition, Operator, Partial, Recurrence, Remainder, Use
 from numeric.terms.ranges import declared_range, limit_of
 from numeric.terms.substitution import replace, unfold
 from numeric.terms.work import TooHard
@@ -33,8 +33,8 @@ class _StandIn(sp.Dummy):  # type: ignore[misc]
 
 
 def holds_operator(expr: sp.Basic) -> bool:
-    """Whether there is a derivative, a mean, an integral or a limit, from which a cut would hide what it acts on."""
-    return holds(expr, Operator | Remainder)
+    """Whether there is an operator, such as a derivative or a recurrence, from which a cut would hide what it acts on."""
+    return holds(expr, Operator | Recurrence | Remainder)
 
 
 class Network:

@@ -9,8 +9,8 @@ import sympy as sp
 
 from derivations.algebra.tidy.letters import best_letter, with_clear_letters
 from numeric.terms.binders import free, map_args, walk
-from numeric.terms.nodes import Definition, Head, Unknown
-from numeric.terms.substitution import replace
+from numeric.terms.nodes import Array, Definition, Head, Recurrence, Unknown
+from numeric.terms.substitution import entry, replace
 
 _INDEX_LETTERS, _SIZE_LETTERS = "ijknmlpqrs", "NDKMLPQRS"
 _USUAL_SIZES = {"n": "N", "i": "D", "j": "M", "k": "K", "l": "L", "m": "M"}
@@ -42,6 +42,8 @@ def with_book_letters(expressions: Sequence[sp.Basic]) -> list[sp.Basic]:
             return _tidied(Definition(expr.name, list(map(lettered, expr.parameters)), lettered(expr.body)))
         if isinstance(expr, Unknown):
             return Unknown(expr.name, [with_clear_letters(lettered(p)) for p in expr.parameters])
+        if isinstance(expr, Recurrence):
+            return Recurrence(expr.direction, *(_with_plain_letters(*lettered(each), offers) for each in expr.members))
         return values[expr] if expr in values else map_args(lettered, expr)
 
     # Letters that no range has taken are offered to every range, so that a matrix gets i and j and not i and i′.
@@ -60,6 +62,18 @@ def with_book_letters(expressions: Sequence[sp.Basic]) -> list[sp.Basic]:
         return with_clear_letters(replace(expr, renaming), offers)
 
     return [cleared(lettered(expr)) for expr in expressions]
+
+
+def _with_plain_letters(state: sp.Basic, steps: Array, start: Array, offers: Sequence[sp.Idx]) -> sp.Tuple:
+    indices: list[sp.Expr] = []
+    for index in steps.indices:
+        indices.append(best_letter(index, indices, offers))
+
+    def relettered(array: Array) -> Array:
+        limits = (sp.Tuple(index, *limit[1:]) for index, limit in zip(indices, array.limits, strict=True))
+        return Array(with_clear_letters(entry(array, indices), offers, indices), *limits)
+
+    return sp.Tuple(state, relettered(steps), relettered(start))
 
 
 def _is_made_up(name: sp.Basic) -> bool:

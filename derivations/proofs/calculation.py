@@ -27,6 +27,7 @@ from derivations.proofs.layer_errors import Lemma, backpropagate
 from derivations.proofs.ledger import Ledger
 from derivations.proofs.record import Assumption, Chain, Result, Verdict, without_remainder
 from derivations.proofs.results import Heading, equation
+from derivations.proofs.time_errors import through_time
 from numeric.terms.binders import free, map_args, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import At, Definition, Expectation, MomentRemainder, Partial, Remainder, Use
@@ -99,8 +100,10 @@ class Calculation:
     @afresh()
     def differentiate(self) -> Self:
         """Carry out the derivatives that are written down."""
-        self._backward += (lemmas := backpropagate(self._ledger, self._working))
-        if lemmas and not self.value.has(Partial, At):
+        moves = len(self._working.moves)
+        lemmas = through_time(self._ledger, self._working)
+        self._backward += (lemmas := lemmas + backpropagate(self._ledger, self._working))
+        if (lemmas or self._working.moves[moves:]) and not self.value.has(Partial, At):
             return self
         worker = Differentiator(self._tidier())
         self._extend(worker.work(self.value))

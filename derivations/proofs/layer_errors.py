@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import sympy as sp
 
 from derivations.algebra.deep.backward import Backward, Slope
@@ -34,7 +36,7 @@ def backpropagate(ledger: Ledger, working: Working) -> list[Lemma]:
         new = [layer for layer in backward.depending_on(claim.variable) if layer not in backward.errors]
         slope, gradient = backward.gradient(claim.variable)
         lemmas += _new_errors(ledger, [(layer, backward.errors[layer]) for layer in new], claim)
-        lemmas += _lemmas(slope, claim.variable)
+        lemmas += lemmas_for(slope.workings, claim.variable)
         through: list[Reason] = [(mention(layer.definition),) for layer in slope.through]
         reason = ("chain rule, through ", *listed(through, ", ")) if through else ("from above",)
         theorem = with_slopes(working.end, {claim: gradient}.get)
@@ -56,12 +58,12 @@ def _new_errors(ledger: Ledger, errors: list[tuple[Layer, Slope]], claim: Partia
             ledger.introduce(error.name.body)
             ledger.definitions.append(error.name)
             defined.append(Defined(error.name, meaning=meaning))
-        lemmas += _lemmas(error, error.variable if error.name is None else mention(error.name))
+        lemmas += lemmas_for(error.workings, error.variable if error.name is None else mention(error.name))
     if defined:
         ledger.record.items += [Remark(("Backpropagation passes errors down through the layers:",)), *defined]
     return lemmas
 
 
-def _lemmas(slope: Slope, subject: sp.Expr) -> list[Lemma]:
+def lemmas_for(workings: Sequence[Working], subject: sp.Expr) -> list[Lemma]:
     lead = "For ", subject, ", with the other layers held fixed:"
-    return [(working, () if place else lead) for place, working in enumerate(slope.workings)]
+    return [(working, () if place else lead) for place, working in enumerate(workings)]

@@ -63,9 +63,11 @@ from numeric.terms.nodes import (
     Expectation,
     ForAll,
     Head,
+    InfiniteSum,
     Inverse,
     MomentRemainder,
     Partial,
+    Recurrent,
     Remainder,
     Use,
 )
@@ -147,6 +149,11 @@ class Printer:
                 return spelling.bold(spelling.named(expr.name, array=True))
             case sp.Indexed():
                 return spelling.subscripted(spelling.named(expr.base.name, array=True), self._indices(expr.indices))
+            case Recurrent():
+                return self._box(expr.recurrence.states[expr.place][expr.indices])
+            case InfiniteSum():
+                below = self._box(expr.variable), "=", self._box(expr.lower)
+                return Script(r"\sum", below=below, above=r"\infty"), APPLY, self._operand(expr.body)
             case sp.NumberSymbol():
                 return r"\pi" if expr == sp.pi else Macro(r"\mathrm", ("e",))
             case sp.Add():

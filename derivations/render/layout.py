@@ -33,7 +33,9 @@ from derivations.render.markup import visible
 from derivations.render.prose import cited, sentence, words
 from derivations.render.symbols import QUESTIONED
 from numeric.terms.binders import free, heads
-from numeric.terms.nodes import Definition
+from numeric.terms.nodes import Definition, Recurrence, Recurrent
+from numeric.terms.recurrences import reads_in
+from numeric.terms.substitution import entry
 from numeric.terms.work import working
 
 _KINDS = {0: ("a number", "numbers"), 1: ("a vector", "vectors"), 2: ("a matrix", "matrices")}
@@ -110,6 +112,7 @@ class _Layout:
         self._formulas = [part for part in _contents(whole) if isinstance(part, sp.Basic)]
         self._printer = Printer(self._formulas)
         self._numbers: dict[Assumption, int] = {}
+        self._recurrences: set[Recurrence] = set()
 
     def prose(self, prose: Prose, style: Style = Style.PLAIN) -> Spans:
         spans: list[Words | Math] = []
@@ -173,6 +176,8 @@ class _Layout:
             yield from self.assumptions(item)
             if isinstance(item, Remark):
                 yield Paragraph(self.prose(item.words))
+            elif isinstance(item, Defined) and isinstance(item.definition.body, Recurrent):
+                yield from self._recurrence(item)
             elif isinstance(item, Defined):
                 if item.words:
                     yield Paragraph(sentence(self.prose(item.words), ":"))
@@ -185,6 +190,27 @@ class _Layout:
                 yield Equations(left, (Link("=", body),), visible(item.label))
             elif isinstance(item, Result):
                 yield from self._result(item)
+
+    def _recurrence(self, item: Defined) -> Iterator[ProofBlock]:
+        """All the equations of a recurrence, where the first of its states is introduced."""
+        recurrence, show = item.definition.body.recurrence, self._printer.formula
+        if recurrence in self._recurrences:
+            return
+        self._recurrences.add(recurrence)
+        time, *ends = recurrence.members[0][1].limits[0]
+        first, last = ends[:: recurrence.direction]
+        times = Math((show(time), "=", joined(",", [show(first), r"\ldots", show(last)])))
+        yield Paragraph((*self.prose(item.words), Words(" " * bool(item.words) + "For "), times, Words(", in turn:")))
+        starts: list[Words | Math] = []
+        for state, steps, start in recurrence.members:
+            yield Equations(show(state[steps.indices]), (Link("=", show(steps.body)),))
+            reads = (read for _, other, _ in recurrence.members for read in reads_in(other, recurrence.states))
+            for shift in range(1, 1 + max((abs(shift) for other, shift in reads if other == state), default=0)):
+                place = (first - shift * recurrence.direction, *start.indices[1:])
+                if (sides := (show(state[place]), show(entry(start, place))))[0] != sides[1]:
+                    starts += [Words(", " if starts else "It starts from "), Math((sides[0], "=", sides[1]))]
+        if starts:
+            yield Paragraph((*starts, Words(".")))
 
     def assumptions(self, part: object) -> Iterator[ProofBlock]:
         """Number and state each assumption in or under a part that has not been stated yet."""

@@ -21,6 +21,7 @@ from numeric.compiler.higher_cofactors import interpolate_cofactors
 from numeric.compiler.identifiers import STANDARD_MODULES, Names, as_tuple
 from numeric.compiler.identities import apply_identities
 from numeric.compiler.like_powers import join_powers
+from numeric.compiler.loops import Loops
 from numeric.compiler.lowering import Lowering
 from numeric.compiler.numpy_lines import Statements
 from numeric.compiler.poles import remove_poles
@@ -31,6 +32,7 @@ from numeric.compiler.spans import Axis, Index
 from numeric.compiler.stabilise import stabilise
 from numeric.compiler.unknowns import Slot, Unknowns
 from numeric.compiler.variants import find_variants
+from numeric.terms.recurrences import recurrences_in
 from numeric.terms.work import working
 
 
@@ -44,6 +46,8 @@ def function_text(name: str, arguments: Sequence[Any], outputs: Any, unknowns: U
     # A layer of a model takes some twenty frames to lower, so Python's usual limit would stop at forty layers.
     with working():
         signature = Signature(arguments, outputs)
+        if recurrences_in(sp.Tuple(*(output.expr for output in signature.outputs))):
+            return _looping_text(name, signature, unknowns)
         if (seams := seams_of(signature)) is None:
             return _function_text(name, signature, unknowns)
         beside = _function_text(f"_beside_{name}", seams.beside, unknowns)
@@ -51,8 +55,41 @@ def function_text(name: str, arguments: Sequence[Any], outputs: Any, unknowns: U
         return Function(f"{function.text}\n\n{beside.text}", function.slots)
 
 
+def _looping_text(name: str, signature: Signature, unknowns: Unknowns) -> Function:
+    """A function that checks its arguments and runs the loops, and one without checks for each formula in it."""
+    names, helpers = Names(), Names()
+    parameters = {argument: names.new(argument.name) for argument in signature.arguments}
+    names.sizes |= {size: parameters[symbol] for symbol, size in signature.sizes.items() if symbol in parameters}
+    texts: list[str] = []
+    slots: dict[Slot, str] = {}
+
+    def call(label: str, own: Signature, passed: Sequence[str]) -> str:
+        helper = f"_{name}_{helpers.new(label)}"
+        function = _function_text(helper, own, unknowns, is_inner=True)
+        texts.append(function.text)
+        slots.update({slot: names.new(slot.name) for slot in function.slots if slot not in slots})
+        return f"{helper}({', '.join([*passed, *(f'{word}={slots[slot]}' for slot, word in function.slots.items())])})"
+
+    body = Loops(signature, names, parameters, call).lines()
+    labels = [output.name or "result" for output in signature.outputs]
+    lines = [*_documentation(signature, names, parameters, slots, labels)]
+    lines += [*Shapes(signature, names, parameters, frozenset()).lines(), "", *body]
+    return Function("\n\n".join([_definition(name, parameters, slots, lines), *texts]), slots)
+
+
+def _definition(name: str, parameters: dict[sp.Basic, str], slots: dict[Slot, str], lines: Sequence[str]) -> str:
+    keywords = ["*", *slots.values()] if slots else []
+    head = f'@np.errstate(all="ignore")\ndef {name}({", ".join([*parameters.values(), *keywords])}):\n'
+    return head + "".join(f"    {line}\n" if line else "\n" for line in lines)
+
+
 def _function_text(
-    name: str, signature: Signature, unknowns: Unknowns, at_ties: tuple[Seams, Function] | None = None
+    name: str,
+    signature: Signature,
+    unknowns: Unknowns,
+    at_ties: tuple[Seams, Function] | None = None,
+    *,
+    is_inner: bool = False,
 ) -> Function:
     graph = Graph()
     lowering = Lowering(graph, signature, unknowns)
@@ -101,13 +138,10 @@ def _function_text(
         ]
 
     body = _choice(names, [variant.cost for variant in variants], [branch(variant.roots) for variant in variants])
-    opening = shapes.lines()
-
-    keywords = ["*", *slots.values()] if slots else []
-    documentation = _documentation(signature, names, parameters, slots, labels)
-    lines = [*documentation, *opening, "", *body]
-    head = f'@np.errstate(all="ignore")\ndef {name}({", ".join([*parameters.values(), *keywords])}):\n'
-    return Function(head + "".join(f"    {line}\n" if line else "\n" for line in lines), slots)
+    if not is_inner:
+        opening = shapes.lines()
+        body = [*_documentation(signature, names, parameters, slots, labels), *opening, "", *body]
+    return Function(_definition(name, parameters, slots, body), slots)
 
 
 def _choice(names: Names, costs: Sequence[sp.Expr], branches: Sequence[list[str]]) -> list[str]:

@@ -15,7 +15,7 @@ from sympy.core.relational import Relational, is_ge
 from sympy.functions.elementary.miscellaneous import MinMaxBase
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from numeric.terms.nodes import Array, At, AtInfinity, Call, DefiniteIntegral, Definition, Expectation, Head, Node, Use
+from numeric.terms.nodes import Array, At, AtInfinity, Call, DefiniteIntegral, Definition, Expectation, Head, InfiniteSum, Node, Recurrence, Use
 from numeric.terms.nodes import free as free
 from numeric.terms.nodes import parameter_name as parameter_name
 from numeric.terms.work import TooLarge
@@ -222,7 +222,9 @@ def binds(expr: sp.Basic) -> list[sp.Basic]:
     """The names that this one node binds in its body."""
     if isinstance(expr, (*REDUCTIONS, Array)):
         return [limit[0] for limit in expr.args[1:]]
-    return [expr.variable] if isinstance(expr, At | AtInfinity | DefiniteIntegral | Expectation) else []
+    if isinstance(expr, Recurrence):
+        return list(expr.states)
+    return [expr.variable] if isinstance(expr, At | AtInfinity | DefiniteIntegral | Expectation | InfiniteSum) else []
 
 
 def bound(expr: sp.Basic) -> list[sp.Basic]:

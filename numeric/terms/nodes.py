@@ -87,6 +87,58 @@ class Determinant(OfMatrix):
         return f"det({printer._print(self.array)})"
 
 
+class Recurrence(Node):
+    """`Recurrence(direction, (state, steps, start), ...)`: arrays that are defined in terms of each other.
+
+    It binds each state, an `IndexedBase` whose first axis is time. The `Array` of steps gives a state's entries from the
+    first time of its range on, or if the direction is −1 from the last time back. Its formula holds past the far end of
+    that range too. The start gives the few entries before, and earlier ones have no value.
+    """
+
+    @property
+    def direction(self) -> int:
+        return int(self.args[0])
+
+    @property
+    def members(self) -> tuple[sp.Tuple, ...]:
+        return tuple(self.args[1:])
+
+    @property
+    def states(self) -> list[sp.IndexedBase]:
+        return [state for state, _, _ in self.members]
+
+    @property
+    def first(self) -> sp.Expr:
+        """The time of the first step."""
+        return self.members[0][1].limits[0][1 if self.direction > 0 else 2]
+
+    @property
+    def lag(self) -> int:
+        """For how many times the start gives values."""
+        _, lower, upper = self.members[0][2].limits[0]
+        return int(upper - lower + 1)
+
+
+class Recurrent(Node):
+    """`Recurrent(recurrence, place, time, *indices)`: one entry of the state at this place among the members."""
+
+    @property
+    def recurrence(self) -> Recurrence:
+        recurrence: Recurrence = self.args[0]
+        return recurrence
+
+    @property
+    def place(self) -> int:
+        return int(self.args[1])
+
+    @property
+    def indices(self) -> tuple[sp.Expr, ...]:
+        return tuple(self.args[2:])
+
+    def _sympystr(self, printer: Any) -> str:
+        return _applied(self.recurrence.states[self.place].name, self.indices, printer)
+
+
 class Head(sp.Atom):  # type: ignore[misc]
     """A name with parameters. An `Idx` is a subscript, a `Symbol` a number, an `Array` a whole array."""
 
@@ -304,6 +356,20 @@ class DefiniteIntegral(Operator):
         return f"Integral({printer._print(self.body)}, {printer._print(self.args[1:])})"
 
 
+class InfiniteSum(Operator):
+    """`InfiniteSum(body, variable, lower)`: the sum over all whole numbers from `lower` on. It binds an integer symbol.
+
+    It is defined where it converges absolutely.
+    """
+
+    @property
+    def lower(self) -> sp.Expr:
+        return self.args[2]
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"Sum({printer._print(self.body)}, {printer._print(sp.Tuple(*self.args[1:], sp.oo))})"
+
+
 class Remainder(Node):
     """`Remainder(variable, power)`: a remainder of size O(variable ** power) as the variable tends to zero.
 
@@ -353,7 +419,9 @@ def free(expr: sp.Basic) -> frozenset[sp.Basic]:
         for index, lower, upper in expr.args[1:]:
             names = ((names | free(index)) - {index}) | free(lower) | free(upper)
         return names
-    if isinstance(expr, At | AtInfinity | DefiniteIntegral | Expectation):
+    if isinstance(expr, Recurrence):
+        return frozenset().union(*map(free, expr.args)).difference(expr.states)
+    if isinstance(expr, At | AtInfinity | DefiniteIntegral | Expectation | InfiniteSum):
         return (free(expr.body) - {expr.variable}).union(*map(free, expr.args[2:]))
     return frozenset().union(*map(free, expr.args))
 

@@ -10,7 +10,7 @@ import sympy as sp
 
 from numeric.terms.binders import REDUCTIONS, Limit, binds, free, fresh, is_leaf, parameter_name, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, At, Call, Definition, OfMatrix, Use
+from numeric.terms.nodes import Array, At, Call, Definition, InfiniteSum, OfMatrix, Recurrent, Use
 
 
 def declared_range(index: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
@@ -83,7 +83,7 @@ def integer_symbols(*expressions: sp.Basic) -> Integers:
 def _indices(expr: sp.Basic) -> frozenset[sp.Basic]:
     if isinstance(expr, Definition):
         return _indices(expr.body)
-    own = binds(expr) if isinstance(expr, (*REDUCTIONS, Array)) else ()
+    own = binds(expr) if isinstance(expr, (*REDUCTIONS, Array, InfiniteSum)) else ()
     return frozenset() if is_leaf(expr) else frozenset(own).union(*map(_indices, expr.args))
 
 
@@ -94,10 +94,12 @@ def _roles(expr: sp.Basic) -> Integers:
     parts = [_roles(arg) for arg in expr.args]
     if isinstance(expr, (*REDUCTIONS, Array)):
         parts.append(_as_limits([end for limit in expr.args[1:] for end in limit[1:]]))
-    elif isinstance(expr, sp.Indexed | OfMatrix):
+    elif isinstance(expr, sp.Indexed | OfMatrix | Recurrent):
         parts.append(_as_subscripts(expr.indices))
     elif isinstance(expr, sp.KroneckerDelta):
         parts.append(_as_subscripts([arg for arg in expr.args if not any(map(_is_fractional, free(arg)))]))
+    elif isinstance(expr, InfiniteSum):
+        parts.append(_as_subscripts([expr.lower]))
     elif isinstance(expr, At):
         parts.append(_passed_on(parts[0], {expr.variable: expr.value}))
     elif isinstance(expr, Use | Call):

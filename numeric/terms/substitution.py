@@ -21,7 +21,7 @@ from numeric.terms.binders import (
     relation,
 )
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, At, AtInfinity, DefiniteIntegral, Expectation, Partial, Remainder, Use
+from numeric.terms.nodes import Array, At, AtInfinity, DefiniteIntegral, Expectation, InfiniteSum, Partial, Recurrence, Remainder, Use
 from numeric.terms.ranges import declared_range
 
 Replacements = Mapping[sp.Basic, sp.Basic]
@@ -50,13 +50,15 @@ def _replace(expr: sp.Basic, pairs: frozenset[tuple[sp.Basic, sp.Basic]]) -> sp.
         return reduction(type(expr), *_under_limits(body, [limit], replacements))
     if isinstance(expr, Array):
         return Array(*_under_limits(expr.body, expr.limits, replacements))
-    if isinstance(expr, At | AtInfinity | DefiniteIntegral):
+    if isinstance(expr, At | AtInfinity | DefiniteIntegral | InfiniteSum):
         body, (variable,) = _under(expr.body, [expr.variable], replacements)
         return expr.func(body, variable, *(replace(value, replacements) for value in expr.args[2:]))
     if isinstance(expr, Expectation):
         return _under_expectation(expr, replacements)
     if isinstance(expr, Partial):
         return _under_derivative(expr, replacements)
+    if isinstance(expr, Recurrence) and any(not free(new).isdisjoint(expr.states) for new in replacements.values()):
+        raise ModelError(f"cannot bring {expr.states[0]} inside its own recurrence")
     if isinstance(expr, Remainder):
         raise ModelError(f"cannot substitute for {expr.variable} in a remainder that holds as it tends to zero")
     return rebuild(expr, [replace(arg, replacements) for arg in expr.args])

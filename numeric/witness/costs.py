@@ -7,6 +7,7 @@ from functools import lru_cache
 import sympy as sp
 
 from numeric.terms.binders import REDUCTIONS, is_leaf
+from numeric.terms.nodes import Recurrence
 from numeric.witness.numbers import EXACT_BITS
 
 _NODES_PER_OPERATION = 4
@@ -22,7 +23,7 @@ def cost(expr: sp.Basic) -> int:
 def _size(expr: sp.Basic) -> int:
     if isinstance(expr, sp.Rational):
         return 1 + _NODES_PER_OPERATION * (bits_of(expr) // EXACT_BITS)
-    return 1 if is_leaf(expr) or isinstance(expr, REDUCTIONS) else 1 + sum(map(_size, expr.args))
+    return 1 if is_leaf(expr) or isinstance(expr, (*REDUCTIONS, Recurrence)) else 1 + sum(map(_size, expr.args))
 
 
 def bits_of(number: sp.Rational) -> int:

@@ -29,6 +29,7 @@ from numeric.terms.nodes import (
     Inverse,
     OfMatrix,
     Partial,
+    Recurrent,
     Use,
 )
 from numeric.terms.ranges import integer_symbols
@@ -64,6 +65,7 @@ from numeric.witness.scope import (
     point_at,
     slot,
 )
+from numeric.witness.sequences import recurrent
 from numeric.witness.taylor_slopes import Derivative
 
 SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
@@ -456,6 +458,7 @@ _NODES: list[tuple[Any, Callable[[Any], Evaluator]]] = [
     (REDUCTIONS, _reduction),
     (Use, _use),
     (Call, _call),
+    (Recurrent, lambda expr: recurrent(expr, evaluator)),
     ((Inverse, Determinant), _inverse_or_determinant),
     (sp.KroneckerDelta, _delta),
     (sp.Piecewise, _piecewise),

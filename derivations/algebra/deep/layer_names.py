@@ -56,6 +56,18 @@ def error_names(
     return names
 
 
+def errors_in_time(names: Sequence[str], taken: Collection[sp.Basic]) -> list[str]:
+    """δ with the name of each quantity above it."""
+    letter = next(_unused(_FOR_ERRORS, taken))
+    return [f"{letter}^{{{name}}}" for name in names]
+
+
+def input_in_time(owner: str, taken: Collection[sp.Basic]) -> str:
+    """A name for what the activation in a step is applied to, with the name of that step, if any, above it."""
+    letter = next(_unused(_FOR_INPUTS, taken))
+    return f"{letter}^{{{owner}}}" if owner else letter
+
+
 def _numbered(letter: str, number: str) -> str:
     return f"{letter}^{{({number})}}" if number else letter
 

@@ -10,7 +10,7 @@ import sympy as sp
 from derivations.kernel.derivative import CarriedOut
 from numeric.terms.binders import REDUCTIONS, free, fresh, is_leaf, map_args, peel, rebuild, reduction, renamed, walk
 from numeric.terms.functions import FUNCTIONS
-from numeric.terms.nodes import Array, Definition
+from numeric.terms.nodes import Array, Definition, Recurrent
 from numeric.terms.substitution import replace
 
 
@@ -86,7 +86,7 @@ def with_clear_letters(expr: sp.Basic, letters: Sequence[sp.Idx] = (), outside: 
     """Rename bound indices so that none has the name of a free one, or of one that encloses it."""
 
     def visit(part: sp.Basic, taken: frozenset[sp.Basic]) -> sp.Basic:
-        if is_leaf(part) or not _height(part):
+        if is_leaf(part) or not _height(part) or isinstance(part, Recurrent):  # A recurrence keeps one spelling.
             return part
         if not isinstance(part, (*REDUCTIONS, Array)):
             return map_args(lambda arg: visit(arg, taken), part)

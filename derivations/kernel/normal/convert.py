@@ -34,7 +34,7 @@ from derivations.kernel.normal.scalars import applied, cosine_and_sine, special
 from derivations.kernel.normal.truth import truth
 from numeric.terms.binders import free, guarded, peel, relation
 from numeric.terms.functions import FUNCTIONS, SPECIAL_FORMS
-from numeric.terms.nodes import Array, Call, DefiniteIntegral, Determinant, Expectation, Inverse, Use
+from numeric.terms.nodes import Array, Call, DefiniteIntegral, Determinant, Expectation, Inverse, Recurrent, Use
 from numeric.terms.ranges import Integers, declared_range
 from numeric.terms.substitution import unfold
 from numeric.terms.work import TooHard, spend
@@ -131,6 +131,9 @@ class Converter:
         if isinstance(expr, Call):
             partials = multiply(applied("partial", *each(partial)) for partial in expr.partials)
             return applied(expr.unknown, partials, *each(expr.arguments))
+        if isinstance(expr, Recurrent):  # Known only as some function of its subscripts and of all that it mentions.
+            names = (self._name(name, scope).poly for name in sp.ordered(free(expr.recurrence)))
+            return applied(expr.recurrence, *names, *each(expr.args[1:]))
         if isinstance(expr, Inverse):
             return matrix_atoms.inverse(*each(expr.args))
         if isinstance(expr, Determinant):
