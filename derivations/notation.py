@@ -10,7 +10,7 @@ import sympy as sp
 from derivations.algebra.chained_seams import definition_naming, naming_as
 from derivations.algebra.validation import check_variable
 from derivations.kernel.function_facts import check_fact
-from numeric.terms.binders import cases, free, parameter_name, reduction, relation
+from numeric.terms.binders import cases, free, fresh, parameter_name, reduction, relation
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import (
     Array,
@@ -20,6 +20,7 @@ from numeric.terms.nodes import (
     Definition,
     Expectation,
     ForAll,
+    InfiniteSum,
     Remainder,
     Unknown,
 )
@@ -80,6 +81,15 @@ def _limits(over: Sequence[Any]) -> list[tuple[sp.Expr, ...]]:
 def total(body: Any, *over: Any) -> sp.Expr:
     """The sum over indices, outermost first. Each is an `Idx`, for its whole range, or `(index, first, last)`."""
     return naming_as(from_plain(reduction(sp.Sum, from_plain(body)[0], *_limits(over)))[0], body)
+
+
+def series(body: Any, variable: sp.Symbol, first: Any = 0) -> sp.Expr:
+    """The sum over all whole numbers from `first` on. It has a value where it converges absolutely."""
+    formula, lower = from_plain(body, first)
+    if not isinstance(variable, sp.Symbol | sp.Idx) or not variable.is_integer or not lower.is_integer:
+        raise ModelError(f"a series runs over whole numbers, but it was given {variable} from {first}")
+    plain = fresh(sp.Symbol(variable.name, integer=True), free(formula) - {variable})
+    return InfiniteSum(replace(formula, {variable: plain}), plain, lower)
 
 
 def product(body: Any, *over: Any) -> sp.Expr:

@@ -22,7 +22,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from numeric.terms.nodes import Array, At, Call, DefiniteIntegral, Expectation, Partial, Use
+from numeric.terms.nodes import Array, At, Call, DefiniteIntegral, Expectation, InfiniteSum, Partial, Recurrent, Use
 
 MEMORY = "memory"
 
@@ -178,6 +178,10 @@ def _evaluate(expr, values):
         name, entry = (variable.base, variable.indices) if isinstance(variable, sp.Indexed) else (variable, ())
         entry = _integers(entry, values)
         return _slope(lambda step: evaluate(expr.body, values | {name: _moved(values[name], entry, step)}))
+    if isinstance(expr, Recurrent):
+        return _states(expr.recurrence, values)[expr.place][_integers(expr.indices, values)]
+    if isinstance(expr, InfiniteSum):
+        return _series(expr, values)
     if isinstance(expr, At):
         return evaluate(expr.body, values | {expr.variable: evaluate(expr.value, values)})
     if isinstance(expr, Expectation):
@@ -190,6 +194,42 @@ def _evaluate(expr, values):
     if isinstance(expr, AppliedUndef):
         return values[expr.name](*arguments)
     return getattr(mpmath, expr.func.__name__)(*arguments)
+
+
+class Lazy(dict):
+    """An array with an entry at every place, worked out when it is first read."""
+
+    def __init__(self, formula):
+        self.formula = formula
+
+    def __missing__(self, place):
+        self[place] = self.formula(place)
+        return self[place]
+
+
+def _states(recurrence, values):
+    direction, *members = recurrence.args
+    first, inner = _integer(members[0][1].limits[0][1 if direction > 0 else 2], values), dict(values)
+
+    def entry(steps, start, place):
+        has_begun = (place[0] - first) * direction >= 0
+        if not has_begun and place[0] not in _range(*start.limits[0][1:], values):
+            raise KeyError(place)
+        array = steps if has_begun else start
+        return evaluate(array.body, inner | dict(zip(array.indices, place, strict=True)))
+
+    inner |= {state: Lazy(functools.partial(entry, steps, start)) for state, steps, start in members}
+    return [inner[state] for state, _, _ in members]
+
+
+def _series(series, values):
+    """It counts as convergent once twelve terms in a row are negligible, and as a pole if that never happens."""
+    first, terms = _integer(series.lower, values), []
+    for index in range(first, first + 4 * mpmath.mp.prec):
+        terms.append(evaluate(series.body, values | {series.variable: index}))
+        if len(terms) > 24 and max(map(abs, terms[-12:])) < mpmath.eps:
+            return mpmath.fsum(terms)
+    raise ZeroDivisionError
 
 
 def _number(value):

@@ -59,6 +59,8 @@ class Adjoint:
         value, time = as_recurrent(meaning), step.parameters[0]
         if value is None or value.indices[0] != time or time in free(value.recurrence):
             return False
+        if time in free(start) and not free(start).isdisjoint(network.formulas):
+            return False  # Its reads would be held to the times of the steps, and not to its own.
         is_whole = value.recurrence.first == (time.lower if value.recurrence.direction > 0 else time.upper)
         return is_whole and network.stands_for(sp.Tuple(step.body, start), sp.Tuple(step_of(value), start_of(value)))
 
@@ -68,44 +70,51 @@ class Adjoint:
         ends = [[list(limit_of(index)[1:]) for index in indices] for indices in (own, wide)]
         if equation.start is not None and (value := as_recurrent(self._network.formulas[array](*own))):
             ends[1][0][value.recurrence.direction < 0] = value.recurrence.first
-        is_closed = not any(isinstance(name, sp.Idx) for name in free(sp.Tuple(self._network.formulas[array], equation.step)))
-        return is_closed and len(set(own)) == len(own) and ends[0] == ends[1]
+        return (
+            _is_closed(self._network.formulas[array])
+            and _is_closed(equation.step)
+            and len(set(own)) == len(own)
+            and ends[0] == ends[1]
+        )
 
-    def _whole(self, array: sp.Basic, value: sp.Expr) -> sp.Expr:
-        """An array that has this value where the equation holds, and the start elsewhere."""
-        step, start = self._layers[array]
+    def _whole(self, array: sp.Basic) -> sp.Expr:
+        """The formula for all the entries of an array."""
+        (step, start), value = self._layers[array], self._layers[array].step.body
         if start is not None and (found := as_recurrent(self._network.formulas[array](*step.parameters))):
             value = cases((value, has_begun(found.recurrence, step.parameters[0])), (start, True))
         return Array(value, *(sp.Tuple(*limit_of(index)) for index in step.parameters))
 
+    def _apart(self, indices: Sequence[sp.Expr], *others: sp.Basic) -> list[sp.Expr]:
+        found: list[sp.Expr] = []
+        for index in indices:
+            found.append(fresh(index, {*free(sp.Tuple(self._network.problem, *others)), *found}))
+        return found
+
     def expansion(self, variable: sp.Expr, errors: Errors) -> sp.Expr:
-        """∂top/∂v + δ·∂F/∂v, for an entry of an array or a parameter. A start that could move is written out."""
+        """∂top/∂v + δ·∂F/∂v, for an entry of an array or a parameter. The δ of a start is its own expansion."""
         name = name_of(variable)
-        moving = {name, *self._layers}
-        starts = {
-            array: self._whole(array, array[step.parameters])
-            for array, (step, start) in self._layers.items()
-            if start is not None and not moving.isdisjoint(free(start))
-        }
-        if any(not free(self._layers[array].start).isdisjoint(starts) for array in starts):
-            raise TooHard("one start depends on another")
-        terms = [Partial(top, variable)] if name in free(top := replace(self._top, starts)) else []
-        for array, (step, _) in self._layers.items():
-            indices: list[sp.Expr] = []
-            for parameter in step.parameters:
-                indices.append(fresh(parameter, {*free(self._network.problem), *free(variable), *indices}))
-            if name in free(formula := replace(_at(step, indices), starts)):
-                term = _at(errors[array], indices) * Partial(formula, variable)
+        terms = [Partial(self._top, variable)] if name in free(self._top) else []
+        for array, (step, start) in self._layers.items():
+            time, *others = indices = self._apart(step.parameters, variable)
+            if name in free(step):
+                term = _at(errors[array], indices) * Partial(_at(step, indices), variable)
                 terms.append(reduction(sp.Sum, term, *map(limit_of, reversed(indices))))
+            if start is not None and name in free(start):
+                wide = self._network.formulas[array].parameters[0]
+                before = [wide.lower + n for n in range(time.lower - wide.lower)]
+                for now in before + [wide.upper - n for n in range(wide.upper - time.upper)]:
+                    value = replace(start, dict(zip(step.parameters, (now, *others), strict=True)))
+                    term = self.expansion(array[(now, *others)], errors) * Partial(value, variable)
+                    terms.append(reduction(sp.Sum, term, *map(limit_of, reversed(others))))
         return sp.Add(*terms)
 
     def _agrees(self, variable: sp.Expr, value: sp.Expr, errors: Errors, given: Facts) -> bool:
         sides = sp.Tuple(carry_out(self.expansion(variable, errors), self._ties), value)
-        if self._network.agree(*sides, given, thorough=False):
+        if self._network.agree(sides[0], sides[1], given, thorough=False):
             return True
         for array in self._writing:  # Being one formula with its meaning, a step holds beyond its ranges too.
-            sides = replace(sides, {array: self._whole(array, self._layers[array].step.body)})
-        return self._network.agree(*sides, given, thorough=True)
+            sides = replace(sides, {array: self._whole(array)})
+        return self._network.agree(sides[0], sides[1], given, thorough=True)
 
     def accept(
         self, errors: Errors, equations: Mapping[sp.Basic, Equation], writing: Sequence[sp.Basic], given: Facts
@@ -115,14 +124,12 @@ class Adjoint:
         if not all(self._is_met(*pair) for pair in equations.items()):
             return False
         for array, (step, _) in self._layers.items():
-            indices: list[sp.Expr] = []
-            for parameter in step.parameters:
-                indices.append(fresh(parameter, {*free(self._network.problem), *indices}))
+            indices = self._apart(step.parameters)
             value = _at(errors[array], indices)
             own = equations.get(name_of(value))
             if own and list(value.indices) == indices and _ranges(own.step) == _ranges(step):
                 value = _at(own.step, indices)
-            if not free(errors[array]).isdisjoint(indices) or not self._agrees(array[tuple(indices)], value, errors, given):
+            if not _is_closed(errors[array]) or not self._agrees(array[tuple(indices)], value, errors, given):
                 return False
         self._errors, self._facts = dict(errors), tuple(given)
         return True
@@ -140,6 +147,11 @@ class Adjoint:
 
 def _at(formula: Definition, indices: Sequence[sp.Expr]) -> sp.Expr:
     return replace(formula.body, dict(zip(formula.parameters, indices, strict=True)))
+
+
+def _is_closed(formula: Definition) -> bool:
+    """Whether it has no index but its parameters, so that no sum around it can change its values."""
+    return not any(isinstance(name, sp.Idx) for name in free(formula))
 
 
 def _ranges(formula: Definition) -> list[tuple[sp.Expr, ...]]:

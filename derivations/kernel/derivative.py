@@ -36,6 +36,7 @@ from numeric.terms.nodes import (
     Definition,
     Determinant,
     Expectation,
+    InfiniteSum,
     Inverse,
     Partial,
     Recurrence,
@@ -165,6 +166,9 @@ def _by_branches(expr: sp.Expr, variable: sp.Expr, d: Inner) -> sp.Expr:
         return _power_rule(expr, d)
     if isinstance(expr, sp.Sum | sp.Product):
         return _reduction_rule(expr, variable, d)
+    if isinstance(expr, InfiniteSum) and name not in free(expr.lower) and _is_power_series(expr, name):
+        body, index = apart_from(variable, expr.body, expr.variable)
+        return InfiniteSum(d(body), index, expr.lower)
     if isinstance(expr, Use):
         return d(unfold(expr))
     if isinstance(expr, Inverse | Determinant) and name not in free(sp.Tuple(*expr.args[1:])):
@@ -194,6 +198,16 @@ def _by_branches(expr: sp.Expr, variable: sp.Expr, d: Inner) -> sp.Expr:
     if expr.func in FUNCTIONS:
         return FUNCTIONS[expr.func].derivative(expr.args[0]) * d(expr.args[0])
     raise ModelError(f"cannot differentiate {expr} in {variable}")
+
+
+def _is_power_series(series: InfiniteSum, name: sp.Basic) -> bool:
+    """Whether the name enters each term only as x^(k + c). Such a series may be differentiated term by term."""
+    moving = [factor for factor in sp.Mul.make_args(unfold_all(series.body)) if name in free(factor)]
+    powers = [factor.as_base_exp() for factor in moving if series.variable in free(factor)]
+    return len(powers) == 1 and all(
+        series.variable not in free(base) and name not in free(exponent) and exponent.is_integer
+        for base, exponent in powers
+    )
 
 
 def _passes_inside(mean: Expectation, variable: sp.Expr) -> bool:
@@ -279,7 +293,7 @@ def _tangent(recurrence: Recurrence, variable: sp.Expr) -> Recurrence:
         for state, steps, _ in recurrence.members
     }
 
-    def differentiated(array: Array) -> Array:
+    def differentiated(array: Array) -> sp.Expr:
         if name_of(variable) in free(sp.Tuple(*(limit[1:] for limit in array.limits))):
             raise ModelError(f"cannot differentiate in {variable}, which is in the ranges of a recurrence")
         indices: list[sp.Expr] = []

@@ -8,16 +8,19 @@ import sympy as sp
 
 from derivations.kernel.algebraic import NO_ANSWER, have_one_normal_form, prepared
 from derivations.kernel.derivative import Ties, carry_out
+from derivations.kernel.infinite_sums import by_series
 from derivations.kernel.integration.changes import in_standard_variables
 from derivations.kernel.integration.closed_forms import in_closed_form
 from derivations.kernel.normal.convert import factorial_ratio
+from derivations.kernel.sequences import by_recurrence
 from derivations.kernel.under_binders import always_evaluated
-from numeric.terms.binders import holds_integral, map_args
+from numeric.terms.binders import holds, holds_integral, map_args
 from numeric.terms.functions import FUNCTIONS
+from numeric.terms.nodes import InfiniteSum, Recurrent
 from numeric.terms.ranges import integer_symbols
 from numeric.terms.work import attempt, working
 
-_WORK_FOR_CHANGES = 2_000_000
+_WORK_FOR_CHANGES, _WORK_FOR_SEQUENCES, _WORK_FOR_ONE_TRY = 2_000_000, 150_000, 30_000
 
 
 @working()
@@ -32,6 +35,17 @@ def are_equal(
     sides = tuple(in_closed_form(side, facts) for side in _with_factorials(sides))
     if have_one_normal_form(sides, facts, integers, thorough):
         return True
+
+    def agree(left: sp.Expr, right: sp.Expr, facts: Sequence[sp.Basic]) -> bool:
+        with attempt(_WORK_FOR_ONE_TRY):
+            return have_one_normal_form((left, right), tuple(facts), integers, thorough)
+        return False
+
+    for kind, rule in ((Recurrent, by_recurrence), (InfiniteSum, by_series)):
+        if holds(sp.Tuple(*sides), kind):
+            with attempt(_WORK_FOR_SEQUENCES, *NO_ANSWER):
+                if rule(sides[0], sides[1], facts, agree):
+                    return True
     if any(map(holds_integral, sides)):
         with attempt(_WORK_FOR_CHANGES, *NO_ANSWER):
             changed = tuple(in_standard_variables(side, facts) for side in sides)

@@ -33,7 +33,7 @@ class _StandIn(sp.Dummy):  # type: ignore[misc]
 
 
 def holds_operator(expr: sp.Basic) -> bool:
-    """Whether there is an operator, such as a derivative or a recurrence, from which a cut would hide what it acts on."""
+    """Whether there is a derivative, a recurrence or the like, from which a cut would hide what it acts on."""
     return holds(expr, Operator | Recurrence | Remainder)
 
 

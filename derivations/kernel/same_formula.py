@@ -15,7 +15,7 @@ import sympy as sp
 
 from derivations.kernel.derivative import name_of
 from numeric.terms.binders import REDUCTIONS, free, is_leaf
-from numeric.terms.nodes import Array, At, AtInfinity, DefiniteIntegral, Definition, Operator, Use
+from numeric.terms.nodes import Array, At, AtInfinity, DefiniteIntegral, Definition, InfiniteSum, Operator, Use
 from numeric.terms.substitution import unfold
 from numeric.terms.work import spend
 
@@ -24,6 +24,7 @@ Value = tuple[Fraction, int]
 Scope = Mapping[sp.Basic, Value]
 _ONE, _NOTHING = Fraction(1), frozenset[tuple[int, int]]()
 _BINDERS = (*REDUCTIONS, Array)
+_BINDS_A_SYMBOL = (At, AtInfinity, DefiniteIntegral, InfiniteSum)
 _UNORDERED = (sp.And, sp.Or, sp.Max, sp.Min, sp.KroneckerDelta, sp.Eq, sp.Ne)
 
 
@@ -75,7 +76,7 @@ class _Numbering:
         if isinstance(expr, Use):
             return self.value(unfold(expr), scope)
         # An operator acts on all that a formula depends on, which an array that stands for it would hide.
-        if is_leaf(expr) or isinstance(expr, Operator if self._formulas else At | AtInfinity | DefiniteIntegral):
+        if is_leaf(expr) or isinstance(expr, Operator if self._formulas else _BINDS_A_SYMBOL):
             return _ONE, self._number(expr, bindings)
         if isinstance(expr, _BINDERS):
             return self._bound(expr, len(expr.args) - 1, self._height(expr), scope)

@@ -13,7 +13,7 @@ from derivations.kernel.integration.closed_forms import in_closed_form, on_integ
 from derivations.kernel.under_binders import always_evaluated, facts_inside, with_true_ranges
 from numeric.terms.binders import binds, bound, free, is_leaf, map_args, walk
 from numeric.terms.functions import FUNCTIONS
-from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Expectation, OfMatrix, Use
+from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Expectation, InfiniteSum, OfMatrix, Recurrent, Use
 from numeric.terms.ranges import whole
 from numeric.terms.substitution import replace, unfold, unfold_all
 from numeric.terms.work import TooHard
@@ -51,7 +51,9 @@ def _require_smooth(expr: sp.Expr, variable: sp.Symbol) -> None:
 def _risky_parts(expr: sp.Expr, variable: sp.Symbol) -> Iterator[sp.Expr]:
     """The parts that need not be smooth in the variable although their arguments are."""
     for part in walk(expr):
-        is_risky = isinstance(part, sp.Function | sp.Pow | sp.Max | sp.Min | OfMatrix | DefiniteIntegral)
+        is_risky = isinstance(
+            part, sp.Function | sp.Pow | sp.Max | sp.Min | OfMatrix | DefiniteIntegral | InfiniteSum | Recurrent
+        )
         if is_risky and variable in free(part) and not _is_whole_power(part):
             yield part
 

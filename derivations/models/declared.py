@@ -18,6 +18,7 @@ from derivations.notes.findings import HOLDS
 from derivations.notes.grammar import lexicon
 from derivations.notes.grammar.trees import Name, Op, Tree, has, node, walk, written
 from derivations.notes.judging.verdict_table import Judge
+from derivations.notes.meaning.recurrence_forms import loops_in, with_entries_in_time
 from derivations.notes.problems import Unread
 from derivations.notes.scopes.declarations import Definition, Fact, Role, Scope, Side, Step, head_of
 from derivations.notes.scopes.outline import SKIPPED, Line, Outline, Passed
@@ -83,8 +84,19 @@ def declared_in(blocks: Sequence[Block], variables: Collection[Name]) -> Scope:
             raise Unread("a bracket cannot be given a new meaning; define a named function", step.left.tree.span)
         elif step.role is Role.CONTINUATION and (found := judge.finding(step)).verdict is Verdict.REFUTED:
             raise Unread(f"this step is false: {found.message}", found.marked)
-    scope = _with_diagonals(outline.scope)
+    scope = _with_diagonals(_with_times(outline.scope))
     return replace(scope, facts=(*scope.facts, *_listed_values(scope)))
+
+
+def _with_times(scope: Scope) -> Scope:
+    """Take the h_T and the h^(0) of a model with a recurrence as entries of h."""
+    definitions: dict[Name, tuple[Definition, ...]] = {}
+    for found in (each for own in scope.definitions.values() for each in own):
+        left, body = (with_entries_in_time(tree, scope) for tree in (found.left, found.body))
+        found = found if (left, body) == (found.left, found.body) else replace(found, left=left, body=body)
+        definitions[found.head.name] = (*definitions.get(found.head.name, ()), found)
+    facts = tuple(replace(fact, tree=with_entries_in_time(fact.tree, scope)) for fact in scope.facts)
+    return replace(scope, definitions=definitions, facts=facts)
 
 
 def _defines_notation(step: Step) -> bool:
@@ -115,6 +127,8 @@ def _with_diagonals(scope: Scope) -> Scope:
     for fact in (fact for fact in scope.facts if fact.is_value):
         name, value = fact.tree.args
         for found in (each for each in scope.candidates(name)[:1] if len(each.head.args) == len(name.args)):
+            if any(loop.states(fact) for loop in loops_in(scope, scope.reached([found.left]))):
+                continue
             if len(name.args) != 2 or name.args[0] != name.args[1]:
                 raise Unread(f"${written(name)}$ has both a definition and a value", name.span)
             forms = scope.definitions[name.name]

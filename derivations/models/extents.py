@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import sympy as sp
 
-from numeric.terms.binders import REDUCTIONS, heads, is_leaf
-from numeric.terms.nodes import Definition
+from numeric.terms.binders import REDUCTIONS, free, heads, is_leaf
+from numeric.terms.nodes import Array, Definition
 from numeric.terms.ranges import declared_range
 
 Limits = Mapping[sp.Basic, Sequence[sp.Expr]]
@@ -22,7 +22,8 @@ def widened_entries(objective: sp.Expr) -> list[sp.Indexed]:
     bodies = [objective, *(head.body for head in heads(objective) if isinstance(head, Definition))]
     reads: dict[sp.IndexedBase, list[tuple[sp.Indexed, Limits]]] = defaultdict(list)
     for entry, limits in (read for body in bodies for read in _reads(body, {})):
-        reads[entry.base].append((entry, limits))
+        if entry.base in free(objective):  # A recurrence binds its states.
+            reads[entry.base].append((entry, limits))
     found = {}
     for base, own in reads.items():
         for plain in [entry for entry, _ in own if all(map(declared_range, entry.indices))][:1]:
@@ -35,7 +36,7 @@ def widened_entries(objective: sp.Expr) -> list[sp.Indexed]:
 def _reads(expr: sp.Basic, limits: Limits) -> Iterator[tuple[sp.Indexed, Limits]]:
     if isinstance(expr, sp.Indexed):
         yield expr, limits
-    elif isinstance(expr, REDUCTIONS):
+    elif isinstance(expr, (*REDUCTIONS, Array)):
         yield from _reads(expr.args[0], {**limits, **{index: ends for index, *ends in expr.args[1:]}})
     elif not is_leaf(expr):
         yield from (read for part in expr.args for read in _reads(part, limits))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 
+from derivations.models.concatenation import with_blocks_apart
 from derivations.notes import habits
 from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.lexicon import defined_node, subscripts
@@ -60,7 +61,7 @@ def as_definitions(blocks: Sequence[Block], variables: Collection[Name]) -> Iter
         if isinstance(block, Omission):
             raise ModelError(block.message)
         if isinstance(block, Formula):
-            own = (_without_arrows(each) for each in block.statements)
+            own = (with_blocks_apart(_without_arrows(each)) for each in block.statements)
             own = (_as_equation(each, variables) for each in own) if block.display else own
             yield replace(block, statements=tuple(_named(each, used) for each in own))
         elif not isinstance(block, Heading):

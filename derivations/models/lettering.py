@@ -8,8 +8,8 @@ from functools import cache
 import sympy as sp
 
 from derivations.algebra.tidy.letters import best_letter, with_clear_letters
-from numeric.terms.binders import free, map_args, walk
-from numeric.terms.nodes import Array, Definition, Head, Recurrence, Unknown
+from numeric.terms.binders import free, holds, map_args, walk
+from numeric.terms.nodes import Array, Definition, Head, Partial, Recurrence, Unknown
 from numeric.terms.substitution import entry, replace
 
 _INDEX_LETTERS, _SIZE_LETTERS = "ijknmlpqrs", "NDKMLPQRS"
@@ -18,7 +18,9 @@ _USUAL_SIZES = {"n": "N", "i": "D", "j": "M", "k": "K", "l": "L", "m": "M"}
 
 def with_book_letters(expressions: Sequence[sp.Basic]) -> list[sp.Basic]:
     whole = sp.Tuple(*expressions)
-    parts = list(walk(whole, into_definitions=True))
+    # The gradients of a recurrence share its errors only if it has the same letters, whatever the variable.
+    first = [part.body for part in walk(whole) if isinstance(part, Partial) and holds(part.body, Recurrence)]
+    parts = list(walk(sp.Tuple(*first, whole), into_definitions=True))
     parts += [inner for head in parts if isinstance(head, Head) for p in head.parameters for inner in walk(p)]
     indices = [part for part in dict.fromkeys(parts) if isinstance(part, sp.Idx)]
     taken = {name.name for part in parts for name in (free(part) if not part.args else ())} | {i.name for i in indices}
@@ -43,7 +45,7 @@ def with_book_letters(expressions: Sequence[sp.Basic]) -> list[sp.Basic]:
         if isinstance(expr, Unknown):
             return Unknown(expr.name, [with_clear_letters(lettered(p)) for p in expr.parameters])
         if isinstance(expr, Recurrence):
-            return Recurrence(expr.direction, *(_with_plain_letters(*lettered(each), offers) for each in expr.members))
+            return Recurrence(expr.direction, *(_with_plain_letters(lettered(each), offers) for each in expr.members))
         return values[expr] if expr in values else map_args(lettered, expr)
 
     # Letters that no range has taken are offered to every range, so that a matrix gets i and j and not i and i′.
@@ -64,12 +66,13 @@ def with_book_letters(expressions: Sequence[sp.Basic]) -> list[sp.Basic]:
     return [cleared(lettered(expr)) for expr in expressions]
 
 
-def _with_plain_letters(state: sp.Basic, steps: Array, start: Array, offers: Sequence[sp.Idx]) -> sp.Tuple:
+def _with_plain_letters(member: sp.Tuple, offers: Sequence[sp.Idx]) -> sp.Tuple:
+    state, steps, start = member
     indices: list[sp.Expr] = []
     for index in steps.indices:
         indices.append(best_letter(index, indices, offers))
 
-    def relettered(array: Array) -> Array:
+    def relettered(array: Array) -> sp.Expr:
         limits = (sp.Tuple(index, *limit[1:]) for index, limit in zip(indices, array.limits, strict=True))
         return Array(with_clear_letters(entry(array, indices), offers, indices), *limits)
 

@@ -15,6 +15,7 @@ from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, named, node, walk, written
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.meaning.readings import Question, read
+from derivations.notes.meaning.recurrence_forms import loops_in, solved_for
 from derivations.notes.problems import Reason, Unread
 from derivations.notes.scopes.declarations import Definition, Fact, Role, Scope, head_of, is_probability
 from derivations.notes.syntax import Block
@@ -39,12 +40,18 @@ class Model:
             (each.head.name, len(each.head.args)) for each in used if each.parameters and not is_probability(each.call)
         }
         unused = (each for each in self.definitions if each not in used)
+        starts = [start.source for loop in loops_in(scope, self.definitions) for start in loop.starts.values()]
+        unused = (each for each in unused if each not in starts)
         self.unused = [e for e in unused if not e.parameters or (e.head.name, len(e.head.args)) not in forms]
 
     def problem(self, wrt: str, of: str | None) -> Problem:
         objective = self._objective(of)
         variable = variable_in(wrt, objective, self.scope, self.definitions)
-        held = frozenset([variable.name])
+        loops, _ = solved_for([objective], self.scope, ())
+        in_time = [loop for loop in loops if variable.name in loop.steps]
+        if in_time and not in_time[0].is_fixed(in_time[0].time_in(variable)):
+            raise ModelError(f"{wrt} is a step of the recurrence; its error is shown with the gradient in a weight")
+        held = frozenset([] if in_time else [variable.name])
         reached = self.scope.reached([objective], held)
         self._refuse_lost_paths(objective, variable.name, reached)
         scope, frozen = with_frozen_parts(self.scope, reached, held)
@@ -80,14 +87,18 @@ class Model:
         names = mentions(*(tree for each in self.definitions for tree in (each.left, each.body)))
         indices = {index.name for name in names for index in name.args if index.is_letter}
         facts = [fact for fact in self.scope.facts if indices.isdisjoint(fact.tree.names - fact.tree.loose_indices)]
+        loops = loops_in(self.scope, self.definitions)
+        facts = [fact for fact in facts if not any(loop.states(fact) for loop in loops)]
         facts = [fact for fact in facts if fact.origin is None or fact.origin.role is not Role.CONTINUATION]
         settings = [fact for fact in facts if _is_setting(fact.tree, indices)]
         return [fact for fact in facts if fact not in settings], settings
 
     def _refuse_lost_paths(self, objective: Tree, variable: Name, reached: Sequence[Definition]) -> None:
         """Raise `Unread` wherever the objective may depend on the variable in a way that the reading would miss."""
-        for found in (each for each in reached if each.is_implicit):
-            raise Unread(f"the recurrence for ${written(found.head)}$ is not read", found.left.span)
+        followed = [found for loop in loops_in(self.scope, reached) for found in loop.steps.values()]
+        for found in (each for each in reached if each.is_implicit and each not in followed):
+            words = "each step must read a fixed number of steps back, or ahead, in one index"
+            raise Unread(f"the recurrence for ${written(found.head)}$ is not read: {words}", found.left.span)
         unused = {
             each.head.name for each in self.unused if not each.head.args and each.head.name.letter not in habits.LOSSES
         }

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from derivations.models.concatenation import is_block_of
 from derivations.notes.grammar.precedence import parse
 from derivations.notes.grammar.rows import below, free_letters, stem_of
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, named
 from derivations.notes.judging.wording import plain
+from derivations.notes.meaning.recurrence_forms import with_entries_in_time
 from derivations.notes.parsing.documents import read_formula
 from derivations.notes.parsing.vocabulary import LETTERS
 from derivations.notes.problems import Guesses
@@ -42,8 +44,11 @@ def variable_in(text: str, objective: Tree, scope: Scope, definitions: Sequence[
     """The variable to differentiate in. `w` stands for the model's own spelling, be that bold or subscripted."""
     every = mentions(*(found.body for found in definitions))
     for has_indices in (False, True):
-        asked = head_of(name_in(text, "--wrt", scope, has_indices=has_indices))
+        asked = with_entries_in_time(head_of(name_in(text, "--wrt", scope, has_indices=has_indices)), scope)
         if spellings := [each for each in every if each.name == asked.name]:
+            break
+        if spellings := [each for each in every if is_block_of(each.name, asked.name)][:1]:
+            asked = replace(asked, name=spellings[0].name)
             break
         entries = asked.name._replace(letter=asked.name.letter.lower())  # The matrix B of the b_ij, or of the bold b_i.
         parts = (each for each in every if each.name == entries and len(each.args) + each.is_bold == 2)

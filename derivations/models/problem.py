@@ -9,11 +9,13 @@ import sympy as sp
 
 from derivations.algebra.validation import check_variable
 from derivations.kernel.derivative import name_of
+from derivations.models.concatenation import with_blocks_joined, without_block_marks
 from derivations.models.extents import widened_entries
 from derivations.models.lettering import with_book_letters
 from derivations.notes.meaning.readings import Reading
 from derivations.notes.meaning.slopes import IN_ITS_SHAPE
 from derivations.notes.scopes.declarations import Fact
+from derivations.proofs.programs import extents_of
 from numeric.terms import nodes
 from numeric.terms.binders import free, heads
 from numeric.terms.errors import ModelError
@@ -49,9 +51,13 @@ def problem_of(reading: Reading, frozen: Sequence[Fact], wrt: str) -> Problem:
     (axes, slope), other, *facts = with_book_letters(
         [asked, sp.Tuple(*others), *stated, *map(reading.facts.get, frozen)]
     )
+    (whole, other, *facts), matrices = with_blocks_joined(sp.Tuple(slope, other, *facts))
+    if axes and whole.variable != slope.variable:
+        axes = sp.Tuple(*whole.variable.indices)
+    slope = whole
     facts, values = facts[: len(stated)], facts[len(stated) :]
     tables = [each for each in other if isinstance(each, sp.Indexed)]
-    if widened := widened_entries(slope.body):
+    if widened := [] if matrices else widened_entries(slope.body):
         tables += widened
         if (entry := next((e for e in widened if e.base == name_of(slope.variable)), None)) and "_" not in wrt:
             wider = {
@@ -59,6 +65,7 @@ def problem_of(reading: Reading, frozen: Sequence[Fact], wrt: str) -> Problem:
                 for old, new in zip(slope.variable.indices, entry.indices, strict=True)
             }
             slope, axes = nodes.Partial(slope.body, slope.variable.xreplace(wider)), axes.xreplace(wider)
+    tables += [*matrices, *(extents_of(slope.body) if matrices else ())]
     check_variable(slope.variable)
     if name_of(slope.variable) not in free(slope.body):
         raise ModelError(f"the model does not depend on {wrt}")
@@ -72,7 +79,7 @@ def problem_of(reading: Reading, frozen: Sequence[Fact], wrt: str) -> Problem:
         definitions,
         tuple(facts),
         tuple(values),
-        tuple(guess for guess in reading.guesses if guess != IN_ITS_SHAPE),
+        tuple(without_block_marks(guess) for guess in reading.guesses if guess != IN_ITS_SHAPE),
         tuple(tables),
     )
 

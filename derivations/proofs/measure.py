@@ -12,7 +12,7 @@ import sympy as sp
 
 from derivations.algebra.stand_ins import with_stand_ins
 from derivations.kernel.derivative import carry_out, name_of
-from derivations.proofs.programs import arguments_of, axes_of, sizes_of, with_axes
+from derivations.proofs.programs import arguments_of, axes_of, extents_in, sizes_of, with_axes
 from derivations.proofs.record import Measurement
 from numeric.compiler.function import lambdify
 from numeric.gradients.gradcheck import gradcheck
@@ -63,12 +63,13 @@ def _against_differences(left: sp.Expr, right: sp.Expr, given: Sequence[sp.Basic
     body, gradient = with_stand_ins([carry_out(slope.body), carry_out(right)], functional)
     outputs = [with_axes(body, *own_axes, name="value"), with_axes(gradient, *own_axes, *entry, name="slope")]
     arguments = [*arguments_of(body, gradient, variable, *plain), *sizes_of(body, gradient, variable)]
+    place, extents = arguments.index(name_of(variable)), {entry.base: entry for entry in extents_in(slope)}
+    arguments = [extents.get(name, name) for name in arguments]
     try:
         function, derivative = (_compiled(tuple(arguments), output) for output in outputs)
         models = [Model(arguments, outputs, [*plain, *_under_logarithms(body)], _SIZES, scale) for scale in _SCALES]
     except ModelError:
         return None
-    place = arguments.index(name_of(variable))
 
     def check_at(point: list[Any]) -> GradientCheck:
         def along(compiled: Any) -> Callable[[Any], Any]:

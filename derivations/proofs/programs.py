@@ -16,9 +16,11 @@ from derivations.algebra.seams import worked_out
 from derivations.algebra.stand_ins import as_sample_means
 from derivations.proofs.record import Record, Result, without_remainder
 from numeric.compiler.function import module_source
-from numeric.terms.binders import free, walk
+from numeric.compiler.loops import entries_of
+from numeric.compiler.signature import Signature
+from numeric.terms.binders import free, holds, walk
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Partial
+from numeric.terms.nodes import Partial, Recurrence
 from numeric.terms.plain import from_plain
 from numeric.terms.ranges import integer_symbols
 from numeric.terms.work import working
@@ -59,6 +61,7 @@ def _program(name: str, left: sp.Expr, right: sp.Expr, tables: Sequence[sp.Index
         value = without_idle_poles(as_sample_means(worked_out(value)), left)
         kind = "gradient" if isinstance(left, Partial) else "result"
         output = with_axes(naming(value, variables_to_name(left)), *axes_of(sp.Tuple(left, value)), name=kind)
+        tables = [*tables, *extents_in(left)]
         arguments = [next((entry for entry in tables if entry.base == name), name) for name in arguments_of(value)]
         # Sizes are arguments only where the shapes of the arrays do not tell them.
         for extra in (group for count in range(4) for group in combinations(sizes_of(output), count) if arguments):
@@ -66,6 +69,19 @@ def _program(name: str, left: sp.Expr, right: sp.Expr, tables: Sequence[sp.Index
                 module_source([(name, [*arguments, *extra], output)])
                 return Program(name, (*arguments, *extra), output)
     return None
+
+
+def extents_in(slope: sp.Expr) -> list[sp.Indexed]:
+    """An entry of each array of an objective with a recurrence, whose errors may read fewer times than it does."""
+    return extents_of(slope.body) if isinstance(slope, Partial) and holds(slope.body, Recurrence) else []
+
+
+def extents_of(value: sp.Expr) -> list[sp.Indexed]:
+    """An entry of each array, with indices that cover what this formula reads of it."""
+    with suppress(ModelError):
+        signature = Signature([*arguments_of(value), *sizes_of(value)], with_axes(value, *axes_of(value)))
+        return list(entries_of(signature).values())
+    return []
 
 
 def axes_of(expr: sp.Basic) -> list[sp.Idx]:

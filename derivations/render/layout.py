@@ -35,7 +35,7 @@ from derivations.render.symbols import QUESTIONED
 from numeric.terms.binders import free, heads
 from numeric.terms.nodes import Definition, Recurrence, Recurrent
 from numeric.terms.recurrences import reads_in
-from numeric.terms.substitution import entry
+from numeric.terms.substitution import entry as entry_at
 from numeric.terms.work import working
 
 _KINDS = {0: ("a number", "numbers"), 1: ("a vector", "vectors"), 2: ("a matrix", "matrices")}
@@ -207,7 +207,8 @@ class _Layout:
             reads = (read for _, other, _ in recurrence.members for read in reads_in(other, recurrence.states))
             for shift in range(1, 1 + max((abs(shift) for other, shift in reads if other == state), default=0)):
                 place = (first - shift * recurrence.direction, *start.indices[1:])
-                if (sides := (show(state[place]), show(entry(start, place))))[0] != sides[1]:
+                sides = show(state[place]), show(entry_at(start, place))
+                if len({re.sub(r"[{},\s]", "", spell(side)) for side in sides}) > 1:  # Not h_0 = h_0.
                     starts += [Words(", " if starts else "It starts from "), Math((sides[0], "=", sides[1]))]
         if starts:
             yield Paragraph((*starts, Words(".")))

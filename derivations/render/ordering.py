@@ -13,7 +13,7 @@ from derivations.algebra.tidy.terms import guard_of
 from derivations.render.function_arguments import as_derivative
 from derivations.render.spelling import is_template
 from numeric.terms.binders import REDUCTIONS, guarded, walk
-from numeric.terms.nodes import At, AtInfinity, Call, Expectation, OfMatrix, Partial, Remainder, Use
+from numeric.terms.nodes import At, AtInfinity, Call, Expectation, InfiniteSum, OfMatrix, Partial, Remainder, Use
 
 
 class Kind(IntEnum):
@@ -59,7 +59,7 @@ def kind_of(factor: sp.Expr) -> Kind:
         return Kind.DERIVATIVE if is_named(differentiated(base)[0]) else Kind.OPERATOR
     if isinstance(base, At):
         return Kind.DERIVATIVE
-    if isinstance(base, (*REDUCTIONS, AtInfinity)):
+    if isinstance(base, (*REDUCTIONS, AtInfinity, InfiniteSum)):
         return Kind.OPERATOR if factor is base else Kind.LARGE_BRACKET
     if isinstance(base, sp.Piecewise):
         return Kind.GUARD

@@ -17,11 +17,14 @@ _RESERVED = frozenset([*keyword.kwlist, *dir(builtins), *STANDARD_MODULES, "futu
 _SIGNS = {"+": "plus", "-": "minus", "*": "star", r"\ast": "star"}
 _SIGN = re.compile(r"[_^]\{?([-+*]|\\ast)(?:\}|$)")
 """A script that is only a sign, and so all that tells x⁺ from x⁻."""
+_BEFORE_ZERO = re.compile(r"(?<=_\{)-(?=\d)")
+"""The sign that tells h₋₁ from h₁."""
 _DECORATION = re.compile(r"\\(?:math[a-z]+|text[a-z]*|boldsymbol|bm|operatorname|cdot|left|right)(?![a-zA-Z])")
 
 
 def identifier(text: str) -> str:
     r"""`w^{(1)}_{\cdot 0}` gives `w_1_0`. No name starts with an underscore, as those of the helpers do."""
+    text = _BEFORE_ZERO.sub(" minus ", text)
     spelled = "".join(map(_spell, _DECORATION.sub(" ", _SIGN.sub(lambda found: f" {_SIGNS[found[1]]} ", text))))
     name = "_".join(re.findall("[A-Za-z0-9]+", spelled)) or "value"
     name = f"v_{name}" if name[0].isdigit() else name

@@ -23,17 +23,32 @@ Caller = Callable[[str, Signature, Sequence[str]], str]
 """Compiles a helper with this label and signature, and gives the code that calls it with these arguments."""
 
 
+def entries_of(signature: Signature) -> dict[sp.IndexedBase, sp.Indexed]:
+    """Each array whose axes are made of the author's sizes, as an entry whose indices declare them."""
+    symbols = {size: name for name, size in signature.sizes.items()}
+    known = {base: axes for base, axes in signature.axes.items() if sp.Tuple(*axes).atoms(Size) <= symbols.keys()}
+    return {
+        base: _entry(base, [[end.xreplace(symbols) for end in axis] for axis in axes]) for base, axes in known.items()
+    }
+
+
+def _entry(base: sp.IndexedBase, ranges: Sequence[Sequence[sp.Expr]]) -> sp.Indexed:
+    return base[tuple(sp.Idx(f"axis_{n}", tuple(ends)) for n, ends in enumerate(ranges))]
+
+
 class Loops:
     def __init__(self, signature: Signature, names: Names, parameters: Mapping[sp.Basic, str], call: Caller) -> None:
         self._signature, self._names, self._call = signature, names, call
         self._variables = dict(parameters)
         self._symbols = {size: name for name, size in signature.sizes.items()}
         self._ranges = {
-            base: [tuple(self._in_symbols(end) for end in axis) for axis in axes] for base, axes in signature.axes.items()
+            base: [tuple(self._in_symbols(end) for end in axis) for axis in axes]
+            for base, axes in signature.axes.items()
         }
         self._tables: dict[tuple[Recurrence, int], sp.IndexedBase] = {}
         self._opened = cache(self._open)
         self._lines: list[str] = []
+        self._counter = names.new("step")
 
     def lines(self) -> list[str]:
         outputs = self._signature.outputs
@@ -72,18 +87,16 @@ class Loops:
             return Definition(expr.name, expr.parameters, self._opened(expr.body))
         return map_args(self._opened, expr)
 
-    def _computed(self, label: str, outputs: sp.Basic | list[sp.Basic], time: Mapping[sp.Basic, str] = {}) -> str:
+    def _computed(self, label: str, outputs: sp.Basic | list[sp.Basic], more: Mapping[sp.Basic, str] = {}) -> str:
         """The call that works out some formulas, from the arrays and sizes that they need."""
         needed = free(sp.Tuple(*outputs) if isinstance(outputs, list) else outputs)
-        passed = {name: code for name, code in self._variables.items() if name in needed} | dict(time)
-        entries = {
-            name: name[tuple(sp.Idx(f"axis_{n}", ends) for n, ends in enumerate(self._ranges[name]))]
-            for name in passed
-            if name in self._ranges
-        }
-        needed |= free(sp.Tuple(*entries.values(), *time))
+        passed = {name: code for name, code in (self._variables | dict(more)).items() if name in needed}
+        entries = {name: _entry(name, self._ranges[name]) for name in passed if name in self._ranges}
+        needed |= free(sp.Tuple(*entries.values()))
         passed |= {name: self._integer(name) for name in self._symbols.values() if name in needed}
-        return self._call(label, Signature([entries.get(name, name) for name in passed], outputs), list(passed.values()))
+        return self._call(
+            label, Signature([entries.get(name, name) for name in passed], outputs), list(passed.values())
+        )
 
     def _loop(self, recurrence: Recurrence) -> None:
         _, lower, upper = recurrence.members[0][1].limits[0]
@@ -96,17 +109,47 @@ class Loops:
             self._lines.append(f"{table.name} = np.zeros({shape})")
             for offset in range(lag * (start.body != 0)):
                 time, others = start.limits[0][1] + offset, _indices(start)[1:]
-                value = self._computed(f"{table.name}_start", _output(self._opened(entry(start, [time, *others])), others))
+                value = self._computed(
+                    f"{table.name}_start", _output(self._opened(entry(start, [time, *others])), others)
+                )
                 self._lines.append(f"{table.name}[{self._integer(time - low)}] = {value}")
         own = {self._tables[recurrence, place] for place in range(len(recurrence.members))}
-        counter, body = self._names.new(recurrence.members[0][1].indices[0].name), []
+        counter, body = self._counter, []
         for place, (_, steps, _) in enumerate(recurrence.members):
             (time, *others), name = _indices(steps), self._tables[recurrence, place].name
             formula = self._opened(step_of(Recurrent(recurrence, place, time, *others)))
-            value = self._computed(name, _output(self._hoisted(formula, own, name, [time, *others]), others), {time: counter})
-            body.append(f"    {name}[{counter}{'' if low == 0 else f' - ({self._integer(low)})'}] = {value}")
+            passed = {time: counter}
+            formula = self._in_rows(self._hoisted(formula, own, name, [time, *others]), time, passed)
+            value = self._computed(name, _output(formula, others), passed)
+            body.append(f"    {name}[{self._shifted(counter, -low)}] = {value}")
         times = f"range({self._integer(lower)}, {self._integer(upper + 1)})"
         self._lines += [f"for {counter} in {times if is_forward else f'reversed({times})'}:", *body, ""]
+
+    def _shifted(self, counter: str, steps: sp.Expr) -> str:
+        if steps.is_Integer and steps < 0:
+            return f"{counter} - {-steps}"
+        return counter if steps == 0 else f"{counter} + {self._integer(steps)}"
+
+    def _in_rows(self, expr: sp.Basic, time: sp.Idx, passed: dict[sp.Basic, str]) -> sp.Basic:
+        """A step, with a row for each array that it reads at one time. The code of each row is put in `passed`."""
+        if time not in free(expr):
+            return expr
+        moving = [n for n, index in enumerate(expr.indices) if time in free(index)] if expr.is_Indexed else []
+        if len(moving) == 1 and (shift := expr.indices[moving[0]] - time).is_Integer and expr.base in self._ranges:
+            others, ranges = list(expr.indices), list(self._ranges[expr.base])
+            del others[moving[0]]
+            first, last = ranges.pop(moving[0])
+            if (time.lower + shift - first).is_nonnegative and (last - time.upper - shift).is_nonnegative:
+                variable = self._variables[expr.base]
+                row = sp.Symbol(
+                    f"{variable}{'_now' * (shift == 0)}{'_before' * -shift.p}{'_after' * shift.p}{'_' * moving[0]}",
+                    real=True,
+                )
+                row = sp.IndexedBase(row) if others else row
+                self._ranges |= {row: ranges} if others else {}
+                passed[row] = f"{variable}[{':, ' * moving[0]}{self._shifted(passed[time], shift - first)}]"
+                return row[tuple(others)] if others else row
+        return map_args(lambda part: self._in_rows(part, time, passed), expr)
 
     def _hoisted(self, expr: sp.Expr, own: set[sp.IndexedBase], name: str, indices: Sequence[sp.Idx]) -> sp.Expr:
         """A step, with a table for each sum in it that reads no state."""

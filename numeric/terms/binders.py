@@ -15,7 +15,20 @@ from sympy.core.relational import Relational, is_ge
 from sympy.functions.elementary.miscellaneous import MinMaxBase
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from numeric.terms.nodes import Array, At, AtInfinity, Call, DefiniteIntegral, Definition, Expectation, Head, InfiniteSum, Node, Recurrence, Use
+from numeric.terms.nodes import (
+    Array,
+    At,
+    AtInfinity,
+    Call,
+    DefiniteIntegral,
+    Definition,
+    Expectation,
+    Head,
+    InfiniteSum,
+    Node,
+    Recurrence,
+    Use,
+)
 from numeric.terms.nodes import free as free
 from numeric.terms.nodes import parameter_name as parameter_name
 from numeric.terms.work import TooLarge

@@ -90,9 +90,9 @@ class Determinant(OfMatrix):
 class Recurrence(Node):
     """`Recurrence(direction, (state, steps, start), ...)`: arrays that are defined in terms of each other.
 
-    It binds each state, an `IndexedBase` whose first axis is time. The `Array` of steps gives a state's entries from the
-    first time of its range on, or if the direction is −1 from the last time back. Its formula holds past the far end of
-    that range too. The start gives the few entries before, and earlier ones have no value.
+    It binds each state, an `IndexedBase` whose first axis is time. The `Array` of steps gives its entries from the
+    first time of its range on, or if the direction is −1 from the last time back. Its formula holds past the far end
+    of that range too. The start gives the few entries before, and earlier ones have no value.
     """
 
     @property

@@ -21,7 +21,18 @@ from numeric.terms.binders import (
     relation,
 )
 from numeric.terms.errors import ModelError
-from numeric.terms.nodes import Array, At, AtInfinity, DefiniteIntegral, Expectation, InfiniteSum, Partial, Recurrence, Remainder, Use
+from numeric.terms.nodes import (
+    Array,
+    At,
+    AtInfinity,
+    DefiniteIntegral,
+    Expectation,
+    InfiniteSum,
+    Partial,
+    Recurrence,
+    Remainder,
+    Use,
+)
 from numeric.terms.ranges import declared_range
 
 Replacements = Mapping[sp.Basic, sp.Basic]

@@ -24,6 +24,7 @@ from numeric.terms.work import attempt, current, question, working
 from numeric.witness.claim import Claim, Outcome
 from numeric.witness.counterexample import Counterexample, describe, shrink
 from numeric.witness.coverage.explorer import Explorer
+from numeric.witness.infinite_sums import is_discounted
 from numeric.witness.numbers import Undefined
 from numeric.witness.problem import Unsatisfied
 from numeric.witness.sample import Recipe
@@ -115,6 +116,8 @@ def _compare(
         return Evidence("unknown", *_tally(outcomes), message=count + explain(search.obstacle), unreached=unreached)
     if unreached:
         return Evidence("unknown", *_tally(outcomes), message=_missed(unreached), unreached=unreached)
+    if thorough and not is_discounted(sp.Tuple(left, right), facts):
+        return Evidence("unknown", *_tally(outcomes), message="only sequences that end in zeros could be tried")
     if thorough and claim.met_kink_at_zero:
         return Evidence("unknown", *_tally(outcomes), message="a kink lies where the remainder's variable is zero")
     return Evidence("agrees", *_tally(outcomes))

@@ -26,6 +26,7 @@ from numeric.terms.nodes import (
     DefiniteIntegral,
     Determinant,
     Expectation,
+    InfiniteSum,
     Inverse,
     OfMatrix,
     Partial,
@@ -37,6 +38,7 @@ from numeric.terms.work import spend
 from numeric.witness import elimination
 from numeric.witness.calculus import OPERATIONS, whole_power
 from numeric.witness.costs import bits_of, cost
+from numeric.witness.infinite_sums import infinite_sum
 from numeric.witness.mentions import notable
 from numeric.witness.numbers import (
     EXACT_BITS,
@@ -458,6 +460,7 @@ _NODES: list[tuple[Any, Callable[[Any], Evaluator]]] = [
     (REDUCTIONS, _reduction),
     (Use, _use),
     (Call, _call),
+    (InfiniteSum, lambda expr: infinite_sum(expr, evaluator)),
     (Recurrent, lambda expr: recurrent(expr, evaluator)),
     ((Inverse, Determinant), _inverse_or_determinant),
     (sp.KroneckerDelta, _delta),

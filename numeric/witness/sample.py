@@ -13,6 +13,7 @@ from flint import fmpq
 
 from numeric.terms.work import spend
 from numeric.witness.distributions import Distribution, Outcomes, Scale
+from numeric.witness.infinite_sums import LAST_ENTRY
 from numeric.witness.integrals.bumps import DecayingFunction
 from numeric.witness.integrals.value import Integrator
 from numeric.witness.numbers import Number
@@ -74,6 +75,8 @@ class Sample:
 
     def _table(self, name: sp.Basic) -> Table:
         draw = partial(domain_of(name).draw, self.random, self._spread(name), self.problem.constants)
+        if axes := self.problem.vanishing.get(name):
+            return Table(lambda entry: 0 if any(entry[axis] > LAST_ENTRY for axis in axes) else draw())
         if self._spread(name) is Spread.DOMINANT and not domain_of(name).whole:
             signed = partial(domain_of(name).draw, self.random, Spread.SIGNED)
             return Table(lambda entry: signed() * fmpq(1, 16) if len(set(entry[-2:])) == 2 else draw())

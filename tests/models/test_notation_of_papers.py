@@ -699,7 +699,7 @@ def test_a_defined_derivative_can_be_differentiated():
 @pytest.mark.parametrize(
     ("model", "cause", "marked"),
     [
-        (r"h_t = \tanh(w h_{t-1} + x_t), \quad L = \sum_t h_t^2 + w^2", "recurrence", "h_t"),
+        (r"h_t = \tanh(w h_{t-1} + h_{t+1}), \quad L = \sum_t h_t^2 + w^2", "recurrence", "h_t"),
         (r"E = \|\mathbf{w} \times \mathbf{b}\|^2", "cross product", r"\mathbf{w} \times \mathbf{b}"),
         (r"L = \|\mathrm{Norm}(\mathbf{w})\|^2", "`Norm` is not known", r"\mathrm{Norm}"),
         (r"h = w x, \quad h = \tanh(h), \quad L = h^2", "in terms of itself", "h"),

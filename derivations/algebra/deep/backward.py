@@ -17,6 +17,7 @@ import sympy as sp
 from derivations.algebra.deep.cutting import Layer, Opened, entry_of, in_layers
 from derivations.algebra.deep.depth import is_deep
 from derivations.algebra.deep.layer_names import MadeUp, error_names
+from derivations.algebra.deep.through_time import ThroughTime, runs_through_time
 from derivations.algebra.fewest import fewest
 from derivations.algebra.rules import Differentiator, Working, mention
 from derivations.algebra.seams import BOTH_SIDES
@@ -26,7 +27,7 @@ from derivations.kernel.conclusions import with_slopes
 from derivations.kernel.derivative import Ties, carry_out, name_of
 from derivations.kernel.networks import ChainRule, holds_operator
 from derivations.kernel.theorem import Theorem
-from derivations.kernel.under_binders import facts_for_all_indices
+from derivations.kernel.under_binders import facts_for_all_indices, indices_of
 from numeric.terms.binders import free, heads, names_in
 from numeric.terms.nodes import Definition, Partial
 from numeric.terms.ranges import declared_range
@@ -144,7 +145,7 @@ def _ties(factor: sp.Expr, outer: Sequence[sp.Idx], own: Sequence[sp.Idx]) -> bo
     return first in outer and second in own and declared_range(first) == declared_range(second)
 
 
-_backward = question(Backward)
+_backward, _through_time = question(Backward), question(ThroughTime)
 
 
 def backpropagated(
@@ -154,6 +155,8 @@ def backpropagated(
 
     def slope(claim: Partial) -> Theorem | None:
         with suppress(TooHard):
+            if runs_through_time(claim) and not indices_of(claim.body) and ties is not None:
+                return _through_time(claim.body, tuple(using), tuple(given)).gradient(claim.variable)[1]
             if is_deep(claim.body):
                 return _backward(claim.body, tuple(using), tuple(given), ties).gradient(claim.variable)[1]
         spend(0)

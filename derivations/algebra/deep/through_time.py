@@ -5,7 +5,7 @@ The kernel's `Adjoint` says what the errors must meet, and accepts a gradient on
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -15,7 +15,7 @@ from derivations.algebra.deep.cutting import Opened
 from derivations.algebra.deep.depth import is_function, layer_term
 from derivations.algebra.deep.layer_names import MadeUp, errors_in_time, input_in_time
 from derivations.algebra.fewest import fewest
-from derivations.algebra.rules import Differentiator, Working, mention
+from derivations.algebra.rules import Differentiator, Working
 from derivations.algebra.seams import BOTH_SIDES
 from derivations.algebra.tidy.letters import indices_used, with_clear_letters
 from derivations.algebra.tidy.shortest import Tidier
@@ -25,7 +25,7 @@ from derivations.kernel.networks import Network
 from derivations.kernel.theorem import Theorem
 from derivations.kernel.under_binders import facts_for_all_indices, indices_of, with_true_ranges
 from numeric.terms.binders import free, heads, holds, map_args, names_in, put, walk
-from numeric.terms.nodes import Array, Definition, Partial, Recurrence, Recurrent, Use
+from numeric.terms.nodes import Array, Definition, Operator, Partial, Recurrence, Recurrent, Use
 from numeric.terms.ranges import array_of
 from numeric.terms.recurrences import (
     as_recurrent,
@@ -59,6 +59,10 @@ class ThroughTime:
     """The derivatives of one objective. The errors are worked out once, and are the same in every gradient."""
 
     def __init__(self, objective: sp.Expr, using: Sequence[Definition], given: Sequence[sp.Basic]) -> None:
+        for index in indices_of(objective):
+            raise TooHard(f"its errors would differ for each {index}; sum over {index} first")
+        if holds(objective, Operator):
+            raise TooHard("the objective has a derivative, a mean or an integral in it")
         self._network, self._given = Network(objective), facts_for_all_indices(given)
         self._taken = {*names_in(objective, *using)}
         self._letters = indices_used([objective])
@@ -66,12 +70,14 @@ class ThroughTime:
         self._meanings: dict[sp.Basic, Definition] = {}
         self._opened, self._closed = cache(self._open), cache(self._close)
         self._layers: dict[sp.Basic, Equation] = {}
-        self.inputs: list[Definition] = []
-        """The names that were made up for what the activations are applied to."""
+        self.inputs: dict[Definition, sp.Basic] = {}
+        """The names that were made up for what the activations are applied to, each with its array."""
         groups = {recurrence: self._add(recurrence) for recurrence in recurrences_in(objective)}
-        top = self._opened(objective)
+        self._top = top = self._opened(objective)
         self._rule = Adjoint(self._network, top, self._layers, BOTH_SIDES)
-        self._using = [head for head in heads(top, *(e.step.body for e in self._layers.values())) if isinstance(head, Definition)]
+        self._using = [
+            head for head in heads(top, *(e.step.body for e in self._layers.values())) if isinstance(head, Definition)
+        ]
         self._activations = [array for array in self._layers if self._input_of(array) is not None]
         self._errors: dict[sp.Basic, Definition] = {}
         self._equations: dict[sp.Basic, Equation] = {}
@@ -120,8 +126,8 @@ class ThroughTime:
             cuts = {}
             for count, part in enumerate(inputs[place]):
                 name = input_in_time("" if is_alone else step.name + "'" * count, self._taken)
-                self.inputs.append(MadeUp(name, step.parameters, self._closed(part)))
-                array = self._stand_in(self.inputs[-1], step.parameters)
+                meaning = MadeUp(name, step.parameters, self._closed(part))
+                self.inputs[meaning] = array = self._stand_in(meaning, step.parameters)
                 self._layers[array] = Equation(Opened(name, step.parameters, part))
                 cuts[part] = array[step.parameters]
             cut = Opened(step.name, step.parameters, put(step.body, cuts))
@@ -142,6 +148,8 @@ class ThroughTime:
     def _open(self, expr: sp.Basic) -> sp.Basic:
         if (value := as_recurrent(expr)) is not None:
             return self._arrays[value.recurrence, value.place][tuple(map(self._opened, value.indices))]
+        if isinstance(expr, Use) and expr.definition in self.inputs:
+            return self.inputs[expr.definition][tuple(map(self._opened, expr.arguments))]
         if isinstance(expr, Definition) and holds(expr, Recurrence):
             opened = Opened(expr.name, expr.parameters, self._opened(expr.body))
             self._meanings[opened] = expr
@@ -162,18 +170,32 @@ class ThroughTime:
         is_pointwise = len(entries) == 1 and entries[0].base in self._layers and is_function(step.body)
         return entries[0] if is_pointwise and entries[0].indices == step.parameters else None
 
+    def _is_gate(self, array: sp.Basic) -> bool:
+        """Whether this is the activation of a made-up input, and only its own step reads it."""
+        if array not in self._activations or self._meanings[name_of(self._input_of(array))] not in self.inputs:
+            return False
+        steps = [step for step, _ in self._layers.values()]
+        reads = (
+            (s, part) for s in steps for part in walk(s.body) if isinstance(part, sp.Indexed) and part.base == array
+        )
+        return array not in free(self._top) and all(read.indices[0] == step.parameters[0] for step, read in reads)
+
     def _worked(self, variable: sp.Expr, errors: dict[sp.Basic, Definition]) -> tuple[Working, ...]:
         """Lemmas, and then the chain rule."""
         start = with_clear_letters(self._rule.expansion(variable, errors), self._letters, free(variable))
         tidy = Tidier([start], [other for other in self._using if free(other) <= free(start)], self._given)
         worker = Differentiator(tidy)
-        working = worker.work(start)
+        terms = [worker.work(term) for term in start.args] if start.is_Add else []
+        working = Working(start) if terms else worker.work(start)
+        if terms:
+            working.add(sp.Add(*(term.end for term in terms)), "from above")
+            worker.finish(working)
         working.add(tidy.lettered(working.end, free(variable)), "differentiate")
-        return *worker.lemmas.values(), working
+        return *worker.lemmas.values(), *(term for term in terms if term.moves), working
 
     def _with_activations(self, expr: sp.Expr) -> sp.Expr:
         """Put h for tanh(a), as a book does."""
-        known = {}
+        known: dict[sp.Basic, sp.Basic] = {}
         for array in self._activations:
             step, argument = self._layers[array].step, name_of(self._input_of(array))
             reads = (part for part in walk(expr) if isinstance(part, sp.Indexed) and part.base == argument)
@@ -181,7 +203,9 @@ class ThroughTime:
         return put(expr, known)
 
     def _find_errors(self, arrays: Sequence[sp.Basic], direction: int) -> None:
-        names = errors_in_time([array.name for array in arrays], self._taken)
+        # A gate's error is written out in that of its input, which then takes the gate's name.
+        gates = {name_of(self._input_of(array)): array for array in arrays if self._is_gate(array)}
+        names = errors_in_time([gates.get(array, array).name for array in arrays], self._taken)
         states = {array: state_named(name) for array, name in zip(arrays, names, strict=True)}
         indices = {array: self._layers[array].step.parameters for array in arrays}
         errors = self._errors | {a: Opened("error", indices[a], states[a][indices[a]]) for a in arrays}
@@ -189,12 +213,11 @@ class ThroughTime:
         for array in arrays:
             workings[array] = self._worked(array[indices[array]], errors)
             value = self._with_activations(workings[array][-1].end)
-            is_short = not value.has(sp.Sum, sp.Add, sp.Piecewise) and array in self._activations
-            is_read = any(states[array] in free(other) for other in equations.values())
-            if is_short and not is_read and states[array] not in free(value):
+            if array in gates.values():
                 errors[array] = Opened("error", indices[array], value)
             else:
-                equations[states[array]] = array_of(self._closed(value), *indices[array])
+                lettered = with_clear_letters(self._closed(value), self._letters, indices[array])
+                equations[states[array]] = array_of(lettered, *indices[array])
         recurrence = recurrence_of(equations, {}, direction)
         own = [self._state(recurrence, place) for place in range(len(equations))]
         renaming = {state: self._arrays[recurrence, place] for place, state in enumerate(recurrence.states)}
@@ -202,5 +225,5 @@ class ThroughTime:
             self._equations[renaming[state]] = self._equation(recurrence, place, own[place])
         for array in arrays:
             self._errors[array] = Opened("error", indices[array], replace(errors[array].body, renaming))
-            name = self._meanings.get(renaming.get(states[array]))
+            name = None if array in gates.values() else self._meanings[renaming[states[array]]]
             self.errors.append(Error(array[indices[array]], workings[array], name))

@@ -9,6 +9,7 @@ from functools import cached_property
 from derivations.notes import habits
 from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.trees import ARGUMENT, Name, Op, Tree, has, mentions, walk
+from derivations.notes.meaning.recurrence_forms import Loop
 from derivations.notes.problems import Unread
 from derivations.notes.scopes.declarations import Definition, Scope, Trait, head_of
 
@@ -44,9 +45,15 @@ class Cast:
     """The names whose definitions are left out. Under an expectation, any of them may be random."""
     moving: Collection[Name] = ()
     """Those of them that may depend on the variable of a derivative."""
+    loops: Sequence[Loop] = ()
+    """The recurrences that are followed back to their start."""
+    is_general: bool = False
+    """It takes a series as a sum of any length."""
 
     def __post_init__(self) -> None:
-        self.trees = [*self.sides, *self.others, *(found.body for found in self.definitions if not found.is_implicit)]
+        self.loops = [loop for loop in self.loops if all(each in self.definitions for each in loop.steps.values())]
+        self.trees = [*self.sides, *self.others, *(found.body for found in self.definitions if self.is_followed(found))]
+        self.trees += [tree for loop in self.loops for start in loop.starts.values() for tree in start[:2]]
         self.parts = list(dict.fromkeys(walk(*self.trees)))
         self.names = frozenset[Name]().union(*(tree.names for tree in self.trees))
         self.derivatives = [part for part in self.parts if part.op is Op.DERIVATIVE]
@@ -54,6 +61,9 @@ class Cast:
 
     def generalised(self) -> Cast:
         """The cast without the definitions that no derivative, integral or limit has to look into."""
+        return replace(self._with_fewest_definitions(), is_general=True)
+
+    def _with_fewest_definitions(self) -> Cast:
         if any(found.body.loose_indices - found.left.names for found in self.definitions):
             return self
         left, right = map(_outermost_operators, (self.sides[0], self.sides[-1]))
@@ -83,14 +93,21 @@ class Cast:
             or any(bound & (found.body.loose_indices - found.left.names) for found in self.definitions)
         ):
             raise Unread("its definitions cannot be left out")
-        return replace(bare, moving=moving)
+        return replace(bare, moving=moving, is_general=True)
 
     def _may_depend(self, found: Definition, variables: Set[Name]) -> bool:
         bodies = [found.body, *(each.body for each in self.scope.reached([found.body]))]
         return bool(variables) and any(has(body, Op.OPAQUE) or variables & body.names for body in bodies)
 
     def is_defined(self, name: Name) -> bool:
-        return any(found.head.name == name and not found.is_implicit for found in self.definitions)
+        return any(found.head.name == name and self.is_followed(found) for found in self.definitions)
+
+    def is_followed(self, found: Definition) -> bool:
+        """Whether a definition gives its name a value here. One that refers to itself may only be a fact."""
+        return not found.is_implicit or any(found in loop.steps.values() for loop in self.loops)
+
+    def loop_of(self, name: Name) -> Loop | None:
+        return next((loop for loop in self.loops if name in loop.steps), None)
 
     def indices_in(self, *trees: Tree) -> frozenset[Name]:
         """The free indices: the letters in subscripts, and those that a defined function puts in one."""
@@ -187,7 +204,7 @@ class Cast:
             body, variable = _operand(derivative), variable_of(derivative)
             if variable.op is not Op.NAME:
                 continue
-            reached = [body, *(each.body for each in self.scope.reached([body], self.held) if not each.is_implicit)]
+            reached = [body, *(each.body for each in self.scope.reached([body], self.held) if self.is_followed(each))]
             names = [name for name in mentions(*reached) if name.name in frozenset().union(*(t.names for t in reached))]
             labelled = [
                 n.name for n in names if variable.name.latex in n.name.below + n.name.above and n.name != variable.name

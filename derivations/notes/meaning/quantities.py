@@ -12,9 +12,11 @@ import sympy as sp
 
 from derivations.notes import habits
 from derivations.notes.grammar.known_functions import known_as
-from derivations.notes.grammar.trees import Name, Op, Tree, mentions, node, number, walk, written
+from derivations.notes.grammar.trees import Name, Op, Tree, mentions, named, node, number, walk, written
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.meaning.reader import Place, Reader
+from derivations.notes.meaning.recurrence_forms import time_of
+from derivations.notes.meaning.sequences import entry_in_time
 from derivations.notes.meaning.tensors import Tensor, delta
 from derivations.notes.problems import Erasing, Misfit, Reason, Unread
 from derivations.notes.scopes.declarations import Definition, Trait
@@ -162,8 +164,11 @@ def _twin(read: Reader, tree: Tree, entry: list[sp.Expr], kind: Kind) -> tuple[N
 
 
 def _defined(read: Reader, mention: Tree, entry: Sequence[sp.Expr], place: Place) -> sp.Expr | None:
-    for found in read.scope.candidates(mention):
-        if found in read.cast.definitions and not found.is_implicit and found not in place.inside:
+    loop = read.cast.loop_of(mention.name)
+    if loop and (value := entry_in_time(read, loop, mention, entry, place)) is not None:
+        return value
+    for found in [loop.steps[mention.name]] if loop else read.scope.candidates(mention):
+        if found in read.cast.definitions and read.cast.is_followed(found) and found not in place.inside:
             if len(found.head.args) + read.kinds.of(found.body, found).axes == len(entry):
                 with suppress(*[Misfit] * (len(read.cast.sides) > 1)):
                     return use(read, found, (), entry, place).number(f"an entry of ${written(mention)}$")
@@ -178,6 +183,9 @@ def use(read: Reader, found: Definition, arguments: Sequence[Tree], entry: Seque
     """A definition at these arguments. Its axes beyond the given `entry` stay open."""
     pairs = [(own, given) for own, given in zip(found.parameters, arguments, strict=False)]
     indices = [(own, index) for own, index in zip(found.head.args, entry, strict=False) if own.op is Op.NAME]
+    for own, index in zip(found.head.args, entry, strict=False):
+        if own.op is Op.ADD and (time := time_of(own)) and time.letter:  # The a_{t+1} of a recurrence.
+            indices.append((named(time.letter, span=own.span), index - time.offset))
     passed = []
     for own, given in pairs:
         if own.args:  # In h(x_n) = …, only the n is a parameter.

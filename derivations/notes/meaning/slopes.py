@@ -13,6 +13,8 @@ from derivations.notes.kinds.constraints import Kind
 from derivations.notes.meaning.cast import variable_of
 from derivations.notes.meaning.quantities import array_name
 from derivations.notes.meaning.reader import Place, Reader, Variation
+from derivations.notes.meaning.recurrence_forms import ONE_STEP
+from derivations.notes.meaning.sequences import SHALLOW
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.problems import Reason, Unread
 from derivations.notes.scopes.declarations import Scope
@@ -21,8 +23,6 @@ from numeric.terms.nodes import At, Partial
 from numeric.terms.substitution import replace as substitute
 
 IN_ITS_SHAPE = "a derivative in a matrix has the shape of that matrix"
-ONE_STEP = "one step"
-"""The text of a derivative that looks only one step back in a recurrence."""
 
 
 def derivative(read: Reader, tree: Tree, place: Place) -> Tensor:
@@ -37,14 +37,19 @@ def derivative(read: Reader, tree: Tree, place: Place) -> Tensor:
     is_free = isinstance(point.entry, sp.Symbol) or (
         isinstance(point.entry, sp.Indexed) and variable.name not in place.held
     )
-    if is_free and not any(part.op is Op.CALL and known_as(part.args[0].name) == "sg" for part in read.cast.parts):
+    is_shallow = tree.text == ONE_STEP and bool(read.cast.loops)
+    if (
+        is_free
+        and not is_shallow
+        and not any(part.op is Op.CALL and known_as(part.args[0].name) == "sg" for part in read.cast.parts)
+    ):
         value = read.visible(body, place)
         slope = Partial(value.entry, point.entry)
         is_present = (point.entry.base if isinstance(point.entry, sp.Indexed) else point.entry) in free(value.entry)
     else:
         entry = [*(read.index(index, place) for index in variable.args), *point.axes]
         stand_ins = tuple(map(read.ranges.like, entry))
-        step = sp.Symbol(r"\Delta" + "'" * len(place.varied), real=True)
+        step = sp.Symbol((SHALLOW if is_shallow else r"\Delta") + "'" * len(place.varied), real=True)
         variation = Variation(array_name(read, variable, point.kind), step, stand_ins)
         value = read.visible(body, replace(place, varied=(*place.varied, variation)))
         slope = substitute(At(Partial(value.entry, step), step, 0), dict(zip(stand_ins, entry, strict=True)))
@@ -60,7 +65,7 @@ def derivative(read: Reader, tree: Tree, place: Place) -> Tensor:
 
 
 def _refuse_hidden_dependence(read: Reader, tree: Tree, variable: Tree) -> None:
-    """A recurrence is never written out, so a derivative through one would silently lose terms."""
+    """A derivative through a recurrence that is not followed would silently lose terms."""
     scope, body = read.scope, tree.args[0]
     reached = scope.reached([body], {*read.cast.held, *read.cast.moving, *[variable.name] * (not variable.args)})
     for found in reached if tree.text != ONE_STEP else ():
@@ -69,9 +74,16 @@ def _refuse_hidden_dependence(read: Reader, tree: Tree, variable: Tree) -> None:
         steps = mentions(body, *(each.body for each in reached if not each.is_implicit))
         has_other_steps = any(each.name == variable.name and each.args != variable.args for each in steps)
         if found.is_implicit and (has_other_steps and bool(others) if is_own else variable.name in others):
-            raise Unread(
-                f"a derivative through the recurrence for ${written(found.head)}$ is not read", found.left.span
-            )
+            words = f"a derivative through the recurrence for ${written(found.head)}$"
+            if not read.cast.is_followed(found):
+                raise Unread(f"{words} is not read", found.left.span)
+            if read.cast.sides[1:]:
+                read.gap(
+                    f"{words} may hold the earlier steps fixed",
+                    tree,
+                    Reason.UNCONFIRMED,
+                    hides_slips=not _looks_back(read),
+                )
     if read.kind(variable, Place(frozenset())).axes and not variable.name.below:
         axes = read.kind(variable, Place(frozenset())).axes
         smaller = (name.name for name, kind in read.kinds.names.items() if kind.axes < axes)
@@ -84,6 +96,14 @@ def _refuse_hidden_dependence(read: Reader, tree: Tree, variable: Tree) -> None:
             if not _is_intercept(read, entry, variable):
                 raise Unread(f"${entry.latex}$ may be an entry of ${written(variable)}$", variable.span)
             read.guesses.note(f"${entry.latex}$ is no entry of ${written(variable)}$")
+
+
+def _looks_back(read: Reader) -> bool:
+    """Whether a step itself goes through the earlier times: by a sum, a power that counts them, or derivatives."""
+    parts = list(walk(*read.cast.sides))
+    slopes = [part.args[1] for part in parts if part.op is Op.DERIVATIVE]
+    counts = (part for part in parts if part.op is Op.SUM or (part.op is Op.POWER and part.args[1].names))
+    return len(set(slopes)) < len(slopes) or any(counts)
 
 
 def _is_intercept(read: Reader, name: Name, whole: Tree) -> bool:

@@ -56,6 +56,8 @@ def first_role(left: Tree, right: Tree, scope: Scope, *, follows: bool = False) 
     shifts = (index.op is Op.ADD for each in mentions(head, right) if each.name == head.name for index in each.args)
     if any(shifts) and any(not each.is_implicit for each in alike) and head.name in right.names:
         return Role.EQUATION
+    if _unrolls(left, right, scope):
+        return Role.EQUATION
     if any(each.section == scope.section and not each.is_implicit for each in alike):
         return Role.REDEFINITION
     if head.name in right.names and call.op is Op.CALL and (known_as(head.name) or is_probability(call)):
@@ -66,6 +68,24 @@ def first_role(left: Tree, right: Tree, scope: Scope, *, follows: bool = False) 
     if is_index or is_case or (call.op is Op.NAME and (follows or _is_solved_for(head, scope))):
         return Role.CONDITION
     return Role.REDEFINITION if any(not each.is_implicit for each in alike) else Role.DEFINITION
+
+
+def _unrolls(left: Tree, right: Tree, scope: Scope) -> bool:
+    """Whether this gives a sequence that has a recurrence by its start, or by a sum or a power up to its time."""
+    steps = [f for f in scope.definitions.get(left.name, ()) if f.is_implicit and f.section == scope.section]
+    if not steps or not left.args:
+        return False
+    times = frozenset().union(*(index.names for index in left.args))
+    own = [each for each in mentions(right) if each.name == left.name]
+    known = scope.upstream(steps[0].body) - steps[0].left.names
+    if not all(times.isdisjoint(each.names) for each in own) or (known and known.isdisjoint(right.names) and not own):
+        return False
+    if not times:  # An early entry is a claim once the start is known.
+        stated = [*(f.tree.args[0] for f in scope.facts if f.is_value), *(f.left for f in scope.definitions[left.name])]
+        starts = [each for each in stated if each.names == {left.name} and each != left]
+        return bool(own) or len(starts) >= max(1, sum(each.name == left.name for each in mentions(steps[0].body)))
+    ends = (end for part in walk(right) for end in {Op.SUM: part.args[2:4], Op.POWER: part.args[1:]}.get(part.op, ()))
+    return bool(own) or not known or any(end.names & times for end in ends)
 
 
 def _was_free(head: Tree, scope: Scope) -> bool:

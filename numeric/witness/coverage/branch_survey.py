@@ -14,7 +14,19 @@ from sympy.core.relational import Relational
 
 from numeric.terms import substitution
 from numeric.terms.binders import REDUCTIONS, Limit, free, fresh, is_leaf, peel, walk
-from numeric.terms.nodes import Array, At, AtInfinity, DefiniteIntegral, Expectation, Partial, Use
+from numeric.terms.nodes import (
+    Array,
+    At,
+    AtInfinity,
+    DefiniteIntegral,
+    Expectation,
+    InfiniteSum,
+    Partial,
+    Recurrence,
+    Recurrent,
+    Use,
+)
+from numeric.terms.recurrences import one_step
 from numeric.terms.work import spend
 from numeric.witness.coverage.branches import Branch, Condition, that
 from numeric.witness.coverage.switches import (
@@ -76,6 +88,7 @@ class Survey:
         """Each holds for every value of those indices in it that are not among the taken names."""
         self._taken = taken
         self._seen: set[tuple[sp.Basic, Context]] = set()
+        self._stepping: set[tuple[Recurrence, int]] = set()
 
     def visit(self, expr: sp.Basic, context: Context) -> None:
         if not has_branches(expr, True):
@@ -105,6 +118,11 @@ class Survey:
                 self._visit_rates(expr.body, expr.variable, context)
             inside = substitution.replace(_underived(expr.body), {expr.variable: _typical_point(expr)})
             self.visit(inside, replace(context, is_exact=False))
+        elif isinstance(expr, InfiniteSum):
+            inside = substitution.replace(_underived(expr.body), {expr.variable: expr.lower + 1})
+            self.visit(inside, replace(context, is_exact=False))
+        elif isinstance(expr, Recurrent):
+            self._visit_step(expr, context)
         elif isinstance(expr, Expectation):
             self.visit(expr.body, replace(context, means=(*context.means, expr)))
         elif isinstance(expr, Partial) and isinstance(expr.variable, sp.Indexed):
@@ -119,6 +137,13 @@ class Survey:
                 )
             for part, masks, weights in parts_of(expr):
                 self.visit(part, context.masked(masks, weights))
+
+    def _visit_step(self, entry: Recurrent, context: Context) -> None:
+        """The last step stands for all the earlier ones."""
+        if (key := (entry.recurrence, entry.place)) not in self._stepping:
+            self._stepping.add(key)
+            self.visit(one_step(entry), replace(context, is_exact=False))
+            self._stepping.remove(key)
 
     def _require(self, context: Context, conditions: Sequence[Condition]) -> None:
         """Ask for one outcome, in each way in which it can affect the formula."""

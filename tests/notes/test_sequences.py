@@ -1,0 +1,60 @@
+"""Closed forms of recurrences and infinite series in notes, each beside a slip."""
+
+import pytest
+
+from derivations import check
+
+MOMENTUM = r"Let $v_t = \beta v_{t-1} + g_t$, with $v_0 = 0$."
+UNIT = r"Let $h_t = \tanh(w h_{t-1} + x_t)$."
+RETURN = r"For $0 \le \gamma < 1$ let $G_t = \sum_{k=0}^\infty \gamma^k r_{t+k}$."
+
+# The context, a step with a gap, and what fills the gap rightly and wrongly.
+PROVED = [
+    (MOMENTUM, r"v_t = \sum_{i=1}^t \beta^{@} g_i", "t-i", "i-1"),
+    (MOMENTUM, r"v_3 = \beta^2 g_1 @ \beta g_2 + g_3", "+", "-"),
+    (r"Let $m_t = b m_{t-1} + (1-b) g$ and $m_0 = 0$.", r"m_t = (1 - b^{@}) g", "t", "t+1"),
+    (r"Let $x_{k+1} = a x_k + u_k$.", r"x_k = a^k x_0 + \sum_{j=0}^{k-1} a^{@} u_j", "k-1-j", "k-j"),
+    (r"Let $w_{t+1} = w_t - \eta g_t$.", r"w_T = w_0 - \eta \sum_{t=0}^{@} g_t", "T-1", "T"),
+    (r"Let $Q_{n+1} = Q_n + c R_n - c Q_n$.", r"Q_{n+1} = (1-c)^n Q_1 + c \sum_{i=1}^n (1-c)^{@} R_i", "n-i", "i"),
+    (r"Let $a_n = 5 a_{n-1} - 6 a_{n-2}$, $a_0 = 2$, $a_1 = 5$.", r"a_n = 2^n @ 3^n", "+", "-"),
+    (r"Let $G_t = r_t + c G_{t+1}$ and $G_{T+1} = 0$.", r"G_t = \sum_{k=t}^T c^{@} r_k", "k-t", "k"),
+    (
+        r"Let $s_n = c s_{n-1} + x_n$, from $s_0$.",
+        r"\frac{\partial s_n}{\partial c} = \sum_{j=1}^n c^{n-j} s_{@}",
+        "j-1",
+        "j",
+    ),
+    (UNIT, r"\frac{\partial h_t}{\partial w} = (1 @ h_t^2)(h_{t-1} + w \frac{\partial h_{t-1}}{\partial w})", "-", "+"),
+    ("", r"\sum_{k=@}^\infty x^k = \frac{1}{1-x}", "0", "1"),
+    ("", r"\sum_{k=1}^\infty k x^{@} = \frac{1}{(1-x)^2}", "k-1", "k"),
+    ("", r"\sum_{k=0}^\infty k^2 \frac{c^k}{k!} = (c^2 @ c) e^c", "+", "-"),
+    (RETURN, r"G_t = r_t @ \gamma G_{t+1}", "+", "-"),
+    (RETURN, r"G_t = \sum_{k=0}^{n-1} \gamma^k r_{t+k} + \gamma^{@} G_{t+n}", "n", "n+1"),
+]
+
+
+def last(context, step):
+    return check(f"{context}\n\n$${step}$$", kind="markdown").steps[-1]
+
+
+@pytest.mark.parametrize(("context", "step", "right", "wrong"), PROVED)
+def test_the_step_is_proved_and_its_slip_is_refuted(context, step, right, wrong):
+    assert [last(context, step.replace("@", each)).verdict for each in (right, wrong)] == ["proved", "refuted"]
+
+
+def test_a_start_that_is_not_stated_is_a_condition():
+    step = last(r"Let $v_t = \beta v_{t-1} + g_t$.", r"v_t = \sum_{i=1}^t \beta^{t-i} g_i")
+    assert (step.verdict, step.message) == ("conditional", "holds only if v₀ = 0")
+
+
+@pytest.mark.parametrize(
+    ("context", "step"),
+    [
+        (UNIT, r"\frac{\partial h_t}{\partial w} = (1 - h_t^2) h_{t-1}"),  # The author may hold the past fixed.
+        ("", r"\sum_{n=1}^\infty (a_n - a_{n+1}) = a_1"),  # True only if the a_n tend to zero.
+        ("", r"\sum_{n=1}^\infty \frac{1}{n^2} = \frac{\pi^2}{6}"),  # No geometric sequence bounds its tail.
+        ("", r"\sum_{k=0}^\infty (x^2 + 2)^k = -\frac{1}{x^2 + 1}"),  # It never converges.
+    ],
+)
+def test_what_is_not_certain_is_skipped(context, step):
+    assert last(context, step).verdict == "skipped"
