@@ -144,7 +144,9 @@ def _is_solution(value: Recurrent, formula: sp.Expr, given: Facts, agree: Test) 
     recurrence, (shift, time) = value.recurrence, value.indices[0].as_coeff_Add()
     letters = [time, *value.indices[1:]]
     are_letters = all(isinstance(each, sp.Idx | sp.Symbol) for each in letters) and len(set(letters)) == len(letters)
-    if not are_letters or any(not free(other).isdisjoint(letters) for other in free(formula).difference(letters)):
+    if not (are_letters and shift.is_Integer) or any(
+        not free(other).isdisjoint(letters) for other in free(formula).difference(letters)
+    ):
         return False
     taken, anywhere = set(names_in(value, formula, *given)), []
     for letter in letters:  # Nothing is known of these, whatever range the claim gives to its own.

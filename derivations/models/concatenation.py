@@ -49,7 +49,8 @@ def _apart(row: Row) -> Iterator[Node]:
     while row:
         matrix, stem = row[0], stem_of(row[0])
         place = 2 if row[1:] and is_mark(row[1], "cdot", "times") else 1
-        bracket = bracket_at(row, place, "[") if stem and stem.letter in habits.WEIGHTS and not above(matrix) else None
+        is_matrix = stem is not None and stem.is_capital and stem.letter in habits.WEIGHTS and not above(matrix)
+        bracket = bracket_at(row, place, "[") if is_matrix else None
         parts = split(bracket.row, (",", ";")) if bracket else []
         if not 1 < len(parts) <= len(_COUNT) or not all(len(part) == 1 and _is_quantity(part[0]) for part in parts):
             yield matrix

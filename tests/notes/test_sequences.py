@@ -42,6 +42,20 @@ def test_the_step_is_proved_and_its_slip_is_refuted(context, step, right, wrong)
     assert [last(context, step.replace("@", each)).verdict for each in (right, wrong)] == ["proved", "refuted"]
 
 
+@pytest.mark.parametrize(
+    ("context", "step"),
+    [
+        (r"Let $h_t = w h_{t-1} + x_t$.", r"\frac{\partial h_t}{\partial h_k} = w^{t-k}"),
+        (
+            UNIT + r" Let $L = \sum_{t=1}^T h_t^2$.",
+            r"\frac{\partial L}{\partial h_t} = 2 h_t + w (1 - h_{t+1}^2) \frac{\partial L}{\partial h_{t+1}}",
+        ),
+    ],
+)
+def test_a_derivative_in_a_state_goes_through_the_later_steps(context, step):
+    assert last(context, step).verdict == "tested"
+
+
 def test_a_start_that_is_not_stated_is_a_condition():
     step = last(r"Let $v_t = \beta v_{t-1} + g_t$.", r"v_t = \sum_{i=1}^t \beta^{t-i} g_i")
     assert (step.verdict, step.message) == ("conditional", "holds only if v₀ = 0")
@@ -51,6 +65,7 @@ def test_a_start_that_is_not_stated_is_a_condition():
     ("context", "step"),
     [
         (UNIT, r"\frac{\partial h_t}{\partial w} = (1 - h_t^2) h_{t-1}"),  # The author may hold the past fixed.
+        ("", r"\sum_{n=0}^\infty x_{n-1} z^n = z \sum_{n=0}^\infty x_n z^n"),  # The x before the start may be zero.
         ("", r"\sum_{n=1}^\infty (a_n - a_{n+1}) = a_1"),  # True only if the a_n tend to zero.
         ("", r"\sum_{n=1}^\infty \frac{1}{n^2} = \frac{\pi^2}{6}"),  # No geometric sequence bounds its tail.
         ("", r"\sum_{k=0}^\infty (x^2 + 2)^k = -\frac{1}{x^2 + 1}"),  # It never converges.

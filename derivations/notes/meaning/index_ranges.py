@@ -155,7 +155,7 @@ class Ranges:
         def settled(expr: sp.Basic) -> sp.Basic:
             if (value := known.get(expr)) is not None:
                 return value
-            if isinstance(expr, sp.Idx):
+            if isinstance(expr, sp.Idx) and expr.lower is not None:
                 bounds = decided.get(id(self.of(expr))) if self.of(expr).ends else (expr.lower, expr.upper)
                 value = _index(expr.name, bounds) if bounds else sp.Symbol(expr.name, integer=True)
             elif isinstance(expr, Definition):

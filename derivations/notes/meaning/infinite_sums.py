@@ -10,6 +10,7 @@ from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.trees import Name, Op, Tree, has, walk
 from derivations.notes.meaning.reader import Place, Reader
 from derivations.notes.meaning.tensors import Tensor
+from derivations.notes.problems import Reason
 from numeric.terms.nodes import InfiniteSum
 
 _INFINITY = Name("infty")
@@ -31,7 +32,11 @@ def infinite_sum(read: Reader, tree: Tree, place: Place) -> Tensor | None:
     # Its letter must differ from every free one, which a definition may bring in.
     variable = sp.Symbol(letter.name.latex + " ", integer=True)
     inner = replace(place, bound={**place.bound, letter.name: variable}, held=place.held - {letter.name})
-    return read.visible(body, inner).map(lambda entry: InfiniteSum(entry, variable, first))
+    value = read.visible(body, inner)
+    subscripts = (index for part in value.entry.atoms(sp.Indexed) for index in part.indices if index.has(variable))
+    if any(index.xreplace({variable: first}).is_negative for index in subscripts):
+        read.gap("a sequence may be zero before its start", tree, Reason.UNCONFIRMED, hides_slips=True)
+    return value.map(lambda entry: InfiniteSum(entry, variable, first))
 
 
 def _is_plain(read: Reader, series: Tree) -> bool:

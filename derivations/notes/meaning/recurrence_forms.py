@@ -207,4 +207,5 @@ def _is_needed(loop: Loop, sides: Sequence[Tree], scope: Scope) -> bool:
         return len(loop.lags) == 1 and any(loop.time_in(each) == (loop.letter, loop.shift) for each in mentions(*rest))
     if any(has(each, Op.DERIVATIVE) for each in outside):
         return False
-    return not all(reaching) or any(loop.is_fixed(loop.time_in(each)) for each in mentions(*outside))
+    times = [loop.time_in(each) for each in mentions(*outside) if each.name in loop.steps and each.args]
+    return not all(reaching) or any(time is None or loop.is_fixed(time) for time in times)

@@ -12,6 +12,7 @@ from derivations.notes.grammar.trees import Name, Op, Tree, mentions, named, wal
 from derivations.notes.meaning.reader import Place, Reader
 from derivations.notes.meaning.recurrence_forms import Loop, Time, time_of
 from derivations.notes.problems import Misfit, Reason, Unread
+from derivations.notes.scopes.declarations import Trait
 from numeric.terms.binders import cases, free, map_args, relation
 from numeric.terms.nodes import Array, Recurrence, Use
 from numeric.terms.recurrences import named_sequence, recurrence_of, state_named
@@ -169,7 +170,7 @@ def _solved(read: Reader, loop: Loop, outer: Place) -> _Solved:
             read.ranges.join(axis, index)
             read.ranges.sum_in_full(index)
         # In a note the range of the time may end at a letter of the step, on which the recurrence does not depend.
-        now = sp.Symbol(time.name + " ", integer=True) if read.cast.sides[1:] else time
+        now = sp.Idx(time.name) if read.cast.sides[1:] else time
         formula, time = substitute(written_out(value.entry), {time: now - loop.shift}), now
         equations[state] = Array(formula, (time, *limits), *((index, index.lower, index.upper) for index in others))
         values = [
@@ -180,6 +181,9 @@ def _solved(read: Reader, loop: Loop, outer: Place) -> _Solved:
     for found in loop.steps.values():
         read.used[found] = None
         read.guesses.made |= dict.fromkeys(found.guesses.keys() - read.guesses.made.keys(), "")
+    inputs = frozenset().union(*(found.body.names for found in loop.steps.values()))
+    if read.cast.sides[1:] and any((name, Trait.RANDOM) in read.scope.traits for name in inputs):
+        read.gap("the sides may only have the same distribution", found.left, Reason.UNCONFIRMED)
     start = _first(read, loop)
     needed = {
         (n, start.plus(-back * loop.direction)) for n in loop.lags for back in range(1, loop.lags[n] + 1) if start

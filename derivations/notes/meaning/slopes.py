@@ -18,8 +18,9 @@ from derivations.notes.meaning.sequences import SHALLOW
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.problems import Reason, Unread
 from derivations.notes.scopes.declarations import Scope
-from numeric.terms.binders import free
+from numeric.terms.binders import cases, free, relation
 from numeric.terms.nodes import At, Partial
+from numeric.terms.recurrences import as_recurrent, has_begun
 from numeric.terms.substitution import replace as substitute
 
 IN_ITS_SHAPE = "a derivative in a matrix has the shape of that matrix"
@@ -58,10 +59,26 @@ def derivative(read: Reader, tree: Tree, place: Place) -> Tensor:
         words = f"${written(body)}$ is not defined in terms of ${written(variable)}$"
         read.gap(words, body, Reason.UNDEFINED, hides_slips=True)
         read.vacuous.add(tree)
+    slope = _only_back_in_time(read, body, variable, slope, place)
     if written_variable.op is Op.POWER:
         power = read.number(written_variable.args[1], place)
         slope /= power * point.number("a power under a derivative") ** (power - 1)
     return _laid_out(read, tree, value.with_entry(slope), point, place)
+
+
+def _only_back_in_time(read: Reader, body: Tree, variable: Tree, slope: sp.Expr, place: Place) -> sp.Expr:
+    """Whoever writes ∂h_t/∂h_k, for free t and k, means a k that is not after t. It has no value at the others."""
+    loop = read.cast.loop_of(body.name)
+    if loop is None or loop.direction < 0 or len(body.args) != 1 or len(variable.args) != 1 or not read.cast.sides[1:]:
+        return slope
+    times = *variable.args, *body.args
+    if times[0] == times[1] or not all(each.is_letter and each.name not in place.bound for each in times):
+        return slope
+    read.guesses.note(rf"${written(times[0])} \le {written(times[1])}$")
+    tests = [relation(sp.Le, *(read.index(each, place) for each in times))]
+    if (state := as_recurrent(read.value(variable, place).entry)) is not None:
+        tests.append(has_begun(state.recurrence, state.indices[0] + state.recurrence.lag))
+    return cases((slope, sp.And(*tests)))
 
 
 def _refuse_hidden_dependence(read: Reader, tree: Tree, variable: Tree) -> None:
@@ -72,6 +89,7 @@ def _refuse_hidden_dependence(read: Reader, tree: Tree, variable: Tree) -> None:
         others = scope.upstream(found.body) - {found.head.name} - found.body.loose_indices
         is_own = variable.name == found.head.name
         steps = mentions(body, *(each.body for each in reached if not each.is_implicit))
+        steps += [variable_of(each) for each in read.cast.derivatives if tree.args[0] == each.args[0]]
         has_other_steps = any(each.name == variable.name and each.args != variable.args for each in steps)
         if found.is_implicit and (has_other_steps and bool(others) if is_own else variable.name in others):
             words = f"a derivative through the recurrence for ${written(found.head)}$"
@@ -124,6 +142,8 @@ def one_step(tree: Tree, scope: Scope) -> Tree | None:
     body, variable = tree.args
     found = next((each for each in scope.candidates(body) if each.call == body), None)
     if found is None or variable.op is not Op.NAME or variable not in mentions(found.body):
+        return None
+    if not variable.names <= found.body.names:  # The h_t of a sum over t stands for every step.
         return None
     reached = [found, *scope.reached([found.body])]
     if not any(each.is_implicit for each in reached):

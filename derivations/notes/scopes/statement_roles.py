@@ -77,8 +77,12 @@ def _unrolls(left: Tree, right: Tree, scope: Scope) -> bool:
         return False
     times = frozenset().union(*(index.names for index in left.args))
     own = [each for each in mentions(right) if each.name == left.name]
+    if any(each.names - {left.name} - right.names for each in own):  # A new recurrence, with a sum over its past.
+        return False
     known = scope.upstream(steps[0].body) - steps[0].left.names
-    if not all(times.isdisjoint(each.names) for each in own) or (known and known.isdisjoint(right.names) and not own):
+    if any(each.names - {left.name} == times and times for each in own) or (
+        known and known.isdisjoint(right.names) and not own
+    ):
         return False
     if not times:  # An early entry is a claim once the start is known.
         stated = [*(f.tree.args[0] for f in scope.facts if f.is_value), *(f.left for f in scope.definitions[left.name])]
