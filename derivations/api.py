@@ -19,7 +19,9 @@ from derivations.notation import limit as limit
 from derivations.notation import partial as partial
 from derivations.notation import product as product
 from derivations.notation import reals as reals
+from derivations.notation import recurrence as recurrence
 from derivations.notation import remainder as remainder
+from derivations.notation import series as series
 from derivations.notation import sigmoid as sigmoid
 from derivations.notation import sizes as sizes
 from derivations.notation import total as total

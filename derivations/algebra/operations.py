@@ -13,6 +13,7 @@ from derivations.algebra.chained_seams import naming, variables_to_name
 from derivations.algebra.deep.backward import backpropagated
 from derivations.algebra.deep.depth import is_deep
 from derivations.algebra.deep.layer_names import has_names, written_out
+from derivations.algebra.deep.through_time import runs_through_time
 from derivations.algebra.matrix_problems import MatrixProblem
 from derivations.algebra.piece_by_piece import piece_by_piece
 from derivations.algebra.plain_results import to_plain
@@ -52,7 +53,9 @@ def diff(expr: Any, *variables: Any, using: Iterable[Any] = (), given: Iterable[
     tidy, in_layers = Tidier([expr, *variables], definitions, facts), is_deep(expr)
     for variable in variables:
         claim = Partial(expr, variable)
-        if in_layers and is_deep(expr):
+        if runs_through_time(claim) and (errors := _through_layers(claim, definitions, facts)) != claim:
+            expr = errors
+        elif in_layers and is_deep(expr):
             expr = _through_layers(claim, definitions, facts)
         else:
             expr = tidy.checked(Differentiator(tidy).work(claim).end, worked_out(claim))

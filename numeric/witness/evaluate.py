@@ -26,9 +26,11 @@ from numeric.terms.nodes import (
     DefiniteIntegral,
     Determinant,
     Expectation,
+    InfiniteSum,
     Inverse,
     OfMatrix,
     Partial,
+    Recurrent,
     Use,
 )
 from numeric.terms.ranges import integer_symbols
@@ -36,6 +38,7 @@ from numeric.terms.work import spend
 from numeric.witness import elimination
 from numeric.witness.calculus import OPERATIONS, whole_power
 from numeric.witness.costs import bits_of, cost
+from numeric.witness.infinite_sums import infinite_sum
 from numeric.witness.mentions import notable
 from numeric.witness.numbers import (
     EXACT_BITS,
@@ -64,6 +67,7 @@ from numeric.witness.scope import (
     point_at,
     slot,
 )
+from numeric.witness.sequences import recurrent
 from numeric.witness.taylor_slopes import Derivative
 
 SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
@@ -456,6 +460,8 @@ _NODES: list[tuple[Any, Callable[[Any], Evaluator]]] = [
     (REDUCTIONS, _reduction),
     (Use, _use),
     (Call, _call),
+    (InfiniteSum, lambda expr: infinite_sum(expr, evaluator)),
+    (Recurrent, lambda expr: recurrent(expr, evaluator)),
     ((Inverse, Determinant), _inverse_or_determinant),
     (sp.KroneckerDelta, _delta),
     (sp.Piecewise, _piecewise),

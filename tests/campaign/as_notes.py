@@ -17,6 +17,7 @@ from derivations.reports.report import check
 from numeric.terms.binders import free, walk
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Expectation, ForAll, Use
+from numeric.terms.recurrences import recurrences_in
 from numeric.terms.substitution import unfold_all
 from tests.algebra.formulas import h
 from tests.campaign.families import FAMILIES
@@ -204,6 +205,8 @@ def _in_prose(verb, formula, scope):
 
 def note_of(claim, random):
     """Raises `Unwritable`."""
+    if recurrences_in(sp.Tuple(claim.left, claim.right)):
+        raise Unwritable("the steps of a recurrence are not printed")
     claim, style = _nameable(claim), Style(random, has_matrices=claim.left.has(sp.MatrixExpr))
     names = _names(claim.left, claim.right, *claim.given)
     if len(set(map(str, names))) < len(names):

@@ -58,7 +58,9 @@ def with_planted_faults(*arguments, hash_seed):
     return subprocess.run(line, cwd=Path(__file__).parents[2], env=environment, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("family", [family for family in FAMILIES if family != "depth"])  # A deep draw takes seconds.
+@pytest.mark.parametrize(
+    "family", [family for family in FAMILIES if family not in ("depth", "time")]
+)  # These take seconds.
 def test_a_short_run_finds_no_fault(family):
     results = [result for number in range(10) for result in trial(f"{family}/0/{number}")[0]]
     counts = Counter(tally for result in results for tally in result.tallies)

@@ -11,6 +11,7 @@ from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.trees import Name, Op, walk
 from derivations.notes.judging.hearing import Hearing
 from derivations.notes.judging.trial import is_hard_to_satisfy
+from derivations.notes.meaning.recurrence_forms import loops_in
 from derivations.notes.scopes.declarations import ORDERS, Fact, Role, Step, head_of
 from derivations.notes.scopes.statement_roles import is_definable
 from derivations.verdict import Verdict
@@ -83,6 +84,7 @@ class Neighbours:
         known = {found.left for found in definitions} | {
             f.tree.args[0] for f in facts if f.is_premise or not self.is_unchecked(f, step)
         }
+        known |= {start.left for loop in loops_in(scope, definitions) for start in loop.starts.values()}
         trees = [*hearing.sides, *(found.body for found in definitions)]
         names = frozenset[Name]().union(*(tree.names for tree in trees)).difference(*(t.loose_indices for t in trees))
         called = {part.args[0].name for part in walk(*trees) if part.op is Op.CALL and not scope.candidates(part)}

@@ -206,9 +206,7 @@ def _of_part(tree: Tree, material: Material) -> Iterator[Edit]:
         cause = "a power is wrong" if op is Op.POWER else "a transpose is wrong"
         yield Edit(args[0], cause, "remove the superscript", span, Weight.LIKELY)
         for sign, change in _shifts(args[1]) if op is Op.POWER and args[1].names else ():
-            yield Edit(
-                tree.with_args(args[0], change), "a power is off by one", f"it needs {sign} 1", span, Weight.LIKELY
-            )
+            yield Edit(tree.with_args(args[0], change), "a power is off by one", f"it needs {sign} 1", span)
     elif op is Op.POWER and args[1].op is not Op.NEGATE:
         yield Edit(tree.with_args(args[0], node(Op.NEGATE, args[1])), "a sign is wrong", "negate the exponent", span)
     elif op is Op.SUM:
@@ -232,8 +230,10 @@ def _shifts(index: Tree) -> Iterator[tuple[str, Tree]]:
 
 def _of_name(tree: Tree, material: Material) -> Iterator[Edit]:
     args, span = tree.args, tree.span
-    if len(args) == 2 and args[0] != args[1]:
-        yield Edit(tree.with_args(*args[::-1]), "two indices are swapped", "swap the subscripts", span)
+    if len(args) >= 2 and args[-2] != args[-1]:
+        yield Edit(
+            tree.with_args(*args[:-2], args[-1], args[-2]), "two indices are swapped", "swap the subscripts", span
+        )
     for place, index in enumerate(args):
         others = [each for each in material.indices if each != index and index.is_letter]
         others += [shifted for _, shifted in _shifts(index)]

@@ -10,6 +10,7 @@ from derivations.notes import habits
 from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, walk, written
 from derivations.notes.meaning.calls import gaussian
+from derivations.notes.meaning.infinite_sums import infinite_sum
 from derivations.notes.meaning.magnitudes import apply
 from derivations.notes.meaning.reader import INVENTED, Place, Reader, chance_in
 from derivations.notes.meaning.tensors import Tensor
@@ -30,6 +31,8 @@ def total(read: Reader, tree: Tree, place: Place) -> Tensor:
             raise Unread(f"a sum over the values of ${written(letter)}$ is not read", tree.span)
         inner, ends = place.holding(letter.name), [read.index(end, place) for end in (lower, upper) if end]
         return _as_sum(read, tree, read.visible(body, inner), read.value(letter, inner), ends, place)
+    if (series := infinite_sum(read, tree, place)) is not None:
+        return series
     index = read.ranges.new(letter.name.latex)
     inner = replace(place, bound={**place.bound, letter.name: index}, held=place.held - {letter.name})
     is_index = bool(upper) or letter.name.letter in habits.INDICES or letter.name in read.cast.indices_in(body)
@@ -44,7 +47,7 @@ def total(read: Reader, tree: Tree, place: Place) -> Tensor:
         for other in sp.ordered(low.atoms(sp.Idx)) if low is not None else ():
             read.ranges.join(index, other)
     if _INFINITY in upper.names | lower.names:
-        read.gap("an infinite series is not read", tree)
+        read.gap("an infinite series is not read", tree, hides_slips=read.cast.is_general)
     value = read.value(body, inner)
     if tree.text == "prod" and len(value.axes) == 2:
         raise Unread("a product of many matrices is not read", tree.span)

@@ -19,6 +19,7 @@ from derivations.notes.meaning.expressions import CONSTANT, Lowering
 from derivations.notes.meaning.index_ranges import Range, entry_of
 from derivations.notes.meaning.quantities import size
 from derivations.notes.meaning.reader import INVENTED, Place
+from derivations.notes.meaning.recurrence_forms import solved_for, with_entries_in_time
 from derivations.notes.meaning.relations import Form, as_objectives, elsewhere
 from derivations.notes.meaning.slopes import one_step
 from derivations.notes.meaning.tensors import Tensor
@@ -131,11 +132,15 @@ def _at_two_points(reading: Reading, form: Form, names: Collection[Name]) -> Rea
 
 def _as_written(question: Question, also: Sequence[Tree]) -> Reading:
     scope, guesses = question.scope, Guesses(question.overruled)
-    sides = [rewritten(side, lambda part: one_step(part, scope)) for side in question.sides]
+    sides = [
+        rewritten(with_entries_in_time(side, scope), lambda part: one_step(part, scope)) for side in question.sides
+    ]
     sides, scope = multiplied_out(sides, scope, question.held, guesses)
-    stated = [tree for fact in question.facts for tree in (fact.tree, *fact.guards)]
-    definitions = scope.reached([*sides, *stated, *also], question.held)
-    cast = Cast(sides, scope, definitions, question.held, [*stated, *also])
+    loops, needed = ([], []) if question.is_general else solved_for(sides, scope, question.held)
+    in_force = [fact for fact in question.facts if not any(loop.states(fact) for loop in loops)]
+    stated = [tree for fact in in_force for tree in (fact.tree, *fact.guards)]
+    definitions = list(dict.fromkeys([*scope.reached([*sides, *stated, *also], question.held), *needed]))
+    cast = Cast(sides, scope, definitions, question.held, [*stated, *also], loops=loops)
     cast = cast.undefined() if question.hides_all else cast.generalised() if question.is_general else cast
     definitions = [] if question.hides_all else definitions
     kinds = infer(
@@ -153,7 +158,7 @@ def _as_written(question: Question, also: Sequence[Tree]) -> Reading:
     squares = _squares(lowering, first)
     values = [first.entry, *(_beside(lowering, first, lowering.value(side, place), side) for side in sides[1:])]
     values += [lowering.value(tree, place).entry for tree in also]
-    facts = dict(_facts(lowering, question.facts, place))
+    facts = dict(_facts(lowering, in_force, place))
     ranged, _ = _stated_ranges(list(facts.values()), place.loose.values())
     for index, own in ranged.items():  # The arrays that it reads reach as far, and so do the facts about them.
         lowering.ranges.state(index, own.lower, own.upper)

@@ -16,6 +16,7 @@ from tests.campaign.families import (
     integrals,
     kinks,
     matrices,
+    recurrences,
     stacks,
     zeros,
 )
@@ -45,4 +46,7 @@ FAMILIES = {
     "bounds": Family(bounds.bounds, 12),
     "equations": Family(equations.equations, 8),
     "depth": Family(depth.depth, 0.3),
+    "recurrences": Family(recurrences.recurrences, 4),
+    "time": Family(recurrences.through_time, 0.2),
+    "infinite": Family(recurrences.infinite_sums, 3),
 }
