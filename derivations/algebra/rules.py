@@ -44,6 +44,7 @@ class Move:
     """Its proof, where finding the move took one."""
     is_cosmetic: bool = False
     """It only shortens the line before."""
+    relation: str = "="
 
 
 @dataclass

@@ -22,7 +22,16 @@ from derivations.kernel.series import (
 )
 from derivations.kernel.theorem import Needs, Proviso, Theorem
 from numeric.terms.binders import free, heads, holds, holds_integral, walk
-from numeric.terms.nodes import DefiniteIntegral, Expectation, ForAll, MomentRemainder, Partial, Remainder, Unknown
+from numeric.terms.nodes import (
+    DefiniteIntegral,
+    Expectation,
+    ForAll,
+    InfiniteSum,
+    MomentRemainder,
+    Partial,
+    Remainder,
+    Unknown,
+)
 from numeric.terms.ranges import quantities
 from numeric.terms.work import TooHard, spend, working
 
@@ -62,6 +71,7 @@ def provisos_of(left: sp.Expr, right: sp.Expr) -> list[Proviso]:
     found += [Proviso(Needs.DOMINATION, slope.variable) for slope in slopes if holds_integral(slope.body)]
     nested = (part for part in parts if isinstance(part, DefiniteIntegral) and holds_integral(part.body))
     found += [Proviso(Needs.JOINT_CONVERGENCE, integral.variable) for integral in nested]
+    found += [Proviso(Needs.CONVERGENCE, part) for part in parts if isinstance(part, InfiniteSum)]
     new = (term for term in sp.Add.make_args(right) if isinstance(term, Remainder) and not left.has(term))
     return found + [Proviso(Needs.BOUNDED_REMAINDER, term) for term in new if holds(sp.Tuple(left, right), Expectation)]
 

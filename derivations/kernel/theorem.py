@@ -18,6 +18,8 @@ class Needs(Enum):
     """The derivative of each integrand in this variable has an integrable bound."""
     JOINT_CONVERGENCE = auto()
     """The integrals nested in that over this variable converge absolutely as one, so that their order is free."""
+    CONVERGENCE = auto()
+    """This series converges absolutely. Elsewhere it has no value, and so nothing is claimed."""
     BOUNDED_REMAINDER = auto()
     """This remainder has a bound of finite mean, so that it may pass through an expectation."""
     DEFINED = auto()

@@ -73,6 +73,20 @@ class Calculation:
         return self
 
     @afresh()
+    def at_most(self, expr: Any, reason: str = "", *, strictly: bool = False) -> Self:
+        """A step of your own, to something that is no smaller."""
+        return self._bounded("<" if strictly else "<=", expr, reason)
+
+    @afresh()
+    def at_least(self, expr: Any, reason: str = "", *, strictly: bool = False) -> Self:
+        """A step of your own, to something that is no larger."""
+        return self._bounded(">" if strictly else ">=", expr, reason)
+
+    def _bounded(self, relation: str, expr: Any, reason: str) -> Self:
+        self._working.moves.append(Move(formulas(expr, self.value)[0], prose(reason), relation=relation))
+        return self
+
+    @afresh()
     def unfold(self, *definitions: Any) -> Self:
         """Write out these definitions; with none named, the outermost ones."""
         wanted = definitions_in(definitions)

@@ -37,6 +37,7 @@ _CAVEATS = {
     Needs.NO_SEAM: "away from kinks",
     Needs.DOMINATION: "if the derivative of each integrand has an integrable bound",
     Needs.JOINT_CONVERGENCE: "if the nested integrals converge absolutely as one",
+    Needs.CONVERGENCE: "where each series converges absolutely",
     Needs.BOUNDED_REMAINDER: "if the remainder has a bound of finite mean",
 }
 

@@ -48,7 +48,7 @@ def module_of(record: Record) -> str | None:
 
 
 def program_of(result: Result) -> Program | None:
-    if result.erratum or not result.succeeded:
+    if result.erratum or not result.succeeded or result.relation != "=":
         return None
     words = re.findall(r"[a-z0-9]+", " ".join(map(str, result.title)).lower())
     return _program("_".join(words).removeprefix("the_") or "result", result.left, result.right, result.read_as.tables)

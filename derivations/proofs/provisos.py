@@ -19,6 +19,8 @@ def in_words(proviso: Proviso) -> Prose:
             return "The derivative of each integrand in ", subject, bound
         case Needs.JOINT_CONVERGENCE:
             return ("Nested integrals converge absolutely as one, so they may be taken in any order.",)
+        case Needs.CONVERGENCE:
+            return ("Each series converges absolutely.",)
         case Needs.BOUNDED_REMAINDER:
             nth = {1: "first", 2: "second", 3: "third"}.get(subject.power, f"order-{subject.power}")
             where = "For all values of " if isinstance(subject, MomentRemainder) else "For small "

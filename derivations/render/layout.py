@@ -230,7 +230,7 @@ class _Layout:
         title, labels = self.prose(result.title or ("Result",)), cited(result.labels)
         yield Heading((Words(_warning(result)), *title, Words(f" ({labels})" * bool(labels))), 2)
         numbers = [label for label in result.labels if label[:1].isdigit()]
-        relation = QUESTIONED if _only_a_step_is_refuted(result) else _relation(_own_verdict(result))
+        relation = QUESTIONED if _only_a_step_is_refuted(result) else _relation(_own_verdict(result), result.relation)
         link = Link(relation, self._printer.formula(result.right))
         yield Equations(self._printer.formula(result.left), (link,), visible(numbers[0]) if len(numbers) == 1 else "")
         if result.in_matrices is not None:
@@ -288,7 +288,7 @@ class _Layout:
             style = Style.PLAIN if step.verdict == Verdict.GIVEN else Style.BAD
             note = f"[{step.verdict}: {step.message}]" if step.message else f"[{step.verdict}]"
             reason += (Words(" " * bool(reason)), *words(note, style))
-        return Link(_relation(step.verdict), self._printer.formula(step.expression), reason)
+        return Link(_relation(step.verdict, step.relation), self._printer.formula(step.expression), reason)
 
     def verdict(self, result: Result) -> Spans:
         """Of the derivation alone, apart from the formula that the script expects."""
@@ -350,7 +350,9 @@ def _leads_to_a_definition(item: Item | None) -> bool:
     return isinstance(item, Defined) and not item.words
 
 
-def _relation(verdict: Verdict) -> str:
+def _relation(verdict: Verdict, sign: str = "=") -> str:
+    if sign != "=":  # A bound that is not proved has the verdict beside it.
+        return {"<=": r"\le", ">=": r"\ge"}.get(sign, sign)
     return "=" if verdict in (Verdict.PROVED, Verdict.GIVEN) else r"\neq" if verdict == Verdict.REFUTED else QUESTIONED
 
 

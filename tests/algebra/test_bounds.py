@@ -5,6 +5,7 @@ import sympy as sp
 from sympy import Abs, Eq, Max, S, exp, log, sqrt
 
 from derivations import (
+    Derivation,
     ModelError,
     arrays,
     expect,
@@ -19,6 +20,7 @@ from derivations import (
     total,
     unknown,
 )
+from derivations.proofs.programs import module_of
 
 N, M = sizes("N M")
 i, j = indices("i j", N)
@@ -109,3 +111,23 @@ def test_definite_matrices():
 def test_what_is_no_claim_is_refused(claim):
     with pytest.raises(ModelError):
         prove(claim)
+
+
+def test_a_chain_relates_its_ends():
+    proof = Derivation("chain")
+    rising = proof.calculate(2 * x * y).at_most(x**2 + y**2).equals((x + y) ** 2 - 2 * x * y)
+    result = rising.at_most(x**2 + y**2 + a, strictly=True).conclude()
+    assert (result.verdict, result.relation, result.standing.relation) == ("proved", "<", "<")
+    assert module_of(proof.record) is None
+    assert proof.calculate(2 * x * y).at_least(x**2 + y**2).conclude().verdict == "refuted"
+    with pytest.raises(ModelError, match="both up and down"):
+        proof.calculate(x).at_most(x + a).at_least(x - a).conclude()
+
+
+def test_a_derivation_may_assume_that_a_matrix_is_definite():
+    matrix, vector = sp.MatrixSymbol("A", N, N), sp.MatrixSymbol("w", N, 1)
+    proof = Derivation("definite")
+    assert proof.calculate(vector.T * matrix * vector).at_least(0).conclude().verdict == "refuted"
+    assumption = proof.assume(sp.Q.positive_definite(matrix))
+    result = proof.calculate(vector.T * matrix * vector).at_least(0).conclude()
+    assert (result.verdict, result.uses) == ("proved", (assumption,))

@@ -20,9 +20,8 @@ from derivations.notes.meaning.readings import Question, Reading, read
 from derivations.notes.meaning.relations import as_objectives, instances
 from derivations.notes.meaning.slopes import one_step
 from derivations.notes.problems import Clash, Guesses, Reason, Unread
-from derivations.notes.scopes.declarations import ORDERS, Fact, Role, Step
+from derivations.notes.scopes.declarations import ORDERS, Fact, Role, Step, is_short
 from derivations.notes.scopes.implied_ranges import implied_ranges
-from derivations.notes.scopes.other_claims import is_short
 from numeric.terms.errors import ModelError
 from numeric.terms.work import attempt, limited
 from numeric.witness.compare import Evidence

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from derivations.notes import habits
 from derivations.notes.grammar.lexicon import Lexicon
-from derivations.notes.grammar.trees import Name, Op, Tree, mentions, written
+from derivations.notes.grammar.trees import Name, Op, Tree, mentions, walk, written
 from derivations.notes.syntax import Row, Span
 
+_SHORT = 8
 _TEX = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
 ORDERS = ("<", "<=", ">", ">=")
 
@@ -218,6 +219,11 @@ class Scope:
 
 def latex_of(left: Tree, relation: str, right: Tree) -> str:
     return f"{written(left)} {_TEX.get(relation, relation)} {written(right)}"
+
+
+def is_short(*sides: Tree) -> bool:
+    """A comparison with longer sides is a result, and no assumption."""
+    return all(sum(1 for _ in walk(side)) <= _SHORT for side in sides)
 
 
 def head_of(mention: Tree) -> Tree:

@@ -10,10 +10,21 @@ from derivations.notes import habits
 from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.rows import is_mark, stem_of
 from derivations.notes.grammar.trees import Name, Op, Tree, has, mentions, node, number, renamed, walk, written
-from derivations.notes.scopes.declarations import Fact, Role, Scope, Step, Subject, head_of, is_probability, latex_of
+from derivations.notes.scopes.declarations import (
+    Fact,
+    Role,
+    Scope,
+    Step,
+    Subject,
+    head_of,
+    is_probability,
+    is_short,
+    latex_of,
+)
 from derivations.notes.syntax import Statement
 
-_SHORT, _CLOSE = 8, 12
+_CLOSE = 12
+"""The characters before a formula in which a "where" makes it a definition."""
 _LIST_GOES_ON = re.compile(r"\$\W*(and|or)?\W*$")
 
 
@@ -22,10 +33,6 @@ def is_plain_bound(left: Tree, right: Tree) -> bool:
     if not left.names or not right.names or Op.LIST in (left.op, right.op):
         return bool(left.names | right.names)
     return is_short(left, right) and (left.names - left.loose_indices).isdisjoint(right.names)
-
-
-def is_short(*sides: Tree) -> bool:
-    return all(sum(1 for _ in walk(side)) <= _SHORT for side in sides)
 
 
 def subject_in(scope: Scope, names: Sequence[Tree]) -> Subject | None:

@@ -24,15 +24,14 @@ from derivations.notes.scopes.declarations import (
     Trait,
     head_of,
     is_probability,
+    is_short,
+    latex_of,
 )
 from derivations.notes.scopes.sentences import symmetry
 from derivations.notes.syntax import Bracket, Row, Scripted
 
 _WHERE_CLAUSE = 12
 """The blocks after a formula in which its names may still be explained."""
-_SHORT = 8
-"""A comparison with more parts than this on a side is a result, and no assumption."""
-_TEX = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
 
 
 def is_definable(left: Tree) -> bool:
@@ -184,7 +183,7 @@ def stated(
         return reduce(lambda known, pair: stated(known, pair[0], "<=", pair[1], lasting=lasting), bounds, scope)
     if Op.LIST in (left.op, right.op) or Op.CONSTANT in (left.op, right.op):
         return scope
-    latex = f"{written(left)} {_TEX.get(relation, relation)} {written(right)}"
+    latex = latex_of(left, relation, right)
     fact = Fact(node(Op.COMPARE, left, right, text=relation), latex, scope.paragraph, origin, lasting)
 
     def is_replaced(other: Fact) -> bool:
@@ -220,7 +219,7 @@ def noted(
         for each in items(left.tree):
             if relation in COMPARISONS[1:]:
                 for other in items(right.tree):
-                    if lasting or all(sum(1 for _ in walk(side)) <= _SHORT for side in (each, other)):
+                    if lasting or is_short(each, other):
                         scope = stated(scope, each, relation, other, lasting=lasting)
             elif each.op is not Op.NAME:
                 continue
