@@ -14,7 +14,7 @@ import sympy as sp
 from derivations.notes import habits
 from derivations.notes.grammar.precedence import parse
 from derivations.notes.grammar.trees import Name, Op, Tree, has, rewritten, walk
-from derivations.notes.judging import constant_gaps
+from derivations.notes.judging import constant_gaps, wording
 from derivations.notes.judging.trial import Success, evidence_against, holds, is_hard_to_satisfy, is_trivial
 from derivations.notes.meaning.readings import Question, Reading, read
 from derivations.notes.meaning.relations import as_objectives, instances
@@ -221,7 +221,7 @@ class Hearing:
         if gaps:
             return gaps[0].reason, f"not refuted, because {gaps[0].words}"
         if reading and (evidence := self.evidence(reading)).counterexample is None:
-            return Reason.UNDECIDED, evidence.message or "it held at every sample, but no proof was found"
+            return Reason.UNDECIDED, wording.undecided(evidence)
         return Reason.UNCONFIRMED, "it is no identity, but it may rest on something outside the formula"
 
 

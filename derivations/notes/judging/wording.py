@@ -14,9 +14,11 @@ from derivations.render.latex import Printer
 from derivations.render.unicode import unicode
 from numeric.terms.nodes import Determinant
 from numeric.terms.ranges import quantities
+from numeric.witness.compare import Evidence
 from numeric.witness.counterexample import Counterexample
 
 _MOST_VALUES, _LONGEST_QUOTE = 10, 50
+_SYMPY = re.compile(r"\w[(\[]|\\|\*\*")
 
 
 def plain(message: str) -> str:
@@ -47,6 +49,17 @@ def cited(fact: Fact) -> str:
 
 def formula(expr: sp.Basic) -> str:
     return unicode(Printer([expr]).formula(expr))
+
+
+def undecided(evidence: Evidence) -> str:
+    """The witness quotes formulas in SymPy's syntax, with names that the author never wrote. They are left out."""
+    if not evidence.message:
+        return "it held at every sample, but no proof was found"
+    if not _SYMPY.search(evidence.message):
+        return evidence.message
+    if "found no values that satisfy" in evidence.message:
+        return "there is no proof, and no values were found that satisfy the stated facts"
+    return "there is no proof, and too few samples could tell whether it holds"
 
 
 def condition(comparison: sp.Basic) -> str:
