@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from abc import abstractmethod
 from dataclasses import replace
 
 from derivations.notes import habits
-from derivations.notes.grammar.known_functions import known_as
+from derivations.notes.grammar.known_functions import DIVERGENCE, known_as
 from derivations.notes.grammar.prefixes import COVERS_ALL, COVERS_ONE, Parsed, Prefixes, opens_derivative
 from derivations.notes.grammar.rows import (
     COMPARISONS,
@@ -121,7 +122,7 @@ class Applications(Prefixes):
         bracket = bracket_at(row, 1)
         if bracket and len(bracket.row) == 1 and is_mark(bracket.row[0], "cdot", "*"):  # f(·) is the function itself.
             return self.name((first,))[0], row[2:]
-        if parsed := self._moment(row, stem) or self._slice(row, stem):
+        if parsed := self._divergence(row, stem) or self._moment(row, stem) or self._slice(row, stem):
             return parsed
         if stem.letter == "O" and bracket and len(row) == 2 and not below(first):
             return node(Op.REMAINDER, self.expression(bracket.row), span=span_of(row)), ()
@@ -227,6 +228,7 @@ class Applications(Prefixes):
             is_spaced = "\\" in last.span.source.text[last.span.end : rest[0].span.start]
             is_sure = is_tight and not is_spaced and not any(map(stem_of, above(rest[0])))
             is_usual = (function in ("log", "exp") and last.op is not Op.CALL) or not bracket_at(rest, 0)
+            is_usual &= function != "log" or not _is_a_weight(last, rest, is_spaced)
             if not is_sure and not self.guesses.choose(COVERS_ALL, COVERS_ONE, usually_first=is_usual):
                 break
             last, rest = self.factor(rest)
@@ -316,6 +318,10 @@ class Applications(Prefixes):
         inside, rest = (bracket.row, row[2:]) if bracket else (row[1:], ())
         event, *given = split(inside, ["|"])
         script, span = below(row[0]), span_of(row[: len(row) - len(rest)])
+        if len(halves := split(script, ["|"])) == 2 and not marks_in(script, ["sim"]) and all(halves):  # 𝔼_{y | x}
+            script, given = halves[0], given or halves[1:]
+        scripts = split(script, [","])
+        *outer, script = scripts if kind == "mean" and all(marks_in(each, ["sim"]) for each in scripts) else [script]
         stated = [self._argument(part) for each in given for part in split(each, [","])]
         measure = [self.measure(script, span), *stated]
         parts = [self.expression(part) for part in split(event, [","])]
@@ -326,12 +332,55 @@ class Applications(Prefixes):
             ends = (parts[0], parts[-1])
             first, second = (node(Op.ADD, p, node(Op.NEGATE, node(Op.MEAN, p, *measure, span=span))) for p in ends)
             body = node(Op.PRODUCT, first, node(Op.TRANSPOSE, second, text="any"))
-        tree = self.raised(node(Op.MEAN, body, *measure, span=span), above(row[0]), row[0])
+        tree = node(Op.MEAN, body, *measure, span=span)
+        for each in reversed(outer):
+            tree = node(Op.MEAN, tree, self.measure(each, span), *stated, span=span)
+        tree = self.raised(tree, above(row[0]), row[0])
         return self.with_scripts(tree, row[1]) if bracket else tree, rest
 
     def measure(self, row: Row, span: Span) -> Tree:
         """What stands under an expectation: x ∼ p as a comparison, and anything else as it is."""
         sides = split(row, ["sim"])
         if len(sides) == 2:
-            return node(Op.COMPARE, *map(self.or_unread, sides), text="sim")
+            return node(Op.COMPARE, self.or_unread(sides[0]), self.or_unread(self._law_at(*sides)), text="sim")
         return self.or_unread(row) if row else Tree(Op.NOTHING, span=span)
+
+    def _law_at(self, variable: Row, law: Row) -> Row:
+        """The law in a ∼ π(· | s), with its variable put in. In a model, a bare π is the density that it defines."""
+        if len(law) == 2 and isinstance(bracket := law[1], Bracket) and bracket.row and is_mark(bracket.row[0], "cdot"):
+            return law[0], replace(bracket, row=(*variable, *bracket.row[1:]))
+        arguments = self.lexicon.arguments.get(stem_of(law[0]) or Name()) if len(law) == 1 else None
+        if self.lexicon.is_model and arguments:
+            return *law, Bracket("(", (*variable, *arguments[len(split(arguments, SEPARATORS)[0]) :]), span=law[0].span)
+        return law
+
+    def _divergence(self, row: Row, stem: Name) -> Parsed | None:
+        """KL(p ‖ q) and D_KL[p ‖ q]; and D(p ‖ q), if those are probabilities."""
+        bracket, spelling = bracket_at(row, 1), re.sub(r"\W", "", stem.letter + label(below(row[0]) or above(row[0])))
+        if not bracket or spelling.upper() not in ("KL", "DKL", "D"):
+            return None
+        parts = split(bracket.row, ["||"] if marks_in(bracket.row, ["||"]) else [",", "|"] * (spelling != "D"))
+        parts = [each for each in parts if each]
+        is_usual = spelling != "D" or all(letter_of(base_of(each[0])) in habits.PROBABILITIES for each in parts)
+        if len(parts) != 2 or not is_usual:
+            return None
+        head = named(DIVERGENCE, span=row[0].span)
+        tree = node(Op.CALL, head, *map(self.expression, parts), text=",", span=span_of(row[:2]))
+        return self.with_scripts(tree, row[1]), row[2:]
+
+
+def _is_density(row: Row) -> bool:
+    """Whether a row opens with p(x) or with some f(x | y). Q(s, a) is a value."""
+    letter, bracket = (stem_of(row[0]) or Name()).letter, bracket_at(row, 1)
+    is_probability = letter in habits.PROBABILITIES - habits.VALUE_FUNCTIONS
+    return bracket is not None and (is_probability or bool(marks_in(bracket.row, ["|", ";"])))
+
+
+def _is_a_weight(last: Tree, rest: Row, is_spaced: bool) -> bool:
+    r"""Whether a factor stands outside a logarithm: in `\ln x \, p(x)`, and in `\ln \pi(a | s) Q(s, a)`."""
+    if last.op is Op.NAME:
+        return is_spaced and (isinstance(rest[0], Fraction) or _is_density(rest))
+    is_of_a_density = last.op is Op.CALL and last.args[0].name.letter in habits.PROBABILITIES | {"pi"}
+    stem = stem_of(rest[0]) or Name()
+    is_value = stem.is_capital or (bool(bracket_at(rest, 1)) and stem.letter not in ("pi", "rho"))
+    return is_of_a_density and is_value and not _is_density(rest)

@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from functools import partial, reduce
 
 import sympy as sp
 
-from derivations.notation import Normal, sigmoid
+from derivations.densities import beta_function, digamma
+from derivations.notation import sigmoid
 from derivations.notes import habits
-from derivations.notes.grammar.known_functions import known_as
-from derivations.notes.grammar.trees import ARGUMENT, Name, Op, Tree, node, written
+from derivations.notes.grammar.known_functions import density_in, known_as
+from derivations.notes.grammar.trees import ARGUMENT, Name, Op, Tree, written
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.meaning.magnitudes import apply, modest
+from derivations.notes.meaning.named_densities import named_density
+from derivations.notes.meaning.probabilities import LOG_DENSITY as LOG_DENSITY
+from derivations.notes.meaning.probabilities import probability_of, relates_several
 from derivations.notes.meaning.quantities import sources, use
 from derivations.notes.meaning.reader import Place, Reader, chance_in
 from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.problems import Erasing, Gap, Misfit, Reason, Unread
+from derivations.notes.problems import Erasing, Gap, Reason, Unread
 from derivations.notes.scopes.declarations import Trait, is_probability
 from numeric.terms.binders import free
 from numeric.terms.nodes import Definition, Use
 
-LOG_DENSITY = r"\ln "
-"""Opens the name of the unspecified function that stands for a probability."""
 _U = sp.Symbol("u", real=True)
 _CDF = Definition(r"\Phi", [_U], (1 + sp.erf(_U / sp.sqrt(2))) / 2)
 _exp, _log = partial(apply, sp.exp), partial(apply, sp.log)
@@ -36,6 +37,7 @@ _OF_ONE: dict[str, Callable[[sp.Expr], sp.Expr]] = {
     "arcosh": lambda u: _log(u + sp.sqrt(u**2 - 1)),
     "abs": partial(apply, sp.Abs),
     "sqrt": sp.sqrt,
+    "digamma": digamma,
     "ceil": lambda u: -apply(sp.floor, -u),
     "factorial": lambda u: sp.factorial(modest(u), evaluate=False),
     "sech": lambda u: 1 / apply(sp.cosh, u),
@@ -60,10 +62,17 @@ def call(read: Reader, tree: Tree, place: Place) -> Tensor:
     if known_as(tree.args[0].name) == "normal":  # N(x; μ = 0, σ² = 1) only names its arguments.
         tree = tree.with_args(*(each.args[1] if each.text == "=" else each for each in tree.args))
     head, *arguments = tree.args
+    if meaning := read.ensemble.meanings.get(tree):
+        read.used |= dict.fromkeys(read.scope.definitions.get(head.name, ())[:1])
+        read.guesses.note(f"${written(tree)}$ has its usual meaning") if meaning.op is Op.MEAN else None
+        return read.value(meaning, place)
+    is_chance = is_probability(tree) or read.ensemble.is_density(tree)
     if any(each.op is Op.COMPARE for each in arguments):
-        if not is_probability(tree):
+        if not is_chance:
             raise Unread("a comparison is not read as an argument", tree.span)
-        return _probability(read, tree, place)
+        return probability_of(read, tree, place)
+    if read.is_general and read.cast.sides[1:] and relates_several(read, tree):
+        return probability_of(read, tree, place)
     said = {(head.name, Trait.PARAMETER), (head.name, Trait.CONSTANT)}
     is_parameter = bool(known_as(head.name)) and not said.isdisjoint(read.scope.traits)
     is_factor = is_parameter or read.scope.ranks.get((head.name, len(head.args))) == 0
@@ -76,19 +85,25 @@ def call(read: Reader, tree: Tree, place: Place) -> Tensor:
             if found in read.cast.definitions and not found.is_implicit and found not in place.inside and fits:
                 return use(read, found, arguments, [read.index(index, place) for index in head.args], place)
     is_own = head.is_bold or bool(read.scope.candidates(tree)) or head.name in place.held
+    if density_in(tree) and not read.scope.candidates(tree):
+        return named_density(read, tree, place)
+    if not is_own and (special := read.ensemble.special_function(tree)):
+        read.guesses.note(f"${head.name.latex}$ is the {special} function")
+        values = [read.value(argument, place) for argument in arguments]
+        return values[0].map(digamma) if special == "digamma" else read.algebra.entrywise(*values, beta_function)
     if not is_own and (value := _known(read, tree, place)) is not None:
         return value
     if head.name.font == "word" and head.name.letter not in habits.PROBABILITIES:
         is_of_numbers = not any(read.kind(part, place).axes for part in (tree, *arguments))
         words = f"the function `{head.name.letter}` is not known"
         read.gaps.append(Gap(words, head.span, Reason.UNDEFINED, function=written(head) if is_of_numbers else None))
-    return _probability(read, tree, place) if is_probability(tree) else _unspecified(read, tree, place)
+    return probability_of(read, tree, place) if is_chance else _unspecified(read, tree, place)
 
 
 def _known(read: Reader, tree: Tree, place: Place) -> Tensor | None:
     head, *arguments = tree.args
     function, algebra, count = known_as(head.name), read.algebra, len(arguments)
-    if not function or (head.name.font != "word" and head.args):
+    if function in ("", "normal") or (head.name.font != "word" and head.args):
         return None
     if function == "sigmoid" and head.name.font != "word":
         usual = (head.name, Trait.SOFTMAX) not in read.scope.traits
@@ -105,14 +120,12 @@ def _known(read: Reader, tree: Tree, place: Place) -> Tensor | None:
         if read.kind(tree, place) is not read.kind(arguments[0], place):
             return None
         read.guesses.note(r"$\Phi$ is the distribution function of the standard Gaussian")
-    has_script = bool(head.args or head.name.below) and function not in ("log", "softmax", "normal")
-    if has_script or head.name.primes or ("|" in tree.text and function != "normal"):
+    has_script = bool(head.args or head.name.below) and function not in ("log", "softmax")
+    if has_script or head.name.primes or "|" in tree.text:
         return None
     if function == "sg" and count == 1:
         return read.value(arguments[0], Place(place.letters, place.loose, place.bound, place.held, (), place.inside))
     values = [read.value(argument, place) for argument in arguments]
-    if function == "normal":
-        return _gaussian(read, tree, *values) if count == 3 else None
     if function == "clip" and count == 3:
         floor = algebra.entrywise(values[0], values[1], partial(apply, sp.Max))
         return algebra.entrywise(floor, values[2], partial(apply, sp.Min))
@@ -180,30 +193,6 @@ def _softmax(read: Reader, tree: Tree, value: Tensor, place: Place) -> Tensor:
     return Tensor(algebra.at(result, scripts)) if scripts and value.axes else result
 
 
-def _gaussian(read: Reader, tree: Tree, point: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
-    spread = tree.args[3]
-    if spread.op is Op.NAME and spread.name.letter == "sigma" and not variance.axes:
-        choices = (f"the last argument of the Gaussian is its {what}" for what in ("variance", "standard deviation"))
-        variance = variance if read.guesses.choose(*choices) else variance.map(lambda entry: entry**2)
-    return gaussian(read, point, mean, variance)
-
-
-def gaussian(read: Reader, point: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
-    algebra = read.algebra
-    if not point.axes:
-        read.deviations += [factor.as_base_exp()[0] for factor in sp.Mul.make_args(variance.number("the variance"))]
-        return Tensor(Use(Normal, point.entry, mean.number("the mean"), variance.entry))
-    gap = algebra.entrywise(point, mean, operator.sub)
-    variance = variance if variance.axes else algebra.times(variance, algebra.identity())
-    if point.kind is not Kind.COLUMN or variance.kind is not Kind.MATRIX:
-        raise Misfit(f"a Gaussian of {point.kind.words} cannot have {variance.kind.words} for its covariance")
-    form = algebra.times(algebra.times(gap.transposed(), algebra.inverse(variance)), gap).entry
-    size = algebra.total(sp.S.One, read.ranges.like(gap.axes[0]))
-    # Dividing by these powers would send SymPy on a long search for the sign of each sum.
-    scale = sp.Pow(2 * sp.pi, -size / 2, evaluate=False) * algebra.determinant(variance).entry ** -sp.S.Half
-    return Tensor(_exp(-form / 2) * scale)
-
-
 def _unspecified(read: Reader, tree: Tree, place: Place) -> Tensor:
     head, *arguments = tree.args
     indices, kind = [read.index(index, place) for index in head.args], read.kind(tree, place)
@@ -228,6 +217,7 @@ def _unspecified(read: Reader, tree: Tree, place: Place) -> Tensor:
     if len(values) == 1 and kind.axes and kind is values[0].kind:
         is_primed = any(p.op is Op.CALL and p.args[0] == head and p.args[1].name == ARGUMENT for p in read.cast.parts)
         is_layer = arguments[0].op is not Op.NAME or bool(read.scope.candidates(arguments[0]))
+        is_layer &= not any(part.op is Op.MEAN and part.args[0] == tree for part in read.cast.parts)
         choices = (f"${written(head)}$ acts on {what}" for what in ("each entry", "the whole array"))
         is_usual = is_primed or (head.name.letter in habits.ACTIVATIONS and is_layer)
         if read.guesses.choose(*choices, usually_first=is_usual):
@@ -235,53 +225,3 @@ def _unspecified(read: Reader, tree: Tree, place: Place) -> Tensor:
     axes = read.algebra.axes(kind)
     entry = read.unknown(head.name.latex, [*indices, *axes], [*(value.whole() for value in values), *hidden])
     return Tensor(entry, axes, kind is Kind.ROW)
-
-
-def _probability(read: Reader, tree: Tree, place: Place) -> Tensor:
-    """p(a | b) = p(a, b) / p(b), with one unspecified joint density for each set of variables."""
-    head, *arguments = tree.args
-    read.gap(f"${written(tree)}$ is not defined, and may be related to other probabilities", tree, Reason.UNCONFIRMED)
-    indices, hidden = [read.index(index, place) for index in head.args], sources(read, head, place)
-    is_of_one_letter = len({each.name.stem for each in arguments}) == 1
-    is_a_move = tree.text == "|" and is_of_one_letter and any(each.name.primes for each in arguments)
-    if is_a_move or head.name.letter not in habits.DENSITIES:  # In q(x′ | x) and Beta(x | a, b), the order matters.
-        values = [read.value(each.args[-1] if each.op is Op.COMPARE else each, place).whole() for each in arguments]
-        events = tuple((each.args[0], each.text) if each.op is Op.COMPARE else None for each in arguments)
-        is_positive = is_a_move or head.name.font == "word"
-        name = read.spelling(f"{LOG_DENSITY * is_positive}{head.name.latex} ", (tree.text, events))
-        value = read.unknown(name, indices, [*values, *hidden])
-        return Tensor(sp.exp(value, evaluate=False) if is_positive else value)
-
-    def joint(parts: list[Tree]) -> sp.Expr:
-        pairs = [
-            part.args
-            if part.op is Op.COMPARE and part.text == "="
-            else (part, node(Op.INDICATOR, part) if part.op is Op.COMPARE else part)
-            for part in parts
-        ]
-        names = [name.name._replace(primes=0).latex if name.op is Op.NAME else written(name) for name, _ in pairs]
-        ordered = sorted(zip(names, pairs, strict=True), key=lambda each: (each[0], written(each[1][0])))
-        values = [read.value(value, place).whole() for _, (_, value) in ordered]
-        text = head.name._replace(below=",".join(filter(None, [head.name.below, *sorted(names)]))).latex
-        return sp.exp(read.unknown(LOG_DENSITY + text, indices, [*values, *hidden]), evaluate=False)
-
-    read.guesses.note(f"${head.name.latex}$ is a probability")
-    is_a_kernel = is_of_one_letter or all(each.name.letter in habits.INDICES for each in arguments)
-    if any(_is_reordering(tree, other) for other in read.cast.parts):
-        words = f"the order of the arguments of ${head.name.latex}$ does not matter"
-        is_joint = head.name.letter in habits.JOINTS and not is_a_kernel
-        read.guesses.note(words) if is_joint else read.conditions.append(f"that {words}")
-    conditions = arguments[_bar_in(tree) :]
-    return Tensor(joint(arguments) / (joint(conditions) if conditions else 1))
-
-
-def _bar_in(call: Tree) -> int:
-    """How many arguments stand before the bar."""
-    return next((position for position, sign in enumerate(call.text, 1) if sign != ","), len(call.args) - 1)
-
-
-def _is_reordering(call: Tree, other: Tree) -> bool:
-    if other.op is not Op.CALL or other == call or (other.args[0], other.text) != (call.args[0], call.text):
-        return False
-    cut = 1 + _bar_in(call)
-    return all(set(call.args[part]) == set(other.args[part]) for part in (slice(cut), slice(cut, None)))

@@ -13,6 +13,7 @@ from derivations.notes.grammar.trees import Name, Tree, written
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.kinds.kind_inference import Kinds
 from derivations.notes.meaning.cast import Cast
+from derivations.notes.meaning.ensemble import Ensemble
 from derivations.notes.meaning.index_ranges import Ranges, entry_of, interned_unknown
 from derivations.notes.meaning.tensors import Algebra, Tensor
 from derivations.notes.problems import Gap, Guesses, Reason, Unread
@@ -67,6 +68,9 @@ class Reader(ABC):
     def __init__(self, cast: Cast, kinds: Kinds, guesses: Guesses, *, uses_lengths: bool) -> None:
         self.cast, self.scope, self.kinds, self.guesses = cast, cast.scope, kinds, guesses
         self.uses_lengths = uses_lengths
+        self.is_general = not uses_lengths
+        """A reading without the declared lengths also does without the stated laws."""
+        self.ensemble = Ensemble(cast, guesses)
         self.vacuous: set[Tree] = set()
         """The derivatives that vanish because their variable does not occur."""
         self.ranges = Ranges()
