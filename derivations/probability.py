@@ -20,7 +20,8 @@ class Distribution:
 
     name: str
     variables: tuple[sp.Idx, ...]
-    joint: sp.Expr
+    weight: sp.Expr
+    """What the joint is proportional to."""
 
     def __call__(self, *variables: sp.Idx, given: Any = ()) -> sp.Expr:
         """p(x, y), a marginal p(x), or a conditional `p(x, given=y)`."""
@@ -28,7 +29,14 @@ class Distribution:
         both = [*self._own(variables), *conditions]
         if not variables or len(set(both)) < len(both):
             raise ModelError(f"{self.name} takes each of its variables at most once, and at least one")
-        return self._marginal(both) / (self._marginal(conditions) if conditions else 1)
+        own = [each for each in self.variables if each in both]
+        body = self._total(both) / self._total(conditions)
+        if any(isinstance(each, sp.Idx) and each not in own for each in free(body)):
+            return body
+        event, given = (
+            ", ".join(f"#{own.index(each) + 1}" for each in own if each in half) for half in (variables, conditions)
+        )
+        return define(self.name + (rf"({event} \mid {given})" if given else f"({event})"), own, body)(*own)
 
     def _own(self, variables: Any) -> list[sp.Idx]:
         listed = list(variables) if isinstance(variables, tuple | list) else [variables]
@@ -38,13 +46,9 @@ class Distribution:
                 raise ModelError(f"{each} is not a variable of {self.name}, which has {known}")
         return listed
 
-    def _marginal(self, kept: Sequence[sp.Idx]) -> sp.Expr:
-        own, others = ([each for each in self.variables if (each in kept) == side] for side in (True, False))
-        body = total(self.joint, *others) if others else self.joint
-        places = ", ".join(f"#{n}" for n in range(1, len(own) + 1))
-        label = f"_{{{''.join(each.name.upper() for each in own)}}}" if others else ""
-        loose = sorted((each for each in free(body) if isinstance(each, sp.Idx) and each not in own), key=str)
-        return body if loose else define(f"{{{self.name}}}{label}({places})", own, body)(*own)
+    def _total(self, kept: Sequence[sp.Idx]) -> sp.Expr:
+        others = [each for each in self.variables if each not in kept]
+        return total(self.weight, *others) if others else self.weight
 
     def mean(self, body: Any, *, given: Any = ()) -> sp.Expr:
         """The mean of a formula in the variables, or its conditional mean."""
@@ -58,7 +62,7 @@ def distribution(name: str, *variables: sp.Idx, weight: Any = None) -> Distribut
     if not variables or len(set(variables)) < len(variables) or not all(isinstance(v, sp.Idx) for v in variables):
         raise ModelError(f"the variables of {name} must be different indices, but they are {variables}")
     table = arrays([rf"\tilde{{{name}}}"], positive=True)[variables] if weight is None else from_plain(weight)[0]
-    return Distribution(name, variables, table / total(table, *variables))
+    return Distribution(name, variables, table)
 
 
 def _checked(p: Any) -> Distribution:

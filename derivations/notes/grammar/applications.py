@@ -192,6 +192,8 @@ class Applications(Prefixes):
 
     def _called(self, head: Tree, arguments: Row, power: Row, row: Row) -> Tree:
         span, primes = span_of(row), head.name.primes
+        if head.name.letter in habits.DENSITIES and not marks_in(arguments, COMPARISONS):  # f(x : θ)
+            arguments = tuple(Mark(";", span=each.span) if is_mark(each, ":") else each for each in arguments)
         parts = [self._argument(part) for part in split(arguments, SEPARATORS)]
         signs = "".join(sign[0] for sign in marks_in(arguments, SEPARATORS))
         is_function = not head.name.is_capital or head.name.letter in habits.FUNCTIONS
@@ -324,7 +326,9 @@ class Applications(Prefixes):
         *outer, script = scripts if kind == "mean" and all(marks_in(each, ["sim"]) for each in scripts) else [script]
         stated = [self._argument(part) for each in given for part in split(each, [","])]
         measure = [self.measure(script, span), *stated]
-        parts = [self.expression(part) for part in split(event, [","])]
+        # In a model, the k of 𝔼_{k ∼ p}[r_k] runs as that of a sum does.
+        drawn = [each[0] for each in scripts if self.lexicon.is_model and each[1:] and is_mark(each[1], "sim")]
+        parts = [self.inside(drawn, part) for part in split(event, [","])]
         if len(parts) > 1 + (kind == "covariance"):
             raise Unread("this expectation has too many arguments", span)
         body = parts[0]

@@ -1,7 +1,7 @@
 """A mean under no density that is written out.
 
-Each random name is an unspecified function of a source of chance, and of what is given. Independent names have sources of
-their own. Where laws are stated, they give the first two moments, and integrals give the rest.
+Each random name is an unspecified function of a source of chance, and of what is given. Independent names have their
+own sources. Where laws are stated, they give the first two moments, and integrals give the rest.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from derivations.notes.meaning.dependence import overlap
 from derivations.notes.meaning.moments import Moments
 from derivations.notes.meaning.named_densities import Stated, diagonal_of, stated_by
 from derivations.notes.meaning.points import put_for_one
-from derivations.notes.meaning.random_names import drawn_by, random_names
+from derivations.notes.meaning.random_names import drawn_by, fixed_elsewhere, random_names
 from derivations.notes.meaning.reader import INVENTED, Place, Reader, chance_in
 from derivations.notes.meaning.tensors import Tensor, delta
 from derivations.notes.meaning.variables import variable_in
@@ -81,6 +81,7 @@ class Average(Moments):
             e.name for e in inside for own in drawn if overlap(variable_in(e), variable_in(own)) and e not in known
         }
         sure |= {each.name for each in drawn if each not in self.given}
+        fixed |= fixed_elsewhere(read, tree) if measure.op in (Op.COMPARE, Op.CALL) else set()
         self.names = random_names(read, body, sure, fixed, place) if is_written else sorted(sure)
         # Where the definition of a name does not apply, as that of P does not to P_t, nothing says that it is fixed.
         undefined = {name for name in read.scope.upstream(body) if read.cast.is_defined(name)} - read.cast.variables

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 
@@ -29,12 +29,14 @@ def total(read: Reader, tree: Tree, place: Place) -> Tensor:
     body, letter, lower, upper, *tests = tree.args
     if is_whole := read.ensemble.runs_over_all(tree):
         if not is_index(read, letter, body):
-            return _as_sum(read, tree, [], place)
+            return _as_sum(read, tree, [], place, partial(read.visible, body))
         tests = []
     if letter.args or letter.name.font:
         if tests or tree.text != "sum" or not read.cast.sides[1:]:
             raise Unread(f"a sum over the values of ${written(letter)}$ is not read", tree.span)
-        return _as_sum(read, tree, [read.index(end, place) for end in (lower, upper) if end], place)
+        return _as_sum(
+            read, tree, [read.index(end, place) for end in (lower, upper) if end], place, partial(read.visible, body)
+        )
     index = read.ranges.new(letter.name.latex)
     if is_whole:
         read.ranges.join(index, read.ranges.axis(("values", letter)))
@@ -110,16 +112,18 @@ def evaluation(read: Reader, tree: Tree, place: Place) -> Tensor:
     return read.put(read.visible(body, inner), read.value(variable, inner), read.value(value, place))
 
 
-def integral(read: Reader, tree: Tree, place: Place) -> Tensor:
+def integral(read: Reader, tree: Tree, place: Place, term: Callable[[Place], Tensor] | None = None) -> Tensor:
+    """`term` gives the value of the integrand, if that is more than its tree says."""
     body, letter, lower, upper = tree.args
+    term = term or partial(read.visible, body)
     inner = place.holding(letter.name)
     variable = read.value(letter, inner)
     ends = _within_support(
         read, tree, [_end(read, end, place) for end in (lower, upper)] if lower and upper else [], inner
     )
     if variable.axes or letter.args or (lower and not ends) or read.ensemble.has_unspecified_integrand:
-        return _as_sum(read, tree, ends, place)
-    value = read.visible(body, inner)
+        return _as_sum(read, tree, ends, place, term)
+    value = term(inner)
     if not ends and not read.deviations:
         read.gap("the ends of an integral are not written", tree, hides_slips=True)
     return value.map(lambda entry: DefiniteIntegral(entry, variable.entry, *(ends or (-sp.oo, sp.oo))))
@@ -139,7 +143,7 @@ def _within_support(read: Reader, tree: Tree, ends: list[sp.Expr], place: Place)
     return ends
 
 
-def _as_sum(read: Reader, tree: Tree, ends: list[sp.Expr], place: Place) -> Tensor:
+def _as_sum(read: Reader, tree: Tree, ends: list[sp.Expr], place: Place, term: Callable[[Place], Tensor]) -> Tensor:
     body, letter, lower, upper = tree.args[:4]
     moving = read.cast.variables | place.held | place.bound.keys()
     if not moving.isdisjoint(read.scope.upstream(lower) | read.scope.upstream(upper)):
@@ -149,9 +153,7 @@ def _as_sum(read: Reader, tree: Tree, ends: list[sp.Expr], place: Place) -> Tens
     domain: Hashable = (tree.op, *ends) if ends else (tree.op, lower, letter.name.stem) if lower else tree.op
     is_whole = read.ensemble.runs_over_all(tree)
     is_rising = is_whole or not ends or bool((ends[1] - ends[0]).is_extended_positive)
-    return over(
-        read, letter, body, place, partial(read.visible, body), None if is_whole else domain, is_rising=is_rising
-    )
+    return over(read, letter, body, place, term, None if is_whole else domain, is_rising=is_rising)
 
 
 def _end(read: Reader, tree: Tree, place: Place) -> sp.Expr:

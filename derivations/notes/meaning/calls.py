@@ -62,8 +62,9 @@ def call(read: Reader, tree: Tree, place: Place) -> Tensor:
     if known_as(tree.args[0].name) == "normal":  # N(x; μ = 0, σ² = 1) only names its arguments.
         tree = tree.with_args(*(each.args[1] if each.text == "=" else each for each in tree.args))
     head, *arguments = tree.args
-    if meaning := read.ensemble.meanings.get(tree):
-        read.used |= dict.fromkeys(read.scope.definitions.get(head.name, ())[:1])
+    if (meaning := read.ensemble.meanings.get(tree)) and not read.kind(tree, place).axes:
+        own = read.scope.definitions.get(head.name, ()) if meaning.op is Op.MEAN else read.scope.candidates(tree)
+        read.used |= dict.fromkeys(own[:1])
         read.guesses.note(f"${written(tree)}$ has its usual meaning") if meaning.op is Op.MEAN else None
         return read.value(meaning, place)
     is_chance = is_probability(tree) or read.ensemble.is_density(tree)
@@ -89,8 +90,8 @@ def call(read: Reader, tree: Tree, place: Place) -> Tensor:
         return named_density(read, tree, place)
     if not is_own and (special := read.ensemble.special_function(tree)):
         read.guesses.note(f"${head.name.latex}$ is the {special} function")
-        values = [read.value(argument, place) for argument in arguments]
-        return values[0].map(digamma) if special == "digamma" else read.algebra.entrywise(*values, beta_function)
+        first, last = (read.value(argument, place) for argument in (arguments[0], arguments[-1]))
+        return first.map(digamma) if special == "digamma" else read.algebra.entrywise(first, last, beta_function)
     if not is_own and (value := _known(read, tree, place)) is not None:
         return value
     if head.name.font == "word" and head.name.letter not in habits.PROBABILITIES:

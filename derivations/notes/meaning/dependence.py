@@ -9,7 +9,7 @@ from typing import NamedTuple
 from derivations.notes import habits
 from derivations.notes.grammar.trees import Name, Tree
 from derivations.notes.meaning.ensemble import Ensemble, Event
-from derivations.notes.meaning.variables import Outcome, Time, Variable, small
+from derivations.notes.meaning.variables import Outcome, Time, Variable, small, variable_in
 from derivations.notes.problems import Premise
 from derivations.notes.scopes.declarations import Independence
 
@@ -37,11 +37,12 @@ class Dependence:
         self.running = {v: value for v, value in outcomes if value in ensemble.binders and is_normalised}
         """The variables that are summed over somewhere, each with the letter that runs."""
         variables = {each.variable for each in self.split(outcomes)}
-        self._apart = [each for stated in ensemble.scope.independences for each in _about(stated, variables)]
+        # What is said of the variables is not said of a q that approximates their distribution.
+        is_theirs = head.name.letter in habits.JOINTS or all(ensemble.event(c)[0] == head for c in ensemble.calls)
+        stated = ensemble.scope.independences if is_theirs else ()
+        self._apart = [each for statement in stated for each in _about(statement, variables)]
         for each in self._apart:
-            self.guesses.note(each.words) if min(v.latex for v in each.first) < min(
-                v.latex for v in each.second
-            ) else None
+            self.guesses.note(each.words)
         self._state, self._is_hidden = self._markov(events, variables)
         self.order = sorted(variables, key=self._place)
         if self._state is None:
@@ -59,24 +60,13 @@ class Dependence:
         """With x_{1:t−1} and x_t for x_{1:t}, where the claim has one of those too."""
         found = []
         for variable, value in outcomes:
-            parts = next((pair for pair in _cuts(variable) if not self._written.isdisjoint(pair)), None)
-            is_cut = parts is not None and value not in self.ensemble.binders and value.name.stem == variable.name.stem
-            found += self.split([Outcome(v, v.tree(value)) for v in parts or ()]) if is_cut else []
-            found += (
-                []
-                if is_cut
-                else [
-                    Outcome(
-                        variable,
-                        variable.tree(value)
-                        if variable.times[1:]
-                        and value not in self.ensemble.binders
-                        and value.name.stem == variable.name.stem
-                        and not value.name.primes
-                        else value,
-                    )
-                ]
-            )
+            is_a_stretch = len(variable.times) == 2 and variable_in(value) == variable and not value.name.primes
+            if not is_a_stretch or value in self.ensemble.binders:
+                found.append(Outcome(variable, value))
+            elif parts := next((pair for pair in _cuts(variable) if not self._written.isdisjoint(pair)), None):
+                found += self.split([Outcome(each, each.tree(value)) for each in parts])
+            else:  # It has one spelling, whether it was written as x_{<t} or as x_{1:t−1}.
+                found.append(Outcome(variable, variable.tree(value)))
         return found
 
     def parents(self, variable: Variable, earlier: Sequence[Variable]) -> list[Variable]:

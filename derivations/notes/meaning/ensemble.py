@@ -9,13 +9,14 @@ from functools import cached_property
 
 from derivations.notes import habits
 from derivations.notes.grammar.known_functions import density_in, known_as, law_named
-from derivations.notes.grammar.trees import Name, Op, Tree, mentions, named, node, number, rewritten, walk
+from derivations.notes.grammar.trees import Name, Op, Tree, mentions, named, node, rewritten, walk, written
 from derivations.notes.meaning import information
 from derivations.notes.meaning.cast import Cast
+from derivations.notes.meaning.events import by_inclusion, by_the_chain_rule
+from derivations.notes.meaning.laws import any_point, at_a_point, law_in
 from derivations.notes.meaning.variables import Outcome, Variable, halves, outcomes_in, probability, small, variable_in
-from derivations.notes.problems import Guesses
-from derivations.notes.scopes.declarations import Scope, head_of, is_probability
-from derivations.notes.scopes.random_variables import MOMENTS
+from derivations.notes.problems import Guesses, Premise
+from derivations.notes.scopes.declarations import head_of, is_probability
 
 Event = tuple[list[Outcome], list[Outcome]]
 """What stands before the bar, and what stands after it."""
@@ -50,9 +51,13 @@ class Ensemble:
 
     @cached_property
     def meanings(self) -> dict[Tree, Tree]:
-        """What each entropy or divergence stands for, and each message such as α_t(z_t) = p(x_{1:t}, z_t)."""
+        """What stands for plainer probabilities: an entropy, a complement, or a message α_t(z_t) = p(x_{1:t}, z_t)."""
         found = {call: information.as_mean(call, self.cast.parts, self._completed) for call in self._information}
-        return {call: tree for call, tree in (found | dict(self._messages())).items() if tree is not None}
+        found |= dict(self._messages())
+        plain = [each for each in self._written if self.is_density(each) and not self.scope.candidates(each)]
+        found |= dict(by_inclusion(plain, self.guesses))
+        found |= dict(by_the_chain_rule(plain, self.cast.parts, self.scope, self.guesses))
+        return {call: tree for call, tree in found.items() if tree is not None}
 
     def _messages(self) -> Iterator[tuple[Tree, Tree]]:
         """Which density a probability is depends on its subscripts, so those are put in before it is read."""
@@ -82,7 +87,7 @@ class Ensemble:
 
     def _completed(self, density: Tree, others: Sequence[Tree]) -> Tree | None:
         if density.op is Op.CALL:
-            return _at_a_point(density, _any_point(density))
+            return at_a_point(density, any_point(density))
         if density.op is not Op.NAME:
             return density if density is others[-1] and others[0].op is Op.CALL else None
         beside = [each for each in others if each.op is Op.CALL] or [c for each in others for c in self._of(each)]
@@ -105,9 +110,10 @@ class Ensemble:
     def measure(self, mean: Tree) -> Tree | None:
         """The density that a mean is under, at the variables that it draws."""
         _, measure, *given = mean.args
-        law = measure.args[1] if measure.op is Op.COMPARE else measure
+        law = law_in(measure, self.scope)
+        found: Tree | None
         if law.op is Op.CALL and law_named(law.args[0].name):
-            found = _at_a_point(law, *mentions(measure.args[0])[:1]) if law is not measure else law
+            found = at_a_point(law, *mentions(measure.args[0])[:1]) if law is not measure else law
             return found if density_in(found) and not given and not mentions(measure.args[0])[1:] else None
         if head_of(law).name not in self.heads and law.op is not Op.CALL:
             found = self._beside(mean) if measure.op is not Op.COMPARE else None
@@ -144,16 +150,39 @@ class Ensemble:
         found = [f for f in found if all(each.value in bound for each in outcomes_in(f)[1])]
         sure = [f for f in found if is_probability(f) or _is_labelled(f)]
         others = [f for f in found if f.args[0].name.letter == "f" and (f.args[0].name not in inside or ";" in f.text)]
-        found = sure or others
+        found = sure or others or self._scores(means)
         return found if len({outcomes_in(each)[0] for each in found}) == 1 else []
+
+    def _scores(self, means: Sequence[Tree]) -> list[Tree]:
+        """The p of 𝔼[∂ ln p(x | θ)/∂θ]. Such a mean may be under the model, or under the data."""
+        slopes = [part for part in walk(*means) if part.op is Op.DERIVATIVE]
+        calls = {
+            c: s.args[1]
+            for s in slopes
+            for c in walk(s)
+            if c.op is Op.CALL and c.args[0].name.letter in habits.DENSITIES
+        }
+        (call, parameter), *others = calls.items() if calls else [(None, None)]
+        if (
+            call is None
+            or others
+            or parameter not in halves(call)[1]
+            or any(m.args[1] and m.args[1] != parameter for m in means)
+        ):
+            return []
+        is_said = all(each.args[1] for each in means) or bool(habits.SCORE.search(self.scope.prose))
+        choices = Premise(f"the mean is under ${written(call)}$"), "the mean may be under any distribution"
+        return [call] * self.guesses.choose(*choices, usually_first=is_said)
 
     def _beside(self, mean: Tree) -> Tree | None:
         """The density for a plain 𝔼[g(X)], where the claim also writes ∫ … p(x) dx."""
         body, measure, *given = mean.args
         events = [outcomes_in(each) for each in self._weights]
         running = {each.variable: each.value for _, event, _ in events for each in event}
-        stated = dict(each.args if each.text == "=" else (each, each) for each in given)
+        stated = dict((each.args[0], each.args[1]) if each.text == "=" else (each, each) for each in given)
         inner = [found.body for found in self.scope.reached([body])]
+        is_label = any(measure == each.value for _, _, own in events for each in own if each.variable not in running)
+        measure = Tree(Op.NOTHING, span=mean.span) if is_label else measure  # The θ of 𝔼_θ.
         used = set(map(_folded, mentions(measure) if measure else mentions(body, *inner))) - set(map(_folded, stated))
         drawn = {variable: value for variable, value in running.items() if _folded(value) in used}
         if not drawn or (measure and len(drawn) < len(used)) or any(each.op is not Op.NAME for each in stated):
@@ -208,6 +237,7 @@ class Ensemble:
             and not upper
         )
         is_count = total.op is Op.SUM and lower.text == "1" and upper.is_letter and upper.name != _INFINITY
+        is_count |= bool(self._weights) and lower.text == "0" and upper.name == _INFINITY
         is_usual = (is_whole and not tests[1:]) or (is_count and is_alike and not tests)
         if not is_usual and (tests or not is_alike):
             return False
@@ -317,35 +347,3 @@ def _folded(value: Tree) -> Variable:
 def _items(tree: Tree) -> Sequence[Tree]:
     tree = tree.args[0] if tree.text == "list (" else tree
     return tree.args if tree.op is Op.LIST else [tree]
-
-
-def _at_a_point(law: Tree, *point: Tree) -> Tree:
-    """𝒩(x | μ, σ²), for 𝒩(μ, σ²)."""
-    is_bare = law_named(law.args[0].name) and not density_in(law)
-    return probability(law.args[0], point, law.args[1:]) if is_bare else law
-
-
-def implied_by(sides: Sequence[Tree], scope: Scope) -> list[Tree]:
-    """The densities that some means rest on without writing them. They bear on kinds, and need their definitions."""
-    parts = list(walk(*sides, *(found.body for found in scope.reached(sides))))
-    means = [part for part in parts if part.op is Op.MEAN]
-    names = frozenset[Name]().union(*map(scope.upstream, means))
-    laws = [*(law for name, law in scope.laws.items() if name in names), *(each.args[1] for each in means)]
-    stated = (law.args for law in laws if law.op is Op.COMPARE and law.args[0].op is Op.NAME)
-    found = []
-    for name, law in (each for each in stated if each[1].op is Op.CALL):
-        if law.args[0].name == MOMENTS:  # They have the shapes of a Gaussian's.
-            law = law.with_args(
-                named(Name("N", "cal"), span=law.span), *(e or number(0, law.span) for e in law.args[1:])
-            )
-        found += [_at_a_point(law, name)] if law_named(law.args[0].name) else []
-    calls = (part for part in parts if part.op is Op.CALL and information.is_standard(part, scope))
-    bare = [each for call in calls for each in information.distributions_in(call)]
-    found += [_at_a_point(each, _any_point(each)) for each in bare if each.op is Op.CALL]
-    bare += [each.args[1].args[1] if each.args[1].op is Op.COMPARE else each.args[1] for each in means]
-    heads = (each.name for each in bare if each.op is Op.NAME)
-    return [*found, *(each.call for name in heads for each in scope.definitions.get(name, ()) if each.parameters)]
-
-
-def _any_point(near: Tree) -> Tree:
-    return named(Name("x", accents=("check",)), span=near.span)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from derivations.notes.grammar.known_functions import density_in
-from derivations.notes.grammar.trees import Name, Op, Tree, mentions, node, rewritten, walk
+from derivations.notes.grammar.trees import Name, Op, Tree, mentions, node, rewritten
 from derivations.notes.meaning.averages import Average, as_functions
-from derivations.notes.meaning.points import is_entangled, over
-from derivations.notes.meaning.random_names import drawn_by, random_names
-from derivations.notes.meaning.reader import Place, Reader
+from derivations.notes.meaning.binding_operators import integral
+from derivations.notes.meaning.points import is_entangled, over, refuse_labels
+from derivations.notes.meaning.random_names import drawn_by, fixed_elsewhere, random_names
+from derivations.notes.meaning.reader import Place, Reader, chance_in
 from derivations.notes.meaning.tensors import Tensor
 from derivations.notes.meaning.variables import halves, small
 from derivations.notes.problems import Unread
@@ -18,11 +20,14 @@ from numeric.terms.substitution import replace as substitute
 
 
 def mean(read: Reader, tree: Tree, place: Place) -> Tensor:
+    for letter in drawn_by(tree.args[1])[0] if tree.args[1].op in (Op.COMPARE, Op.CALL) else ():
+        refuse_labels(read, letter, tree.args[0])
     density = read.ensemble.measure(tree)
     letters = halves(density)[0] if density else ()
     if density is None or any(is_entangled(read, letter, tree.args[0]) for letter in letters):
         return Average(read, tree, place).value()
     law = _named_law(read, density)
+    law = None if law and density_in(law) == "categorical" and not read.kind(letters[0], place).axes else law
     binder = read.ensemble.binders.get(letters[0], tree)
     if law and binder.op is Op.MEAN and not _weights_an_integral(read, letters[0]):
         stated = node(Op.COMPARE, letters[0], law.with_args(law.args[0], *law.args[2:]), text="sim")
@@ -52,19 +57,23 @@ def _weighted(read: Reader, tree: Tree, density: Tree, letters: Sequence[Tree], 
         raise Unread("a variable is drawn and also given", tree.span)
     read.guesses.note(f"the mean is under ${_in_words(density)}$") if tree.args[1].op is not Op.CALL else None
     # The X of 𝔼[X] takes the values x. Whatever else may be random is some function of those.
-    names = read.scope.upstream(body, drawn)
-    capitals = {name: each for each in letters for name in names - drawn if small(name) == each.name}
-    capitals = capitals if tree in read.cast.parts and tree.args[1].op is not Op.CALL else {}
+    names = read.scope.upstream(body, drawn) - drawn - read.scope.definitions.keys()
+    names -= {part.args[0].name for part in read.cast.parts if part.op is Op.CALL}
+    is_named = tree in read.cast.parts and tree.args[1].op not in (Op.CALL, Op.COMPARE)
+    capitals = {name: each for each in letters for name in sorted(names) if is_named and small(name) == each.name}
     others: list[Name] = []
     if tree in read.cast.parts and read.cast.sides[1:]:
-        fixed = {each.name for each in mentions(*halves(density)[1], *tree.args[2:])} | _drawn_outside(read, tree)
+        fixed = {each.name for each in mentions(*halves(density)[1], *tree.args[2:])} | fixed_elsewhere(read, tree)
         others = [
             n for n in random_names(read, body, drawn | set(capitals), fixed, place) if n not in {*drawn, *capitals}
         ]
 
     def term(inner: Place) -> Tensor:
         value = read.visible(body, inner.holding(*others, *capitals))
-        draws = as_functions(read, others, tuple(letters), [read.value(each, inner).whole() for each in letters])
+        point = [read.value(each, inner).whole() for each in letters]
+        draws = as_functions(read, others, tuple(letters), point)
+        for chance in map(chance_in, sorted(read.cast.estimators)):
+            draws[chance] = read.unknown(read.spelling(chance.name + " ", tuple(letters)), [], point)
         value = value.with_entry(substitute(value.entry, draws))
         for mention in (each for each in read.kinds.names if each.name in capitals):
             if mention.args != capitals[mention.name].args or mention.args:
@@ -75,20 +84,14 @@ def _weighted(read: Reader, tree: Tree, density: Tree, letters: Sequence[Tree], 
         return read.algebra.times(read.visible(density, inner), value)
 
     def rest(count: int, inner: Place) -> Tensor:
-        whole = node(Op.PRODUCT, density, body)
-        return (
-            over(read, letters[count], whole, inner, lambda p: rest(count + 1, p)) if letters[count:] else term(inner)
-        )
+        if count == len(letters):
+            return term(inner)
+        whole, binder = node(Op.PRODUCT, density, body), read.ensemble.binders.get(letters[count], tree)
+        if binder.op is Op.INTEGRAL:
+            return integral(read, binder.with_args(whole, *binder.args[1:]), inner, partial(rest, count + 1))
+        return over(read, letters[count], whole, inner, partial(rest, count + 1))
 
     return rest(0, place)
-
-
-def _drawn_outside(read: Reader, tree: Tree) -> set[Name]:
-    """What the means around this one draw. It is fixed in here."""
-    around = (p for p in read.cast.parts if p.op is Op.MEAN and p != tree and tree in walk(p.args[0]))
-    return {
-        e.name for p in around if p.args[1] != tree.args[1] for e in drawn_by(read.ensemble.measure(p) or p.args[1])[0]
-    }
 
 
 def _in_words(density: Tree) -> str:

@@ -10,12 +10,12 @@ import sympy as sp
 
 from derivations.densities import LAWS, VECTOR_LAWS, Law
 from derivations.notes.grammar.known_functions import density_in, law_named
-from derivations.notes.grammar.trees import Name, Tree, written
+from derivations.notes.grammar.trees import Tree, written
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.meaning.magnitudes import apply
 from derivations.notes.meaning.reader import Place, Reader
 from derivations.notes.meaning.tensors import Tensor, delta
-from derivations.notes.problems import Misfit, Unread
+from derivations.notes.problems import Misfit, Reason, Unread
 from derivations.notes.scopes.random_variables import MOMENTS
 from numeric.terms.nodes import Use
 from numeric.terms.substitution import unfold
@@ -66,7 +66,7 @@ def _parameters(read: Reader, head: Tree, trees: Sequence[Tree], place: Place) -
     if law.has_rate:
         choices = (f"the last parameter of the {name} law is its {what}" for what in ("rate", "scale"))
         values[-1] **= 1 if read.guesses.choose(*choices, usually_first=last.name.letter != "theta") else -1
-    if name == "normal" and last.name.letter == "sigma":
+    if name == "normal" and (last.name.letter == "sigma" or (not last.names and values[-1] != 1)):
         choices = (f"the last argument of the Gaussian is its {what}" for what in ("variance", "standard deviation"))
         values[-1] **= 1 if read.guesses.choose(*choices) else 2
     if name == "student":
@@ -129,7 +129,7 @@ def stated_by(read: Reader, head: Tree, parameters: Sequence[Tree], axes: int, p
         return Stated(mean, Tensor(entry, (*own.axes, other)))
     if name not in LAWS or axes or len(parameters) != len(LAWS[name].density.parameters) - 1:
         return None
-    if head.name in read.scope.definitions and head.name != Name("N", "cal"):
-        read.guesses.note(f"`{head.name.letter}` has its usual parameters")
+    if name != "normal" and read.cast.sides[1:]:
+        read.gap(f"`{head.name.letter}` may have other parameters than the usual ones", head, Reason.UNCONFIRMED)
     law, values = LAWS[name], _parameters(read, head, parameters, place)
     return Stated(Tensor(law.at(law.mean, *values)), Tensor(law.at(law.variance, *values)), law, values)

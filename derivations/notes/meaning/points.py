@@ -6,6 +6,7 @@ exchanging the order of sums, integrals and derivatives. All that runs over one 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import NamedTuple
@@ -98,7 +99,17 @@ def is_entangled(read: Reader, letter: Tree, body: Tree) -> bool:
     return any(variable_in(each).times[1:] or (each.loose_indices and not is_array and each.is_bold) for each in others)
 
 
+def refuse_labels(read: Reader, letter: Tree, body: Tree) -> None:
+    """As θ runs, p_θ(x) is not one fixed function."""
+    label = re.compile(rf"(?<![\w\\]){re.escape(letter.name.latex)}(?![a-z])")
+    for call in walk(body, *(found.body for found in read.scope.reached([body]))):
+        is_labelled = call.op is Op.CALL and label.search(call.args[0].name.below) and letter not in call.args
+        if is_labelled and not read.scope.candidates(call):
+            raise Unread(f"a letter in the label of ${call.args[0].name.latex}$ runs", call.span)
+
+
 def _refuse_hidden_uses(read: Reader, letter: Tree, body: Tree, place: Place) -> None:
+    refuse_labels(read, letter, body)
     if is_entangled(read, letter, body):
         raise Unread(f"${written(letter)}$ runs beside others that may be a part of it", letter.span)
     for found in read.scope.reached([body], place.held | {letter.name}):

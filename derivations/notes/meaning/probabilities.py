@@ -2,7 +2,8 @@
 
 By the chain rule, a joint density is a product of conditionals. Each is the exponential of an unspecified function, one
 for each variable and set of parents. Where the claim sums over a variable, its conditionals are normalised, and the
-densities that lack it are marginals. The true conditionals are one choice of those functions, so a proof holds for them.
+densities that lack it are marginals. The true conditionals are one choice of those functions, so a proof holds for
+them.
 """
 
 from __future__ import annotations
@@ -33,7 +34,7 @@ def probability_of(read: Reader, tree: Tree, place: Place) -> Tensor:
     read.guesses.note(f"${head.name.latex}$ is a probability")
     _note_reordering(read, tree)
     joint = _Joint(read, head, place)
-    # An author's own formula is not known to sum to one. If it is left out, and the claim is about it alone, nor is this.
+    # An author's own formula may not sum to one, so a claim about it alone must not rest on that.
     joint.is_normalised = not read.scope.candidates(tree) or relates_several(read, tree)
     return Tensor(joint([*event, *given]) / (joint(given) if given else 1))
 

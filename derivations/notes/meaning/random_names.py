@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from derivations.notes import habits
 from derivations.notes.grammar.known_functions import known_as
-from derivations.notes.grammar.trees import Name, Op, Tree, mentions, walk
+from derivations.notes.grammar.trees import ARGUMENT, Name, Op, Tree, mentions, walk
 from derivations.notes.meaning.reader import Place, Reader
 from derivations.notes.meaning.variables import halves
 from derivations.notes.problems import Unread
@@ -24,6 +24,14 @@ def drawn_by(measure: Tree) -> tuple[list[Tree], list[Tree]]:
         event, given = halves(measure)
         return mentions(*event), mentions(*given)
     return [each for each in mentions(measure) if each.name.letter not in habits.CONSTANTS], []
+
+
+def fixed_elsewhere(read: Reader, tree: Tree) -> set[Name]:
+    """What the means around this one draw, and what other measures are conditioned on though none draws it."""
+    means = {p: drawn_by(read.ensemble.measure(p) or p.args[1]) for p in read.cast.parts if p.op is Op.MEAN}
+    drawn, given = ({e.name for own in means.values() for e in own[side]} for side in (0, 1))
+    around = (own[0] for p, own in means.items() if p.args[1] != tree.args[1] and tree in walk(p.args[0]))
+    return {each.name for own in around for each in own} | (given - drawn)
 
 
 def random_names(
@@ -45,7 +53,7 @@ def random_names(
     )
     only = {name for own in inside if len(own) == 1 for name in own}
     found = []
-    for name in sorted(names - called - indices - (set(fixed) - set(drawn))):
+    for name in sorted(names - called - indices - {ARGUMENT} - (set(fixed) - set(drawn))):
         is_sure = name in drawn or (name, Trait.RANDOM) in traits or name in cast.hidden
         is_fixed = name.letter in ("e", "I", "0", "1") or name in cast.variables or (name, Trait.CONSTANT) in traits
         if not is_sure and (cast.is_defined(name) or (is_fixed and name not in alone)):

@@ -122,9 +122,11 @@ def outcomes_in(call: Tree) -> tuple[Name, list[Outcome], list[Outcome]]:
     name = call.args[0].name
     event, given = ([_outcome(part) for each in half for part in _conjuncts(each)] for half in halves(call))
     both, labels = [*event, *given], re.split(r" ?[,|] ?|(?<=\w)(?=\w)", name.below)
-    if len(labels) == len(both) and all(len(each) == 1 and each.isupper() for each in labels):
+    if len(labels) in (len(event), len(both)) and all(len(each) == 1 and each.isupper() for each in labels):
         name = name._replace(below="")
-        both = [Outcome(Variable(small(Name(own))), each.value) for own, each in zip(labels, both, strict=True)]
+        both[: len(labels)] = (
+            Outcome(Variable(small(Name(n))), e.value) for n, e in zip(labels, both[:], strict=False)
+        )
     # In q(x′ | x) and in q(x | x′), the first is the later state.
     counts = ([other.variable for other in both[n + 1 :]].count(each.variable) for n, each in enumerate(both))
     both = [

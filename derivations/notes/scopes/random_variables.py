@@ -8,9 +8,11 @@ from dataclasses import replace
 from typing import Protocol
 
 from derivations.notes import habits
+from derivations.notes.grammar.known_functions import law_named
 from derivations.notes.grammar.rows import is_mark, marks_in, split, stem_of
-from derivations.notes.grammar.trees import Name, Op, Tree, has, named, node, number
-from derivations.notes.scopes.declarations import Independence, Scope, Side, Trait
+from derivations.notes.grammar.trees import Name, Op, Tree, has, named, node, number, written
+from derivations.notes.scopes.declarations import Fact, Independence, Scope, Side, Trait
+from derivations.notes.scopes.sentences import symmetry
 from derivations.notes.syntax import Block, Formula, Letter, Prose, Row
 
 MOMENTS = Name("moments", "word")
@@ -24,7 +26,8 @@ _DEPENDENT = re.compile(r"\b(?:dependent|correlated)\b|(?:\bnot|n't|\bno longer)
 _OTHER_SENSE = re.compile(r"linearly|pairwise|independent variable|\bonly if|\bwhether|\bunless|\bnot\b|n't")
 _MOMENT = re.compile(
     r"\b(?:with|has|have|having|and)\s+(?:(?:an?|the|common|same|finite|known|unknown)\s+)*(zero|unit)?[- ]?"
-    rf"(mean|expectation|expected value|variance|covariance|standard deviation)(?: vector| matrix)?\b\s*(?:{_SLOT}|(zero))?"
+    rf"(mean|expectation|expected value|variance|covariance|standard deviation)(?: vector| matrix)?"
+    rf"\b\s*(?:{_SLOT}|(zero))?"
 )
 
 Sides = Mapping[int, Sequence[tuple[Sequence[Side], Sequence[str]]]]
@@ -45,9 +48,6 @@ def _sentence_at(blocks: Sequence[Block], position: int) -> str:
     def block_at(place: int) -> Block | None:
         return blocks[place] if 0 <= place < len(blocks) else None
 
-    def slot(place: int) -> str:
-        return f"${place}$" + " iid" * bool(_IID.search(getattr(blocks[place], "latex", "")))
-
     def words(step: int) -> Iterator[str]:
         for place in range(position + step, position + step * _FURTHEST, step):
             block = block_at(place)
@@ -57,18 +57,20 @@ def _sentence_at(blocks: Sequence[Block], position: int) -> str:
                 yield parts[-(step < 0)]
                 if parts[1:]:
                     return
-            elif not isinstance(block, Formula) or (step < 0 and block.display):
-                return
-            else:
-                yield slot(place)
-                if block.display or block.latex.rstrip().endswith("."):
+            elif isinstance(block, Formula):
+                is_last = block.display or block.latex.rstrip().endswith(".")
+                yield from [] if is_last and step < 0 else [f"${place}$"]
+                if is_last:
                     return
+            else:
+                return
 
-    return " ".join(" ".join([*reversed(list(words(-1))), slot(position), *words(1)]).split())
+    rest = () if getattr(blocks[position], "latex", "").rstrip().endswith(".") else words(1)
+    return " ".join(" ".join([*reversed(list(words(-1))), f"${position}$", *rest]).split())
 
 
 def described(scope: Scope, blocks: Sequence[Block], position: int, lines: Mapping[int, Sequence[Parsed]]) -> Scope:
-    """Add what the sentence around an inline formula says. It is heard again at each of its formulas."""
+    """Add what the sentence around a formula says. It is heard again at each of its formulas."""
     sentence = _sentence_at(blocks, position)
     places = list(map(int, re.findall(_SLOT, sentence)))
     own = {place: [line for line in lines.get(place, ()) if all(line.sides)] for place in places}
@@ -77,8 +79,13 @@ def described(scope: Scope, blocks: Sequence[Block], position: int, lines: Mappi
         return replace(scope, independent=())
     for found in _MOMENT.finditer(sentence):
         scope = _with_moment(scope, found, _subjects(_MOMENT.sub("", sentence[: found.start()]), sides)[-1:], sides)
+    for law in (each.args[1] for each in scope.laws.values() if each.args[1].op is Op.CALL):
+        scope = _with_symmetry(scope, law)
     until = max(places) if habits.SUPPOSING.search(sentence) else None
-    new = (each._replace(until=until) for each in _independences(sentence, sides) if each.first and each.second)
+    stated = list(_independences(sentence, sides))
+    if _IID.search(getattr(blocks[position], "latex", "")):  # It is written over the ∼.
+        stated += _independences(f"${position}$ are iid", sides)
+    new = (each._replace(until=until) for each in stated if each.first and each.second)
     return replace(scope, independent=tuple(dict.fromkeys([*scope.independent, *new])))
 
 
@@ -173,3 +180,13 @@ def _with_moment(scope: Scope, found: re.Match[str], subjects: Sequence[Tree], s
 
 def _head(subject: Tree) -> Tree:
     return named(MOMENTS, span=subject.span)
+
+
+def _with_symmetry(scope: Scope, law: Tree) -> Scope:
+    """A covariance matrix is symmetric."""
+    head, *_, last = law.args
+    is_matrix = last.op is Op.NAME and last.name.is_capital and (last.is_bold or last.name.letter == "Sigma")
+    is_covariance = (head.name == MOMENTS or law_named(head.name) == "normal") and last.name.letter != "I"
+    if not (is_matrix and is_covariance) or last.args or any(each.tree == symmetry(last) for each in scope.facts):
+        return scope
+    return replace(scope, facts=(*scope.facts, Fact(symmetry(last), rf"{written(last)} = {written(last)}^\top")))

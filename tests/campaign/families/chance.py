@@ -1,11 +1,12 @@
-"""Expectations over a random number or a random array, with and without given moments."""
+"""Expectations, with and without given moments; and the marginals, conditionals and entropies of a joint table."""
 
 import mpmath
 import sympy as sp
 
+from derivations.probability import distribution, divergence, entropy, mutual_information
 from numeric.terms.binders import apply, guarded, relation
 from numeric.terms.nodes import Expectation
-from tests.algebra.formulas import N, h, i, j, u
+from tests.algebra.formulas import A, N, h, i, j, u, x
 from tests.campaign.claims import in_a_context, law, sequence, term, total
 from tests.campaign.families.facts import stating
 
@@ -95,3 +96,36 @@ def _with_moments(random):
 
 def expectations(random):
     return in_a_context(random, *(_by_linearity if random.random() < 0.8 else _with_moments)(random))
+
+
+def _small(values, random):
+    """The interpreter repeats each inner sum, so the table must be small."""
+    return {N: min(values[N], 2)}
+
+
+def probability(random):
+    """The interpreter adds up the tables, so it knows none of these laws."""
+    f, g = sequence(random), sequence(random)
+    weights = [1 + A[i, j] ** 2, apply(sp.exp, A[j, i]), 2 + A[j, i] ** 2 + x[i] ** 2, 1 / (1 + A[i, j] ** 2)]
+    p, q = (distribution(name, i, j, weight=own) for name, own in zip("pq", random.sample(weights, 2), strict=True))
+    a, b = random.sample([i, j], 2)
+    both = f(a) * g(b)
+
+    def log(value):
+        return apply(sp.log, value)
+
+    laws = [
+        lambda: (p(a, given=b), p(b, given=a) * p(a) / total(p(b, given=a) * p(a), a), p(b, given=a) * p(b) / p(a)),
+        lambda: (total(p(a, given=b) * (f(a) + u), a), p.mean(f(a), given=b) + u, p.mean(f(a)) + u),
+        lambda: (p.mean(p.mean(both, given=b)), p.mean(both), p.mean(f(a)) * p.mean(g(b))),
+        lambda: (p.mean(both), q.mean(both * p(a, b) / q(a, b)), q.mean(both * q(a, b) / p(a, b))),
+        lambda: (entropy(p), entropy(p, a) + entropy(p, b, given=a), entropy(p, b) + entropy(p, b, given=a)),
+        lambda: (mutual_information(p, a, b), entropy(p, a) - entropy(p, a, given=b), entropy(p, a) - entropy(p, b)),
+        lambda: (-p.mean(log(q(a, b))), entropy(p) + divergence(p, q), entropy(p) + divergence(q, p)),
+        lambda: (
+            log(p(b)),
+            total(q(a, given=b) * (log(p(a, b) / q(a, given=b)) + log(q(a, given=b) / p(a, given=b))), a),
+            total(q(a, given=b) * log(p(a, b) / q(a, given=b)), a),
+        ),
+    ]
+    return in_a_context(random, *law(*random.choice(laws)(), prepare=_small, thorough=False), sums=False)
