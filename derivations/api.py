@@ -27,6 +27,10 @@ from derivations.notation import sizes as sizes
 from derivations.notation import total as total
 from derivations.notation import unknown as unknown
 from derivations.notation import variance as variance
+from derivations.probability import distribution as distribution
+from derivations.probability import divergence as divergence
+from derivations.probability import entropy as entropy
+from derivations.probability import mutual_information as mutual_information
 from derivations.proofs.claims import prove as prove
 from derivations.proofs.derivation import Derivation as Derivation
 from derivations.proofs.record import Verdict as Verdict

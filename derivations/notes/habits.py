@@ -121,3 +121,10 @@ DOT_PRODUCT = _words("(dot|inner|scalar) products?, skalarprodukt*, produit scal
 BY_COLUMNS = _words("denominator[- ]layout", "分母レイアウト 分母布局")
 SAME_SHAPE = _words("same (shape|size|dimensions?), denominator[- ]layout", "同じ形 形状相同 同型")
 INDEPENDENT = _words(r"(?<!not )independent(ly)?, i\.?i\.?d, indépendant*, unabhängig*", "独立")
+INFORMATION = _words("entrop*, mutual information", "エントロピー 熵 情報量 互信息")
+MARKOV = _words(
+    "markov(ian)?[- ](chains?|process*|propert*|models?|assumption), markovian, is markov", "マルコフ 马尔可夫"
+)
+HIDDEN_MARKOV = _words("hidden markov, hmms?, state[- ]space models?", "隠れマルコフ 隐马尔可夫")
+NOT_MARKOV = _words("no[nt][- ](an? )?markov*, (second|higher|\\w*th)[- ]order")
+SCORE = _words("fisher, score function, cram[eé]r*", "フィッシャー")

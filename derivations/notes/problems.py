@@ -89,3 +89,9 @@ class Erasing(str):
     """The words for a choice that makes a part vanish. Many wrong steps hold on it too."""
 
     __slots__ = ()
+
+
+class Premise(Erasing):
+    """The words for something that authors often take for granted, such as independence. It is tried on any step."""
+
+    __slots__ = ()

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import repeat
 from types import UnionType
 
 import sympy as sp
@@ -218,7 +219,7 @@ def walk(expr: sp.Basic, *, into_definitions: bool = False) -> Iterator[sp.Basic
 def holds(expr: sp.Basic, kind: type | UnionType) -> bool:
     """Whether there is a node of this kind in the expression, or in a definition that it uses."""
     parts = [expr.body] if isinstance(expr, Definition) else () if is_leaf(expr) else expr.args
-    return isinstance(expr, kind) or any(holds(part, kind) for part in parts)
+    return isinstance(expr, kind) or any(map(holds, parts, repeat(kind)))  # A generator would double the stack.
 
 
 def holds_integral(expr: sp.Basic) -> bool:

@@ -231,6 +231,12 @@ class Prefixes(ABC):
         finally:
             self.integrated = outer
         ends = [self.optional(split(end, ["="])[-1], big) for end in (big.below, big.above)]
+        while not any(ends) and rest[1:] and is_letter(rest[0], "d") and stem_of(rest[1]):  # ∫ p(x, y) dx dy
+            integrand, variable, rest = (
+                node(Op.INTEGRAL, integrand, variable, *ends),
+                self.expression(rest[1:2]),
+                rest[2:],
+            )
         return node(Op.INTEGRAL, integrand, variable, *ends, span=span_of((big, *row[: len(row) - len(rest)]))), rest
 
     def derivative(self, row: Row) -> Parsed | None:

@@ -12,6 +12,7 @@ import sympy as sp
 
 from derivations.kernel.derivative import carry_out, name_of
 from derivations.notes import habits
+from derivations.notes.grammar.known_functions import density_in
 from derivations.notes.grammar.prefixes import COVERS_ALL, ONE_TERM
 from derivations.notes.grammar.trees import Name, Op, Tree, has, walk
 from derivations.notes.judging import causes, unstated
@@ -188,6 +189,8 @@ class Slips:
         """Whether an edit may make both sides the same. Mostly that only undoes what the equation was there to say."""
         if edit.is_false_law or not (edit.tree.names or has(edit.tree, Op.OPAQUE)):
             return True
+        if density_in(self.hearing.sides[0]):
+            return edit.weight is not Weight.WEAK
         if self.step.role is Role.CONTINUATION and not edit.is_renaming:
             return edit.weight is Weight.SURE or self.weakest is Weight.WEAK
         sizes = [sum(1 for _ in walk(tree)) for tree in (edit.tree, *self.hearing.sides)]

@@ -21,7 +21,7 @@ from derivations.notes.judging.trial import usable_facts
 from derivations.notes.kinds.kind_inference import NUMBERS
 from derivations.notes.meaning.readings import Reading, read
 from derivations.notes.meaning.relations import Form
-from derivations.notes.problems import Erasing, Unread
+from derivations.notes.problems import Erasing, Premise, Unread
 from derivations.notes.scopes.declarations import Role, Step, Subject
 from derivations.proofs.claims import judge
 from numeric.terms.binders import relation
@@ -103,7 +103,7 @@ def _with_repeats_summed(tree: Tree) -> Tree:
 def _other_readings(hearing: Hearing, others: Sequence[str]) -> Iterator[Narrower]:
     for other in others:
         is_lax = isinstance(other, Erasing)
-        is_restated = is_lax and not hearing.step.before
+        is_restated = is_lax and not hearing.step.before and not isinstance(other, Premise)
         if not is_restated and hearing.success_of(question := hearing.overruling(other)):
             yield Narrower(f"holds only if {other}", is_lax=is_lax)
         elif other == COVERS_ONE:  # A derivative of less may have more axes, and so a layout to choose.

@@ -24,6 +24,7 @@ from derivations.notes.grammar.trees import (
     walk,
     written,
 )
+from derivations.notes.judging import chance_slips
 from derivations.notes.syntax import Span
 
 _WRONG_INDEX, _MISSING_INDEX, _WRONG_NAME = "an index is wrong", "an index is missing", "a name is wrong"
@@ -74,6 +75,7 @@ class Material:
 def edits(side: Tree, other: Tree, material: Material) -> list[Edit]:
     """The edits of one side, the surest first. A part that was copied from the other side is edited only as a whole."""
     found = [*_within(side, material, set(walk(other)), is_term=True), *_of_side(side, material)]
+    found += [Edit(*each, Weight.LIKELY) for each in chance_slips.mended(side, other)]
     first: dict[Tree, Edit] = {}
     for edit in sorted(found, key=lambda edit: (edit.weight, edit.adds_a_factor)):
         first.setdefault(edit.tree, edit)

@@ -7,7 +7,7 @@ from enum import IntEnum, auto
 from itertools import pairwise, product
 
 from derivations.notes import habits
-from derivations.notes.grammar.known_functions import ENTRYWISE, known_as
+from derivations.notes.grammar.known_functions import ENTRYWISE, density_in, known_as
 from derivations.notes.grammar.matrices import BLOCKS, EITHER, ELIDED, grid_of
 from derivations.notes.grammar.precedence import SIGN
 from derivations.notes.grammar.trees import ARGUMENT, Name, Op, Tree
@@ -321,8 +321,13 @@ class Rules:
         elif function == "normal" and len(arguments) == 3:
             self.wish(Strength.NOTATION, SAME, *arguments[:2]) if call.args[2].names else None
             self.wish(Strength.PLAUSIBLE, table([(S, S), (C, M)]), arguments[0], arguments[2])
+            if any(name.stem == Name("I") for name in call.args[3].names):
+                self.wish(Strength.NOTATION, COLUMN, arguments[0])
             if call.args[3].name.is_capital:
                 self.wish(Strength.USUAL, MATRIX, arguments[2])
+        elif density_in(call) in ("dirichlet", "categorical"):
+            for argument in arguments[density_in(call) == "categorical" :]:
+                self.wish(Strength.NOTATION, COLUMN, argument)
         elif not is_probability(call):
             self.passed.update(arguments)
             self.wish(Strength.LIKELY, NO_ROW, place)

@@ -13,7 +13,7 @@ from derivations.notes.grammar.matrices import ELIDED
 from derivations.notes.grammar.precedence import SIGN, UNREAD
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, written
 from derivations.notes.kinds.constraints import Kind
-from derivations.notes.meaning import binding_operators, slopes, written_matrices
+from derivations.notes.meaning import binding_operators, means, slopes, written_matrices
 from derivations.notes.meaning.calls import call
 from derivations.notes.meaning.differentials import differential
 from derivations.notes.meaning.magnitudes import apply, size_of
@@ -38,7 +38,7 @@ _ELSEWHERE: dict[Op, Callable[[Reader, Tree, Place], Tensor]] = {
     Op.INTEGRAL: binding_operators.integral,
     Op.LIMIT: binding_operators.limit,
     Op.AT: binding_operators.evaluation,
-    Op.MEAN: binding_operators.mean,
+    Op.MEAN: means.mean,
     Op.DERIVATIVE: slopes.derivative,
     Op.SLOPE: slopes.at_a_point,
     Op.MATRIX: written_matrices.matrix,

@@ -17,6 +17,7 @@ from derivations.notes.meaning.blocks import multiplied_out
 from derivations.notes.meaning.cast import Cast
 from derivations.notes.meaning.expressions import CONSTANT, Lowering
 from derivations.notes.meaning.index_ranges import Range, entry_of
+from derivations.notes.meaning.laws import implied_by
 from derivations.notes.meaning.quantities import size
 from derivations.notes.meaning.reader import INVENTED, Place
 from derivations.notes.meaning.recurrence_forms import solved_for, with_entries_in_time
@@ -139,8 +140,9 @@ def _as_written(question: Question, also: Sequence[Tree]) -> Reading:
     loops, needed = ([], []) if question.is_general else solved_for(sides, scope, question.held)
     in_force = [fact for fact in question.facts if not any(loop.states(fact) for loop in loops)]
     stated = [tree for fact in in_force for tree in (fact.tree, *fact.guards)]
-    definitions = list(dict.fromkeys([*scope.reached([*sides, *stated, *also], question.held), *needed]))
-    cast = Cast(sides, scope, definitions, question.held, [*stated, *also], loops=loops)
+    implied = [*also, *implied_by(sides, scope)]
+    definitions = list(dict.fromkeys([*scope.reached([*sides, *stated, *implied], question.held), *needed]))
+    cast = Cast(sides, scope, definitions, question.held, [*stated, *implied], loops=loops)
     cast = cast.undefined() if question.hides_all else cast.generalised() if question.is_general else cast
     definitions = [] if question.hides_all else definitions
     kinds = infer(
@@ -150,7 +152,7 @@ def _as_written(question: Question, also: Sequence[Tree]) -> Reading:
         definitions,
         stated,
         cast.sizes,
-        [*also, *(cast.calls[n] for n in cast.dependents if n in cast.calls)],
+        [*implied, *(cast.calls[n] for n in cast.dependents if n in cast.calls)],
     )
     lowering = Lowering(cast, kinds, guesses, uses_lengths=question.uses_lengths and not question.is_general)
     place = Place(cast.indices_in(*sides, *also))

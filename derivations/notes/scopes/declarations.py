@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from derivations.notes import habits
+from derivations.notes.grammar.known_functions import DIVERGENCE
 from derivations.notes.grammar.lexicon import Lexicon
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, walk, written
 from derivations.notes.syntax import Row, Span
@@ -134,6 +135,17 @@ class Subject(NamedTuple):
     """The prose names them. Otherwise they are those of the density that heads the chain."""
 
 
+class Independence(NamedTuple):
+    """The first names are independent of the second. If they are the same, it is said of their subscripts."""
+
+    first: frozenset[Name]
+    second: frozenset[Name]
+    given: frozenset[Name]
+    is_identical: bool = False
+    until: int | None = None
+    """The position of the last formula for which it holds, if it was only supposed."""
+
+
 class Use(NamedTuple):
     """A statement in which a name stands."""
 
@@ -160,12 +172,18 @@ class Scope:
     """The number of axes that the prose gives to a name with so many subscripts."""
     traits: frozenset[tuple[Name, Trait]] = frozenset()
     laws: Mapping[Name, Tree] = field(default_factory=dict)
+    """Each statement x ∼ …, as a comparison."""
+    independent: tuple[Independence, ...] = ()
     facts: tuple[Fact, ...] = ()
     uses: Mapping[Name, Sequence[Use]] = field(default_factory=dict)
     lead: str = ""
     """The sentence that leads up to this place."""
     subject: Subject = field(default_factory=Subject)
     prose: str = ""
+
+    @property
+    def independences(self) -> list[Independence]:
+        return [each for each in self.independent if each.until is None or self.position <= each.until]
 
     def candidates(self, mention: Tree) -> list[Definition]:
         """The definitions that a name or a call could refer to, the closest in form first."""
@@ -235,6 +253,15 @@ def is_probability(call: Tree) -> bool:
     is_density = head.name.letter in habits.PROBABILITIES and not head.is_bold
     is_a_value = head.name.letter in habits.VALUE_FUNCTIONS and len(call.args) > 2  # Q(s, a), and EM's Q(θ, θ′)
     return call.op is Op.CALL and ((is_density and not is_a_value) or "|" in call.text)
+
+
+def is_information(call: Tree, scope: Scope) -> bool:
+    """Whether this is a divergence, an entropy or a mutual information. H(q, p) is also a Hamiltonian."""
+    name = head_of(call).name
+    if call.op is not Op.CALL or call.args[0].args or name not in (DIVERGENCE, name.stem):
+        return False
+    is_said = name.letter in ("H", "I") and bool(habits.INFORMATION.search(scope.prose))
+    return name == DIVERGENCE or (is_said and (name.letter == "H" or len(call.args) > 2))
 
 
 def _may_mean(mention: Tree, found: Definition) -> bool:

@@ -16,7 +16,7 @@ from derivations.notes.grammar.precedence import parse
 from derivations.notes.grammar.rows import COMPARISONS, free_letters, is_mark, marks_in, split
 from derivations.notes.grammar.trees import Name, Op, Tree, has, mentions, walk
 from derivations.notes.problems import Guesses, Reason, Unread, as_bug
-from derivations.notes.scopes import sentences
+from derivations.notes.scopes import random_variables, sentences
 from derivations.notes.scopes.declarations import ORDERS, Definition, Role, Scope, Side, Step, Subject, Use
 from derivations.notes.scopes.other_claims import (
     is_plain_bound,
@@ -152,7 +152,9 @@ class Outline:
                 replace(scope, traits=frozenset(), ranks={}),
                 tuple(fact for fact in facts if fact.is_lasting),
             )
-        self.scope = replace(scope, lexicon=own, section=scope.section + 1, facts=facts, uses=uses, laws={})
+        self.scope = replace(
+            scope, lexicon=own, section=scope.section + 1, facts=facts, uses=uses, laws={}, independent=()
+        )
         self.scope = replace(self.scope, paragraph=scope.paragraph + 2, lead="", prose="", subject=Subject())
         for position, formula in formulas:
             try:
@@ -253,6 +255,7 @@ class Outline:
         ahead = self._ahead(position) if any(formula.display or sign.text in SIGNS for sign in signs) else []
         for line in lines:
             self.scope = self._noted(self.scope, line, formula.display)
+        self.scope = random_variables.described(self.scope, self.blocks, position, self.lines)
         for place, line in enumerate(lines):
             where = [
                 other

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import reduce
 
 from derivations.notes import habits
-from derivations.notes.grammar.known_functions import ELEMENTARY, known_as
+from derivations.notes.grammar.known_functions import ELEMENTARY, density_in, known_as
 from derivations.notes.grammar.matrices import in_parts, only_names_parts
 from derivations.notes.grammar.precedence import SET
 from derivations.notes.grammar.prefixes import mask_of, names_a_set
@@ -23,6 +23,7 @@ from derivations.notes.scopes.declarations import (
     Step,
     Trait,
     head_of,
+    is_information,
     is_probability,
     is_short,
     latex_of,
@@ -59,7 +60,8 @@ def first_role(left: Tree, right: Tree, scope: Scope, *, follows: bool = False) 
         return Role.EQUATION
     if _unrolls(left, right, scope):
         return Role.EQUATION
-    if any(each.section == scope.section and not each.is_implicit for each in alike):
+    is_standard = density_in(call) or is_information(call, scope)
+    if is_standard or any(each.section == scope.section and not each.is_implicit for each in alike):
         return Role.REDEFINITION
     if head.name in right.names and call.op is Op.CALL and (known_as(head.name) or is_probability(call)):
         return Role.EQUATION
@@ -226,8 +228,8 @@ def noted(
             elif relation == "in":
                 scope = _with_membership(scope, each, right, parse_row, lasting)
             elif relation == "sim":
-                traits = scope.traits | {(each.name, Trait.RANDOM)}
-                scope = replace(scope, laws={**scope.laws, each.name: right.tree}, traits=traits)
+                traits, law = scope.traits | {(each.name, Trait.RANDOM)}, node(Op.COMPARE, each, right.tree, text="sim")
+                scope = replace(scope, laws={**scope.laws, each.name: law}, traits=traits)
             elif relation in ("succ", "succeq"):
                 scope = replace(
                     scope, facts=(*scope.facts, Fact(symmetry(each), rf"{written(each)} \succ 0", is_lasting=lasting))

@@ -36,6 +36,7 @@ FAMILIES = {
     "derivatives": Family(calculus.derivatives, 10),
     "series": Family(calculus.series, 6),
     "expectations": Family(chance.expectations, 8),
+    "probability": Family(chance.probability, 4),
     "matrices": Family(matrices.matrices, 6),
     "integrals": Family(integrals.integrals, 4),
     "kinks": Family(kinks.kinks, 4),
