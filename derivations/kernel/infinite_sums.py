@@ -12,7 +12,7 @@ import sympy as sp
 
 from derivations.kernel.derivative import derivative
 from derivations.kernel.sequences import Facts, Test
-from numeric.terms.binders import free, fresh, holds, map_args, names_in, reduction, relation, walk
+from numeric.terms.binders import cases, free, fresh, holds, map_args, names_in, reduction, relation, walk
 from numeric.terms.nodes import InfiniteSum
 from numeric.terms.substitution import replace, unfold_all
 from numeric.terms.work import TooHard, spend
@@ -90,7 +90,7 @@ def _terms(expr: sp.Expr, k: sp.Symbol) -> Sequence[sp.Expr]:
 
 def _sum_from_zero(term: sp.Expr, k: sp.Symbol) -> sp.Expr | None:
     """Σ p(k) rᵏ or Σ p(k) rᵏ/(k + c)!, for a polynomial p. Each factor k acts on the plain series as r d/dr."""
-    x = sp.Dummy(real=True)
+    x, skipped = sp.Dummy(real=True), None
     constant, ratio, polynomial, plain = sp.S.One, sp.S.One, sp.S.One, 1 / (1 - x)
     for factor in sp.Mul.make_args(term):
         base, exponent = factor.as_base_exp()
@@ -103,17 +103,22 @@ def _sum_from_zero(term: sp.Expr, k: sp.Symbol) -> sp.Expr | None:
         elif (
             isinstance(base, sp.factorial)
             and exponent == -1
-            and not plain.has(sp.exp)
+            and skipped is None
             and base.args[0] - k in range(_MOST_PEELED)
         ):
             skipped = int(base.args[0] - k)
             plain = (sp.exp(x) - sp.Add(*(x**n / sp.factorial(n) for n in range(skipped)))) / x**skipped
         else:
             return None
+    # The formula has a pole where the series may still converge. At a ratio of 1 it does if all its terms are zero,
+    # as those of Σ (1 − r) rᵏ are. At a ratio of 0 it is its first term.
+    pole, there = (1, 0) if skipped is None else (0, replace(polynomial, {k: 0}) / sp.factorial(skipped))
     total = sp.S.Zero
     for order in range(_MOST_TERMS):
         if polynomial == 0:
-            return constant * replace(total, {x: ratio})
+            if skipped == 0:
+                return constant * replace(total, {x: ratio})
+            return constant * cases((there, relation(sp.Eq, ratio, pole)), (replace(total, {x: ratio}), True))
         total += replace(polynomial, {k: 0}) * plain / sp.factorial(order)
         polynomial, plain = derivative(polynomial, k), x * derivative(plain, x)
     return None

@@ -59,9 +59,20 @@ SET_TO_ZERO = re.compile(
 )
 AS_A_FUNCTION_OF = re.compile(
     r"\b(function of|depend\w* (only )?(up)?on|independent of|involv\w+|with respect to|w\.?r\.?t\.?|proportional in)"
-    r"( the( \w+){1,2})?\W*$",
+    r"( both| the( \w+){1,2})?\W*$",
     re.I,
 )
+FOR_SOME = re.compile(
+    r"\b(for (some|certain|at least one|one|even|odd)|for (all |every |any )?(\w+ly )?(large|small|even|odd)( enough)?"
+    r"|exists?( an?| some)?|there is( an?| some)?)( \w+)?\W*$|ある\W*$|存在\W*$",
+    re.I,
+)
+IF_AND_ONLY_IF = re.compile(r"\b(only if|iff|equivalent(ly| to)?)\W*$", re.I)
+HYPOTHESIS = _words(
+    "since, because, as, if, provided, between, never, no, equality, (non-?)?negative, non-?positive, da, puisque",
+    "ので から 因为 由于",
+)
+FAR_OUT = _words("larger?, infinity, asymptotic*, limit", "大き 很大")
 CONTRADICTION = _words("contradict*, absurd*, impossible, widerspruch, противореч*", "矛盾")
 SUPPOSING = _words("if, when, whenever, case, wenn, falls, si, если", "ならば とき 場合 当 若")
 NEW_DEFINITION = _words(

@@ -176,6 +176,8 @@ class Statement:
     r"""What introduces it inside its formula: `implies` (also `\iff`, `\therefore`), or the author's words."""
     remarks: tuple[Row, ...] = ()
     r"""What is set beside it that is no part of a side: `\quad (i \neq j)`, `\forall i`, `\text{by (3)}`."""
+    is_equivalent: bool = False
+    """Its arrow points both ways."""
 
 
 @dataclass(frozen=True)

@@ -97,3 +97,47 @@ def test_a_bound_that_was_not_shown_is_a_condition_of_what_uses_it():
 
 def test_a_definition_that_hides_the_variable_is_not_left_out():
     assert last(r"Let $c = s^2 + 1$. As a function of $s$, $$c \, e^{s} \propto e^{s}$$").verdict != "proved"
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        r"p(\theta) \propto \theta_1^2 \theta_2^3 \propto \theta_1^2",
+        r"p(m, s^2) \propto s^2 e^{-m^2} \propto e^{-m^2}",
+        r"As a function of both $x$ and $y$, $$x^2 + y^2 = x^2 + \text{const}$$",
+        r"As a function of $x$ and of $y$, $$x^2 + y^2 = x^2 + \text{const}$$",
+        r"Suppose that $f(x) \le f(y)$ for all $x \le y$. Then $$f(a+2) \le f(a)$$",
+        r"Suppose $$f(x) \le x^2 + x \quad \forall x \in C$$ Then $$f(a+2) \le (a+2)^2 + a + 2$$",
+        r"Suppose $a_i = b_i$ for some $i$. Then $$\sum_i a_i = \sum_i b_i$$",
+        r"Suppose $a_i \le b_i$ for even $i$. Then $$\sum_{i=1}^n a_i \le \sum_{i=1}^n b_i$$",
+        r"Suppose $a_i \le b_i$ for all $i \in S$. Then $$\sum_{i=1}^n a_i \le \sum_{i=1}^n b_i$$",
+        r"If $x > 0$, then $|x| = x$. Otherwise $$x^3 + x \ge x$$",
+        r"x^2 = y \Rightarrow x = \sqrt{y}",
+        r"x^2 - 1 = 0 \iff x^3 - x = 0",
+        r"Let $x \ge 0$. $$\arg\min_x (x+2)^2 = -2$$",
+        r"For large $x$, $$\sqrt{1+x} \approx 1 + \frac{x}{2}$$",
+        r"Let $p = 0$. $$\sum_{k=0}^\infty p (1-p)^k = 1$$",
+    ],
+)
+def test_a_claim_is_not_proved_by_reading_more_into_what_was_said(note):
+    assert last(note).verdict not in ("proved", "tested")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        r"For large $x$, $$\sqrt{x^2+1} \approx x$$",
+        r"Near $x = 1$, $$x^2 \approx 2x - 1$$",
+        r"Since $x$ is negative, $$2x \le x$$",
+        r"It is never the case that $$e^x < 1 + x$$",
+        r"As a function of $\theta_k$, $$\prod_j \theta_j^{n_j} \propto \theta_k^{n_k}$$",
+        r"\ell(\mu) = -\frac{1}{2} \ln 2\pi - \frac12 (x-\mu)^2 \propto -(x-\mu)^2",
+    ],
+)
+def test_a_loose_sign_with_a_hypothesis_in_words_raises_no_alarm(note):
+    assert last(note).verdict != "refuted"
+
+
+def test_an_equivalence_is_checked_both_ways():
+    assert last(r"2x + 2y = 4 \iff x + y = 2").verdict == "proved"
+    assert "equivalent" in last(r"x - y = 0 \iff x^2 - y^2 = 0").message

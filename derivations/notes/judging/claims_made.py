@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from derivations.kernel.derivative import carry_out
+from derivations.notes import habits
 from derivations.notes.judging import wording
 from derivations.notes.meaning.readings import Reading
 from derivations.notes.meaning.relations import Form
@@ -41,7 +42,8 @@ def claims_of(reading: Reading) -> list[list[Claim]]:
         how = "have a constant ratio" if reading.form is Form.RATIOS else "differ by a constant"
         return [[Claim(left, "=", right, f"the sides {how} in {wording.names(reading.moved)}")]]
     if sign == "approx":
-        return [[each] for each in (*list(_expansions(left, right))[:_MOST_EXPANSIONS], Claim(left, "=", right))]
+        expansions = [] if habits.FAR_OUT.search(reading.question.scope.lead) else list(_expansions(left, right))
+        return [[each] for each in (*expansions[:_MOST_EXPANSIONS], Claim(left, "=", right))]
     return [[Claim(left, "=" if sign == "propto" else sign, right)]]
 
 

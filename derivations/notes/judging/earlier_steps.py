@@ -8,7 +8,7 @@ from dataclasses import replace
 from derivations.notes import habits
 from derivations.notes.findings import HOLDS, Finding
 from derivations.notes.grammar.known_functions import known_as
-from derivations.notes.grammar.trees import Name, Op, walk
+from derivations.notes.grammar.trees import Name, Op, node, walk
 from derivations.notes.judging.hearing import Hearing
 from derivations.notes.judging.trial import is_hard_to_satisfy
 from derivations.notes.meaning.recurrence_forms import loops_in
@@ -42,6 +42,15 @@ class Neighbours:
         hearing = self.hearing(replace(second, left=first.left))
         return hearing.success_of(hearing.question) is not None
 
+    def is_reversible(self, step: Step, premise: Fact) -> bool:
+        """Whether the premise of a step follows from it in turn."""
+        left, right = premise.tree.args
+        own = Fact(node(Op.COMPARE, step.left.tree, step.right.tree, text=step.relation), "", is_premise=True)
+        scope = replace(step.scope, facts=tuple(fact for fact in step.scope.facts if fact.tree != premise.tree))
+        sides = step.left._replace(tree=left), step.right._replace(tree=right)
+        converse = replace(step, left=sides[0], right=sides[1], relation=premise.tree.text, premise=own, scope=scope)
+        return self.hearing(converse).success is not None
+
     def _is_identity(self, fact: Fact) -> bool:
         """Whether an earlier equation holds with no premise, so that it adds nothing."""
         found = map(self.finding, fact.origins)
@@ -54,7 +63,8 @@ class Neighbours:
         """
         if fact.is_value and not fact.is_lasting and fact.paragraph < step.scope.paragraph and step.right.tree.names:
             return True
-        supposition = fact.origin.scope.lead if fact.origin and not fact.is_value else ""
+        is_supposable = not fact.is_value and (fact.origin or (fact.tree.text in ORDERS and not fact.is_lasting))
+        supposition = fact.lead if is_supposable and (fact.origin or step.relation in ORDERS) else ""
         if habits.SUPPOSING.search(supposition) and supposition[-_SAME_SENTENCE:] not in step.scope.lead:
             return True
         premises = (origin.premise for origin in fact.origins if origin.premise and self.finding(origin).needs_facts)

@@ -14,6 +14,8 @@ import sympy as sp
 
 from derivations.notes import habits
 from derivations.notes.findings import HOLDS, Finding
+from derivations.notes.grammar.known_functions import known_as
+from derivations.notes.grammar.trees import Op
 from derivations.notes.judging import causes, wording
 from derivations.notes.judging.corroboration import (
     Slips,
@@ -28,7 +30,7 @@ from derivations.notes.judging.slips import Edit, Weight
 from derivations.notes.judging.standing import Standing
 from derivations.notes.meaning.readings import Reading
 from derivations.notes.meaning.relations import Form
-from derivations.notes.scopes.declarations import ORDERS, Role
+from derivations.notes.scopes.declarations import ORDERS, Role, head_of
 from derivations.verdict import Verdict
 from numeric.terms.binders import heads, relation, walk
 from numeric.terms.nodes import Unknown
@@ -39,6 +41,8 @@ _MOST_WRONG_LINES = 3
 
 def refutation(hearing: Hearing, standing: Standing, neighbours: Neighbours) -> Finding | None:
     step, reading = hearing.step, hearing.preferred
+    if _may_mean_less(hearing):
+        return None
     if step.relation in ORDERS:
         return _of_a_bound(hearing, standing, neighbours)
     is_understood = reading is not None and not reading.hides_anything and step.relation == "="
@@ -55,6 +59,8 @@ def refutation(hearing: Hearing, standing: Standing, neighbours: Neighbours) -> 
     is_left_right = step.before is not None and neighbours.verdict(step.before) in HOLDS
     is_in_a_good_chain = is_left_right and reading is not None and not reading.gaps
     weakest = Weight.WEAK if is_alone else Weight.LIKELY if is_in_a_good_chain else Weight.SURE
+    if step.relation == "approx" or (step.relation == "propto" and not step.scope.subject.is_said):
+        weakest = min(weakest, Weight.LIKELY)
     on_the_left = step.role is Role.EQUATION or (step.role is Role.CONTINUATION and not is_left_right)
     if found := Slips(hearing, standing, weakest).first(on_the_left=on_the_left):
         return _refuted(hearing, *found)
@@ -72,6 +78,18 @@ def refutation(hearing: Hearing, standing: Standing, neighbours: Neighbours) -> 
     if (following and neighbours.agree(step, following)) or (is_alone and is_closed(hearing, standing)):
         return _refuted(hearing, causes.difference(hearing.question), reading)
     return None
+
+
+def _may_mean_less(hearing: Hearing) -> bool:
+    """Whether a loose sign may be meant in a way that its reading does not cover."""
+    step, right = hearing.step, hearing.sides[1]
+    if step.relation == "approx":  # A single term may as well be the one that leads far out.
+        return right.op is not Op.ADD
+    if step.relation == "propto":  # Between sums or logarithms it is also written for "up to an added constant".
+        is_additive = any(side.op is Op.ADD or known_as(head_of(side).name) == "log" for side in hearing.sides)
+        return is_additive or bool(habits.FAR_OUT.search(step.scope.lead))
+    is_optimum = hearing.preferred is not None and hearing.preferred.form is Form.OPTIMUM
+    return (step.relation in ORDERS or is_optimum) and bool(habits.HYPOTHESIS.search(step.scope.lead))
 
 
 def _of_a_bound(hearing: Hearing, standing: Standing, neighbours: Neighbours) -> Finding | None:

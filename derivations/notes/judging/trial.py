@@ -15,7 +15,7 @@ from derivations.notes.scopes.declarations import ORDERS, Fact
 from derivations.proofs.claims import Outcome, follows, judge, proved_order
 from derivations.verdict import Verdict
 from numeric.terms.binders import binds, free, walk
-from numeric.terms.nodes import Call, DefiniteIntegral, Expectation, OfMatrix, Partial
+from numeric.terms.nodes import Call, DefiniteIntegral, Expectation, OfMatrix, Partial, Remainder
 from numeric.terms.ranges import quantities
 from numeric.terms.work import attempt
 from numeric.witness.compare import Evidence, compare, differs
@@ -81,7 +81,10 @@ def _is_equal(reading: Reading, claims: Sequence[Claim], is_brief: bool) -> list
     is_implied = any(fact.is_premise and value in outcome.used for fact, value in reading.facts.items())
     if outcome.verdict not in (Verdict.PROVED, *[Verdict.TESTED] * (not is_implied)):
         return []
-    return [outcome]
+    # Samples of all values miss the single point that a stated value may pick.
+    values = [] if outcome.theorem else [fact for fact in easy if fact.rhs.is_number and fact not in given]
+    is_borne_out = not values or compare(left, right, given=[*given, *values], samples=_SCREENING).status == "agrees"
+    return [outcome] * is_borne_out
 
 
 def usable_facts(reading: Reading) -> list[sp.Basic]:
@@ -98,7 +101,7 @@ def evidence_against(reading: Reading, *regime: sp.Basic) -> Evidence:
     claims = claims_of(reading)
     left, sign, right, _ = claims[0][0]
     is_vague = reading.question.relation == "propto" and reading.form is Form.SIDES
-    if is_vague or (reading.question.relation == "approx" and not claims[1:]):
+    if is_vague or (reading.question.relation == "approx" and (not claims[1:] or _starts_elsewhere(left, right))):
         return Evidence(
             "unknown",
             message="it is not clear "
@@ -109,6 +112,12 @@ def evidence_against(reading: Reading, *regime: sp.Basic) -> Evidence:
     bounds = (value for value in reading.facts.values() if not isinstance(value, sp.Eq))
     given = list(dict.fromkeys([*regime, *usable_facts(reading), *bounds]))
     return compare_order(left, sign[0] + "=", right, given)
+
+
+def _starts_elsewhere(function: sp.Expr, expansion: sp.Expr) -> bool:
+    """Whether the two differ at the centre itself. Then the author had another centre in mind."""
+    coarser = {part: Remainder(part.args[0], 1) for part in walk(expansion) if isinstance(part, Remainder)}
+    return differs(function, expansion.xreplace(coarser), samples=_SCREENING)
 
 
 def is_trivial(reading: Reading) -> bool:

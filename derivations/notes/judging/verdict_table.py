@@ -110,8 +110,13 @@ class Judge:
         conditions += [
             wording.cited(fact) for fact in success.facts if not fact.is_premise and neighbours.is_unchecked(fact, step)
         ]
-        if conditions:
-            message = f"holds only given {' and '.join(conditions)}"
+        bounded = {side for fact in hearing.facts if fact.tree.text in ORDERS for side in fact.tree.args}
+        roots = (d.call for d in reading.definitions if d.left.op is Op.POWER and d.call in hearing.sides)
+        conditions += [rf"${written(each)} \ge 0$" for each in roots if each not in bounded]
+        premise = next((fact for fact in success.facts if fact.is_equivalent), None)
+        if conditions or (premise and not neighbours.is_reversible(step, premise)):
+            one_way = "it follows from the line before, but was not shown to be equivalent to it"
+            message = f"holds only given {' and '.join(conditions)}" if conditions else one_way
             return replace(found, verdict=Verdict.CONDITIONAL, message=message, reading=guesses)
         facts = [f"given {' and '.join(dict.fromkeys(map(wording.cited, success.facts)))}"] * bool(success.facts)
         message = ", ".join([success.words if outcome.theorem else outcome.message, *facts, *outcome.caveats])

@@ -98,6 +98,9 @@ def read(question: Question, also: Sequence[Tree] = ()) -> Reading:
     """Raises `Unread` if the shapes do not fit. The trees in `also` are read too, and their values come last."""
     if question.relation == "=" and (objectives := as_objectives(question.sides)):
         form, sides, names = objectives
+        variable = sides[0].args[1].name.stem if form is Form.OPTIMUM else None
+        if any(variable in fact.tree.names for fact in question.scope.facts if fact.tree.text != "="):
+            raise Unread("the variable of this arg max may be constrained", question.sides[0].span)
         reading = replace(_as_written(replace(question, sides=tuple(sides)), also), question=question)
         return replace(reading, form=form) if form is Form.OPTIMUM else _at_two_points(reading, form, names)
     reading, subject = _as_written(question, also), question.scope.subject

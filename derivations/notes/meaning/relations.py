@@ -69,8 +69,11 @@ def elsewhere(
     names: Collection[Name], values: Sequence[sp.Basic], beside: Iterable[sp.Basic]
 ) -> dict[sp.Basic, sp.Basic]:
     """A second value for each symbol and array of these names."""
+    present = {each.name.strip() for each in free(sp.Tuple(*values))}
     texts = {name.latex for name in names}
-    own = (each for each in sp.ordered(free(sp.Tuple(*values))) if each.name.strip() in texts)
+    parts = tuple(f"{text}_" for text in texts - present)  # The θ of p(θ) stands for θ₁ and θ₂.
+    found = sp.ordered(free(sp.Tuple(*values)))
+    own = (each for each in found if each.name.strip() in texts or each.name.strip().startswith(parts))
     return copies(own, names_in(*values, *beside))
 
 

@@ -6,11 +6,14 @@ starts one, or is a remark.
 
 from __future__ import annotations
 
+import re
+
 from derivations.notes.parsing.brackets import Layout, Noted, Phrase, bare, inner, is_mark, wants_more
 from derivations.notes.parsing.vocabulary import CONNECTIVES, INFIX, RELATIONS
 from derivations.notes.syntax import Big, Bracket, Mark, Node, Number, Relation, Row, Statement, Word
 
 _RELATIONS = frozenset(RELATIONS.values())
+_BOTH_WAYS = re.compile(r"iff|eftrightarrow|Harr|[⇔⟺]|<=+>")
 _PUNCTUATION = frozenset(",;.")
 
 
@@ -33,6 +36,7 @@ class _Chain:
         self.nodes = list(piece.nodes)
         self.column, self.relates, self.lead = piece.column, piece.relates, lead
         self.remarks: list[Row] = []
+        self.is_equivalent = "both ways" in piece.after
 
     def extend(self, piece: _Piece) -> None:
         last, first = self.nodes[-1], piece.nodes[0]
@@ -51,7 +55,9 @@ class _Chain:
             else:
                 sides[-1].append(node)
         notes = [node.note for node in self.nodes if isinstance(node, Noted)]
-        return Statement(tuple(map(tuple, sides)), tuple(relations), self.lead, (*self.remarks, *notes))
+        return Statement(
+            tuple(map(tuple, sides)), tuple(relations), self.lead, (*self.remarks, *notes), self.is_equivalent
+        )
 
 
 def statements(row: list[Node]) -> tuple[Statement, ...]:
@@ -206,7 +212,7 @@ def _pieces(row: list[Node]) -> list[_Piece]:
             if node.text == "line" or _parts(node, piece, adjacent, following):
                 cut().after.add(node.text)
         elif is_mark(node, "implies"):
-            cut().after.add("implies")
+            cut().after.update(["implies", *["both ways"] * bool(_BOTH_WAYS.search(node.span.text))])
         elif isinstance(node, Mark) and _is_punctuation(node, adjacent):
             piece = cut()
             piece.after.add(node.text)

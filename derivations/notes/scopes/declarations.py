@@ -113,6 +113,10 @@ class Fact:
     """The conditions on its indices, such as i ≠ j, under which alone it is stated."""
     is_premise: bool = False
     """The present step only claims to follow from it."""
+    is_equivalent: bool = False
+    """And it claims to follow from the present step."""
+    lead: str = ""
+    """The sentence that leads up to it."""
     for_all: frozenset[Name] = frozenset()
     """The names at whose every value it is said to hold."""
 

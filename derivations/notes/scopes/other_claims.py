@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from derivations.notes import habits
@@ -25,7 +25,7 @@ from derivations.notes.syntax import Statement
 
 _CLOSE = 12
 """The characters before a formula in which a "where" makes it a definition."""
-_LIST_GOES_ON = re.compile(r"\$\W*(and|or)?\W*$")
+_LIST_GOES_ON = re.compile(r"(\$[^\w$]*((and|or)( (of|on|to))?\b[^\w$]*)?)+$")
 
 
 def is_plain_bound(left: Tree, right: Tree) -> bool:
@@ -35,14 +35,19 @@ def is_plain_bound(left: Tree, right: Tree) -> bool:
     return is_short(left, right) and (left.names - left.loose_indices).isdisjoint(right.names)
 
 
-def subject_in(scope: Scope, names: Sequence[Tree]) -> Subject | None:
+def subject_in(scope: Scope, listed: Sequence[Tree]) -> Subject | None:
     """The names after words such as "as a function of", and those that go on with their list."""
-    own = frozenset(each.name for each in names if each.op is Op.NAME)
-    if own and habits.AS_A_FUNCTION_OF.search(scope.lead):
-        return Subject(own, is_said=True)
     goes_on = _LIST_GOES_ON.search(scope.lead)
-    is_listed = goes_on and habits.AS_A_FUNCTION_OF.search(re.sub(r"(\$\W*(and|or)?\W*)+$", "", scope.lead))
-    return Subject(own | scope.subject.names, is_said=True) if own and is_listed else None
+    if not habits.AS_A_FUNCTION_OF.search(scope.lead[: goes_on.start()] if goes_on else scope.lead):
+        return None
+    own, earlier = _variables(listed), scope.subject if goes_on else Subject(is_said=True)
+    # With μ_k the other entries of μ stay as they are, so to move them all asks too much.
+    is_said = earlier.is_said and not any(each.loose_indices for each in listed)
+    return Subject(own | earlier.names, is_said) if own else None
+
+
+def _variables(trees: Iterable[Tree]) -> frozenset[Name]:
+    return frozenset(name for each in trees for name in each.names - each.loose_indices)
 
 
 def subject_of(head: Tree) -> Subject:
@@ -52,11 +57,10 @@ def subject_of(head: Tree) -> Subject:
     if head.op is not Op.CALL or (known_as(head.args[0].name) and not is_probability(head)):
         return Subject()
     count = next((place for place, sign in enumerate(head.text, 1) if sign != ","), len(head.args))
-    arguments = (each.args[-1] if each.op is Op.COMPARE else each for each in head.args[1 : 1 + count])
-    return Subject(frozenset(each.name for each in arguments if each.op is Op.NAME))
+    return Subject(_variables(each.args[-1] if each.op is Op.COMPARE else each for each in head.args[1 : 1 + count]))
 
 
-def with_general_names(scope: Scope, statement: Statement) -> Scope:
+def with_general_names(scope: Scope, statement: Statement, restricted: Collection[Name]) -> Scope:
     """Mark the latest fact as one for all x and y, if that was said. It may be so for any argument of a function."""
     is_said = re.search(r"\bfor (all|any|every)\b", scope.lead) or statement.lead == "for all"
     is_said = is_said or any(
@@ -69,6 +73,8 @@ def with_general_names(scope: Scope, statement: Statement) -> Scope:
     *others, fact = scope.facts
     calls = (part for part in walk(fact.tree) if part.op is Op.CALL and not known_as(part.args[0].name))
     names = {each.name for call in calls for each in call.args[1:] if each.op is Op.NAME and not each.args}
+    bounded = (each.tree.names for each in others if each.tree.text != "=" and is_short(*each.tree.args))
+    names = names.difference(restricted, *bounded)
     listed = {stem for row in statement.remarks for each in row if (stem := stem_of(each))}
     listed |= {
         name

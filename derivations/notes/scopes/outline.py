@@ -16,7 +16,7 @@ from derivations.notes.grammar.precedence import parse
 from derivations.notes.grammar.rows import COMPARISONS, free_letters, is_mark, marks_in, split
 from derivations.notes.grammar.trees import Name, Op, Tree, has, mentions, walk
 from derivations.notes.problems import Guesses, Reason, Unread, as_bug
-from derivations.notes.scopes import random_variables, sentences
+from derivations.notes.scopes import quantifiers, random_variables, sentences
 from derivations.notes.scopes.declarations import ORDERS, Definition, Role, Scope, Side, Step, Subject, Use
 from derivations.notes.scopes.other_claims import (
     is_plain_bound,
@@ -253,6 +253,7 @@ class Outline:
         if not formula.display and position and isinstance(self.blocks[position - 1], Prose):
             self._last = None
         ahead = self._ahead(position) if any(formula.display or sign.text in SIGNS for sign in signs) else []
+        before = self.scope
         for line in lines:
             self.scope = self._noted(self.scope, line, formula.display)
         self.scope = random_variables.described(self.scope, self.blocks, position, self.lines)
@@ -263,6 +264,8 @@ class Outline:
                 if not other.relations[1:] and other.statement.lead not in ("", "implies")
             ]
             found += self._chain(formula, line, [*where, *ahead])
+        if signs and self._is_about_some_entries(position):
+            self.scope, self._latest = replace(self.scope, facts=before.facts, definitions=before.definitions), None
         equations = (step for step in found if isinstance(step, Step) and step.relation == "=")
         if formula.display or any(step.role is Role.EQUATION for step in equations):
             facts = (f for f in self.scope.facts if f.is_lasting or not self._is_case(f.tree))
@@ -270,6 +273,16 @@ class Outline:
         else:
             self._hear("$")
         return found
+
+    def _is_about_some_entries(self, position: int) -> bool:
+        """What is kept of a formula holds for all its subscripts. The set of a definition is seldom less than all."""
+        lines = self.lines[position]
+        indices = {name for line in lines for side in filter(None, line.sides) for name in side.tree.loose_indices}
+        if not indices or self.states_firmly:
+            return False
+        some, members, _ = quantifiers.restricted(self.blocks, position)
+        is_a_bound = any(sign in ORDERS for line in lines for sign in line.relations)
+        return bool(indices & some or (is_a_bound and indices & members))
 
     def _is_case(self, fact: Tree) -> bool:
         """Whether a fact picks a case, as i ≠ j does. It lasts for one displayed formula."""
@@ -299,7 +312,7 @@ class Outline:
         """Take in what the sentence around an inline formula says of its names."""
 
         said = sentences.said_of(self.blocks, position)
-        trees = [side.tree for line in self.lines[position] for side in line.sides[:1] if side]
+        trees = [side.tree for line in self.lines[position] for side in line.sides if side and not line.relations]
         if subject := subject_in(self.scope, [each for tree in trees for each in items(tree)]):
             self.scope = replace(self.scope, subject=subject)
         for line in self.lines[position] if said.strip() else ():
@@ -368,6 +381,7 @@ class Outline:
             before = step = Step(left, right, relation.span, role, scope, before, extends)
             if opens and relation.text == "=" and not self.states_firmly:
                 before = with_its_premise(step, self._latest, has_arrow=statement.lead == "implies" or place > 0)
+                before = self._reversible(before, statement)
                 step = before if before.role is step.role else step
             yield before
             self._latest = before
@@ -375,6 +389,10 @@ class Outline:
             self._declare(step, relation.text, opens, list(filter(None, sides[place + 1 : run + 1])))
         if statement.relations or not self._last:
             self._last = before or sides[-1]
+
+    def _reversible(self, step: Step, statement: Statement) -> Step:
+        is_said = statement.is_equivalent or habits.IF_AND_ONLY_IF.search(step.scope.lead)
+        return replace(step, premise=replace(step.premise, is_equivalent=True)) if step.premise and is_said else step
 
     def _compared(self, line: Line, place: int, step: Step, is_displayed: bool) -> Step:
         """A step whose sign is no equals sign. A bound that is not laid down may be used later, as far as it holds."""
@@ -387,9 +405,10 @@ class Outline:
         role = Role.CONTINUATION if is_chained else Role.CONDITION if is_bound else Role.EQUATION
         step = replace(step, relation=relation, role=role)
         if line.statement.lead == "implies" and not place:
-            step = replace(step, premise=premise_of(self._latest, step.scope))
+            step = self._reversible(replace(step, premise=premise_of(self._latest, step.scope)), line.statement)
         if relation in ORDERS and role is not Role.CONDITION:
-            self.scope = with_general_names(stated(self.scope, left, relation, right, step), line.statement)
+            restricted = frozenset[Name]().union(*quantifiers.restricted(self.blocks, self.scope.position))
+            self.scope = with_general_names(stated(self.scope, left, relation, right, step), line.statement, restricted)
         is_an_aside = role is Role.CONDITION and self._latest and self._latest.scope.position == step.scope.position
         if relation in ORDERS and not is_an_aside and (role is not Role.CONDITION or is_displayed):
             self._latest = step

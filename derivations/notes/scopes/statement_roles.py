@@ -186,7 +186,7 @@ def stated(
     if Op.LIST in (left.op, right.op) or Op.CONSTANT in (left.op, right.op):
         return scope
     latex = latex_of(left, relation, right)
-    fact = Fact(node(Op.COMPARE, left, right, text=relation), latex, scope.paragraph, origin, lasting)
+    fact = Fact(node(Op.COMPARE, left, right, text=relation), latex, scope.paragraph, origin, lasting, lead=scope.lead)
 
     def is_replaced(other: Fact) -> bool:
         is_same_name = fact.is_value and other.is_value and other.tree.args[0] == left
