@@ -72,5 +72,6 @@ def _of_another_sign(hearing: Hearing) -> Standing:
 def is_no_claim(hearing: Hearing, standing: Standing) -> bool:
     """Whether a step that fails is a condition. A derivative that was not read may be a claim after all."""
     gaps = hearing.preferred.gaps if hearing.preferred else ()
-    is_unread = has(hearing.sides[0], Op.DERIVATIVE) and any(gap.reason is Reason.NOTATION for gap in gaps)
+    left = hearing.sides[0]
+    is_unread = has(left, Op.DERIVATIVE) and any(gap.reason is Reason.NOTATION or gap.span == left.span for gap in gaps)
     return standing is Standing.CONDITION and (not is_unread or bool(habits.CONDITION.search(hearing.scope.lead)))
