@@ -141,3 +141,24 @@ def test_a_loose_sign_with_a_hypothesis_in_words_raises_no_alarm(note):
 def test_an_equivalence_is_checked_both_ways():
     assert last(r"2x + 2y = 4 \iff x + y = 2").verdict == "proved"
     assert "equivalent" in last(r"x - y = 0 \iff x^2 - y^2 = 0").message
+
+
+def test_two_members_of_one_family_are_not_taken_for_one():
+    note = r"Let $u = X a$. For any other $v = X a$, $$\mathrm{Var}(u) \le \mathrm{Var}(v)$$"
+    assert last(note).verdict == "conditional"
+
+
+def test_a_new_case_replaces_the_bounds_of_the_last():
+    note = r"If $z > c$ we are done. If $z < -c$, then $$z + c + z^2 < z^2$$"
+    assert last(note).message.endswith("given z < −c")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "3.1416 - 2.7183 = 0.4232",
+        r"E[Y_s] = E[E[Y_s \mid Y_{s-1}]] = E[Y_{s-1}]",
+    ],
+)
+def test_a_rounding_or_a_martingale_is_no_slip(note):
+    assert last(note).verdict != "refuted"

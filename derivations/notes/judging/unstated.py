@@ -29,6 +29,7 @@ from numeric.terms.work import attempt
 from numeric.witness.compare import compare
 from numeric.witness.counterexample import Counterexample
 
+_PLACES_OF_A_ROUNDED_NUMBER = 3
 _MOST_NAMES, _ROUNDING_WORK, _ROUNDING = 4, 200_000, sp.Rational(1, 50)
 
 
@@ -177,4 +178,5 @@ def is_rounded(reading: Reading) -> bool:
     # Numbers that were rounded on the way pass their errors on, so only the sum of exact ones is held to the digit.
     unit = sp.Rational(1, 10) ** places[-1]
     is_sum = all(part.op in (Op.ADD, Op.NUMBER, Op.NEGATE) for part in walk(reading.question.sides[0], right))
+    is_sum &= places[-1] < _PLACES_OF_A_ROUNDED_NUMBER
     return bool(gap < unit if is_sum else gap <= max(2 * unit, _ROUNDING * abs(example.left) / 2))

@@ -12,7 +12,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
+from derivations.notes import habits
 from derivations.notes.findings import HOLDS, Finding, directive_help, skipped
 from derivations.notes.grammar.trees import Op, written
 from derivations.notes.judging import wording
@@ -62,12 +64,9 @@ class Judge:
         given = Finding(step.sign, Verdict.GIVEN, _GIVEN.get(step.role, "it is a condition"), right.span)
         is_a_value = step.role is Role.CONDITION and is_definable(left) and not step.before
         is_new = step.role in (Role.DEFINITION, Role.UPDATE) or (is_a_value and not step.scope.candidates(left))
-        is_new |= (
-            step.relation in ORDERS
-            and step.role is Role.CONDITION
-            and not step.scope.reached([left, right])
-            and Op.NAME in (left.op, right.op)
-        )
+        if step.relation in ORDERS and step.role is Role.CONDITION:
+            is_new |= not step.scope.reached([left, right]) and Op.NAME in (left.op, right.op)
+            is_new |= bool(habits.CONDITION.search(step.scope.lead.rpartition("$")[2]))
         if (is_new and not step.premise) or Op.LIST in (left.op, right.op):
             return given
         hearing = self._neighbours.hearing(step)
@@ -113,6 +112,11 @@ class Judge:
         bounded = {side for fact in hearing.facts if fact.tree.text in ORDERS for side in fact.tree.args}
         roots = (d.call for d in reading.definitions if d.left.op is Op.POWER and d.call in hearing.sides)
         conditions += [rf"${written(each)} \ge 0$" for each in roots if each not in bounded]
+        # Two names with one formula each range over a family, and a bound between them compares two of its members.
+        pairs = combinations(reading.definitions if step.relation in ORDERS else (), 2)
+        conditions += [
+            f"${written(a.left)} = {written(b.left)}$" for a, b in pairs if a.body == b.body and a.body.names
+        ]
         premise = next((fact for fact in success.facts if fact.is_equivalent), None)
         if conditions or (premise and not neighbours.is_reversible(step, premise)):
             one_way = "it follows from the line before, but was not shown to be equivalent to it"

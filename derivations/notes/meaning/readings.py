@@ -205,6 +205,10 @@ def _doubts(cast: Cast, kinds: Kinds) -> Iterator[Gap]:
     for (name, text, rank), each in ranks.items():
         if rank > 1 and (name, text, rank - 1) in ranks and name in cast.sides[0].names & cast.sides[-1].names:
             yield Gap(f"${name.latex}$ would stand for two arrays", each.span, Reason.UNCONFIRMED)
+    averaged = mentions(*(part for part in cast.parts if part.op is Op.MEAN))
+    for each in [each for each in averaged if any(index.op is Op.ADD for index in each.args)][:1]:
+        words = f"a process may keep the mean of ${each.name.latex}$ from one time to the next"
+        yield Gap(words, each.span, Reason.UNCONFIRMED, hides_lesser_slips=True)
     summed = [part.args[0] for part in cast.parts if part.op is Op.SUM and part.args[1].name not in part.args[0].names]
     for each in mentions(*cast.sides):
         name, plain = each.name, each.name._replace(primes=0, accents=each.name.accents[:-1])

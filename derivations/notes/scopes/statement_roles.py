@@ -15,6 +15,7 @@ from derivations.notes.grammar.rows import COMPARISONS, base_of, is_letter, is_m
 from derivations.notes.grammar.sets import ends_of
 from derivations.notes.grammar.trees import Op, Tree, has, mentions, node, number, walk, written
 from derivations.notes.scopes.declarations import (
+    ORDERS,
     Definition,
     Fact,
     Role,
@@ -190,7 +191,11 @@ def stated(
 
     def is_replaced(other: Fact) -> bool:
         is_same_name = fact.is_value and other.is_value and other.tree.args[0] == left
-        return is_same_name or set(other.tree.args) == {left, right}
+        is_next_case = relation in ORDERS and other.tree.text in ORDERS and other.tree.names == fact.tree.names
+        is_next_case &= not fact.lead.startswith(other.lead) and all(
+            habits.SUPPOSING.search(f.lead) for f in (fact, other)
+        )
+        return is_same_name or is_next_case or set(other.tree.args) == {left, right}
 
     # Two values in one breath, as in "y = 0 if …, and y = 1 if …", only list the possibilities.
     rivals = (each for each in scope.facts if each.is_value and is_replaced(each) and each.paragraph == fact.paragraph)
