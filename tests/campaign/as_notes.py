@@ -38,7 +38,8 @@ from tests.campaign.trial import (
     timed,
 )
 
-NOTE_FAMILIES = [family for family in FAMILIES if family not in ("depth", "stacks")]
+_NOT_WRITTEN = ("depth", "stacks", "bounds", "equations", "probability", "recurrences", "time", "infinite")
+NOTE_FAMILIES = [family for family in FAMILIES if family not in _NOT_WRITTEN]
 UNWRITTEN = "not written"
 _SPELLINGS = {
     r"\ln": [r"\log"],

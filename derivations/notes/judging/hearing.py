@@ -26,7 +26,7 @@ from numeric.terms.errors import ModelError
 from numeric.terms.work import attempt, limited
 from numeric.witness.compare import Evidence
 
-_PROOF, _FROM_EQUATIONS, _ONE_TRY, _EVIDENCE = 600_000, 200_000, 100_000, 300_000
+_PROOF, _BOUND, _FROM_EQUATIONS, _ONE_TRY, _EVIDENCE = 600_000, 300_000, 200_000, 100_000, 300_000
 """The operations allowed for each question."""
 _MOST_STATED, _MOST_DERIVED = 8, 2
 """How many of the latest equations of each kind a step may use."""
@@ -153,7 +153,8 @@ class Hearing:
             has_equations = (
                 self.step.relation == "=" and not self.premise and any(f.tree.text == "=" for f in reading.facts)
             )
-            with attempt(_FROM_EQUATIONS) if has_equations else limited(_PROOF):
+            most = _BOUND if self.step.relation in ORDERS else _PROOF
+            with attempt(_FROM_EQUATIONS) if has_equations else limited(most):
                 if found := self._holds(reading):
                     return found
         question, results = self.with_results
@@ -175,7 +176,7 @@ class Hearing:
 
     def success_of(self, question: Question) -> Success | None:
         """A short attempt at a variant of the step."""
-        with suppress(Unread), attempt(_EVIDENCE if question.relation in ORDERS else _ONE_TRY, ModelError):
+        with suppress(Unread), attempt(_BOUND if question.relation in ORDERS else _ONE_TRY, ModelError):
             reading = read(question)
             if not reading.vacuous and (found := holds(reading, is_brief=True)) and not is_trivial(reading):
                 return found
