@@ -111,6 +111,11 @@ DENIAL = _words("not, non, no, nicht, не", "非 不 ない")
 LINK = _words(r"is, are, be, denotes?, for, as, ist, sei(en)?, sind, est, sont, es, son", "は を 为 是 表示 —")
 SINGULAR = _words("is, denotes, ist, est, es")
 PHRASE_END = _words("of, in, on, with, from, by, to, at, that, whose, if, so, then, we, where, than, between, over")
+QUANTIFIER = _words("for, if, when, whenever, unless, provided, für, pour, para, для")
+ANY_TIME = _words(
+    """all, every, each, any, the, an?, current, integers?, natural, numbers?, non-?negative, times?,
+    (time-?)?steps?, iterations?, index, indices, layers?, rounds?, epochs?, alle, jedes, tout, todo, всех"""
+)
 
 # What the prose of a section makes plausible.
 CENTRED = _words("cent(e?red|ering|ring), zero[- ]mean, mean zero, standardi[sz]ed, zentriert*", "中心化 均值为零")

@@ -12,7 +12,7 @@ from derivations.notes import habits
 from derivations.notes.grammar.known_functions import DIVERGENCE
 from derivations.notes.grammar.lexicon import Lexicon
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, walk, written
-from derivations.notes.syntax import Row, Span
+from derivations.notes.syntax import Block, Row, Span
 
 _SHORT = 8
 _TEX = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
@@ -85,6 +85,7 @@ class Definition:
     """It refers to itself, as a recurrence does, and so it is never written out."""
     restates: Step | None = None
     replaces: Definition | None = None
+    sentence: Sequence[Block] = ()
 
     @property
     def call(self) -> Tree:
@@ -178,6 +179,8 @@ class Scope:
     uses: Mapping[Name, Sequence[Use]] = field(default_factory=dict)
     lead: str = ""
     """The sentence that leads up to this place."""
+    sentence: Sequence[Block] = ()
+    """The whole sentence in which the present formula stands."""
     subject: Subject = field(default_factory=Subject)
     prose: str = ""
 

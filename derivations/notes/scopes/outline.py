@@ -201,6 +201,7 @@ class Outline:
         if not isinstance(block, Formula | Directive):
             return []
         self._here = block.span
+        self.scope = replace(self.scope, sentence=sentences.around(self.blocks, position))
         before = self.scope
         try:
             if position in self._bugs:

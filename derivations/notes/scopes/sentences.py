@@ -36,6 +36,46 @@ def is_over(words: str) -> bool:
     return bool(_SENTENCE_END.search(words.lstrip(" \n.。")))
 
 
+def around(blocks: Sequence[Block], position: int) -> list[Block]:
+    """The formula at this position with the rest of its sentence, as far as the next displayed formulas."""
+    found = [blocks[position]]
+    for block in reversed(blocks[max(0, position - _FURTHEST) : position]):
+        if not _is_running_text(block):
+            break
+        parts = _SENTENCE_END.split(block.text + "$") if isinstance(block, Prose) else []
+        found.insert(0, Prose(parts[-1][:-1]) if parts else block)
+        if parts[1:]:
+            break
+    for block in blocks[position + 1 : position + 1 + _FURTHEST]:
+        text = block.text if isinstance(block, Prose) else ""
+        opens_another = getattr(found[-1], "display", False) and text.lstrip()[:1].isupper()
+        if not _is_running_text(block) or (opens_another and not habits.WHERE.match(text.lstrip())):
+            break
+        parts = _SENTENCE_END.split(text + "$")
+        found.append(Prose(parts[0].removesuffix("$")) if text else block)
+        if parts[1:]:
+            break
+    return found
+
+
+def _is_running_text(block: Block) -> bool:
+    return isinstance(block, Prose) or (isinstance(block, Formula) and not block.display)
+
+
+def singles_out(before: str, after: str) -> bool:
+    """Whether the words around a letter may keep it to some of its values. Any word that is not known may."""
+    _, *quantified = habits.QUANTIFIER.split(re.split(r"[.,;:]", before)[-1])
+    following = _CLAUSE_END.split(after)[0].strip()
+    for opening in (habits.PHRASE_END, habits.CONDITION, habits.CONSEQUENCE, habits.QUANTIFIER):
+        following = following[: match.start()] if (match := opening.search(following)) else following
+    if link := habits.LINK.match(following):
+        following = following[link.end() :]
+    elif not quantified or habits.ANY_TIME.match(following):  # "For t ≥ 1 the update is" goes on to its subject.
+        following = ""
+    words = habits.PHRASE_END.split(quantified[-1])[-1] if quantified else ""
+    return bool(re.search(r"[^\W\d]{2}", habits.ANY_TIME.sub("", f"{words} {following}")))
+
+
 def said_of(blocks: Sequence[Block], position: int) -> str:
     """The words that describe the inline formula at this position, alone or as one of a list."""
 

@@ -162,7 +162,7 @@ def defined(scope: Scope, left: Tree, sides: Sequence[Side], step: Step | None =
     if is_circular or any(index.op not in (Op.NAME, Op.NUMBER) for index in head.args):
         if step is not None and step.role is Role.REDEFINITION:
             return stated(scope, left, "=", side.tree, step)
-        found = replace(found, is_implicit=True)
+        found = replace(found, is_implicit=True, sentence=scope.sentence)
         trial = stated(
             replace(scope, definitions={**scope.definitions, head.name: (found, *others)}), left, "=", side.tree
         )
