@@ -73,3 +73,41 @@ def test_a_start_that_is_not_stated_is_a_condition():
 )
 def test_what_is_not_certain_is_skipped(context, step):
     assert last(context, step).verdict == "skipped"
+
+
+DOUBLING = r"a_n = 2 a_{n-1}"
+
+
+@pytest.mark.parametrize(
+    ("context", "step"),
+    [
+        (rf"Let ${DOUBLING}$ for even $n$, with $a_0 = 1$.", "a_n = 2^n"),
+        (rf"Let ${DOUBLING}$ for even $n$.", "a_{n+1} - 2 a_n = 0"),
+        (rf"Let ${DOUBLING}$ for $n \ge 5$, with $a_0 = 1$.", "a_n = 2^n"),
+        (rf"Let ${DOUBLING}$ for $n \le 5$.", "a_7 = 2^7 a_0"),
+        (rf"For $n > 1$, $${DOUBLING}$$", "a_n = 2^n a_0"),
+        (rf"$${DOUBLING}$$ if $n$ is odd.", "a_n = 2^n a_0"),
+        (rf"$${DOUBLING} \quad (n \ge 2)$$", "a_n = 2^n a_0"),
+        (rf"$${DOUBLING} \quad \text{{for n even}}$$", "a_n = 2^n a_0"),
+        (rf"$${DOUBLING}, \quad n = 1, 3, \dots$$", "a_n = 2^n a_0"),
+        (rf"Let ${DOUBLING}$, $a_0 = 1$, $a_1 = 5$.", "a_n = 2^n"),
+        (rf"Let ${DOUBLING}$ and $a_0 = 1$. Let $a_1 = 5$.", "a_n = 2^n"),
+    ],
+)
+def test_a_recurrence_is_not_used_where_it_is_not_stated(context, step):
+    assert last(context, step).verdict in ("skipped", "given")
+
+
+@pytest.mark.parametrize(
+    ("context", "step"),
+    [
+        (rf"Let ${DOUBLING}$ for $n \ge 1$, with $a_0 = 1$.", "a_n = 2^n"),
+        (rf"Let ${DOUBLING}$ for all integers $n \ge 2$.", "a_n = 2^{n-1} a_1"),
+        (rf"For $n = 1, 2, \dots, N$ let ${DOUBLING}$.", "a_n = 2^n a_0"),
+        (rf"For each step $n$ we set ${DOUBLING}$.", "a_n = 2^n a_0"),
+        (rf"Let ${DOUBLING}$ and $a_0 = 1$. So $a_1 = 2$.", "a_n = 2^n"),
+        (r"Let $G_t = r_t + G_{t+1}$ for $t = T, \dots, 1$, and $G_{T+1} = 0$.", r"G_t = \sum_{k=t}^T r_k"),
+    ],
+)
+def test_a_recurrence_is_solved_within_its_stated_times(context, step):
+    assert last(context, step).verdict == "proved"

@@ -15,11 +15,11 @@ from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, named, node, number, walk, written
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.meaning.reader import Place, Reader
-from derivations.notes.meaning.recurrence_forms import time_of
 from derivations.notes.meaning.sequences import entry_in_time
 from derivations.notes.meaning.tensors import Tensor, delta
 from derivations.notes.problems import Erasing, Misfit, Reason, Unread
 from derivations.notes.scopes.declarations import Definition, Trait
+from derivations.notes.scopes.stated_times import time_of
 from numeric.terms import nodes
 from numeric.terms.binders import free
 from numeric.terms.ranges import array_of

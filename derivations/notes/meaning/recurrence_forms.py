@@ -7,39 +7,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from derivations.notes import habits
 from derivations.notes.grammar.trees import Name, Op, Tree, has, mentions, named, node, number, rewritten, walk
 from derivations.notes.scopes.declarations import Definition, Fact, Role, Scope
+from derivations.notes.scopes.stated_times import Limit, Time, limits_on, time_of
+from derivations.notes.syntax import Formula
 
 ONE_STEP = "one step"
 """The text of a derivative that looks only one step back in a recurrence."""
 _BELOW, _ABOVE = re.compile(r"(-?) ?(\d+|[A-Z])"), re.compile(r"[(\[](-?) ?(\d+|[A-Z])[)\]]")
 _NO_FORMULA = (Op.OPAQUE, Op.DERIVATIVE, Op.MEAN, Op.INTEGRAL, Op.LIMIT, Op.AT, Op.CONSTANT, Op.REMAINDER, Op.LIST)
-
-
-class Time(NamedTuple):
-    """A subscript such as t − 1, T or 0."""
-
-    letter: Name | None
-    offset: int
-
-    def plus(self, steps: int) -> Time:
-        return Time(self.letter, self.offset + steps)
-
-    @property
-    def latex(self) -> str:
-        return str(self.offset) if self.letter is None else self.letter.latex + f"{self.offset:+}" * bool(self.offset)
-
-
-def time_of(tree: Tree) -> Time | None:
-    letters, offset = [], 0
-    for term in tree.args if tree.op is Op.ADD else [tree]:
-        size = term.args[0] if term.op is Op.NEGATE else term
-        if size.op is Op.NUMBER and size.text.isdigit():
-            offset += int(size.text) * (1 if size is term else -1)
-        else:
-            letters.append(term)
-    is_plain = len(letters) < 2 and all(each.is_letter for each in letters)
-    return Time(letters[0].name if letters else None, offset) if is_plain else None
 
 
 class Start(NamedTuple):
@@ -62,6 +39,8 @@ class Loop:
     shift: int
     """The 1 of h_{t+1} = …"""
     starts: Mapping[tuple[Name, Time], Start]
+    limits: Sequence[Limit] | None = ()
+    """Between which its steps are stated. None if they are restricted in a way that is not read."""
 
     def time_in(self, mention: Tree) -> Time | None:
         axis = self.axes.get(mention.name)
@@ -141,10 +120,22 @@ def _loop(scope: Scope, found: Definition) -> Loop | None:
     lags = {name: max(abs(gap) for other, gap in gaps if other == name) for name, _ in gaps}
     loop = replace(loop, direction=-1 if gaps[0][1] > 0 else 1, lags=lags, shift=shifts[gaps[0][0]])
     starts = dict(_starts(loop, scope))
-    if not scope.lexicon.is_model:  # A note may go on to work out later values.
-        earliest = min((time.offset * loop.direction for _, time in starts), default=0)
-        starts = {k: v for k, v in starts.items() if k[1].offset * loop.direction < earliest + max(lags.values())}
-    return replace(loop, starts=starts)
+    if scope.lexicon.is_model:
+        return replace(loop, starts=starts)
+    needed = min((time.offset * loop.direction for _, time in starts), default=0) + max(lags.values())
+    starts = {k: v for k, v in starts.items() if k[1].offset * loop.direction < needed or _is_laid_down(v, found)}
+    stated = [limits_on(letter, names, each.sentence, scope.lexicon) for each in cycle]
+    limits = None if None in stated else [limit for own in stated for limit in own or ()]
+    return replace(loop, starts=starts, limits=limits)
+
+
+def _is_laid_down(later: Start, step: Definition) -> bool:
+    """Whether a later value is stated with the recurrence. A note may also go on to work one out from it."""
+    ends = (block.span.end for block in step.sentence if isinstance(block, Formula))
+    origin = later.source.origin if isinstance(later.source, Fact) else None
+    lead = origin.scope.lead if origin else ""
+    is_set = bool(habits.CONDITION.search(lead)) and not habits.CONSEQUENCE.search(lead)
+    return is_set or later.left.span.start < max(ends, default=0)
 
 
 def is_stated(fact: Fact) -> bool:
@@ -185,7 +176,7 @@ def solved_for(sides: Sequence[Tree], scope: Scope, held: Collection[Name]) -> t
 
 
 def _is_needed(loop: Loop, sides: Sequence[Tree], scope: Scope) -> bool:
-    if len(sides) == 1:
+    if len(sides) == 1 or loop.limits is None:  # As a mere fact, a restricted step would hold at all times.
         return True
     bodies = [found.body for found in loop.steps.values()]
     formulas = [*bodies, *(found.body for found in scope.reached(bodies))]

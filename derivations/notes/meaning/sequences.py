@@ -10,9 +10,10 @@ import sympy as sp
 
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, named, walk, written
 from derivations.notes.meaning.reader import Place, Reader
-from derivations.notes.meaning.recurrence_forms import Loop, Time, time_of
+from derivations.notes.meaning.recurrence_forms import Loop
 from derivations.notes.problems import Misfit, Reason, Unread
 from derivations.notes.scopes.declarations import Trait
+from derivations.notes.scopes.stated_times import Time, time_of
 from numeric.terms.binders import cases, free, map_args, relation
 from numeric.terms.nodes import Array, Recurrence, Use
 from numeric.terms.recurrences import named_sequence, recurrence_of, state_named
@@ -146,7 +147,26 @@ def _range(read: Reader, loop: Loop, near: Tree) -> tuple[sp.Expr, sp.Expr]:
     return first, _value(read, end, near)
 
 
+def _is_stated_throughout(read: Reader, loop: Loop) -> bool:
+    """Whether the author states each step from the first to those that are read."""
+    first = _first(read, loop)
+    for limit, side in loop.limits or ():
+        last = limit.plus(loop.shift)
+        if side == loop.direction:
+            if first is None or first.letter != last.letter or (first.offset - last.offset) * side < 0:
+                return False
+            continue
+        # A step about any time is about those up to the size T, or down to the first. It is not about those up to 5.
+        times = [time for _, time in _times_read(read, loop)]
+        is_open = last.letter is not None or (loop.direction < 0 and limit.offset <= 1)
+        if any((t.offset - last.offset) * side < 0 if t.letter == last.letter else not is_open for t in times):
+            return False
+    return loop.limits is not None
+
+
 def _solved(read: Reader, loop: Loop, outer: Place) -> _Solved:
+    if not _is_stated_throughout(read, loop):
+        raise Unread(f"the recurrence for ${min(loop.steps).latex}$ may not be stated for all the times needed")
     first, last = _range(read, loop, loop.steps[min(loop.steps)].left)
     limits = (first, last)[:: loop.direction]
     held, equations, starts = outer.held | {_mark(loop)}, {}, {}
