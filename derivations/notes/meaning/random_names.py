@@ -52,7 +52,7 @@ def random_names(
         for each in (part.args[0] for part in means)
     )
     only = {name for own in inside if len(own) == 1 for name in own}
-    found = []
+    found, guessed_fixed = [], []
     for name in sorted(names - called - indices - {ARGUMENT} - (set(fixed) - set(drawn))):
         is_sure = name in drawn or (name, Trait.RANDOM) in traits or name in cast.hidden
         is_fixed = name.letter in ("e", "I", "0", "1") or name in cast.variables or (name, Trait.CONSTANT) in traits
@@ -64,4 +64,9 @@ def random_names(
         choices = f"${name.latex}$ is random", f"${name.latex}$ is not random"
         if is_sure or name in alone or read.guesses.choose(*choices, usually_first=is_usual):
             found.append(name)
+        elif name in cast.outside_means:
+            guessed_fixed.append(name)
+    if drawn and not found and names.isdisjoint(drawn) and cast.sides[1:]:
+        # Nothing would be left to average, so the variable that is drawn more likely hides in one of these.
+        read.conditions += [f"that ${name.latex}$ is not random" for name in guessed_fixed]
     return found
