@@ -169,7 +169,9 @@ def _as_written(question: Question, also: Sequence[Tree]) -> Reading:
         {f: substitute(v, ranged) for f, v in facts.items()},
     )
     whole = sp.Tuple(*values)
-    settled = lowering.ranges.settle(lambda *found: _length(lowering, *found), _signs(lowering, whole, guesses))
+    settled = lowering.ranges.settle(
+        lambda *found: _length(lowering, *found), _signs(lowering, whole, facts.values(), guesses)
+    )
     if sides[1:]:
         lowering.gaps += _doubts(cast, kinds)
     unwritten = (
@@ -282,7 +284,9 @@ def _length(lowering: Lowering, found: Range, serial: int) -> sp.Expr:
     return sp.Symbol(f"n_{{{label}}}", integer=True, positive=True)
 
 
-def _signs(lowering: Lowering, whole: sp.Basic, guesses: Guesses) -> dict[sp.Basic, sp.Basic]:
+def _signs(
+    lowering: Lowering, whole: sp.Basic, facts: Iterable[sp.Basic], guesses: Guesses
+) -> dict[sp.Basic, sp.Basic]:
     """Take as positive what must be so for a formula to be defined, and a standard deviation by convention."""
     parts = list(walk(whole, into_definitions=True))
     logarithms = [part.args[0] for part in parts if isinstance(part, sp.log)]
@@ -295,6 +299,10 @@ def _signs(lowering: Lowering, whole: sp.Basic, guesses: Guesses) -> dict[sp.Bas
     # An author who has a case for u = 0, or for u < 1, does not take u to be positive.
     tests = (part.args for part in parts if isinstance(part, Relational) and any(a.is_number for a in part.args))
     tested = {side.base if isinstance(side, sp.Indexed) else side for sides in tests for side in sides}
+    # Nor does one who states u ≥ 0, since a power has a value at 0.
+    floors = (fact for fact in facts if isinstance(fact, sp.Ge | sp.Le) and fact.lts.is_nonpositive)
+    may_vanish = {getattr(fact.gts, "base", fact.gts) for fact in floors} if lowering.cast.sides[1:] else set()
+    bases = [base for base in bases if getattr(base, "base", base) not in may_vanish]
     found: dict[sp.Basic, sp.Basic] = {}
     for value in (*logarithms, *bases, *lowering.deviations):
         if isinstance(value, sp.Symbol | sp.Indexed) and value not in squared | integrated and not value.is_integer:
