@@ -61,6 +61,8 @@ from derivations.notes.syntax import (
 
 UNREAD = "unread"
 """Opens the text of an opaque term that may hide names, as an unknown macro does."""
+ODD_ROOT = "odd root"
+"""The text of a power that is written as a radical, and so has a value below zero too."""
 SET = "set"
 """The text of an opaque {j : …}, whose parts are its letters and its test."""
 SIGN = "sign"
@@ -282,7 +284,8 @@ class Grammar(Applications):
             return node(Op.DIVIDE, self.expression(item.top), self.expression(item.bottom), span=span)
         if isinstance(item, Root):
             degree = self.expression(item.degree) if item.degree else number(2, span)
-            return node(Op.POWER, self.expression(item.row), node(Op.DIVIDE, number(1, span), degree), span=span)
+            exponent, is_odd = node(Op.DIVIDE, number(1, span), degree), degree.text.isdigit() and int(degree.text) % 2
+            return node(Op.POWER, self.expression(item.row), exponent, text=ODD_ROOT if is_odd else "", span=span)
         if isinstance(item, Binomial):
             return _call("binomial", self.expression(item.top), self.expression(item.bottom))
         if isinstance(item, Bracket):

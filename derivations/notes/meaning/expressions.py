@@ -10,7 +10,7 @@ import sympy as sp
 
 from derivations.notes import habits
 from derivations.notes.grammar.matrices import ELIDED
-from derivations.notes.grammar.precedence import SIGN, UNREAD
+from derivations.notes.grammar.precedence import ODD_ROOT, SIGN, UNREAD
 from derivations.notes.grammar.trees import Name, Op, Tree, mentions, written
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.meaning import binding_operators, means, slopes, written_matrices
@@ -21,6 +21,7 @@ from derivations.notes.meaning.quantities import IMAGINARY, quantity
 from derivations.notes.meaning.reader import INVENTED, Place, Reader
 from derivations.notes.meaning.tensors import Tensor, delta
 from derivations.notes.problems import Misfit, Reason, Unread
+from derivations.notes.scopes.declarations import ORDERS
 from numeric.terms.binders import cases, guarded, relation
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Remainder
@@ -28,6 +29,7 @@ from numeric.terms.work import TooHard, spend
 
 CONSTANT = sp.Symbol(r"\mathrm{const}", real=True)
 _RELATIONS = {"=": sp.Eq, "<": sp.Lt, ">": sp.Gt, "<=": sp.Le, ">=": sp.Ge, "!=": sp.Ne}
+_KEEP_THE_SIGN = (Op.ADD, Op.PRODUCT, Op.DIVIDE)
 _HIGHEST_REMAINDER = 12
 _WORK_PER_OPERATOR, _WORK_PER_PART = 60, 4
 """What SymPy takes to build a formula, in the operations that the witness counts."""
@@ -205,7 +207,19 @@ class Lowering(Reader):
             return self._side_by_side(tree, value, value)
         if len(value.axes) == 1 and self.cast.sides[1:]:
             self.gap("the square of a vector may be its squared length", tree, Reason.UNCONFIRMED)
+        if tree.text == ODD_ROOT and value.entry.is_negative:
+            return self.algebra.power(value.map(operator.neg), self.value(exponent, place)).map(operator.neg)
+        if tree.text == ODD_ROOT and not value.entry.is_nonnegative and not self._is_said_nonnegative(base):
+            self.conditions.append(rf"${written(base)} \ge 0$")  # The kernel's roots have no value below zero.
         return self.algebra.power(value, self.value(exponent, place))
+
+    def _is_said_nonnegative(self, tree: Tree) -> bool:
+        operands = tree.args[:1] if tree.op is Op.POWER else tree.args if tree.op in _KEEP_THE_SIGN else ()
+        if tree.op is Op.NUMBER or (operands and all(map(self._is_said_nonnegative, operands))):
+            return True
+        facts = (fact for fact in self.scope.facts if fact.tree.text in ORDERS and not fact.guards)
+        pairs = (fact.tree.args[:: 1 if "<" in fact.tree.text else -1] for fact in facts)
+        return any(lower.op is Op.NUMBER and upper == tree for lower, upper in pairs)
 
     def _norm(self, tree: Tree, inside: Tensor) -> Tensor:
         if inside.kind is Kind.MATRIX and tree.text in ("21", "2,1"):

@@ -7,7 +7,7 @@ import sympy as sp
 from derivations.notes import habits
 from derivations.notes.grammar.known_functions import known_as
 from derivations.notes.grammar.matrices import BLOCKS, ROUND, grid_of
-from derivations.notes.grammar.trees import Name, Op, Tree, walk
+from derivations.notes.grammar.trees import Name, Op, Tree, mentions, walk
 from derivations.notes.kinds.constraints import Kind
 from derivations.notes.meaning.reader import Place, Reader
 from derivations.notes.meaning.tensors import Tensor, delta
@@ -24,6 +24,8 @@ def matrix(read: Reader, tree: Tree, place: Place) -> Tensor:
     inner = Kind.NUMBER if grid[1:] and grid[0][1:] else Kind.ROW if grid[1:] else Kind.COLUMN
     if kinds not in ({Kind.NUMBER}, {inner}):
         raise Unread("this use of a matrix of blocks is not read")
+    if kinds == {inner} == {Kind.NUMBER} and read.cast.sides[1:] and (names := _possible_blocks(read, tree)):
+        read.conditions.append(f"that {', '.join(f'${name.latex}$' for name in names)} are numbers")
     if _has_entries_beyond(read, max(len(grid), len(grid[0]))):
         raise Misfit("an array has more entries than are written out", tree.span)
     rows, columns = ((_axis(read, sp.S.One, sp.Integer(count)),) * (count > 1) for count in (len(grid), len(grid[0])))
@@ -45,6 +47,19 @@ def unit(read: Reader, tree: Tree, place: Place) -> Tensor:
         raise Misfit("lists that count from different numbers are not matched")
     read.ranges.join(axis := _axis(read, first, last), index)
     return Tensor(delta(axis, index), (axis,))
+
+
+def _possible_blocks(read: Reader, tree: Tree) -> list[Name]:
+    """Its names, if all are capitals that were taken for numbers only because the step would not fit otherwise."""
+    are_open = (
+        each.name.is_capital
+        and not each.args
+        and not read.cast.is_defined(each.name)
+        and (each.name, 0) not in read.scope.ranks
+        for each in mentions(tree)
+    )
+    names = sorted(tree.names)
+    return names if names[1:] and all(are_open) else []
 
 
 def _has_entries_beyond(read: Reader, length: int) -> bool:
