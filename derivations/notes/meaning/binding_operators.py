@@ -18,12 +18,13 @@ from derivations.notes.meaning.named_densities import support_of
 from derivations.notes.meaning.points import is_index, over
 from derivations.notes.meaning.reader import INVENTED, Place, Reader
 from derivations.notes.meaning.tensors import Tensor
-from derivations.notes.problems import Reason, Unread
+from derivations.notes.problems import Premise, Reason, Unread
 from numeric.terms.binders import cases, free, guarded, reduction, relation
 from numeric.terms.nodes import AtInfinity, DefiniteIntegral, Definition, Use
 from numeric.terms.substitution import replace as substitute
 
 _INFINITY = Name("infty")
+_DISJOINT = Premise("the sets of a union are disjoint")
 
 
 def total(read: Reader, tree: Tree, place: Place) -> Tensor:
@@ -72,9 +73,27 @@ def total(read: Reader, tree: Tree, place: Place) -> Tensor:
     limits = index, index.lower if low is None else low, index.upper if high is None else high
     if tree.text in ("max", "min"):
         entry *= _is_picked(read, tree, entry, conditions, limits, place)
-    if conditions:
+    if tree.text in ("sum", "prod") and (sets := _disjoint_sets(read, tests)):
+        members = [read.value(each, replace(inner, held=inner.held - {letter.name})).entry for each in sets]
+        terms = (guarded(entry, each) if kind is sp.Sum else cases((entry, each), (1, True)) for each in members)
+        entry = sp.Add(*terms) if kind is sp.Sum else sp.Mul(*terms)
+    elif conditions:
         entry = guarded(entry, *conditions) if kind is sp.Sum else cases((entry, sp.And(*conditions)), (1, True))
     return value.with_entry(reduction(kind, entry, limits))
+
+
+def _disjoint_sets(read: Reader, tests: list[Tree]) -> list[Tree]:
+    """The test for each set of a union, on the reading that no two of them overlap."""
+    sets = _united(tests[0]) if len(tests) == 1 and read.cast.sides[1:] else []
+    return sets if sets[1:] and read.guesses.choose(_DISJOINT, "the sets may overlap", usually_first=False) else []
+
+
+def _united(test: Tree) -> list[Tree]:
+    terms = test.args[0].args if test.op is Op.COMPARE and test.args[0].op is Op.ADD else ()
+    is_union = terms and test.text == ">" and test.args[1].text == "0"
+    if not is_union or any(term.op is not Op.INDICATOR or term.args[1:] for term in terms):
+        return [test]
+    return [each for term in terms for each in _united(term.args[0])]
 
 
 def _on_values(letter: Tree) -> str:

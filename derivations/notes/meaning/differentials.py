@@ -106,6 +106,8 @@ def _doubts(read: Reader, variables: Sequence[Tree]) -> Iterator[str]:
         yield "a differential may be the name of a gradient"
     if any(each.name == _TIME for each in variables) and variables[1:]:
         yield "the differentials may be those of a random process"
+    if any(part.op is Op.POWER and has(part.args[0], Op.DIFFERENTIAL) for part in walk(*sides)):
+        yield "a power of a differential may be a term of second order, as in Itô's formula"
     for factors in (part.args for part in walk(*sides) if part.op in (Op.PRODUCT, Op.TIMES)):
         count = sum(each.op is Op.DIFFERENTIAL for each in factors)
         has_jacobian = any(each.op is Op.BARS or known_as(head_of(each).name) == "det" for each in factors)
