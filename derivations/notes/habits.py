@@ -94,6 +94,8 @@ NUMBER = _words("scalars?, real numbers?, скаляр*", "スカラー 标量")
 SYMMETRIC = _words(
     "symm?[eé]tri(c|que|sch)*, simétric*, positive[- ](semi-?)?definite, симметри*", "対称 对称 대칭 正定"
 )
+DEFINITE = _words("positive[- ](semi-?)?definite", "正定")
+SEMIDEFINITE = _words("semi-?definite", "半正定")
 INTEGER = _words("integers?, (whole|natural) numbers?, entiers?, ganze Zahl*, enteros?, цел(ое|ые)", "整数 自然数 정수")
 POSITIVE = _words("positive(?![- ](semi|def|ex|sam|pair|class|key|lab|item))")
 ORTHOGONAL = _words("ortho(normal|gonal)*", "直交 正交")

@@ -21,6 +21,7 @@ from derivations.notes.meaning.relations import as_objectives, instances
 from derivations.notes.meaning.slopes import one_step
 from derivations.notes.problems import Clash, Guesses, Reason, Unread
 from derivations.notes.scopes.declarations import ORDERS, Fact, Role, Step, is_short
+from derivations.notes.scopes.definite_matrices import with_factors
 from derivations.notes.scopes.implied_ranges import implied_ranges
 from numeric.terms.errors import ModelError
 from numeric.terms.work import attempt, limited
@@ -35,7 +36,8 @@ _UNIVERSAL = {"e", "pi", "I", "delta", "0", "1", "infty"}
 
 class Hearing:
     def __init__(self, step: Step, is_identity: Callable[[Fact], bool]) -> None:
-        self.step, self.scope, self._is_identity = step, step.scope, is_identity
+        self.step, self._is_identity = step, is_identity
+        self.scope = with_factors(step.scope) if step.relation in ORDERS else step.scope
         self.sides = step.left.tree, step.right.tree
         is_usable = step.premise and not has(step.premise.tree, Op.OPAQUE) and not is_identity(step.premise)
         self.premise = step.premise if is_usable else None

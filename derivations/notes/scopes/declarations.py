@@ -116,6 +116,10 @@ class Fact:
     """The present step only claims to follow from it."""
     for_all: frozenset[Name] = frozenset()
     """The names at whose every value it is said to hold."""
+    definiteness: str = ""
+    """`succ` or `succeq`, if it is the symmetry of a matrix that is said to be definite or semidefinite."""
+    supposed_in: Block | None = None
+    """The formula that says so, if it follows an "if". Then it holds only in that sentence."""
 
     @property
     def origins(self) -> list[Step]:

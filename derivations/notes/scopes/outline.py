@@ -210,6 +210,12 @@ class Outline:
         except Exception as error:
             self._last = None
             return _passed(block, as_bug(error)) or [Passed(block.span, as_bug(error))]
+        if habits.SUPPOSING.search(before.lead):
+            facts = (
+                replace(f, supposed_in=block) if f.definiteness and f not in before.facts else f
+                for f in self.scope.facts
+            )
+            self.scope = replace(self.scope, facts=tuple(facts))
         declared = (key for key, shape in self.scope.shapes.items() if before.shapes.get(key) is not shape)
         self._declared_at |= dict.fromkeys(declared, inf if isinstance(block, Directive) else before.paragraph)
         return steps

@@ -156,7 +156,8 @@ def function_in(words: str, name: Tree) -> tuple[Tree, Tree] | None:
 
 def facts_in(words: str, name: Tree) -> Iterator[Fact]:
     if habits.SYMMETRIC.search(words):
-        yield Fact(symmetry(name), rf"{written(name)} = {written(name)}^\top")
+        sign = "" if not habits.DEFINITE.search(words) else "succeq" if habits.SEMIDEFINITE.search(words) else "succ"
+        yield Fact(symmetry(name), rf"{written(name)} = {written(name)}^\top", definiteness=sign)
     elif habits.POSITIVE.search(words):
         yield Fact(node(Op.COMPARE, name, number(0, name.span), text=">"), f"{written(name)} > 0")
     if habits.ORTHOGONAL.search(words) and name.name.is_capital and not habits.VECTOR.search(words):

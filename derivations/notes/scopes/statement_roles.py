@@ -231,9 +231,10 @@ def noted(
                 traits, law = scope.traits | {(each.name, Trait.RANDOM)}, node(Op.COMPARE, each, right.tree, text="sim")
                 scope = replace(scope, laws={**scope.laws, each.name: law}, traits=traits)
             elif relation in ("succ", "succeq"):
-                scope = replace(
-                    scope, facts=(*scope.facts, Fact(symmetry(each), rf"{written(each)} \succ 0", is_lasting=lasting))
-                )
+                is_zero = "0" in (right.tree.text, right.tree.name.letter)
+                latex = rf"{written(each)} \{relation} {written(right.tree)}"
+                fact = Fact(symmetry(each), latex, is_lasting=lasting, definiteness=relation if is_zero else "")
+                scope = replace(scope, facts=(*scope.facts, fact))
     return scope
 
 
