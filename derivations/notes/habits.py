@@ -74,7 +74,7 @@ HYPOTHESIS = _words(
 )
 FAR_OUT = _words("larger?, infinity, asymptotic*, limit", "大き 很大")
 CONTRADICTION = _words("contradict*, absurd*, impossible, widerspruch, противореч*", "矛盾")
-SUPPOSING = _words("if, when, whenever, case, wenn, falls, si, если", "ならば とき 場合 当 若")
+SUPPOSING = _words("if, whether, when, whenever, case, wenn, falls, si, если", "ならば とき 場合 当 若")
 NEW_DEFINITION = _words(
     """alternativ*, instead, another, other, variant, redefin*, replac*, modif*, whereas, example, second, now, new,
     take""",
@@ -105,6 +105,8 @@ NUMBER = _words("scalars?, real numbers?, скаляр*", "スカラー 标量")
 SYMMETRIC = _words(
     "symm?[eé]tri(c|que|sch)*, simétric*, positive[- ](semi-?)?definite, симметри*", "対称 对称 대칭 正定"
 )
+DEFINITE = _words("positive[- ](semi-?)?definite", "正定")
+SEMIDEFINITE = _words("semi-?definite", "半正定")
 INTEGER = _words("integers?, (whole|natural) numbers?, entiers?, ganze Zahl*, enteros?, цел(ое|ые)", "整数 自然数 정수")
 POSITIVE = _words("positive(?![- ](semi|def|ex|sam|pair|class|key|lab|item))")
 ORTHOGONAL = _words("ortho(normal|gonal)*", "直交 正交")
@@ -122,6 +124,11 @@ DENIAL = _words("not, non, no, nicht, не", "非 不 ない")
 LINK = _words(r"is, are, be, denotes?, for, as, ist, sei(en)?, sind, est, sont, es, son", "は を 为 是 表示 —")
 SINGULAR = _words("is, denotes, ist, est, es")
 PHRASE_END = _words("of, in, on, with, from, by, to, at, that, whose, if, so, then, we, where, than, between, over")
+QUANTIFIER = _words("for, if, when, whenever, unless, provided, für, pour, para, для")
+ANY_TIME = _words(
+    """all, every, each, any, the, an?, current, integers?, natural, numbers?, non-?negative, times?,
+    (time-?)?steps?, iterations?, index, indices, layers?, rounds?, epochs?, alle, jedes, tout, todo, всех"""
+)
 
 # What the prose of a section makes plausible.
 CENTRED = _words("cent(e?red|ering|ring), zero[- ]mean, mean zero, standardi[sz]ed, zentriert*", "中心化 均值为零")

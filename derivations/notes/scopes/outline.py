@@ -201,6 +201,7 @@ class Outline:
         if not isinstance(block, Formula | Directive):
             return []
         self._here = block.span
+        self.scope = replace(self.scope, sentence=sentences.around(self.blocks, position))
         before = self.scope
         try:
             if position in self._bugs:
@@ -209,6 +210,12 @@ class Outline:
         except Exception as error:
             self._last = None
             return _passed(block, as_bug(error)) or [Passed(block.span, as_bug(error))]
+        if habits.SUPPOSING.search(before.lead):
+            facts = (
+                replace(f, supposed_in=block) if f.definiteness and f not in before.facts else f
+                for f in self.scope.facts
+            )
+            self.scope = replace(self.scope, facts=tuple(facts))
         declared = (key for key, shape in self.scope.shapes.items() if before.shapes.get(key) is not shape)
         self._declared_at |= dict.fromkeys(declared, inf if isinstance(block, Directive) else before.paragraph)
         return steps
@@ -280,7 +287,7 @@ class Outline:
         indices = {name for line in lines for side in filter(None, line.sides) for name in side.tree.loose_indices}
         if not indices or self.states_firmly:
             return False
-        some, members, _ = quantifiers.restricted(self.blocks, position)
+        some, members, _ = quantifiers.restricted(self.blocks[position], self.scope.sentence)
         is_a_bound = any(sign in ORDERS for line in lines for sign in line.relations)
         return bool(indices & some or (is_a_bound and indices & members))
 
@@ -407,7 +414,8 @@ class Outline:
         if line.statement.lead == "implies" and not place:
             step = self._reversible(replace(step, premise=premise_of(self._latest, step.scope)), line.statement)
         if relation in ORDERS and role is not Role.CONDITION:
-            restricted = frozenset[Name]().union(*quantifiers.restricted(self.blocks, self.scope.position))
+            formula, sentence = self.blocks[self.scope.position], self.scope.sentence
+            restricted = frozenset[Name]().union(*quantifiers.restricted(formula, sentence))
             self.scope = with_general_names(stated(self.scope, left, relation, right, step), line.statement, restricted)
         is_an_aside = role is Role.CONDITION and self._latest and self._latest.scope.position == step.scope.position
         if relation in ORDERS and not is_an_aside and (role is not Role.CONDITION or is_displayed):

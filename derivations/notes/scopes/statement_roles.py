@@ -163,7 +163,7 @@ def defined(scope: Scope, left: Tree, sides: Sequence[Side], step: Step | None =
     if is_circular or any(index.op not in (Op.NAME, Op.NUMBER) for index in head.args):
         if step is not None and step.role is Role.REDEFINITION:
             return stated(scope, left, "=", side.tree, step)
-        found = replace(found, is_implicit=True)
+        found = replace(found, is_implicit=True, sentence=scope.sentence)
         trial = stated(
             replace(scope, definitions={**scope.definitions, head.name: (found, *others)}), left, "=", side.tree
         )
@@ -236,9 +236,10 @@ def noted(
                 traits, law = scope.traits | {(each.name, Trait.RANDOM)}, node(Op.COMPARE, each, right.tree, text="sim")
                 scope = replace(scope, laws={**scope.laws, each.name: law}, traits=traits)
             elif relation in ("succ", "succeq"):
-                scope = replace(
-                    scope, facts=(*scope.facts, Fact(symmetry(each), rf"{written(each)} \succ 0", is_lasting=lasting))
-                )
+                is_zero = "0" in (right.tree.text, right.tree.name.letter)
+                latex = rf"{written(each)} \{relation} {written(right.tree)}"
+                fact = Fact(symmetry(each), latex, is_lasting=lasting, definiteness=relation if is_zero else "")
+                scope = replace(scope, facts=(*scope.facts, fact))
     return scope
 
 
