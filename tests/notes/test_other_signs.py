@@ -162,3 +162,9 @@ def test_a_new_case_replaces_the_bounds_of_the_last():
 )
 def test_a_rounding_or_a_martingale_is_no_slip(note):
     assert last(note).verdict != "refuted"
+
+
+def test_a_step_whose_sides_vanish_by_a_stale_fact_is_not_proved():
+    stale = r"At the optimum $$y - m = 0$$ In general $$s (1 - y/m + \log(y/m)) = s - s y/m + \log(y/m)$$"
+    assert "both sides are zero" in last(stale).message
+    assert check(r"Assume $y - m = 0$. Then $$s (y - m) = 2 s y - 2 s m = 0$$").steps[1].verdict == "proved"

@@ -42,6 +42,13 @@ class Neighbours:
         hearing = self.hearing(replace(second, left=first.left))
         return hearing.success_of(hearing.question) is not None
 
+    def reaches_zero(self, step: Step) -> bool:
+        """Whether the chain of this step starts or ends at a written zero, or stops at a number."""
+        first, last = [step, *step.earlier][-1], step
+        while last in self.following:
+            last = self.following[last]
+        return any(not side.tree.names - {Name("0")} for side in (first.left, last.right))
+
     def is_reversible(self, step: Step, premise: Fact) -> bool:
         """Whether the premise of a step follows from it in turn."""
         left, right = premise.tree.args

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -120,9 +120,9 @@ def _starts_elsewhere(function: sp.Expr, expansion: sp.Expr) -> bool:
     return differs(function, expansion.xreplace(coarser), samples=_SCREENING)
 
 
-def is_trivial(reading: Reading) -> bool:
+def is_trivial(reading: Reading, used: Collection[Fact] | None = None) -> bool:
     """Whether the step holds only because both sides vanish, though neither was written as zero."""
-    facts = list(reading.facts.values())
+    facts = [value for fact, value in reading.facts.items() if used is None or fact in used]
     is_written = any(not side.names or side.name.letter == "0" for side in reading.question.sides)
     if reading.question.relation in ORDERS or reading.form in (Form.RANKINGS, Form.OPTIMUM):
         return False

@@ -24,14 +24,15 @@ from derivations.notes.judging.narrower import narrower
 from derivations.notes.judging.refutation import by_a_sure_slip, refutation
 from derivations.notes.judging.roundings import by_its_digits
 from derivations.notes.judging.standing import Standing, is_no_claim, standing_of
-from derivations.notes.judging.trial import Success
+from derivations.notes.judging.trial import Success, is_trivial
 from derivations.notes.problems import Reason, as_bug
 from derivations.notes.scopes.declarations import ORDERS, Role, Step
 from derivations.notes.scopes.statement_roles import is_definable
 from derivations.verdict import Verdict
 from numeric.terms.errors import ModelError
-from numeric.terms.work import TooHard, afresh
+from numeric.terms.work import TooHard, afresh, attempt
 
+_A_GLANCE = 5000
 _GIVEN = {
     Role.DEFINITION: "it is a definition",
     Role.UPDATE: "it is an update",
@@ -117,12 +118,22 @@ class Judge:
         conditions += [
             f"${written(a.left)} = {written(b.left)}$" for a, b in pairs if a.body == b.body and a.body.names
         ]
+        may_be_misread = step.relation == "=" and not step.premise and (success.facts or reading.definitions)
+        if may_be_misread and not neighbours.reaches_zero(step) and _vanishes(success):
+            conditions += [*map(wording.cited, success.facts), "that both sides are zero"]
         premise = next((fact for fact in success.facts if fact.is_equivalent), None)
         if conditions or (premise and not neighbours.is_reversible(step, premise)):
             one_way = "it follows from the line before, but was not shown to be equivalent to it"
-            message = f"holds only given {' and '.join(conditions)}" if conditions else one_way
+            message = f"holds only given {' and '.join(dict.fromkeys(conditions))}" if conditions else one_way
             return replace(found, verdict=Verdict.CONDITIONAL, message=message, reading=guesses)
         facts = [f"given {' and '.join(dict.fromkeys(map(wording.cited, success.facts)))}"] * bool(success.facts)
         message = ", ".join([success.words if outcome.theorem else outcome.message, *facts, *outcome.caveats])
         found = replace(found, message=message, reading=guesses, needs_facts=bool(success.facts))
         return replace(found, verdict=outcome.verdict, theorem=outcome.theorem)
+
+
+def _vanishes(success: Success) -> bool:
+    """No author works out a zero at length without saying so. A stale fact or a misread definition makes one."""
+    with attempt(_A_GLANCE, ModelError):
+        return is_trivial(success.reading, success.facts)
+    return False
