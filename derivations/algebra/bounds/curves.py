@@ -117,7 +117,7 @@ def _other_points(part: sp.Expr, expr: sp.Basic) -> list[sp.Expr]:
 def _tangents(part: sp.Expr, t: sp.Symbol, points: list[sp.Expr]) -> Iterator[tuple[int, Tangent]]:
     """Each lemma, after the sign with which its formula is the part."""
     inside, formula = part.args[0], part.func(t, *part.args[1:])
-    is_entire = isinstance(part, sp.exp | sp.cosh) or (part.is_Pow and part.exp.is_even and part.exp > 0)
+    is_entire = isinstance(part, sp.exp | sp.cosh) or (part.is_Pow and part.exp.is_even and part.exp.is_positive)
     sign = -1 if isinstance(part, sp.log) or (part.is_Pow and part.exp.is_Rational and 0 < part.exp < 1) else 1
     origin = sp.S.Zero if isinstance(part, sp.exp | sp.cosh) else sp.S.One
     for point in dict.fromkeys([*points[:1], origin, *points[1:]]):
