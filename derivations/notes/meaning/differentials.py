@@ -104,8 +104,9 @@ def _doubts(read: Reader, variables: Sequence[Tree]) -> Iterator[str]:
     is_named = any(left.op is Op.DIFFERENTIAL and left.args[0] in variables for left in lefts)
     if is_named or any(side.names and not has(side, Op.DIFFERENTIAL) for side in sides):
         yield "a differential may be the name of a gradient"
-    for name in sorted({each.name for each in variables}.intersection(read.scope.definitions)):
-        yield f"${name.latex}$ may stand for the function of that name"
+    for name in sorted({each.name for each in variables}):
+        if any(found.parameters for found in read.scope.definitions.get(name, ())):
+            yield f"${name.latex}$ may stand for the function of that name"
     if any(each.name == _TIME for each in variables) and variables[1:]:
         yield "the differentials may be those of a random process"
     if any(part.op is Op.POWER and has(part.args[0], Op.DIFFERENTIAL) for part in walk(*sides)):
