@@ -43,6 +43,8 @@ def vanishing_axes(expr: sp.Basic) -> dict[sp.Basic, frozenset[int]]:
         for read in (part for part in walk(unfold_all(series.body)) if isinstance(part, sp.Indexed)):
             axes = {axis for axis, index in enumerate(read.indices) if series.variable in free(index)}
             found[read.base] = found.get(read.base, frozenset()) | axes
+    if not found:
+        return {}
     # These take other values than the ones that were drawn.
     changed = {name for part in parts for name in binds(part)}
     changed |= {parameter_name(p) for part in parts if isinstance(part, Definition) for p in part.parameters}

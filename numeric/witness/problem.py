@@ -11,10 +11,10 @@ from flint import fmpq
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from numeric.terms.binders import free, holds
+from numeric.terms.binders import free
 from numeric.terms.errors import ModelError
 from numeric.terms.matrix_entries import uninverted
-from numeric.terms.nodes import ForAll, InfiniteSum
+from numeric.terms.nodes import ForAll
 from numeric.terms.ranges import declared_range, integer_symbols
 from numeric.terms.work import spend
 from numeric.witness.costs import cost
@@ -118,7 +118,7 @@ class Problem:
         """The real symbols and the arrays."""
         self.unknowns = in_order(unknowns(everything))
         self.decaying = integrated_unknowns(everything)
-        self.vanishing = vanishing_axes(everything) if holds(everything, InfiniteSum) else {}
+        self.vanishing = vanishing_axes(everything)
         self.random_variables = in_order(random_variables(everything))
 
         self.givens = [Given(c, self.depends_on(c) - discrete) for c in conditions if c not in self.index_conditions]
