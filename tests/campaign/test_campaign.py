@@ -62,7 +62,8 @@ def with_planted_faults(*arguments, hash_seed):
     "family", [family for family in FAMILIES if family not in ("depth", "time")]
 )  # These take seconds.
 def test_a_short_run_finds_no_fault(family):
-    results = [result for number in range(10) for result in trial(f"{family}/0/{number}")[0]]
+    draws = 20 if family == "bounds" else 10  # Many slips leave a bound true.
+    results = [result for number in range(draws) for result in trial(f"{family}/0/{number}")[0]]
     counts = Counter(tally for result in results for tally in result.tallies)
     assert [result for result in results if set(FAULTS) & set(result.tallies)] == []
     assert min(counts[IDENTITY], counts[MUTANT]) >= 4
