@@ -168,3 +168,19 @@ def test_a_step_whose_sides_vanish_by_a_stale_fact_is_not_proved():
     stale = r"At the optimum $$y - m = 0$$ In general $$s (1 - y/m + \log(y/m)) = s - s y/m + \log(y/m)$$"
     assert "both sides are zero" in last(stale).message
     assert check(r"Assume $y - m = 0$. Then $$s (y - m) = 2 s y - 2 s m = 0$$").steps[1].verdict == "proved"
+
+
+def test_an_alternative_is_no_fact_of_the_steps_before_it():
+    steps = check(r"Let $b > 0$. $$b - 2 m p > 0 \implies 2 m p < b, \text{ or } m = 0$$").steps
+    assert not any("m = 0" in step.message for step in steps)
+
+
+def test_a_loose_sign_between_the_sides_of_a_definition_restates_it():
+    assert last(r"Solve $$m(t) = \hat m(t)$$ This uses $$m(t) \approx \hat m(t)$$").verdict == "given"
+
+
+def test_an_event_that_a_law_rules_out_may_be_dropped():
+    note = (
+        r"Let $X \sim \text{Exponential}(b)$. $$2 P(X \ge c) = P(X \ge c) + P(X \ge c) + P(X \le -c) = 2 P(X \ge c)$$"
+    )
+    assert last(note).verdict != "refuted"

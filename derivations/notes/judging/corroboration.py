@@ -24,7 +24,7 @@ from derivations.notes.kinds.kind_inference import NUMBERS
 from derivations.notes.meaning.calls import LOG_DENSITY
 from derivations.notes.meaning.readings import Question, Reading, read
 from derivations.notes.problems import Reason, Unread
-from derivations.notes.scopes.declarations import Role
+from derivations.notes.scopes.declarations import Role, is_probability
 from numeric.terms import binders
 from numeric.terms.errors import ModelError
 from numeric.terms.nodes import Call
@@ -181,6 +181,9 @@ class Slips:
             return False
         if any(gap.reason is not Reason.UNCONFIRMED or self.standing is Standing.OPEN for gap in reading.gaps):
             return False
+        events = (part for part in walk(*question.sides) if part.op is Op.CALL and is_probability(part))
+        if any(not each.names.isdisjoint(hearing.scope.laws) for each in events):
+            return False  # The law may make such an event sure or impossible.
         (before, after), changed = reading.leaves, hearing.scope.upstream(edit.tree) ^ hearing.scope.upstream(side)
         comes_or_goes = bool(after - before) or any(name.latex in before - after for name in changed)
         return not comes_or_goes or self._is_surely_no_fact(edit)

@@ -102,6 +102,8 @@ class Judge:
         found = Finding(step.sign, Verdict.GIVEN, "it restates an earlier equation", step.right.tree.span)
         if step.role is Role.REDEFINITION and any(each.body == step.right.tree for each in reading.definitions):
             return found
+        if step.relation == "approx" and all(map(is_definable, hearing.sides)):
+            return found
         for fact in (f for f in success.facts if set(f.tree.args) == set(hearing.sides) and step.relation == "="):
             is_open = any(neighbours.verdict(origin) not in (*HOLDS, Verdict.GIVEN) for origin in fact.origins)
             return skipped(step.sign, Reason.UNCONFIRMED, "it restates an unchecked equation") if is_open else found

@@ -268,7 +268,7 @@ class Outline:
             where = [
                 other
                 for other in lines[place + 1 :]
-                if not other.relations[1:] and other.statement.lead not in ("", "implies")
+                if not other.relations[1:] and other.statement.lead not in ("", "implies", "or")
             ]
             found += self._chain(formula, line, [*where, *ahead])
         if signs and self._is_about_some_entries(position):

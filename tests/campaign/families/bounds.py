@@ -121,7 +121,7 @@ def bounds(random):
     other, test, ends = term(random), condition(random, INDICES), limit(random)
     keeping = [lambda side: side, lambda side: side + other, lambda side: side * p[i] - other]
     losing_strictness = [
-        lambda side: side * other**2,
+        lambda side: side * size(other),
         lambda side: guarded(side, test),
         lambda side: reduction(sp.Sum, side, ends),
     ]
