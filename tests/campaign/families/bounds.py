@@ -126,7 +126,8 @@ def bounds(random):
         lambda side: reduction(sp.Sum, side, ends),
     ]
     turning = [lambda side: side * other, lambda side: side**2, lambda side: 1 / side, size]
-    context = random.choice(keeping + losing_strictness[: 3 - bool(claim.given)] * (claim.relation == "<="))
+    needs_its_range = bool(claim.given) or ends[0] == j
+    context = random.choice(keeping + losing_strictness[: 3 - needs_its_range] * (claim.relation == "<="))
     wrong = [*(each.inside(context) for each in wrong), claim.inside(random.choice(turning))]
     return claim.inside(context), [
         *wrong,
