@@ -65,7 +65,7 @@ def _is_ordered(reading: Reading, claims: Sequence[Claim], is_brief: bool) -> li
 def _is_equal(reading: Reading, claims: Sequence[Claim], is_brief: bool) -> list[Outcome]:
     ((left, _, right, _),) = claims
     given, equations = _bounds(reading), _equations(reading)
-    easy = [fact for fact in usable_facts(reading) if isinstance(fact, sp.Eq)]
+    easy = _easy_equations(reading)
     if is_brief:  # Samples are slow to keep to bounds, which seldom matter to a formula in one piece.
         bounds = (
             given if easy or _has_pieces(sp.Tuple(left, right)) else [fact for fact in given if not quantities(fact)]
@@ -88,12 +88,13 @@ def _is_equal(reading: Reading, claims: Sequence[Claim], is_brief: bool) -> list
 
 
 def usable_facts(reading: Reading) -> list[sp.Basic]:
+    return [*_bounds(reading), *_easy_equations(reading)]
+
+
+def _easy_equations(reading: Reading) -> list[sp.Basic]:
     """Those that samples can be made to satisfy, and the premise whatever it costs."""
     equations = ((fact, value) for fact, value in reading.facts.items() if isinstance(value, sp.Eq))
-    return [
-        *_bounds(reading),
-        *(value for fact, value in equations if fact.is_premise or not is_hard_to_satisfy(value)),
-    ]
+    return [value for fact, value in equations if fact.is_premise or not is_hard_to_satisfy(value)]
 
 
 def evidence_against(reading: Reading, *regime: sp.Basic) -> Evidence:

@@ -107,6 +107,20 @@ class Judge:
         for fact in (f for f in success.facts if set(f.tree.args) == set(hearing.sides) and step.relation == "="):
             is_open = any(neighbours.verdict(origin) not in (*HOLDS, Verdict.GIVEN) for origin in fact.origins)
             return skipped(step.sign, Reason.UNCONFIRMED, "it restates an unchecked equation") if is_open else found
+        conditions = self._conditions(hearing, success)
+        premise = next((fact for fact in success.facts if fact.is_equivalent), None)
+        if conditions or (premise and not neighbours.is_reversible(step, premise)):
+            one_way = "it follows from the line before, but was not shown to be equivalent to it"
+            message = f"holds only given {' and '.join(dict.fromkeys(conditions))}" if conditions else one_way
+            return replace(found, verdict=Verdict.CONDITIONAL, message=message, reading=guesses)
+        facts = [f"given {' and '.join(dict.fromkeys(map(wording.cited, success.facts)))}"] * bool(success.facts)
+        message = ", ".join([success.words if outcome.theorem else outcome.message, *facts, *outcome.caveats])
+        found = replace(found, message=message, reading=guesses, needs_facts=bool(success.facts))
+        return replace(found, verdict=outcome.verdict, theorem=outcome.theorem)
+
+    def _conditions(self, hearing: Hearing, success: Success) -> list[str]:
+        """What a step that holds rests on, beyond what its author stated or showed."""
+        step, reading, neighbours = hearing.step, success.reading, self._neighbours
         wrong = (d for d in reading.definitions if d.restates and neighbours.verdict(d.restates) is Verdict.REFUTED)
         conditions = [*reading.conditions, *(f"${written(each.left)} = {written(each.body)}$" for each in wrong)]
         conditions += [
@@ -123,15 +137,7 @@ class Judge:
         may_be_misread = step.relation == "=" and not step.premise and (success.facts or reading.definitions)
         if may_be_misread and not neighbours.reaches_zero(step) and _vanishes(success):
             conditions += [*map(wording.cited, success.facts), "that both sides are zero"]
-        premise = next((fact for fact in success.facts if fact.is_equivalent), None)
-        if conditions or (premise and not neighbours.is_reversible(step, premise)):
-            one_way = "it follows from the line before, but was not shown to be equivalent to it"
-            message = f"holds only given {' and '.join(dict.fromkeys(conditions))}" if conditions else one_way
-            return replace(found, verdict=Verdict.CONDITIONAL, message=message, reading=guesses)
-        facts = [f"given {' and '.join(dict.fromkeys(map(wording.cited, success.facts)))}"] * bool(success.facts)
-        message = ", ".join([success.words if outcome.theorem else outcome.message, *facts, *outcome.caveats])
-        found = replace(found, message=message, reading=guesses, needs_facts=bool(success.facts))
-        return replace(found, verdict=outcome.verdict, theorem=outcome.theorem)
+        return conditions
 
 
 def _vanishes(success: Success) -> bool:
